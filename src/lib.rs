@@ -1,1 +1,3 @@
 mod ir;
+mod source;
+mod syntax;

@@ -3,6 +3,7 @@
 //! A [`Module`] that leaves the parser has passed QBE's checks, so later stages may rely on operand
 //! counts, classes and phi predecessors.
 
+mod classes;
 mod opcode;
 
 pub use opcode::{Comparison, Opcode};

@@ -1,0 +1,140 @@
+//! Input files, places in them, and messages that point at those places.
+
+mod diagnostic;
+mod render;
+#[cfg(test)]
+mod tests;
+
+pub use diagnostic::Diagnostic;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// Keeps every offset within a `u32`.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u32);
+
+/// A range of [`Sources::bytes`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// Both numbers start at 1, and the column counts bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: Vec<File>,
+}
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    bytes: Vec<u8>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Sources {
+    /// Drops a leading byte order mark, so that it shifts no column.
+    pub fn add(&mut self, name: String, mut bytes: Vec<u8>) -> Result<FileId, Diagnostic> {
+        if bytes.len() > MAX_FILE_BYTES {
+            return Err(Diagnostic::new(format!(
+                "{name} is larger than the limit of 1 GiB"
+            )));
+        }
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
+        let id = FileId(self.files.len() as u32);
+        self.files.push(File {
+            name,
+            bytes,
+            line_starts: OnceLock::new(),
+        });
+        Ok(id)
+    }
+
+    pub fn name(&self, file: FileId) -> &str {
+        &self.file(file).name
+    }
+
+    pub fn bytes(&self, file: FileId) -> &[u8] {
+        &self.file(file).bytes
+    }
+
+    /// Where the span starts.
+    pub fn position(&self, span: Span) -> Position {
+        let starts = self.file(span.file).line_starts();
+        let line = starts.partition_point(|&start| start <= span.start);
+        Position {
+            line: line as u32,
+            column: span.start - starts[line - 1] + 1,
+        }
+    }
+
+    /// The spanned text, safe to print.
+    pub fn text(&self, span: Span) -> String {
+        decode(&self.bytes(span.file)[span.start as usize..span.end as usize])
+    }
+
+    fn file(&self, file: FileId) -> &File {
+        &self.files[file.0 as usize]
+    }
+}
+
+impl File {
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let after_newlines = (1..).zip(&self.bytes).filter(|&(_, &byte)| byte == b'\n');
+            std::iter::once(0)
+                .chain(after_newlines.map(|(offset, _)| offset))
+                .collect()
+        })
+    }
+
+    /// The bytes of a line, without its line ending.
+    fn line(&self, number: u32) -> Range<usize> {
+        let starts = self.line_starts();
+        let start = starts[number as usize - 1] as usize;
+        let end = starts
+            .get(number as usize)
+            .map_or(self.bytes.len(), |&next| next as usize - 1);
+        start..end - usize::from(self.bytes[start..end].ends_with(b"\r"))
+    }
+}
+
+fn decode(bytes: &[u8]) -> String {
+    printable(&String::from_utf8_lossy(bytes)).into_owned()
+}
+
+/// Escapes whatever could steer a terminal, start a new line or reorder text. Tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if steers(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    Cow::Owned(escaped)
+}

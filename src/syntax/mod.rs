@@ -1,0 +1,54 @@
+//! Reads QBE IL into a checked [`Module`], in one pass and without recursion.
+
+mod body;
+mod data;
+mod foreign;
+mod labels;
+mod lexer;
+mod literal;
+mod mnemonic;
+mod module;
+mod temporaries;
+#[cfg(test)]
+mod tests;
+mod types;
+mod unexpected;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/qbe.rs"
+);
+
+use crate::ir::Module;
+use crate::source::{Diagnostic, FileId, Sources, Span};
+
+/// The largest type or data definition.
+const MAX_DEFINITION_BYTES: u64 = 1 << 40;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Spanned<T> {
+    value: T,
+    span: Span,
+}
+
+/// Stops at the first error.
+pub fn parse(sources: &Sources, file: FileId) -> Result<Module, Diagnostic> {
+    let bytes = sources.bytes(file);
+    let mut module = module::ModuleBuilder::default();
+    let mut body = body::BodyBuilder::default();
+    let tokens = lexer::Lexer::new(file, bytes);
+    match grammar::ModuleParser::new().parse(file, &mut module, &mut body, tokens) {
+        Ok(()) => Ok(module.finish()),
+        Err(error) => Err(foreign::recognise(sources.name(file), bytes)
+            .unwrap_or_else(|| unexpected::explain(sources, file, error))),
+    }
+}
+
+fn error(span: Span, title: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(title).at(span, "")
+}
+
+fn defined_twice(what: std::fmt::Arguments, first: Span, second: Span) -> Diagnostic {
+    error(second, format!("{what} is defined twice")).also(first, "first defined here")
+}
