@@ -5,11 +5,11 @@ use crate::source::Diagnostic;
 const SAMPLE_BYTES: usize = 1 << 16;
 
 const IL_OPENINGS: &[&str] = &[
-    "function",
-    "export",
+    "function ",
+    "export ",
     "data $",
     "type :",
-    "dbgfile",
+    "dbgfile \"",
     "section \"",
 ];
 const LLVM_OPENINGS: &[&str] = &[
@@ -69,7 +69,7 @@ pub fn recognise(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     } else if has_line(C_OPENINGS) {
         (
             "looks like C source, not QBE IL",
-            "compile it first with `cproc -emit-qbe`",
+            "give it a name that ends in `.c`, or compile it with `cproc -emit-qbe`",
         )
     } else {
         return None;

@@ -1,4 +1,4 @@
-//! Resolves a function's labels and checks its control flow.
+//! Resolves a function's labels.
 //!
 //! A label may be used before it is defined, so jumps and phis first hold provisional ids, given
 //! out in order of first mention. [`Labels::resolve`] replaces them with positions.
@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Spanned, defined_twice, error};
-use crate::ir::{Block, BlockId, Jump, Phi};
-use crate::source::{Diagnostic, Span};
+use crate::ir::{Block, BlockId, Jump};
+use crate::source::Diagnostic;
 
 #[derive(Default)]
 pub struct Labels<'s> {
@@ -79,73 +79,10 @@ impl<'s> Labels<'s> {
         Ok(())
     }
 
-    fn position(&self, provisional: BlockId) -> BlockId {
+    /// Valid once [`Labels::resolve`] has succeeded.
+    pub fn position(&self, provisional: BlockId) -> BlockId {
         self.labels[provisional.0 as usize]
             .position
             .expect("every label is defined")
     }
-}
-
-/// Each distinct block that a jump leads to.
-fn successors(jump: &Jump) -> impl Iterator<Item = usize> {
-    let targets = match *jump {
-        Jump::Always(target) => [Some(target), None],
-        Jump::IfNonZero(_, yes, no) => [Some(yes), (no != yes).then_some(no)],
-        Jump::Return(_) | Jump::Halt => [None, None],
-    };
-    targets
-        .into_iter()
-        .flatten()
-        .map(|target| target.0 as usize)
-}
-
-/// Whether some chain of jumps leads from the first block to each block.
-pub fn reachable(blocks: &[Block]) -> Vec<bool> {
-    let mut reached = vec![false; blocks.len()];
-    let mut pending = vec![0];
-    while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut reached[block], true) {
-            pending.extend(successors(&blocks[block].jump));
-        }
-    }
-    reached
-}
-
-/// Every phi must list exactly the predecessors of its block, once each.
-pub fn check_phis(blocks: &[Block]) -> Result<(), Diagnostic> {
-    let mut predecessors = vec![0; blocks.len()];
-    for target in blocks.iter().flat_map(|block| successors(&block.jump)) {
-        predecessors[target] += 1;
-    }
-    let mut last_listed_by: Vec<Option<Span>> = vec![None; blocks.len()];
-    for (here, block) in blocks.iter().enumerate() {
-        let leads_here = |from: &Block| successors(&from.jump).any(|target| target == here);
-        for Phi { inputs, span, .. } in &block.phis {
-            for &(BlockId(index), _) in inputs {
-                let from = &blocks[index as usize];
-                if last_listed_by[index as usize].replace(*span) == Some(*span) {
-                    return Err(error(
-                        *span,
-                        format!("this phi lists `@{}` twice", from.label),
-                    ));
-                }
-                if !leads_here(from) {
-                    let title =
-                        format!("this phi lists `@{}`, which does not lead here", from.label);
-                    return Err(error(*span, title).also(from.jump_span, "that block ends here"));
-                }
-            }
-            if inputs.len() < predecessors[here] {
-                let (from, _) = std::iter::zip(blocks, &last_listed_by)
-                    .find(|&(from, &listed_by)| leads_here(from) && listed_by != Some(*span))
-                    .expect("there are more predecessors than inputs");
-                return Err(error(
-                    *span,
-                    format!("this phi has no input for `@{}`", from.label),
-                )
-                .also(from.span, format!("this block leads to `@{}`", block.label)));
-            }
-        }
-    }
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod body;
 mod data;
+mod flow;
 mod foreign;
 mod labels;
 mod lexer;
@@ -12,6 +13,7 @@ mod temporaries;
 #[cfg(test)]
 mod tests;
 mod types;
+mod undefined;
 mod unexpected;
 
 lalrpop_util::lalrpop_mod!(

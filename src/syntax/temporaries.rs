@@ -4,6 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::flow::Flow;
+use super::labels::Labels;
+use super::undefined::{Access, Checker, Role};
 use super::{Spanned, error};
 use crate::ir::{BlockId, Class, TempId, Temporary};
 use crate::source::{Diagnostic, Span};
@@ -12,7 +15,7 @@ use crate::source::{Diagnostic, Span};
 pub struct Temporaries<'s> {
     ids: FxHashMap<&'s str, TempId>,
     entries: Vec<Entry<'s>>,
-    /// In order of execution within each block.
+    /// In source order. The blocks of phi inputs are provisional.
     accesses: Vec<Access>,
 }
 
@@ -20,32 +23,6 @@ struct Entry<'s> {
     name: &'s str,
     /// With the assignment that decided it.
     class: Option<Spanned<Class>>,
-}
-
-struct Access {
-    temporary: TempId,
-    role: Role,
-    block: BlockId,
-    span: Span,
-}
-
-#[derive(Clone, Copy)]
-pub enum Role {
-    Assigned,
-    Operand(Class),
-    /// An input of the phi that assigns the given temporary.
-    PhiInput(TempId),
-}
-
-/// What the reachable blocks do with one temporary.
-#[derive(Default, Clone)]
-struct Summary<'a> {
-    assignment: Option<&'a Access>,
-    reassignment: Option<&'a Access>,
-    first_read: Option<&'a Access>,
-    phi_input: Option<&'a Access>,
-    read_before_assignment: bool,
-    read_in_several_blocks: bool,
 }
 
 impl<'s> Temporaries<'s> {
@@ -71,9 +48,10 @@ impl<'s> Temporaries<'s> {
         &mut self,
         name: Spanned<&'s str>,
         class: Class,
+        role: Role,
         block: BlockId,
     ) -> Result<TempId, Diagnostic> {
-        let id = self.access(name, Role::Assigned, block);
+        let id = self.access(name, role, block);
         let known = &mut self.entries[id.0 as usize].class;
         match *known {
             Some(earlier) if fits(class, earlier.value) => {}
@@ -94,20 +72,29 @@ impl<'s> Temporaries<'s> {
         Ok(id)
     }
 
-    pub fn finish(&self, reachable: &[bool]) -> Result<Vec<Temporary>, Diagnostic> {
+    pub fn finish(mut self, labels: &Labels, flow: &Flow) -> Result<Vec<Temporary>, Diagnostic> {
         self.accesses
             .iter()
             .try_for_each(|access| self.check_class(access))?;
-        std::iter::zip(&self.entries, self.summaries(reachable))
-            .map(|(entry, summary)| {
-                summary.check(entry.name)?;
-                let class = entry.class.expect("every temporary is assigned").value;
-                Ok(Temporary {
-                    name: entry.name.into(),
-                    class,
-                })
-            })
-            .collect()
+        self.accesses.retain_mut(|access| {
+            if let Role::PhiInput { .. } = access.role {
+                access.block = labels.position(access.block);
+            }
+            flow.is_reachable(access.block.0 as usize)
+        });
+        self.accesses.sort_by_key(|access| access.temporary.0);
+        let mut checker = Checker::new(flow, self.accesses.len());
+        for accesses in self.accesses.chunk_by(|a, b| a.temporary == b.temporary) {
+            checker.check(
+                self.entries[accesses[0].temporary.0 as usize].name,
+                accesses,
+            )?;
+        }
+        let temporaries = self.entries.iter().map(|entry| Temporary {
+            name: entry.name.into(),
+            class: entry.class.expect("every temporary is assigned").value,
+        });
+        Ok(temporaries.collect())
     }
 
     fn class(&self, temporary: TempId, used_at: Span) -> Result<Spanned<Class>, Diagnostic> {
@@ -117,9 +104,9 @@ impl<'s> Temporaries<'s> {
 
     fn check_class(&self, access: &Access) -> Result<(), Diagnostic> {
         let needed = match access.role {
-            Role::Assigned => return Ok(()),
+            Role::Result | Role::PhiResult => return Ok(()),
             Role::Operand(class) => class,
-            Role::PhiInput(result) => self.class(result, access.span)?.value,
+            Role::PhiInput { result } => self.class(result, access.span)?.value,
         };
         let actual = self.class(access.temporary, access.span)?;
         if fits(actual.value, needed) {
@@ -135,54 +122,6 @@ impl<'s> Temporaries<'s> {
             actual.span,
             format!("this makes it a {is} in the whole function"),
         ))
-    }
-
-    fn summaries(&self, reachable: &[bool]) -> Vec<Summary<'_>> {
-        let mut summaries = vec![Summary::default(); self.entries.len()];
-        for access in self
-            .accesses
-            .iter()
-            .filter(|access| reachable[access.block.0 as usize])
-        {
-            let summary = &mut summaries[access.temporary.0 as usize];
-            match access.role {
-                Role::Assigned if summary.assignment.is_none() => summary.assignment = Some(access),
-                Role::Assigned => summary.reassignment = summary.reassignment.or(Some(access)),
-                Role::PhiInput(result) if result == access.temporary => {}
-                Role::PhiInput(_) => summary.phi_input = summary.phi_input.or(Some(access)),
-                Role::Operand(_) => {
-                    let first = summary.first_read.get_or_insert(access);
-                    summary.read_in_several_blocks |= first.block != access.block;
-                    summary.read_before_assignment |= summary.assignment.is_none();
-                }
-            }
-        }
-        summaries
-    }
-}
-
-impl Summary<'_> {
-    /// Refuses what QBE cannot put into SSA form.
-    fn check(&self, name: &str) -> Result<(), Diagnostic> {
-        if let (Some(input), Some(again)) = (self.phi_input, self.reassignment) {
-            let title = format!("`%{name}` is the input of a phi, so it can be assigned only once");
-            return Err(Diagnostic::new(title)
-                .at(again.span, "assigned again here")
-                .also(input.span, "read by this phi"));
-        }
-        if let (Some(read), Some(assignment), None) =
-            (self.first_read, self.assignment, self.reassignment)
-            && self.read_before_assignment
-            && !self.read_in_several_blocks
-            && read.block == assignment.block
-        {
-            return Err(error(
-                read.span,
-                format!("`%{name}` is read before it is assigned"),
-            )
-            .also(assignment.span, "its only assignment"));
-        }
-        Ok(())
     }
 }
 

@@ -4,8 +4,10 @@ mod instruction;
 
 use std::sync::Arc;
 
-use super::labels::{self, Labels};
-use super::temporaries::{Role, Temporaries};
+use super::flow::Flow;
+use super::labels::Labels;
+use super::temporaries::Temporaries;
+use super::undefined::Role;
 use super::{Spanned, error};
 use crate::ir::{
     AbiType, Block, BlockId, Class, Function, Jump, Linkage, Operand, Phi, Symbol, TempId,
@@ -117,14 +119,14 @@ impl<'s> BodyBuilder<'s> {
             return Err(error(span, "the first block cannot have a phi"));
         }
         let class = to.base_class()?;
-        let result = self.assign(to.name, class)?;
+        let result =
+            self.temporaries
+                .assign(to.name, class, Role::PhiResult, self.current_block())?;
         let inputs = inputs
             .into_iter()
-            .map(|(from, value)| {
-                (
-                    self.labels.mention(from),
-                    self.read(value, Role::PhiInput(result)),
-                )
+            .map(|(label, value)| {
+                let from = self.labels.mention(label);
+                (from, self.read(value, Role::PhiInput { result }, from))
             })
             .collect();
         self.open_block(span)?.phis.push(Phi {
@@ -187,12 +189,15 @@ impl<'s> BodyBuilder<'s> {
             .help("end it with `ret`, `jmp`, `jnz` or `hlt`"));
         }
         self.labels.resolve(&mut self.blocks)?;
-        labels::check_phis(&self.blocks)?;
-        let temporaries = self.temporaries.finish(&labels::reachable(&self.blocks))?;
+        let flow = Flow::new(&self.blocks);
+        flow.check_phis(&self.blocks)?;
+        let temporaries = self.temporaries.finish(&self.labels, &flow)?;
         // A long phi whose result is a word elsewhere may have words as inputs.
         for phi in self.blocks.iter_mut().flat_map(|block| &mut block.phis) {
             phi.class = temporaries[phi.result.0 as usize].class;
         }
+        self.blocks.shrink_to_fit();
+        self.parameters.shrink_to_fit();
         Ok(Function {
             name: name.value,
             span: name.span,
@@ -235,14 +240,15 @@ impl<'s> BodyBuilder<'s> {
     }
 
     fn assign(&mut self, name: Name<'s>, class: Class) -> Result<TempId, Diagnostic> {
-        self.temporaries.assign(name, class, self.current_block())
+        self.temporaries
+            .assign(name, class, Role::Result, self.current_block())
     }
 
     fn operand(&mut self, value: Spanned<Value<'s>>, class: Class) -> Operand {
-        self.read(value, Role::Operand(class))
+        self.read(value, Role::Operand(class), self.current_block())
     }
 
-    fn read(&mut self, value: Spanned<Value<'s>>, role: Role) -> Operand {
+    fn read(&mut self, value: Spanned<Value<'s>>, role: Role, block: BlockId) -> Operand {
         match value.value {
             Value::Bits(bits) => Operand::Bits(bits),
             Value::Symbol(symbol) => Operand::Symbol(symbol),
@@ -251,7 +257,7 @@ impl<'s> BodyBuilder<'s> {
                     value: name,
                     span: value.span,
                 };
-                Operand::Temp(self.temporaries.access(name, role, self.current_block()))
+                Operand::Temp(self.temporaries.access(name, role, block))
             }
         }
     }

@@ -181,7 +181,7 @@ fn sloppy_forms() {
         ("%x =l copy thread extern $v\n%y =l alloc1 1", 2),
         ("ret\n@dead\n%x =w phi\n%y =w copy %y", 0),
         (
-            "jmp @loop\n@loop\n%x =w copy %y\n%y =w copy 1\n%y =w copy 2",
+            "jmp @loop\n@loop\n%x =w copy %y\n%y =w copy 1\n%y =w copy 2\njmp @loop\n@end",
             0,
         ),
     ] {
@@ -191,6 +191,17 @@ fn sloppy_forms() {
             instructions,
             "{lines}"
         );
+    }
+}
+
+#[test]
+fn temporaries_that_qbe_can_put_into_ssa_form() {
+    for lines in [
+        "jnz %w, @a, @b\n@a\n%x =w copy 0\n@b\n%y =w copy %x",
+        "@a\n%x =w phi @start 0, @b %y\n@b\n%y =w add %x, 1\njnz %y, @a, @c\n@c",
+        "%w =w copy 1\njmp @b\n@dead\n@b\n%x =w phi @start 0, @dead %w",
+    ] {
+        assert_eq!(parse_named("test.qbe", function(lines)).err(), None);
     }
 }
 

@@ -80,6 +80,10 @@ fn mistakes_in_bodies() {
         "%x =w copy %nowhere",
         "ret\n@dead\n%x =w copy %nowhere",
         "%x =w add %x, 1",
+        "jmp @b\n@dead\n%x =w copy 0\n@b\n%y =w copy %x",
+        "jnz %w, @a, @b\n@a\n%x =w copy 0\nret\n@b\n%y =w copy %x",
+        "jnz %w, @a, @b\n@a\n%x =w copy 0\n@b\n%y =w phi @a %x, @start %x",
+        "jnz %w, @a, @b\n@a\n%x =w phi @start 0\n@b\n%y =w copy %x",
         "%w =s copy 0",
         "%x =w neg 1, 2",
         "%x =w ceqw %s, 0",
@@ -116,7 +120,7 @@ fn other_kinds_of_file_are_named() {
             "looks like LLVM IR",
         ),
         (
-            b"#include <stdio.h>\nint main(void) {}\n",
+            b"#include <stdio.h>\nint main(void) {\nexport_all();\n}\n",
             "looks like C source",
         ),
     ] {
