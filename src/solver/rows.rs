@@ -1,0 +1,163 @@
+//! Exact answers for small domains: a group keeps all its solutions, and a condition filters them.
+
+use std::sync::Arc;
+
+use super::facts::Facts;
+use super::group::{Group, Slice};
+use crate::term::{Op, Tape, Term, Terms};
+
+const MOST_ROWS: usize = 1 << 12;
+/// The most evaluation steps spent on one enumeration.
+const MOST_WORK: usize = 1 << 17;
+
+/// Assignments to some variables, in an order that depends only on the constraints.
+#[derive(Clone)]
+pub struct Rows {
+    table: Arc<Table>,
+    /// Which of the table's rows are solutions.
+    kept: Box<[u16]>,
+}
+
+struct Table {
+    variables: Vec<Term>,
+    /// One row after another.
+    cells: Vec<u64>,
+}
+
+impl Rows {
+    fn of(variables: Vec<Term>, cells: Vec<u64>) -> Rows {
+        let kept = (0..cells.len() / variables.len()).map(|row| row as u16).collect();
+        Rows { table: Arc::new(Table { variables, cells }), kept }
+    }
+
+    /// The values from `low` upwards of a variable, or of variables joined into a word.
+    fn counting(parts: &[Term], low: u64, count: usize) -> Rows {
+        let mut cells = Vec::with_capacity(count * parts.len());
+        for step in 0..count as u64 {
+            let mut value = low.wrapping_add(step);
+            for part in parts {
+                cells.push(part.like(value).raw());
+                value = value.checked_shr(part.width().into()).unwrap_or(0);
+            }
+        }
+        Rows::of(parts.to_vec(), cells)
+    }
+
+    fn row(&self, row: u16) -> &[u64] {
+        let width = self.table.variables.len();
+        &self.table.cells[usize::from(row) * width..][..width]
+    }
+
+    fn product(self, other: Rows) -> Rows {
+        let mut cells = Vec::new();
+        for &left in &self.kept {
+            for &right in &other.kept {
+                cells.extend_from_slice(self.row(left));
+                cells.extend_from_slice(other.row(right));
+            }
+        }
+        Rows::of([&self.table.variables[..], &other.table.variables[..]].concat(), cells)
+    }
+
+    fn column(&self, variable: Term) -> usize {
+        self.table.variables.iter().position(|&known| known == variable).expect("rows cover the tape")
+    }
+
+    /// The rows on which all the tape's roots hold, then the rest.
+    fn partition(&self, terms: &Terms, tape: &Tape) -> [Rows; 2] {
+        let holds = tape.holds_on_rows(terms, self.kept.len(), |variable, cells| {
+            let column = self.column(variable);
+            for (cell, &row) in cells.iter_mut().zip(&self.kept) {
+                *cell = self.row(row)[column];
+            }
+        });
+        [true, false].map(|wanted| {
+            let kept = self.kept.iter().zip(&holds).filter(|(_, holds)| **holds == wanted);
+            Rows { table: self.table.clone(), kept: kept.map(|(&row, _)| row).collect() }
+        })
+    }
+}
+
+/// The variables that make up a word, lowest first, if it is nothing but distinct variables.
+fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
+    match terms.view(word)? {
+        (Op::Variable(_), _) => Some(vec![word]),
+        (Op::Concat, [high, low, _]) => {
+            let (low, high) = (parts(terms, low)?, parts(terms, high)?);
+            high.iter().all(|part| !low.contains(part)).then(|| [low, high].concat())
+        }
+        _ => None,
+    }
+}
+
+/// Every solution of a group whose words all have narrow ranges.
+fn from_ranges(terms: &Terms, group: &Group, most: usize) -> Option<Rows> {
+    if group.variables.len() > 16 || group.constraints.len() > 64 {
+        return None;
+    }
+    let facts = Facts::learn(terms, group.constraints.iter().copied());
+    let tape = Tape::new(terms, &group.constraints.iter().copied().collect::<Vec<_>>());
+    let (mut ranges, mut covered, mut size) = (Vec::new(), Vec::new(), 1usize);
+    // Backwards, so that a word is met before its bytes.
+    for step in tape.steps.iter().rev() {
+        let Some(parts) = parts(terms, step.term).filter(|parts| parts.iter().all(|part| !covered.contains(part)))
+        else {
+            continue;
+        };
+        let known = facts.direct(terms, step.term);
+        let unsigned = (known.max - known.min, known.min);
+        let signed = (known.signed_max.abs_diff(known.signed_min), known.signed_min as u64);
+        let (span, low) = unsigned.min(signed);
+        if span < most as u64 {
+            size *= span as usize + 1;
+            covered.extend(&parts);
+            ranges.push((parts, low, span as usize + 1));
+        }
+        if size > most || size * tape.steps.len() > MOST_WORK || span >= most as u64 && step.op != Op::Concat {
+            return None;
+        }
+    }
+    let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
+    let [solutions, _] = candidates.reduce(Rows::product)?.partition(terms, &tape);
+    Some(solutions)
+}
+
+/// The groups on which the condition holds and fails, if the slice has few enough solutions.
+pub fn split(terms: &Terms, slice: &Slice, condition: Term) -> Option<[Option<Group>; 2]> {
+    let tape = Tape::new(terms, &[condition]);
+    let mut room = MOST_ROWS.min(MOST_WORK / tape.steps.len());
+    let is_free = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
+    let free: Vec<Term> = tape.variable_terms().filter(is_free).collect();
+    room = room.checked_shr(free.iter().map(|variable| u32::from(variable.width())).sum())?;
+    let mut factors = Vec::new();
+    for group in slice {
+        let rows = match &group.rows {
+            Some(rows) => rows.clone(),
+            None => from_ranges(terms, group, room)?,
+        };
+        room /= rows.kept.len();
+        factors.push(rows);
+    }
+    if room == 0 {
+        return None;
+    }
+    factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
+    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, &tape);
+    let joined = Group::join(terms, slice, condition);
+    let mut constraints = [condition, terms.not(condition)].into_iter();
+    Some(sides.map(|rows| {
+        let constraint = constraints.next()?;
+        let first = rows.row(*rows.kept.first()?);
+        let values = joined.variables.iter().map(|&variable| first[rows.column(variable)]).collect();
+        let group = joined.with(constraint, Some(values), true);
+        Some(Group::with_rows(group, rows))
+    }))
+}
+
+impl Group {
+    fn with_rows(mut self, rows: Rows) -> Group {
+        self.rows = Some(rows);
+        self.repeatable = true;
+        self
+    }
+}

@@ -1,0 +1,96 @@
+//! Sums keep their constant outermost, so that offsets from one base cancel.
+
+use super::either_way;
+use crate::term::{Op, Term, Terms};
+
+impl Terms {
+    /// The term as `rest + constant`.
+    pub fn split_constant(&self, term: Term) -> (Term, u64) {
+        match term.value() {
+            Some(value) => (term.like(0), value),
+            None => self.with_constant(Op::Add, term).unwrap_or((term, 0)),
+        }
+    }
+
+    /// The term as `rest * factor`.
+    pub fn split_factor(&self, term: Term) -> (Term, u64) {
+        let shifted = || self.with_constant(Op::Shl, term).map(|(rest, count)| (rest, 1 << count));
+        self.with_constant(Op::Mul, term).or_else(shifted).unwrap_or((term, 1))
+    }
+
+    pub(super) fn rewrite_add(&self, a: Term, b: Term) -> Option<Term> {
+        if b.is(0) {
+            return Some(a);
+        }
+        if a.width() == 1 {
+            return Some(self.xor(a, b));
+        }
+        let ((x, j), (y, k)) = (self.split_constant(a), self.split_constant(b));
+        if b.is_constant() {
+            if let Some([minuend, subtrahend, _]) = self.under(Op::Sub, a)
+                && minuend.is_constant()
+            {
+                return Some(self.sub(self.add(minuend, b), subtrahend));
+            }
+            return (j != 0).then(|| self.plus(x, j.wrapping_add(k)));
+        }
+        if j != 0 || k != 0 {
+            return Some(self.plus(self.add(x, y), j.wrapping_add(k)));
+        }
+        let ((x, j), (y, k)) = (self.split_factor(a), self.split_factor(b));
+        if x == y {
+            return Some(self.mul(x, x.like(j.wrapping_add(k))));
+        }
+        either_way(a, b, |a, b| {
+            let [minuend, subtrahend, _] = self.under(Op::Sub, a)?;
+            (subtrahend == b).then_some(minuend)
+        })
+    }
+
+    pub(super) fn rewrite_sub(&self, a: Term, b: Term) -> Option<Term> {
+        if let Some(value) = b.value() {
+            return Some(self.plus(a, value.wrapping_neg()));
+        }
+        let ((x, j), (y, k)) = (self.split_constant(a), self.split_constant(b));
+        if k != 0 || j != 0 && !a.is_constant() {
+            return Some(self.plus(self.sub(x, y), j.wrapping_sub(k)));
+        }
+        let ((x, j), (y, k)) = (self.split_factor(a), self.split_factor(b));
+        if x == y {
+            return Some(self.mul(x, x.like(j.wrapping_sub(k))));
+        }
+        if let Some([minuend, subtrahend, _]) = self.under(Op::Sub, b)
+            && minuend == a
+        {
+            return Some(subtrahend);
+        }
+        self.beside(Op::Add, a, b)
+    }
+
+    pub(super) fn rewrite_mul(&self, a: Term, b: Term) -> Option<Term> {
+        let factor = b.value()?;
+        if factor.is_power_of_two() {
+            return Some(self.binary(Op::Shl, a, a.like(factor.ilog2().into())));
+        }
+        if let Some((rest, addend)) = self.with_constant(Op::Add, a) {
+            return Some(self.plus(self.mul(rest, b), addend.wrapping_mul(factor)));
+        }
+        let (rest, inner) = self.split_factor(a);
+        (inner != 1).then(|| self.mul(rest, a.like(inner.wrapping_mul(factor))))
+    }
+
+    pub(super) fn rewrite_division(&self, op: Op, a: Term, b: Term) -> Option<Term> {
+        let (dividend, divisor) = (self.bounds(a), self.bounds(b));
+        let positive = dividend.signed_min >= 0 && divisor.signed_min >= 0;
+        let power = b.value().filter(|value| value.is_power_of_two());
+        match op {
+            Op::SDiv if positive => Some(self.binary(Op::UDiv, a, b)),
+            Op::SRem if positive => Some(self.binary(Op::URem, a, b)),
+            Op::SDiv if b.is(1) => Some(a),
+            Op::URem if dividend.max < divisor.min => Some(a),
+            Op::URem => power.map(|power| self.and(a, a.like(power - 1))),
+            Op::UDiv => power.map(|power| self.binary(Op::LShr, a, a.like(power.ilog2().into()))),
+            _ => None,
+        }
+    }
+}

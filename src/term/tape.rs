@@ -1,0 +1,141 @@
+//! Evaluation: terms flattened once into steps that can be run on many assignments.
+
+use super::{Op, Term, TermMap, Terms};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Step {
+    pub term: Term,
+    /// [`Op::Boxed`] for a constant.
+    pub op: Op,
+    pub width: u8,
+    /// The first operand's width.
+    pub from: u8,
+    /// Positions of earlier steps.
+    pub operands: [u32; 3],
+}
+
+#[derive(Debug, Default)]
+pub struct Tape {
+    pub steps: Vec<Step>,
+    /// Positions of the terms that the tape was made for.
+    pub roots: Vec<u32>,
+    /// Positions of the variables, in order of first use.
+    pub variables: Vec<u32>,
+    positions: TermMap<u32>,
+}
+
+impl Tape {
+    pub fn new(terms: &Terms, roots: &[Term]) -> Tape {
+        let mut tape = Tape::default();
+        tape.positions.reserve(32);
+        let mut pending = Vec::new();
+        for &root in roots {
+            pending.push(root);
+            while let Some(&term) = pending.last() {
+                if tape.try_add(terms, term, &mut pending) {
+                    pending.pop();
+                }
+            }
+            tape.roots.push(tape.positions[&root]);
+        }
+        tape
+    }
+
+    /// Adds the term's step, unless an operand is missing and has to be queued first.
+    fn try_add(&mut self, terms: &Terms, term: Term, pending: &mut Vec<Term>) -> bool {
+        let (op, below) = terms.view(term).unwrap_or((Op::Boxed, [term; 3]));
+        let mut operands = [0; 3];
+        for (position, operand) in operands.iter_mut().zip(&below[..op.arity()]) {
+            match self.positions.get(operand) {
+                Some(&found) => *position = found,
+                None => {
+                    pending.push(*operand);
+                    return false;
+                }
+            }
+        }
+        let next = self.steps.len() as u32;
+        if *self.positions.entry(term).or_insert(next) == next {
+            if let Op::Variable(_) = op {
+                self.variables.push(next);
+            }
+            let (width, from) = (term.width(), below[0].width());
+            self.steps.push(Step { term, op, width, from, operands });
+        }
+        true
+    }
+
+    pub fn position(&self, term: Term) -> Option<usize> {
+        self.positions.get(&term).map(|&position| position as usize)
+    }
+
+    pub fn variable_terms(&self) -> impl Iterator<Item = Term> {
+        self.variables.iter().map(|&position| self.steps[position as usize].term)
+    }
+
+    /// The value of every step.
+    pub fn evaluate(&self, terms: &Terms, mut value_of: impl FnMut(Term) -> u64) -> Vec<u64> {
+        let leaf = |step: &Step| match step.op {
+            Op::Variable(_) => value_of(step.term),
+            _ => step.term.value().unwrap_or(0),
+        };
+        let mut values: Vec<u64> = self.steps.iter().map(leaf).collect();
+        self.refresh(terms, &mut values);
+        values
+    }
+
+    /// Recomputes the values after those of variables were changed in place.
+    pub fn refresh(&self, terms: &Terms, values: &mut [u64]) {
+        for (position, step) in self.steps.iter().enumerate() {
+            if step.op.arity() > 0 {
+                let operands = step.operands.map(|operand| values[operand as usize]);
+                values[position] = terms.apply(step.op, step.width, step.from, operands);
+            }
+        }
+    }
+
+    pub fn holds(&self, values: &[u64]) -> bool {
+        self.roots.iter().all(|&root| values[root as usize] != 0)
+    }
+
+    /// Which of `rows` assignments make every root true; `fill` gives a variable's column.
+    pub fn holds_on_rows(&self, terms: &Terms, rows: usize, fill: impl Fn(Term, &mut [u64])) -> Vec<bool> {
+        let mut columns = vec![0; self.steps.len() * rows];
+        for (position, step) in self.steps.iter().enumerate() {
+            let (earlier, rest) = columns.split_at_mut(position * rows);
+            let column = &mut rest[..rows];
+            macro_rules! by_operator {
+                ($($op:ident)*) => {
+                    match step.op {
+                        Op::Variable(_) => fill(step.term, column),
+                        Op::Boxed => column.fill(step.term.raw()),
+                        $(Op::$op => apply_to_column(terms, Op::$op, step, earlier, column),)*
+                        op => apply_to_column(terms, op, step, earlier, column),
+                    }
+                };
+            }
+            by_operator!(Not Add And Or Eq ULt SLt ZeroExtend Concat URem);
+        }
+        let holds = |row: usize| self.roots.iter().all(|&root| columns[root as usize * rows + row] != 0);
+        (0..rows).map(holds).collect()
+    }
+}
+
+/// Inlined for each common operator, so that the loop has no dispatch in it.
+#[inline(always)]
+fn apply_to_column(terms: &Terms, op: Op, step: &Step, earlier: &[u64], column: &mut [u64]) {
+    let rows = column.len();
+    let [a, b, c] = step.operands.map(|operand| &earlier[operand as usize * rows..][..rows]);
+    for (row, result) in column.iter_mut().enumerate() {
+        *result = terms.apply(op, step.width, step.from, [a[row], b[row], c[row]]);
+    }
+}
+
+impl Terms {
+    pub fn evaluate(&self, term: Term, value_of: impl FnMut(Term) -> u64) -> u64 {
+        term.value().unwrap_or_else(|| {
+            let tape = Tape::new(self, &[term]);
+            tape.evaluate(self, value_of)[tape.roots[0] as usize]
+        })
+    }
+}

@@ -1,0 +1,58 @@
+use super::testing::{Generator, WIDTHS};
+use super::*;
+
+#[test]
+fn rewriting_and_bounds_agree_with_evaluation() {
+    let terms = Terms::default();
+    for seed in 0..40_000 {
+        let mut generator = Generator::new(&terms, seed, &[8, 32, 32, 64][..1 + seed as usize % 4], 12);
+        generator.floats = seed % 5 == 0;
+        let width = WIDTHS[generator.rng.usize(..WIDTHS.len())];
+        let sample = generator.sample(width, 2 + seed as u32 % 4);
+        let known = terms.bounds(sample.term);
+        for (assignment, &wanted) in sample.values.iter().enumerate() {
+            let found = terms.evaluate(sample.term, |variable| generator.value_of(variable, assignment));
+            assert_eq!(found, wanted, "seed {seed}: {}", terms.to_smt(sample.term, 999));
+            assert!(!known.meet(Bounds::exactly(wanted, width), width).is_empty(), "seed {seed}: {known:?}");
+        }
+    }
+}
+
+fn words<const N: usize>(terms: &Terms, names: [&str; N]) -> [Term; N] {
+    names.map(|name| terms.scalar_variable(terms.intern_name(name), 32))
+}
+
+#[test]
+fn a_multiplexer_collapses_when_its_selector_is_bound() {
+    let terms = Terms::default();
+    let [a, b, c] = words(&terms, ["a", "b", "c"]);
+    let multiplexer = terms.or(terms.and(a, b), terms.and(terms.not(a), c));
+    let shown = |value| terms.to_infix(terms.substitute(multiplexer, |at| (at == a).then_some(value)), &|name| name);
+    assert_eq!(shown(a), "(a & b) | (~a & c)");
+    assert_eq!([Term::word(u32::MAX), Term::word(0), b].map(shown), ["b", "c", "b | c"]);
+}
+
+#[test]
+fn a_word_split_into_bytes_is_joined_again() {
+    let terms = Terms::default();
+    let [a, b] = words(&terms, ["a", "b"]);
+    let product = terms.mul(a, b);
+    let bytes = (0..4).map(|byte| terms.extract(product, 8 * byte, 8));
+    assert_eq!(bytes.reduce(|low, high| terms.concat(high, low)), Some(product));
+}
+
+#[test]
+fn deep_terms_are_built_evaluated_and_printed_without_recursion() {
+    let terms = Terms::default();
+    let [a, b] = words(&terms, ["a", "b"]);
+    let deep = (0..100_000).fold(a, |x, _| terms.xor(terms.plus(x, 7), b));
+    let wanted = (0..100_000).fold(3u32, |x, _| x.wrapping_add(7) ^ 9);
+    assert_eq!(terms.evaluate(deep, |variable| if variable == a { 3 } else { 9 }), u64::from(wanted));
+    assert_eq!(terms.to_smt(terms.equals(deep, 1), 100), "<a term of depth 200002>");
+    assert!(terms.to_smt(deep, usize::MAX).len() < 10_000_000);
+}
+
+#[test]
+fn symbols_stay_quoted_and_distinct() {
+    assert_eq!(smt_symbol("a|b\\\n%7c"), "|a%7cb%5c%0a%257c|");
+}
