@@ -6,11 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HOMEBREW_DIRECTORIES: [&str; 3] = [
-    "/opt/homebrew/opt/z3/lib",
-    "/usr/local/opt/z3/lib",
-    "/home/linuxbrew/.linuxbrew/opt/z3/lib",
-];
+const HOMEBREW_DIRECTORIES: [&str; 3] =
+    ["/opt/homebrew/opt/z3/lib", "/usr/local/opt/z3/lib", "/home/linuxbrew/.linuxbrew/opt/z3/lib"];
 
 fn main() {
     if let Err(error) = link_z3().and_then(|()| generate_parsers()) {
@@ -20,33 +17,26 @@ fn main() {
 
 fn generate_parsers() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=grammar");
-    lalrpop::Configuration::new()
-        .set_in_dir("grammar")
-        .set_out_dir(env::var("OUT_DIR")?)
-        .process()
+    lalrpop::Configuration::new().set_in_dir("grammar").set_out_dir(env::var("OUT_DIR")?).process()
 }
 
 fn link_z3() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed=Z3_LIB_DIR");
     let directory = match env::var_os("Z3_LIB_DIR").filter(|value| !value.is_empty()) {
-        Some(chosen) => Some(fs::canonicalize(&chosen).map_err(|error| {
-            format!("Z3_LIB_DIR is {chosen:?}, which cannot be opened: {error}")
-        })?),
-        None => HOMEBREW_DIRECTORIES
-            .into_iter()
-            .map(PathBuf::from)
-            .find(|directory| directory.is_dir()),
+        Some(chosen) => Some(
+            fs::canonicalize(&chosen)
+                .map_err(|error| format!("Z3_LIB_DIR is {chosen:?}, which cannot be opened: {error}"))?,
+        ),
+        None => HOMEBREW_DIRECTORIES.into_iter().map(PathBuf::from).find(|directory| directory.is_dir()),
     };
     if let Some(directory) = &directory {
         println!("cargo::rustc-link-search=native={}", directory.display());
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", directory.display());
     }
     if !z3_links(directory.as_deref())? {
-        return Err(
-            "qsym needs the Z3 library: install it with `apt install libz3-dev` or \
+        return Err("qsym needs the Z3 library: install it with `apt install libz3-dev` or \
                     `brew install z3`, or set Z3_LIB_DIR to the directory that holds it"
-                .into(),
-        );
+            .into());
     }
     Ok(())
 }
@@ -55,10 +45,7 @@ fn link_z3() -> Result<(), Box<dyn Error>> {
 fn z3_links(directory: Option<&Path>) -> Result<bool, Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let probe = out.join("z3_probe.rs");
-    fs::write(
-        &probe,
-        r#"extern "C" { fn Z3_reset_memory(); } fn main() { unsafe { Z3_reset_memory() } }"#,
-    )?;
+    fs::write(&probe, r#"extern "C" { fn Z3_reset_memory(); } fn main() { unsafe { Z3_reset_memory() } }"#)?;
     let mut rustc = Command::new(env::var("RUSTC")?);
     rustc.arg(&probe).arg("--out-dir").arg(&out);
     rustc.args(["-l", "z3", "--target", &env::var("TARGET")?]);

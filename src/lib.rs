@@ -1,3 +1,11 @@
+mod interp;
 mod ir;
+mod libc;
+mod list;
+mod machine;
+mod memory;
+mod program;
+mod solver;
 mod source;
 mod syntax;
+mod term;

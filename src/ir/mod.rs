@@ -183,29 +183,12 @@ pub struct Instruction {
 
 #[derive(Debug)]
 pub enum InstructionKind {
-    Assign {
-        result: TempId,
-        class: Class,
-        opcode: Opcode,
-        first: Operand,
-        second: Option<Operand>,
-    },
-    Store {
-        bytes: u8,
-        value: Operand,
-        address: Operand,
-    },
-    Blit {
-        source: Operand,
-        target: Operand,
-        bytes: u64,
-    },
+    Assign { result: TempId, class: Class, opcode: Opcode, first: Operand, second: Option<Operand> },
+    Store { bytes: u8, value: Operand, address: Operand },
+    Blit { source: Operand, target: Operand, bytes: u64 },
     Call(Box<Call>),
     VaStart(Operand),
-    DebugLocation {
-        line: u32,
-        column: u32,
-    },
+    DebugLocation { line: u32, column: u32 },
 }
 
 #[derive(Debug)]

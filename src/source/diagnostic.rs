@@ -27,35 +27,19 @@ pub(super) enum Footer {
 
 impl Diagnostic {
     pub fn new(title: impl Into<String>) -> Self {
-        Self {
-            title: title.into(),
-            is_warning: false,
-            labels: Vec::new(),
-            footers: Vec::new(),
-        }
+        Self { title: title.into(), is_warning: false, labels: Vec::new(), footers: Vec::new() }
     }
 
     /// Marks the offending place. The label may be empty.
     pub fn at(mut self, span: Span, label: impl Into<String>) -> Self {
         let index = self.labels.partition_point(|label| label.is_primary);
-        self.labels.insert(
-            index,
-            Label {
-                span,
-                text: label.into(),
-                is_primary: true,
-            },
-        );
+        self.labels.insert(index, Label { span, text: label.into(), is_primary: true });
         self
     }
 
     /// Marks a related place, in any file.
     pub fn also(mut self, span: Span, label: impl Into<String>) -> Self {
-        self.labels.push(Label {
-            span,
-            text: label.into(),
-            is_primary: false,
-        });
+        self.labels.push(Label { span, text: label.into(), is_primary: false });
         self
     }
 

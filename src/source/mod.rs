@@ -50,19 +50,13 @@ impl Sources {
     /// Drops a leading byte order mark, so that it shifts no column.
     pub fn add(&mut self, name: String, mut bytes: Vec<u8>) -> Result<FileId, Diagnostic> {
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(Diagnostic::new(format!(
-                "{name} is larger than the limit of 1 GiB"
-            )));
+            return Err(Diagnostic::new(format!("{name} is larger than the limit of 1 GiB")));
         }
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
         let id = FileId(self.files.len() as u32);
-        self.files.push(File {
-            name,
-            bytes,
-            line_starts: OnceLock::new(),
-        });
+        self.files.push(File { name, bytes, line_starts: OnceLock::new() });
         Ok(id)
     }
 
@@ -78,10 +72,7 @@ impl Sources {
     pub fn position(&self, span: Span) -> Position {
         let starts = self.file(span.file).line_starts();
         let line = starts.partition_point(|&start| start <= span.start);
-        Position {
-            line: line as u32,
-            column: span.start - starts[line - 1] + 1,
-        }
+        Position { line: line as u32, column: span.start - starts[line - 1] + 1 }
     }
 
     /// The spanned text, safe to print.
@@ -98,9 +89,7 @@ impl File {
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let after_newlines = (1..).zip(&self.bytes).filter(|&(_, &byte)| byte == b'\n');
-            std::iter::once(0)
-                .chain(after_newlines.map(|(offset, _)| offset))
-                .collect()
+            std::iter::once(0).chain(after_newlines.map(|(offset, _)| offset)).collect()
         })
     }
 
@@ -108,9 +97,7 @@ impl File {
     fn line(&self, number: u32) -> Range<usize> {
         let starts = self.line_starts();
         let start = starts[number as usize - 1] as usize;
-        let end = starts
-            .get(number as usize)
-            .map_or(self.bytes.len(), |&next| next as usize - 1);
+        let end = starts.get(number as usize).map_or(self.bytes.len(), |&next| next as usize - 1);
         start..end - usize::from(self.bytes[start..end].ends_with(b"\r"))
     }
 }
@@ -121,10 +108,8 @@ fn decode(bytes: &[u8]) -> String {
 
 /// Escapes whatever could steer a terminal, start a new line or reorder text. Tabs stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| {
-        (c.is_control() && c != '\t')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
+    let steers =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(steers) {
         return Cow::Borrowed(text);
     }

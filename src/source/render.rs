@@ -14,11 +14,7 @@ const ELLIPSIS: &str = "...";
 impl Sources {
     /// The result has no final newline.
     pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
-        let level = if diagnostic.is_warning {
-            Level::WARNING
-        } else {
-            Level::ERROR
-        };
+        let level = if diagnostic.is_warning { Level::WARNING } else { Level::ERROR };
         let mut group = Group::with_title(level.primary_title(shortened(&diagnostic.title)));
         for label in &diagnostic.labels {
             group = self.quote(group, label);
@@ -31,11 +27,7 @@ impl Sources {
             let lines: Vec<_> = text.lines().map(printable).collect();
             group = group.element(level.message(lines.join("\n")));
         }
-        let renderer = if color {
-            Renderer::styled()
-        } else {
-            Renderer::plain()
-        };
+        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[group])
     }
 
@@ -59,24 +51,17 @@ impl Sources {
             text += ELLIPSIS;
         }
 
-        let kind = if label.is_primary {
-            AnnotationKind::Primary
-        } else {
-            AnnotationKind::Context
-        };
+        let kind = if label.is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
         let caption = (!label.text.is_empty()).then(|| shortened(&label.text));
-        let snippet = Snippet::source(text)
-            .line_start(position.line as usize)
-            .annotation(kind.span(marked).label(caption));
+        let snippet =
+            Snippet::source(text).line_start(position.line as usize).annotation(kind.span(marked).label(caption));
         let path = printable(&file.name);
         if keeps_column {
             return group.element(snippet.path(path));
         }
         // The snippet would report the column within the cut or escaped text.
         let origin = Origin::path(path).line(position.line as usize);
-        group
-            .element(origin.char_column(position.column as usize))
-            .element(snippet)
+        group.element(origin.char_column(position.column as usize)).element(snippet)
     }
 }
 

@@ -39,30 +39,19 @@ impl DataBuilder {
             (Width::Zeros, _) => {
                 return Err(error(span, "`z` must be followed by a number of bytes"));
             }
-            (Width::Bytes(bytes), Constant::Bits(bits)) => {
-                self.push_bytes(&bits.to_le_bytes()[..usize::from(bytes)])
-            }
-            (Width::Bytes(1), Constant::String(quoted)) => {
-                self.push_bytes(&literal::string(quoted))
-            }
+            (Width::Bytes(bytes), Constant::Bits(bits)) => self.push_bytes(&bits.to_le_bytes()[..usize::from(bytes)]),
+            (Width::Bytes(1), Constant::String(quoted)) => self.push_bytes(&literal::string(quoted)),
             (Width::Bytes(_), Constant::String(_)) => {
                 return Err(error(span, "a string may only follow `b`"));
             }
             (Width::Bytes(bytes), Constant::Address(symbol, offset)) => {
-                self.items.push(DataItem::Address {
-                    symbol,
-                    offset,
-                    bytes,
-                });
+                self.items.push(DataItem::Address { symbol, offset, bytes });
                 bytes.into()
             }
         };
         self.size = self.size.saturating_add(added);
         if self.size > MAX_DEFINITION_BYTES {
-            return Err(error(
-                span,
-                "this makes the data larger than the limit of 2^40 bytes",
-            ));
+            return Err(error(span, "this makes the data larger than the limit of 2^40 bytes"));
         }
         Ok(())
     }

@@ -25,10 +25,7 @@ impl Flow {
                 pending.extend(successors(&blocks[block].jump));
             }
         }
-        Self {
-            predecessors,
-            reachable,
-        }
+        Self { predecessors, reachable }
     }
 
     pub fn blocks(&self) -> usize {
@@ -48,17 +45,11 @@ impl Flow {
     pub fn check_phis(&self, blocks: &[Block]) -> Result<(), Diagnostic> {
         let mut last_listed_by: Vec<Option<Span>> = vec![None; blocks.len()];
         for (here, block) in blocks.iter().enumerate() {
-            for &Phi {
-                ref inputs, span, ..
-            } in &block.phis
-            {
+            for &Phi { ref inputs, span, .. } in &block.phis {
                 for &(BlockId(index), _) in inputs {
                     let from = &blocks[index as usize];
                     if last_listed_by[index as usize].replace(span) == Some(span) {
-                        return Err(error(
-                            span,
-                            format!("this phi lists `@{}` twice", from.label),
-                        ));
+                        return Err(error(span, format!("this phi lists `@{}` twice", from.label)));
                     }
                     if !successors(&from.jump).any(|target| target == here) {
                         let label = &from.label;
@@ -69,11 +60,8 @@ impl Flow {
                 let is_unlisted = |&from: &usize| last_listed_by[from] != Some(span);
                 if let Some(missing) = self.predecessors(here).find(is_unlisted) {
                     let from = &blocks[missing];
-                    return Err(error(
-                        span,
-                        format!("this phi has no input for `@{}`", from.label),
-                    )
-                    .also(from.span, format!("this block leads to `@{}`", block.label)));
+                    return Err(error(span, format!("this phi has no input for `@{}`", from.label))
+                        .also(from.span, format!("this block leads to `@{}`", block.label)));
                 }
             }
         }
@@ -88,8 +76,5 @@ fn successors(jump: &Jump) -> impl Iterator<Item = usize> {
         Jump::IfNonZero(_, yes, no) => [Some(yes), (no != yes).then_some(no)],
         Jump::Return(_) | Jump::Halt => [None, None],
     };
-    targets
-        .into_iter()
-        .flatten()
-        .map(|target| target.0 as usize)
+    targets.into_iter().flatten().map(|target| target.0 as usize)
 }

@@ -4,21 +4,8 @@ use crate::source::Diagnostic;
 
 const SAMPLE_BYTES: usize = 1 << 16;
 
-const IL_OPENINGS: &[&str] = &[
-    "function ",
-    "export ",
-    "data $",
-    "type :",
-    "dbgfile \"",
-    "section \"",
-];
-const LLVM_OPENINGS: &[&str] = &[
-    "; ModuleID",
-    "source_filename",
-    "target triple",
-    "define ",
-    "declare ",
-];
+const IL_OPENINGS: &[&str] = &["function ", "export ", "data $", "type :", "dbgfile \"", "section \""];
+const LLVM_OPENINGS: &[&str] = &["; ModuleID", "source_filename", "target triple", "define ", "declare "];
 const C_OPENINGS: &[&str] = &[
     "#include",
     "#define",
@@ -43,34 +30,19 @@ pub fn recognise(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     let first_zero = sample.iter().position(|&byte| byte == 0);
     let text = &sample[..first_zero.unwrap_or(sample.len())];
     let has_line = |openings: &[&str]| {
-        let mut lines = text
-            .split(|&byte| byte == b'\n')
-            .map(<[u8]>::trim_ascii_start);
-        lines.any(|line| {
-            openings
-                .iter()
-                .any(|opening| line.starts_with(opening.as_bytes()))
-        })
+        let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+        lines.any(|line| openings.iter().any(|opening| line.starts_with(opening.as_bytes())))
     };
     let (kind, help) = if is_utf16(sample) {
         ("is encoded as UTF-16", "save it as UTF-8")
     } else if has_line(IL_OPENINGS) {
         return None;
     } else if first_zero.is_some() {
-        (
-            "is a binary file, not QBE IL",
-            "give qsym the text that `qbe` takes as input",
-        )
+        ("is a binary file, not QBE IL", "give qsym the text that `qbe` takes as input")
     } else if has_line(LLVM_OPENINGS) {
-        (
-            "looks like LLVM IR, not QBE IL",
-            "compile the source with a QBE front end, such as cproc",
-        )
+        ("looks like LLVM IR, not QBE IL", "compile the source with a QBE front end, such as cproc")
     } else if has_line(C_OPENINGS) {
-        (
-            "looks like C source, not QBE IL",
-            "give it a name that ends in `.c`, or compile it with `cproc -emit-qbe`",
-        )
+        ("looks like C source, not QBE IL", "give it a name that ends in `.c`, or compile it with `cproc -emit-qbe`")
     } else {
         return None;
     };

@@ -24,10 +24,7 @@ struct Label<'s> {
 impl<'s> Labels<'s> {
     pub fn mention(&mut self, name: Spanned<&'s str>) -> BlockId {
         *self.ids.entry(name.value).or_insert_with(|| {
-            self.labels.push(Label {
-                name,
-                position: None,
-            });
+            self.labels.push(Label { name, position: None });
             BlockId(self.labels.len() as u32 - 1)
         })
     }
@@ -35,10 +32,7 @@ impl<'s> Labels<'s> {
     pub fn target(&mut self, name: Spanned<&'s str>) -> Result<BlockId, Diagnostic> {
         let id = self.mention(name);
         if self.labels[id.0 as usize].position == Some(BlockId(0)) {
-            let title = format!(
-                "`@{}` is the first block, so it cannot be a jump target",
-                name.value
-            );
+            let title = format!("`@{}` is the first block, so it cannot be a jump target", name.value);
             return Err(error(name.span, title));
         }
         Ok(id)
@@ -51,20 +45,13 @@ impl<'s> Labels<'s> {
             let what = format_args!("block `@{}`", name.value);
             return Err(defined_twice(what, label.name.span, name.span));
         }
-        *label = Label {
-            name,
-            position: Some(position),
-        };
+        *label = Label { name, position: Some(position) };
         Ok(())
     }
 
     pub fn resolve(&self, blocks: &mut [Block]) -> Result<(), Diagnostic> {
-        if let Some(Label { name, .. }) = self.labels.iter().find(|label| label.position.is_none())
-        {
-            return Err(error(
-                name.span,
-                format!("block `@{}` is never defined", name.value),
-            ));
+        if let Some(Label { name, .. }) = self.labels.iter().find(|label| label.position.is_none()) {
+            return Err(error(name.span, format!("block `@{}` is never defined", name.value)));
         }
         let resolve = |id: &mut BlockId| *id = self.position(*id);
         for block in blocks {
@@ -81,8 +68,6 @@ impl<'s> Labels<'s> {
 
     /// Valid once [`Labels::resolve`] has succeeded.
     pub fn position(&self, provisional: BlockId) -> BlockId {
-        self.labels[provisional.0 as usize]
-            .position
-            .expect("every label is defined")
+        self.labels[provisional.0 as usize].position.expect("every label is defined")
     }
 }

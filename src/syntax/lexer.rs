@@ -89,20 +89,12 @@ pub struct Lexer<'s> {
 
 impl<'s> Lexer<'s> {
     pub fn new(file: FileId, bytes: &'s [u8]) -> Self {
-        Self {
-            file,
-            lexemes: Lexeme::lexer(bytes),
-            after_newline: false,
-        }
+        Self { file, lexemes: Lexeme::lexer(bytes), after_newline: false }
     }
 
     fn span(&self) -> Span {
         let range = self.lexemes.span();
-        Span {
-            file: self.file,
-            start: range.start as u32,
-            end: range.end as u32,
-        }
+        Span { file: self.file, start: range.start as u32, end: range.end as u32 }
     }
 
     fn ascii(&self) -> &'s str {
@@ -156,9 +148,7 @@ impl<'s> Lexer<'s> {
         }
         let unknown = error(self.span(), format!("unknown keyword `{word}`"));
         match word.split_once('$') {
-            Some((head, _)) if keyword(head).is_some() => {
-                unknown.help(format!("put a space between `{head}` and `$`"))
-            }
+            Some((head, _)) if keyword(head).is_some() => unknown.help(format!("put a space between `{head}` and `$`")),
             _ => unknown,
         }
     }
@@ -167,10 +157,7 @@ impl<'s> Lexer<'s> {
         let start = self.span().start;
         let rest = &self.lexemes.source()[start as usize..];
         let head = &rest[..rest.len().min(4)];
-        let character = head
-            .utf8_chunks()
-            .next()
-            .and_then(|chunk| chunk.valid().chars().next());
+        let character = head.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
         let end = start + character.map_or(1, char::len_utf8) as u32;
         let title = match character {
             Some(sigil @ ('%' | '@' | ':' | '$')) => {
@@ -181,14 +168,7 @@ impl<'s> Lexer<'s> {
             Some(other) => format!("unexpected character U+{:04X}", u32::from(other)),
             None => format!("unexpected byte {:#04x}", rest[0]),
         };
-        let stray = error(
-            Span {
-                file: self.file,
-                start,
-                end,
-            },
-            title,
-        );
+        let stray = error(Span { file: self.file, start, end }, title);
         match character {
             Some(';' | '/') => stray.help("a comment starts with `#`"),
             _ => stray,

@@ -8,9 +8,9 @@ use std::ptr;
 pub fn integer(text: &[u8]) -> u64 {
     match text {
         [b'-', digits @ ..] => integer(digits).wrapping_neg(),
-        digits => digits.iter().fold(0, |value: u64, digit| {
-            value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'))
-        }),
+        digits => {
+            digits.iter().fold(0, |value: u64, digit| value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0')))
+        }
     }
 }
 
@@ -21,9 +21,7 @@ pub fn float(text: &[u8]) -> u64 {
     // SAFETY: `number` is terminated and outlives the call, and the end pointer may be null.
     unsafe {
         match text[0] {
-            b's' => libc::strtof(number.as_ptr(), ptr::null_mut())
-                .to_bits()
-                .into(),
+            b's' => libc::strtof(number.as_ptr(), ptr::null_mut()).to_bits().into(),
             _ => libc::strtod(number.as_ptr(), ptr::null_mut()).to_bits(),
         }
     }
@@ -42,9 +40,7 @@ pub fn string(quoted: &[u8]) -> Vec<u8> {
             std::iter::from_fn(|| bytes.next_if(is_digit))
                 .take(most)
                 .filter_map(|digit| char::from(digit).to_digit(16))
-                .fold(first, |value, digit| {
-                    value.wrapping_mul(radix).wrapping_add(digit as u8)
-                })
+                .fold(first, |value, digit| value.wrapping_mul(radix).wrapping_add(digit as u8))
         };
         decoded.push(match escape {
             b'b' => 0x08,
@@ -76,19 +72,12 @@ pub fn symbol_name(spelling: &[u8]) -> Cow<'_, str> {
     let mut name = String::new();
     for chunk in bytes.utf8_chunks() {
         name += &chunk.valid().replace('\u{fffd}', "\u{fffd}\u{fffd}");
-        name.extend(
-            chunk
-                .invalid()
-                .iter()
-                .map(|byte| format!("\u{fffd}{byte:02x}")),
-        );
+        name.extend(chunk.invalid().iter().map(|byte| format!("\u{fffd}{byte:02x}")));
     }
     Cow::Owned(name)
 }
 
 /// Reads CRLF as LF.
 fn without_carriage_returns(bytes: &[u8]) -> impl Iterator<Item = u8> {
-    (0..bytes.len())
-        .filter(|&at| !bytes[at..].starts_with(b"\r\n"))
-        .map(|at| bytes[at])
+    (0..bytes.len()).filter(|&at| !bytes[at..].starts_with(b"\r\n")).map(|at| bytes[at])
 }

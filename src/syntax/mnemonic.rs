@@ -116,9 +116,7 @@ fn yielding(name: &str) -> Option<(Opcode, Results)> {
 /// `c`, a relation, and the class of the operands.
 fn comparison(name: &str) -> Option<Opcode> {
     let (&letter, relation) = name.strip_prefix('c')?.as_bytes().split_last()?;
-    let class = Class::ALL
-        .into_iter()
-        .find(|class| class.letter() == char::from(letter))?;
+    let class = Class::ALL.into_iter().find(|class| class.letter() == char::from(letter))?;
     let comparison = match (relation, class.is_float()) {
         (b"eq", _) => Comparison::Eq,
         (b"ne", _) => Comparison::Ne,

@@ -1,5 +1,6 @@
 //! Reads QBE IL into a checked [`Module`], in one pass and without recursion.
 
+mod argument;
 mod body;
 mod data;
 mod flow;
@@ -22,6 +23,8 @@ lalrpop_util::lalrpop_mod!(
     "/qbe.rs"
 );
 
+pub use argument::{Expression, Operator, Shape, parse_shape};
+
 use crate::ir::Module;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 
@@ -42,8 +45,10 @@ pub fn parse(sources: &Sources, file: FileId) -> Result<Module, Diagnostic> {
     let tokens = lexer::Lexer::new(file, bytes);
     match grammar::ModuleParser::new().parse(file, &mut module, &mut body, tokens) {
         Ok(()) => Ok(module.finish()),
-        Err(error) => Err(foreign::recognise(sources.name(file), bytes)
-            .unwrap_or_else(|| unexpected::explain(sources, file, error))),
+        Err(error) => {
+            Err(foreign::recognise(sources.name(file), bytes)
+                .unwrap_or_else(|| unexpected::explain(sources, file, error)))
+        }
     }
 }
 

@@ -58,9 +58,7 @@ impl<'s> ModuleBuilder<'s> {
 
     pub fn symbol(&mut self, spelling: &'s [u8]) -> Symbol {
         let entry = self.spellings.entry(spelling);
-        entry
-            .or_insert_with(|| literal::symbol_name(spelling).into())
-            .clone()
+        entry.or_insert_with(|| literal::symbol_name(spelling).into()).clone()
     }
 
     pub fn set_debug_file(&mut self, quoted: &[u8]) {
@@ -83,19 +81,14 @@ impl<'s> ModuleBuilder<'s> {
             items: contents.items,
         };
         if data.linkage.common {
-            if !data
-                .items
-                .iter()
-                .all(|item| matches!(item, DataItem::Zeros(_)))
-            {
+            if !data.items.iter().all(|item| matches!(item, DataItem::Zeros(_))) {
                 return Err(error(data.span, "`common` data can hold only `z` items"));
             }
             if let Some(&index) = self.commons.get(&data.name) {
                 merge_common(&mut self.module.data[index], &data);
                 return Ok(());
             }
-            self.commons
-                .insert(data.name.clone(), self.module.data.len());
+            self.commons.insert(data.name.clone(), self.module.data.len());
         }
         self.claim(&data.name, data.span)?;
         self.module.data.push(data);
@@ -110,15 +103,9 @@ impl<'s> ModuleBuilder<'s> {
         closing_brace: Span,
     ) -> Result<(), Diagnostic> {
         if linkage.thread {
-            return Err(error(
-                name.span,
-                "only data can be `thread`, not a function",
-            ));
+            return Err(error(name.span, "only data can be `thread`, not a function"));
         }
-        let name = Spanned {
-            value: self.symbol(name.value),
-            span: name.span,
-        };
+        let name = Spanned { value: self.symbol(name.value), span: name.span };
         self.claim(&name.value, name.span)?;
         let function = body.finish(name, linkage, self.debug_file.clone(), closing_brace)?;
         self.module.functions.push(function);
@@ -127,9 +114,7 @@ impl<'s> ModuleBuilder<'s> {
 
     fn claim(&mut self, name: &Symbol, span: Span) -> Result<(), Diagnostic> {
         match self.definitions.entry(name.clone()) {
-            Entry::Occupied(first) => {
-                Err(defined_twice(format_args!("`${name}`"), *first.get(), span))
-            }
+            Entry::Occupied(first) => Err(defined_twice(format_args!("`${name}`"), *first.get(), span)),
             Entry::Vacant(free) => {
                 free.insert(span);
                 Ok(())
@@ -140,8 +125,7 @@ impl<'s> ModuleBuilder<'s> {
 
 fn data_alignment(written: Spanned<u64>) -> Result<u64, Diagnostic> {
     if !written.value.is_power_of_two() || written.value > MAX_DATA_ALIGNMENT {
-        let title =
-            format!("the alignment of data must be a power of two up to {MAX_DATA_ALIGNMENT}");
+        let title = format!("the alignment of data must be a power of two up to {MAX_DATA_ALIGNMENT}");
         return Err(error(written.span, title));
     }
     Ok(written.value)

@@ -28,18 +28,10 @@ struct Entry<'s> {
 impl<'s> Temporaries<'s> {
     pub fn access(&mut self, name: Spanned<&'s str>, role: Role, block: BlockId) -> TempId {
         let temporary = *self.ids.entry(name.value).or_insert_with(|| {
-            self.entries.push(Entry {
-                name: name.value,
-                class: None,
-            });
+            self.entries.push(Entry { name: name.value, class: None });
             TempId(self.entries.len() as u32 - 1)
         });
-        self.accesses.push(Access {
-            temporary,
-            role,
-            block,
-            span: name.span,
-        });
+        self.accesses.push(Access { temporary, role, block, span: name.span });
         temporary
     }
 
@@ -62,20 +54,13 @@ impl<'s> Temporaries<'s> {
                     .at(name.span, format!("a {now} here"))
                     .also(earlier.span, format!("a {before} here")));
             }
-            _ => {
-                *known = Some(Spanned {
-                    value: class,
-                    span: name.span,
-                })
-            }
+            _ => *known = Some(Spanned { value: class, span: name.span }),
         }
         Ok(id)
     }
 
     pub fn finish(mut self, labels: &Labels, flow: &Flow) -> Result<Vec<Temporary>, Diagnostic> {
-        self.accesses
-            .iter()
-            .try_for_each(|access| self.check_class(access))?;
+        self.accesses.iter().try_for_each(|access| self.check_class(access))?;
         self.accesses.retain_mut(|access| {
             if let Role::PhiInput { .. } = access.role {
                 access.block = labels.position(access.block);
@@ -85,10 +70,7 @@ impl<'s> Temporaries<'s> {
         self.accesses.sort_by_key(|access| access.temporary.0);
         let mut checker = Checker::new(flow, self.accesses.len());
         for accesses in self.accesses.chunk_by(|a, b| a.temporary == b.temporary) {
-            checker.check(
-                self.entries[accesses[0].temporary.0 as usize].name,
-                accesses,
-            )?;
+            checker.check(self.entries[accesses[0].temporary.0 as usize].name, accesses)?;
         }
         let temporaries = self.entries.iter().map(|entry| Temporary {
             name: entry.name.into(),
@@ -114,14 +96,8 @@ impl<'s> Temporaries<'s> {
         }
         let name = self.entries[access.temporary.0 as usize].name;
         let (is, needed) = (actual.value.name(), needed.name());
-        Err(error(
-            access.span,
-            format!("`%{name}` is a {is}, but a {needed} is needed"),
-        )
-        .also(
-            actual.span,
-            format!("this makes it a {is} in the whole function"),
-        ))
+        Err(error(access.span, format!("`%{name}` is a {is}, but a {needed} is needed"))
+            .also(actual.span, format!("this makes it a {is} in the whole function")))
     }
 }
 

@@ -36,10 +36,8 @@ impl<'s> Types<'s> {
     pub fn find(&self, name: Spanned<&str>) -> Result<Arc<Aggregate>, Diagnostic> {
         match self.definitions.get(name.value) {
             Some(definition) => Ok(definition.aggregate.clone()),
-            None => Err(
-                error(name.span, format!("type `:{}` is not defined", name.value))
-                    .note("a type must be defined before its first use"),
-            ),
+            None => Err(error(name.span, format!("type `:{}` is not defined", name.value))
+                .note("a type must be defined before its first use")),
         }
     }
 
@@ -66,27 +64,15 @@ impl<'s> Types<'s> {
         aggregate.size = size
             .filter(|&size| size <= MAX_DEFINITION_BYTES)
             .ok_or_else(|| refuse("is larger than the limit of 2^40 bytes"))?;
-        let inner = aggregate
-            .variants
-            .iter()
-            .flatten()
-            .map(|field| match &field.element {
-                Element::Aggregate(inner) => self.definitions[inner.name.as_str()].nesting,
-                _ => 0,
-            });
+        let inner = aggregate.variants.iter().flatten().map(|field| match &field.element {
+            Element::Aggregate(inner) => self.definitions[inner.name.as_str()].nesting,
+            _ => 0,
+        });
         let nesting = inner.max().unwrap_or(0) + 1;
         if nesting > MAX_NESTING {
-            return Err(refuse(&format!(
-                "is nested deeper than the limit of {MAX_NESTING}"
-            )));
+            return Err(refuse(&format!("is nested deeper than the limit of {MAX_NESTING}")));
         }
-        self.definitions.insert(
-            name.value,
-            Definition {
-                aggregate: Arc::new(aggregate),
-                nesting,
-            },
-        );
+        self.definitions.insert(name.value, Definition { aggregate: Arc::new(aggregate), nesting });
         Ok(())
     }
 }
@@ -94,10 +80,7 @@ impl<'s> Types<'s> {
 /// Like QBE, rounds down to a power of two.
 fn alignment(written: Spanned<u64>) -> Result<u64, Diagnostic> {
     if written.value > MAX_DEFINITION_BYTES {
-        return Err(error(
-            written.span,
-            "a type's alignment must be between 0 and 2^40",
-        ));
+        return Err(error(written.span, "a type's alignment must be between 0 and 2^40"));
     }
     Ok(1 << written.value.max(1).ilog2())
 }
@@ -113,11 +96,7 @@ fn lay_out(variants: Vec<Vec<Member>>, aggregate: &mut Aggregate) -> Option<u64>
             let offset = end.checked_next_multiple_of(align)?;
             end = offset.checked_add(size.checked_mul(count)?)?;
             aggregate.align = aggregate.align.max(align);
-            fields.push(Field {
-                offset,
-                count,
-                element,
-            });
+            fields.push(Field { offset, count, element });
         }
         largest = largest.max(end);
         aggregate.variants.push(fields);

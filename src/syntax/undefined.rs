@@ -57,13 +57,7 @@ impl<'a> Checker<'a> {
     pub fn new(flow: &'a Flow, accesses: usize) -> Self {
         let marks = vec![0; flow.blocks()];
         let steps_left = BASE_STEPS + STEPS_PER_ACCESS * accesses;
-        Self {
-            flow,
-            round: 0,
-            assigned_in: marks.clone(),
-            visited: marks,
-            steps_left,
-        }
+        Self { flow, round: 0, assigned_in: marks.clone(), visited: marks, steps_left }
     }
 
     /// Takes the reachable accesses to one temporary, in source order.
@@ -71,7 +65,8 @@ impl<'a> Checker<'a> {
         let exposed = self.exposed_reads(accesses);
         let mut assignments = accesses.iter().filter(|access| access.role.assigns());
         let (first, second) = (assignments.next(), assignments.next());
-        let feeds_another_phi = |access: &&Access| matches!(access.role, Role::PhiInput { result } if result != access.temporary);
+        let feeds_another_phi =
+            |access: &&Access| matches!(access.role, Role::PhiInput { result } if result != access.temporary);
         if let (Some(again), Some(input)) = (second, accesses.iter().find(feeds_another_phi)) {
             let title = format!("`%{name}` is the input of a phi, so it can be assigned only once");
             return Err(Diagnostic::new(title)
@@ -90,21 +85,12 @@ impl<'a> Checker<'a> {
             let may_fail = |read: &&&Access| assignment.block.0 != 0 || read.block.0 == 0;
             let mut reads = exposed.iter().filter(may_fail);
             if let Some(read) = reads.find(|read| self.search(read, Goal::Entry) == Some(true)) {
-                return Err(error(
-                    read.span,
-                    format!("`%{name}` can be read before it is assigned"),
-                )
-                .also(assignment.span, "its only assignment"));
+                return Err(error(read.span, format!("`%{name}` can be read before it is assigned"))
+                    .also(assignment.span, "its only assignment"));
             }
-        } else if exposed
-            .iter()
-            .all(|read| self.search(read, Goal::Assignment) == Some(false))
-        {
-            return Err(error(
-                first_exposed.span,
-                format!("no assignment of `%{name}` reaches this read"),
-            )
-            .also(assignment.span, "assigned here"));
+        } else if exposed.iter().all(|read| self.search(read, Goal::Assignment) == Some(false)) {
+            return Err(error(first_exposed.span, format!("no assignment of `%{name}` reaches this read"))
+                .also(assignment.span, "assigned here"));
         }
         Ok(())
     }
@@ -124,8 +110,7 @@ impl<'a> Checker<'a> {
         }
         // A phi input is read at the end of its block, wherever the phi stands in the file.
         exposed.retain(|read| {
-            matches!(read.role, Role::Operand(_))
-                || self.assigned_in[read.block.0 as usize] != self.round
+            matches!(read.role, Role::Operand(_)) || self.assigned_in[read.block.0 as usize] != self.round
         });
         exposed
     }
@@ -157,11 +142,8 @@ impl<'a> Checker<'a> {
 }
 
 fn looks_like_ssa(only_assignment: &Access, accesses: &[Access]) -> bool {
-    let touches_phi =
-        |access: &Access| matches!(access.role, Role::PhiResult | Role::PhiInput { .. });
+    let touches_phi = |access: &Access| matches!(access.role, Role::PhiResult | Role::PhiInput { .. });
     only_assignment.block.0 == 0
         || accesses.iter().any(touches_phi)
-        || accesses
-            .iter()
-            .all(|access| access.block == only_assignment.block)
+        || accesses.iter().all(|access| access.block == only_assignment.block)
 }

@@ -12,38 +12,16 @@ const LINE_END: &str = r"\n";
 const PHRASES: &[(&str, &[&str])] = &[
     (
         "a definition (`function`, `data` or `type`)",
-        &[
-            "function", "data", "type", "dbgfile", "export", "thread", "common", "section",
-        ],
+        &["function", "data", "type", "dbgfile", "export", "thread", "common", "section"],
     ),
-    (
-        "`function` or `data`",
-        &["function", "data", "export", "thread", "common", "section"],
-    ),
-    (
-        "an instruction, a label",
-        &[
-            "%name", "@name", "mnemonic", "call", "dbgloc", "jmp", "jnz", "ret", "hlt",
-        ],
-    ),
+    ("`function` or `data`", &["function", "data", "export", "thread", "common", "section"]),
+    ("an instruction, a label", &["%name", "@name", "mnemonic", "call", "dbgloc", "jmp", "jnz", "ret", "hlt"]),
     ("the name of an instruction", &["mnemonic", "call", "phi"]),
-    (
-        "an operand",
-        &["%name", "$name", "integer", "float", "extern", "thread"],
-    ),
+    ("an operand", &["%name", "$name", "integer", "float", "extern", "thread"]),
     ("a constant", &["$name", "integer", "float", "string"]),
-    (
-        "a type (`w`, `l`, `s`, `d`, `sb`, `ub`, `sh`, `uh` or `:name`)",
-        &["class", "subword", ":name"],
-    ),
-    (
-        "a member type (`b`, `h`, `w`, `l`, `s`, `d` or `:name`)",
-        &["class", "b", "h", ":name"],
-    ),
-    (
-        "an item type (`b`, `h`, `w`, `l`, `s`, `d` or `z`)",
-        &["class", "b", "h", "z"],
-    ),
+    ("a type (`w`, `l`, `s`, `d`, `sb`, `ub`, `sh`, `uh` or `:name`)", &["class", "subword", ":name"]),
+    ("a member type (`b`, `h`, `w`, `l`, `s`, `d` or `:name`)", &["class", "b", "h", ":name"]),
+    ("an item type (`b`, `h`, `w`, `l`, `s`, `d` or `z`)", &["class", "b", "h", "z"]),
     ("a `$symbol`", &["$name", "extern", "thread"]),
     ("a `$symbol`", &["$name"]),
     ("a `%temporary`", &["%name"]),
@@ -53,45 +31,23 @@ const PHRASES: &[(&str, &[&str])] = &[
     ("a string", &["string"]),
 ];
 
-pub fn explain(
-    sources: &Sources,
-    file: FileId,
-    failure: ParseError<u32, Token, Diagnostic>,
-) -> Diagnostic {
+pub fn explain(sources: &Sources, file: FileId, failure: ParseError<u32, Token, Diagnostic>) -> Diagnostic {
     match failure {
         ParseError::User { error } => error,
         ParseError::UnrecognizedEof { location, expected } => {
-            let span = Span {
-                file,
-                start: location,
-                end: location,
-            };
-            error(
-                span,
-                format!(
-                    "expected {}, found the end of the file",
-                    describe(&expected)
-                ),
-            )
+            let span = Span { file, start: location, end: location };
+            error(span, format!("expected {}, found the end of the file", describe(&expected)))
         }
-        ParseError::UnrecognizedToken {
-            token: (start, token, end),
-            expected,
-        } => {
+        ParseError::UnrecognizedToken { token: (start, token, end), expected } => {
             let span = Span { file, start, end };
             let found = match token {
                 Token::Newline => "the end of the line".to_owned(),
                 Token::String(_) => "a string".to_owned(),
                 _ => format!("`{}`", sources.text(span)),
             };
-            let diagnostic = error(
-                span,
-                format!("expected {}, found {found}", describe(&expected)),
-            );
+            let diagnostic = error(span, format!("expected {}, found {found}", describe(&expected)));
             match token {
-                Token::Plus => {
-                    diagnostic.note("`+` can only follow a symbol in data, on the same line")
-                }
+                Token::Plus => diagnostic.note("`+` can only follow a symbol in data, on the same line"),
                 _ => diagnostic,
             }
         }

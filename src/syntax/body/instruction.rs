@@ -36,16 +36,10 @@ impl<'s> Written<'s> {
         if results.allows(class) {
             return Ok(class);
         }
-        let allowed = Class::ALL
-            .into_iter()
-            .filter(|&class| results.allows(class));
-        let letters: Vec<_> = allowed
-            .map(|class| format!("`{}`", class.letter()))
-            .collect();
-        Err(
-            Diagnostic::new(format!("`{}` cannot yield a {}", self.name, class.name()))
-                .at(to.abi.span, format!("must be {}", letters.join(" or "))),
-        )
+        let allowed = Class::ALL.into_iter().filter(|&class| results.allows(class));
+        let letters: Vec<_> = allowed.map(|class| format!("`{}`", class.letter())).collect();
+        Err(Diagnostic::new(format!("`{}` cannot yield a {}", self.name, class.name()))
+            .at(to.abi.span, format!("must be {}", letters.join(" or "))))
     }
 }
 
@@ -57,33 +51,17 @@ impl<'s> BodyBuilder<'s> {
         operands: Vec<Spanned<Value<'s>>>,
         span: Span,
     ) -> Result<(), Diagnostic> {
-        let written = Written {
-            name: mnemonic.name,
-            operands,
-            span,
-        };
+        let written = Written { name: mnemonic.name, operands, span };
         let kind = match mnemonic.operation {
-            Operation::Yield { opcode, results } => {
-                self.assignment(to, opcode, results, &written)?
-            }
+            Operation::Yield { opcode, results } => self.assignment(to, opcode, results, &written)?,
             Operation::Store { bytes, class } => {
                 let [value, address] = written.operands()?;
-                let (value, address) = (
-                    self.operand(value, class),
-                    self.operand(address, Class::Long),
-                );
+                let (value, address) = (self.operand(value, class), self.operand(address, Class::Long));
                 self.idle_result(to, &written)?;
-                InstructionKind::Store {
-                    bytes,
-                    value,
-                    address,
-                }
+                InstructionKind::Store { bytes, value, address }
             }
             Operation::VaStart if !self.variadic => {
-                return Err(error(
-                    span,
-                    "`vastart` needs a function whose parameters end in `...`",
-                ));
+                return Err(error(span, "`vastart` needs a function whose parameters end in `...`"));
             }
             Operation::VaStart => {
                 let [list] = written.operands()?;
@@ -114,12 +92,7 @@ impl<'s> BodyBuilder<'s> {
     ) -> Result<(), Diagnostic> {
         check_markers(&arguments)?;
         let callee = self.operand(callee, Class::Long);
-        let mut call = Call {
-            result: None,
-            callee,
-            env: None,
-            arguments: Vec::new(),
-        };
+        let mut call = Call { result: None, callee, env: None, arguments: Vec::new() };
         for argument in arguments {
             match argument.value {
                 ListItem::Ellipsis => {}
@@ -145,10 +118,7 @@ impl<'s> BodyBuilder<'s> {
     ) -> Result<(), Diagnostic> {
         let checked = |number: Spanned<u64>| match number.value {
             ..DEBUG_LOCATION_LIMIT => Ok(number.value as u32),
-            _ => Err(error(
-                number.span,
-                "a line or column must be between 0 and 2^29 - 1",
-            )),
+            _ => Err(error(number.span, "a line or column must be between 0 and 2^29 - 1")),
         };
         let (line, column) = (checked(line)?, column.map_or(Ok(0), checked)?);
         self.push(InstructionKind::DebugLocation { line, column }, span)
@@ -162,10 +132,7 @@ impl<'s> BodyBuilder<'s> {
         written: &Written<'s>,
     ) -> Result<InstructionKind, Diagnostic> {
         let Some(to) = to else {
-            let title = format!(
-                "the result of `{}` must be assigned to a temporary",
-                written.name
-            );
+            let title = format!("the result of `{}` must be assigned to a temporary", written.name);
             return Err(error(written.span, title));
         };
         let class = written.result_class(&to, results)?;
@@ -176,28 +143,15 @@ impl<'s> BodyBuilder<'s> {
             }
             (left_class, Some(right_class)) => {
                 let [left, right] = written.operands()?;
-                (
-                    self.operand(left, left_class),
-                    Some(self.operand(right, right_class)),
-                )
+                (self.operand(left, left_class), Some(self.operand(right, right_class)))
             }
         };
         let result = self.assign(to.name, class)?;
-        Ok(InstructionKind::Assign {
-            result,
-            class,
-            opcode,
-            first,
-            second,
-        })
+        Ok(InstructionKind::Assign { result, class, opcode, first, second })
     }
 
     /// QBE lets a store or `vastart` name a word as its result, and never writes it.
-    fn idle_result(
-        &mut self,
-        to: Option<Destination<'s>>,
-        written: &Written,
-    ) -> Result<(), Diagnostic> {
+    fn idle_result(&mut self, to: Option<Destination<'s>>, written: &Written) -> Result<(), Diagnostic> {
         if let Some(to) = to {
             let class = written.result_class(&to, Results::Only(Class::Word))?;
             self.assign(to.name, class)?;
@@ -206,9 +160,7 @@ impl<'s> BodyBuilder<'s> {
     }
 
     fn push(&mut self, kind: InstructionKind, span: Span) -> Result<(), Diagnostic> {
-        self.open_block(span)?
-            .instructions
-            .push(Instruction { kind, span });
+        self.open_block(span)?.instructions.push(Instruction { kind, span });
         Ok(())
     }
 }
@@ -216,9 +168,6 @@ impl<'s> BodyBuilder<'s> {
 fn blit_size(size: Spanned<Value>) -> Result<u64, Diagnostic> {
     match size.value {
         Value::Bits(bytes @ ..BLIT_LIMIT) => Ok(bytes),
-        _ => Err(error(
-            size.span,
-            "the size of a `blit` must be a constant between 0 and 2^28 - 1",
-        )),
+        _ => Err(error(size.span, "the size of a `blit` must be a constant between 0 and 2^28 - 1")),
     }
 }

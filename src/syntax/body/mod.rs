@@ -9,9 +9,7 @@ use super::labels::Labels;
 use super::temporaries::Temporaries;
 use super::undefined::Role;
 use super::{Spanned, error};
-use crate::ir::{
-    AbiType, Block, BlockId, Class, Function, Jump, Linkage, Operand, Phi, Symbol, TempId,
-};
+use crate::ir::{AbiType, Block, BlockId, Class, Function, Jump, Linkage, Operand, Phi, Symbol, TempId};
 use crate::source::{Diagnostic, Span};
 
 type Name<'s> = Spanned<&'s str>;
@@ -34,8 +32,7 @@ impl Destination<'_> {
     fn base_class(&self) -> Result<Class, Diagnostic> {
         match self.abi.value {
             AbiType::Base(class) => Ok(class),
-            _ => Err(error(self.abi.span, "only a call can yield this type")
-                .help("use `w`, `l`, `s` or `d`")),
+            _ => Err(error(self.abi.span, "only a call can yield this type").help("use `w`, `l`, `s` or `d`")),
         }
     }
 }
@@ -85,8 +82,7 @@ impl<'s> BodyBuilder<'s> {
     }
 
     pub fn label(&mut self, name: Name<'s>) -> Result<(), Diagnostic> {
-        self.labels
-            .define(name, BlockId(self.blocks.len() as u32))?;
+        self.labels.define(name, BlockId(self.blocks.len() as u32))?;
         if self.is_open {
             self.jump(name, name.span)?;
         }
@@ -109,19 +105,14 @@ impl<'s> BodyBuilder<'s> {
         span: Span,
     ) -> Result<(), Diagnostic> {
         if let Some(earlier) = self.open_block(span)?.instructions.first() {
-            return Err(error(
-                span,
-                "a phi must come before the other instructions of its block",
-            )
-            .also(earlier.span, "the first of them"));
+            return Err(error(span, "a phi must come before the other instructions of its block")
+                .also(earlier.span, "the first of them"));
         }
         if self.blocks.len() == 1 {
             return Err(error(span, "the first block cannot have a phi"));
         }
         let class = to.base_class()?;
-        let result =
-            self.temporaries
-                .assign(to.name, class, Role::PhiResult, self.current_block())?;
+        let result = self.temporaries.assign(to.name, class, Role::PhiResult, self.current_block())?;
         let inputs = inputs
             .into_iter()
             .map(|(label, value)| {
@@ -129,12 +120,7 @@ impl<'s> BodyBuilder<'s> {
                 (from, self.read(value, Role::PhiInput { result }, from))
             })
             .collect();
-        self.open_block(span)?.phis.push(Phi {
-            result,
-            class,
-            inputs,
-            span,
-        });
+        self.open_block(span)?.phis.push(Phi { result, class, inputs, span });
         Ok(())
     }
 
@@ -182,11 +168,8 @@ impl<'s> BodyBuilder<'s> {
             return Err(error(closing_brace, "a function needs at least one block"));
         };
         if self.is_open {
-            return Err(error(
-                closing_brace,
-                format!("the last block, `@{}`, has no jump", last.label),
-            )
-            .help("end it with `ret`, `jmp`, `jnz` or `hlt`"));
+            return Err(error(closing_brace, format!("the last block, `@{}`, has no jump", last.label))
+                .help("end it with `ret`, `jmp`, `jnz` or `hlt`"));
         }
         self.labels.resolve(&mut self.blocks)?;
         let flow = Flow::new(&self.blocks);
@@ -216,12 +199,10 @@ impl<'s> BodyBuilder<'s> {
     fn open_block(&mut self, span: Span) -> Result<&mut Block, Diagnostic> {
         match self.blocks.last_mut() {
             Some(block) if self.is_open => Ok(block),
-            Some(block) => Err(error(span, "only a label or `}` may follow a jump")
-                .also(block.jump_span, "the block ends here")),
-            None => Err(error(
-                span,
-                "a function's body must start with a label, such as `@start`",
-            )),
+            Some(block) => {
+                Err(error(span, "only a label or `}` may follow a jump").also(block.jump_span, "the block ends here"))
+            }
+            None => Err(error(span, "a function's body must start with a label, such as `@start`")),
         }
     }
 
@@ -240,8 +221,7 @@ impl<'s> BodyBuilder<'s> {
     }
 
     fn assign(&mut self, name: Name<'s>, class: Class) -> Result<TempId, Diagnostic> {
-        self.temporaries
-            .assign(name, class, Role::Result, self.current_block())
+        self.temporaries.assign(name, class, Role::Result, self.current_block())
     }
 
     fn operand(&mut self, value: Spanned<Value<'s>>, class: Class) -> Operand {
@@ -253,10 +233,7 @@ impl<'s> BodyBuilder<'s> {
             Value::Bits(bits) => Operand::Bits(bits),
             Value::Symbol(symbol) => Operand::Symbol(symbol),
             Value::Temporary(name) => {
-                let name = Spanned {
-                    value: name,
-                    span: value.span,
-                };
+                let name = Spanned { value: name, span: value.span };
                 Operand::Temp(self.temporaries.access(name, role, block))
             }
         }
@@ -272,10 +249,7 @@ fn check_markers<T>(items: &[Spanned<ListItem<T>>]) -> Result<(), Diagnostic> {
             ListItem::Ellipsis => (&mut has_ellipsis, "..."),
         };
         if std::mem::replace(seen, true) {
-            return Err(error(
-                item.span,
-                format!("`{marker}` may appear only once in a list"),
-            ));
+            return Err(error(item.span, format!("`{marker}` may appear only once in a list")));
         }
     }
     Ok(())

@@ -15,20 +15,10 @@ fn invalid_files_name_the_line_in_their_header() {
     for path in paths {
         let name = path.file_name().unwrap().to_str().unwrap();
         let text = fs::read_to_string(&path).unwrap();
-        let (line, _) = text
-            .strip_prefix("# error at line ")
-            .unwrap()
-            .split_once(':')
-            .unwrap();
+        let (line, _) = text.strip_prefix("# error at line ").unwrap().split_once(':').unwrap();
         let message = parse_named(name, &text).unwrap_err();
-        assert!(
-            message.contains(&format!("--> {name}:{line}:")),
-            "{message}"
-        );
-        assert_eq!(
-            parse_named(name, text.replace('\n', "\r\n")).unwrap_err(),
-            message
-        );
+        assert!(message.contains(&format!("--> {name}:{line}:")), "{message}");
+        assert_eq!(parse_named(name, text.replace('\n', "\r\n")).unwrap_err(), message);
         messages.push(message);
     }
     insta::assert_snapshot!(messages.join("\n\n"));
@@ -68,10 +58,7 @@ fn mistakes_in_definitions() {
     ]
     .map(|text| format!("{text:?}\n    {}", title(text)));
     insta::assert_snapshot!(titles.join("\n"));
-    assert_eq!(
-        title(nested_types(257)),
-        "error: type `:t` is nested deeper than the limit of 256"
-    );
+    assert_eq!(title(nested_types(257)), "error: type `:t` is nested deeper than the limit of 256");
 }
 
 #[test]
@@ -107,35 +94,20 @@ fn mistakes_in_bodies() {
 
 #[test]
 fn other_kinds_of_file_are_named() {
-    let utf16: Vec<u8> = "data $d = {}"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16: Vec<u8> = "data $d = {}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (bytes, kind) in [
         (&utf16[..], "is encoded as UTF-16"),
         (b"\xff\xfe#\0", "is encoded as UTF-16"),
         (b"\x7fELF\x02\x01\x01\0\0", "is a binary file"),
-        (
-            b"; ModuleID = 'a.c'\ndefine i32 @main() {\n",
-            "looks like LLVM IR",
-        ),
-        (
-            b"#include <stdio.h>\nint main(void) {\nexport_all();\n}\n",
-            "looks like C source",
-        ),
+        (b"; ModuleID = 'a.c'\ndefine i32 @main() {\n", "looks like LLVM IR"),
+        (b"#include <stdio.h>\nint main(void) {\nexport_all();\n}\n", "looks like C source"),
     ] {
-        assert!(
-            title(bytes).starts_with(&format!("error: test.qbe {kind}")),
-            "{kind}"
-        );
+        assert!(title(bytes).starts_with(&format!("error: test.qbe {kind}")), "{kind}");
     }
 }
 
 #[test]
 fn a_huge_name_gives_a_short_message() {
     let message = refuse(function(&format!("call %{}()", "x".repeat(100_000))));
-    assert!(
-        message.len() < 1000 && message.contains("is never assigned"),
-        "{message}"
-    );
+    assert!(message.len() < 1000 && message.contains("is never assigned"), "{message}");
 }

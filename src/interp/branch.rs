@@ -1,0 +1,88 @@
+//! Jumps. A branch forks by itself, since its copy need not run the instruction again.
+
+use crate::machine::{Event, Gap, Image, Machine, Reason, State, Step};
+use crate::program::Instruction;
+use crate::solver::Extension;
+use crate::term::Term;
+
+/// Takes a side of the state's current jump, where 0 is the non-zero one.
+#[inline]
+fn follow(image: &Image, state: &mut State, instruction: &Instruction, side: usize, on_input: bool) {
+    let mark = instruction.mark + side as u32;
+    image.cover(mark);
+    if image.settings.record_blocks {
+        state.trail.push(mark, on_input);
+    }
+    state.steps += u64::from(instruction.cost);
+    state.top_mut().pc = if side == 0 { instruction.result } else { instruction.second };
+}
+
+#[inline]
+fn take(
+    image: &Image,
+    state: &mut State,
+    instruction: &Instruction,
+    (side, extension): (usize, Extension),
+    condition: Term,
+    forked: bool,
+) {
+    if image.settings.record_events {
+        let (site, before) = (state.top().site(), state.path.clone());
+        state.events.push(Event::Branch { site, side, condition, forked, before });
+    }
+    state.constrain(image, extension);
+    follow(image, state, instruction, side, true);
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn branch(&mut self, instruction: &Instruction, conditional: bool) -> Step<()> {
+        let image = self.image;
+        let condition = match conditional {
+            true => self.terms.nonzero(self.defined(self.state.slot(instruction.first), 32, "a branch")?),
+            false => Term::TRUE,
+        };
+        if let Some(holds) = condition.value() {
+            self.record_step(None, None);
+            follow(image, &mut self.state, instruction, usize::from(holds == 0), false);
+            return Ok(());
+        }
+        let mut sides = self.sides(condition)?;
+        self.record_step(None, None);
+        if let (Some(limit), [Some(_), Some(_)]) = (image.settings.unroll, &sides) {
+            self.count_lap(limit, &mut sides);
+        }
+        match sides {
+            [Some(nonzero), Some(zero)] => {
+                self.forked_at = Some(self.state.top().site());
+                let mut copy = self.state.clone();
+                take(image, &mut copy, instruction, (1, zero), condition, true);
+                self.forks.push(copy);
+                take(image, &mut self.state, instruction, (0, nonzero), condition, true);
+            }
+            [Some(nonzero), None] => take(image, &mut self.state, instruction, (0, nonzero), condition, false),
+            [None, zero] => {
+                take(image, &mut self.state, instruction, (1, zero.expect("one side is feasible")), condition, false)
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops the side that stays in a loop once this call has taken it `limit` times.
+    fn count_lap(&mut self, limit: u32, sides: &mut [Option<Extension>; 2]) {
+        let frame = *self.state.top();
+        let exits = self.image.code(frame.function).block_at(frame.pc).exits;
+        let Some(staying) = exits.iter().position(|&exits| !exits).filter(|_| exits.contains(&true)) else {
+            return;
+        };
+        let laps = &mut self.state.world_mut().laps;
+        let key = (frame.serial, frame.site());
+        let taken = laps.iter().position(|(known, _)| *known == key).map_or(0, |at| laps.swap_remove(at).1);
+        if taken < limit {
+            laps.push((key, taken + 1));
+        } else {
+            sides[staying] = None;
+            self.gaps.insert(Gap { site: self.site(), reason: Reason::Unroll });
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The calls through which a harness makes inputs and states properties: ours, KLEE's, quebex's
+//! and SV-COMP's.
+
+use std::sync::Arc;
+
+use super::process::{self, message};
+use super::{Arguments, Function, returns};
+use crate::machine::{Ending, Fault, FaultKind, Machine, Model, Passed, Returned, Step};
+use crate::memory::Value;
+use crate::term::Term;
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "qsym_make_symbolic" | "klee_make_symbolic" => make_symbolic,
+        "quebex_make_symbolic" => make_symbolic_array,
+        "qsym_assume" | "klee_assume" | "__VERIFIER_assume" => assume,
+        "qsym_assert" | "klee_assert" | "__VERIFIER_assert" => assert,
+        "klee_range" => range,
+        "klee_int" => int,
+        "klee_abort" => process::abort,
+        "klee_silent_exit" => |_, _| Err(Box::new(Ending::Excluded)),
+        "klee_report_error" => report_error,
+        "reach_error" | "__VERIFIER_error" => {
+            |machine, _| Err(machine.fault(FaultKind::Assertion, "the error location is reached").into())
+        }
+        "klee_warning" | "klee_warning_once" | "klee_print_expr" | "klee_prefer_cex" | "klee_open_merge"
+        | "klee_close_merge" => |_, _| Ok(Returned::Nothing),
+        _ => return None,
+    })
+}
+
+/// `__VERIFIER_nondet_TYPE`, whose result is extended as that type's would be.
+pub fn find_nondet(name: &str) -> Option<Model> {
+    let (width, signed, is_float) = match name.strip_prefix("__VERIFIER_nondet_")? {
+        "bool" | "_Bool" => (1, false, false),
+        "char" | "schar" => (8, true, false),
+        "uchar" | "u8" => (8, false, false),
+        "short" => (16, true, false),
+        "ushort" | "u16" => (16, false, false),
+        "int" => (32, true, false),
+        "uint" | "unsigned" | "u32" => (32, false, false),
+        "long" | "longlong" | "ulong" | "ulonglong" | "u64" | "size_t" | "loff_t" | "sector_t" | "pointer" => {
+            (64, false, false)
+        }
+        "float" => (32, false, true),
+        "double" => (64, false, true),
+        _ => return None,
+    };
+    let name = name.to_owned();
+    Some(Arc::new(move |machine: &mut Machine, _: &[Passed]| {
+        let terms = machine.terms;
+        let value = terms.zext(machine.fresh(&name, u8::max(width, 8), is_float), width);
+        returns(if signed { terms.sext(value, 64) } else { terms.zext(value, 64) })
+    }))
+}
+
+fn name(machine: &mut Machine, pointer: Value) -> Step<String> {
+    match pointer == Value::ZERO {
+        true => Ok("unnamed".into()),
+        false => message(machine, pointer),
+    }
+}
+
+fn make_symbolic(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (size, name) = (arguments.integer(machine, 1, 64)?, name(machine, arguments.get(2))?);
+    machine.make_symbolic(arguments.get(0), size, &name)?;
+    Ok(Returned::Nothing)
+}
+
+fn make_symbolic_array(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
+    let name = name(machine, arguments.get(3))?;
+    machine.make_symbolic(arguments.get(0), machine.terms.mul(count, each), &name)?;
+    Ok(Returned::Nothing)
+}
+
+fn condition(machine: &mut Machine, arguments: Arguments) -> Step<Term> {
+    Ok(machine.terms.nonzero(arguments.integer(machine, 0, 64)?))
+}
+
+fn assume(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let condition = condition(machine, arguments)?;
+    machine.assume(condition)?;
+    Ok(Returned::Nothing)
+}
+
+fn assert(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let condition = condition(machine, arguments)?;
+    machine.require(condition, |machine| machine.fault(FaultKind::Assertion, "the assertion fails"))?;
+    Ok(Returned::Nothing)
+}
+
+fn int(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let name = name(machine, arguments.get(0))?;
+    returns(machine.fresh(&name, 32, false))
+}
+
+/// From the first argument up to, but without, the second.
+fn range(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let terms = machine.terms;
+    let (start, end) = (arguments.integer(machine, 0, 32)?, arguments.integer(machine, 1, 32)?);
+    machine.require(terms.slt(start, end), |machine| {
+        machine.fault(FaultKind::Assertion, "the range of `klee_range` is empty")
+    })?;
+    // KLEE makes no input for a single value, so its saved tests have none.
+    if terms.sub(end, start).is(1) {
+        return returns(start);
+    }
+    let name = name(machine, arguments.get(2))?;
+    let value = machine.fresh(&name, 32, false);
+    machine.assume(terms.and(terms.sle(start, value), terms.slt(value, end)))?;
+    returns(value)
+}
+
+fn report_error(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (source, text) = (process::source_line(machine, arguments, 0)?, message(machine, arguments.get(2))?);
+    Err(Fault { source, ..machine.fault(FaultKind::Assertion, text) }.into())
+}

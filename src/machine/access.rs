@@ -1,0 +1,306 @@
+//! Checked loads and stores. An access is judged against the object its address came from.
+
+use super::{Fault, FaultKind, Machine, Reason, Step};
+use crate::memory::{
+    Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
+};
+use crate::program::Definition;
+use crate::term::{Bounds, Term, mask};
+
+/// Addresses this near zero, on either side, are members of a null pointer.
+const NULL_REACH: u64 = 0x40_0000 - 4096;
+/// A read with more candidates than this is worth asking the path condition about.
+const FEW_OFFSETS: u64 = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Write,
+}
+
+/// Where an access was found to be allowed.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub object: ObjectId,
+    pub offsets: Offsets,
+    /// A bound on the length that was checked.
+    pub most: u64,
+}
+
+fn describe(intent: Intent, length: Term) -> String {
+    let verb = if intent == Intent::Read { "read" } else { "write" };
+    match length.value() {
+        Some(1) => format!("{verb} of 1 byte"),
+        Some(length) => format!("{verb} of {length} bytes"),
+        None => verb.into(),
+    }
+}
+
+impl Machine<'_> {
+    /// An object that a checked access has found.
+    pub fn object(&self, id: ObjectId) -> &Object {
+        self.state.memory.get(&self.image.globals, id).expect("a checked object is live")
+    }
+
+    pub fn content_mut(&mut self, id: ObjectId) -> &mut Content {
+        self.mutated = true;
+        &mut self.state.memory.get_mut(&self.image.globals, id).content
+    }
+
+    fn or_gap<T>(&self, result: Result<T, TooComplex>) -> Step<T> {
+        result.map_err(|error| self.gap(error.into()))
+    }
+
+    /// The object, live or dead, that an address is meant for.
+    pub fn resolve(&mut self, address: Value, bits: Term) -> Step<Option<ObjectId>> {
+        let terms = self.terms;
+        let mut origin = address.implied_origin(terms);
+        if let Provenance::Choice(code) = origin.provenance(terms) {
+            origin = Origin::from_term(Term::word(self.concretize(code)? as u32));
+        }
+        match origin.provenance(terms) {
+            Provenance::Object(id) => Ok(Some(id)),
+            Provenance::Input(root) => self.resolve_input(root, bits),
+            Provenance::None if !bits.is_constant() => self.resolve_unknown(bits),
+            _ => self.resolve_by_address(bits),
+        }
+    }
+
+    /// Follows each object that holds the address, or ends just before it.
+    pub(super) fn resolve_by_address(&mut self, bits: Term) -> Step<Option<ObjectId>> {
+        let terms = self.terms;
+        let known = self.bounds(bits);
+        let globals = (0..).map(ObjectId).zip(&self.image.globals);
+        let made = self.state.memory.touched().into_iter().filter(|(_, object)| object.storage != Storage::Global);
+        let inside = |(id, object): (ObjectId, &Object)| {
+            let (start, size) =
+                object.size.map_or_else(|| super::lazy::window(object.base), |size| (object.base, size));
+            let near = start <= known.max && known.min.saturating_sub(start) <= terms.bounds(size).max;
+            near.then(|| (id, terms.ule(terms.sub(bits, Term::long(start)), size)))
+        };
+        for (id, holds) in globals.chain(made).filter_map(inside).collect::<Vec<_>>() {
+            if self.decide(holds)? {
+                return Ok(Some(id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The fault of using an address that belongs to no object.
+    fn stray(&mut self, bits: Term, action: &str) -> Step<Fault> {
+        let terms = self.terms;
+        // Every address here is a fault, so the likeliest stands for them all.
+        if self.try_assume(terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH))? {
+            let offset =
+                bits.value().filter(|&offset| offset != 0).map(|offset| format!(", at offset {}", offset as i64));
+            let fault = self.fault(
+                FaultKind::NullDereference,
+                format!("{action} through a null pointer{}", offset.unwrap_or_default()),
+            );
+            return Ok(Fault { wishes: vec![terms.ult(bits, Term::long(4096))], ..fault });
+        }
+        let address = bits.value().map(|address| format!(" {address:#x},")).unwrap_or_default();
+        Ok(self.fault(FaultKind::OutOfBounds, format!("{action} at an address{address} which is in no object")))
+    }
+
+    /// Whether the object is dead, and if so whether it was on the stack.
+    pub(super) fn death(&self, id: ObjectId, bits: Term) -> Option<Storage> {
+        match self.state.memory.get(&self.image.globals, id) {
+            Some(object) => object.released.map(|_| object.storage),
+            None if bits.value().is_some_and(|address| address < STACK_START - (1 << 40)) => Some(Storage::Heap),
+            None => Some(Storage::Stack),
+        }
+    }
+
+    pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> Step<Place> {
+        let place = self.locate_if(Term::TRUE, address, Term::long(length), intent)?;
+        Ok(place.expect("an access that happens has a place"))
+    }
+
+    /// Checks a range of any length; `None` if it is certainly empty, when any address will do.
+    pub fn locate_range(&mut self, address: Value, length: Term, intent: Intent) -> Step<Option<Place>> {
+        self.locate_if(self.terms.nonzero(length), address, length, intent)
+    }
+
+    /// Checks an access that happens only where `guard` holds; `None` if that is nowhere.
+    /// Where the guard fails, the place is still safe to read, but what is read means nothing.
+    pub fn locate_if(&mut self, guard: Term, address: Value, length: Term, intent: Intent) -> Step<Option<Place>> {
+        let terms = self.terms;
+        let usable =
+            |id| self.death(id, Term::long(0)).is_none() && (intent == Intent::Read || !self.object(id).read_only);
+        let guard = match address.origin.as_object() {
+            Some(id) if guard != Term::FALSE && usable(id) => guard,
+            _ if self.decide(guard)? => Term::TRUE,
+            _ => return Ok(None),
+        };
+        let bits = match address.is_defined() {
+            true => address.term(terms, 64),
+            false => self.defined_if(guard, address, 64, "an address")?,
+        };
+        let action = || describe(intent, length);
+        let Some(id) = self.resolve(address, bits)? else {
+            return Err(self.stray(bits, &action())?.into());
+        };
+        self.check_usable(id, bits, intent, action)?;
+        let object = self.object(id);
+        let offset = terms.sub(bits, Term::long(object.base));
+        let Some(size) = object.size else {
+            return self.grow_input(id, guard, offset, length);
+        };
+        let fits = terms.and(terms.ule(length, size), terms.ule(offset, terms.sub(size, length)));
+        self.require(terms.or(terms.not(guard), fits), |machine| {
+            machine.overflow(id, offset, length, size, &action())
+        })?;
+        if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
+            return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
+        }
+        let (room, lengths) = (self.bounds(size).max, self.bounds(length));
+        let offsets = room.checked_sub(lengths.min.max(1)).and_then(|last| self.offsets(offset, 0, last as i64));
+        Ok(offsets.map(|offsets| Place { object: id, offsets, most: lengths.max.min(room - offsets.first) }))
+    }
+
+    fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> Step<()> {
+        let fault = |kind, state: &str| Err(self.fault(kind, format!("{} {state}", action())).about(id).into());
+        match (self.death(id, bits), self.image.program.symbol(id)) {
+            (Some(Storage::Stack), _) => fault(FaultKind::UseAfterReturn, "in a local whose function has returned"),
+            (Some(_), _) => fault(FaultKind::UseAfterFree, "in a block that was freed"),
+            (_, Some(symbol)) if matches!(symbol.definition, Definition::Missing) => {
+                Err(self.gap(Reason::UnknownData(symbol.name.clone())))
+            }
+            (_, Some(_))
+                if intent == Intent::Write
+                    && self.object(id).read_only
+                    && self.settings().checks(FaultKind::ReadOnlyWrite) =>
+            {
+                fault(FaultKind::ReadOnlyWrite, "in read-only memory")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn overflow(&self, id: ObjectId, offset: Term, length: Term, size: Term, action: &str) -> Fault {
+        let terms = self.terms;
+        let message = match (offset.value(), size.value()) {
+            (Some(offset), Some(size)) => format!("{action} at offset {} of a {size}-byte object", offset as i64),
+            _ => format!("{action} outside its object"),
+        };
+        // Just outside is easiest to follow, and is where sanitizers look.
+        let past = terms.sub(terms.add(offset, length), size);
+        let wishes = vec![
+            terms.between(past, 1, 8),
+            terms.between(offset, 8u64.wrapping_neg(), u64::MAX),
+            terms.between(past, 1, 64),
+        ];
+        Fault { wishes, ..self.fault(FaultKind::OutOfBounds, message).about(id) }
+    }
+
+    /// The values that an offset can have in `low..=high`; `None` if there are none.
+    pub(super) fn offsets(&mut self, offset: Term, low: i64, high: i64) -> Option<Offsets> {
+        let terms = self.terms;
+        let (scaled, constant) = terms.split_constant(offset);
+        let (index, factor) = terms.split_factor(scaled);
+        let candidates = |whole: Bounds, indices: Bounds| {
+            let (low, high) = (i128::from(low.max(whole.signed_min)), i128::from(high.min(whole.signed_max)));
+            let (constant, factor) = (i128::from(constant as i64), i128::from(factor as i64));
+            let exact = |index: i64| i64::try_from(i128::from(index) * factor + constant).is_ok();
+            // An element's size need not be a power of two, so count elements where no product wraps.
+            if factor > 1 && exact(indices.signed_min) && exact(indices.signed_max) {
+                let first = (low - constant + factor - 1).div_euclid(factor).max(indices.signed_min.into());
+                let last = (high - constant).div_euclid(factor).min(indices.signed_max.into());
+                let (index, start) = (terms.sub(index, Term::long(first as u64)), (first * factor + constant) as u64);
+                return (first <= last).then_some(Offsets {
+                    term: offset,
+                    first: start,
+                    stride: factor as u64,
+                    last_index: (last - first) as u64,
+                    index,
+                });
+            }
+            let fixed = whole.fixed_low_bits().min(32);
+            let first = low + i128::from(whole.ones.wrapping_sub(low as u64) & mask(fixed as u8 + 1) >> 1);
+            (first <= high).then(|| Offsets::between(terms, offset, first as u64, high as u64, fixed))
+        };
+        let rough = candidates(terms.bounds(offset), terms.bounds(index))?;
+        match rough.last_index < FEW_OFFSETS {
+            true => Some(rough),
+            false => candidates(self.bounds(offset), self.bounds(index)),
+        }
+    }
+
+    /// Reads at a distance into a checked range.
+    pub fn read(&self, place: Place, distance: u64, bytes: u8) -> Step<Value> {
+        self.or_gap(self.object(place.object).content.read(self.terms, place.offsets.plus(self.terms, distance), bytes))
+    }
+
+    /// Writes at a distance into a checked range.
+    pub fn write(&mut self, place: Place, distance: u64, bytes: u8, value: Value) -> Step<()> {
+        let terms = self.terms;
+        let written = self.content_mut(place.object).write(terms, place.offsets.plus(terms, distance), bytes, value);
+        self.or_gap(written)
+    }
+
+    pub fn load(&mut self, address: Value, bytes: u8) -> Step<Value> {
+        let place = self.locate(address, bytes.into(), Intent::Read)?;
+        self.read(place, 0, bytes)
+    }
+
+    pub fn store(&mut self, address: Value, bytes: u8, value: Value) -> Step<()> {
+        let place = self.locate(address, bytes.into(), Intent::Write)?;
+        self.write(place, 0, bytes, value)
+    }
+
+    /// Copies between checked ranges, which may overlap.
+    pub fn copy_between(&mut self, target: Place, source: Place, length: Term) -> Step<()> {
+        let object = self.object(source.object);
+        let end =
+            object.size.map_or(source.offsets.last().wrapping_add(source.most), |size| self.terms.bounds(size).max);
+        self.copy_from(target, (&object.content.clone(), source.offsets), end, length, target.most.min(source.most))
+    }
+
+    /// Copies from bytes that are in no object, and whose offsets are below `end`.
+    pub fn copy_from(
+        &mut self,
+        target: Place,
+        source: (&Content, Offsets),
+        end: u64,
+        length: Term,
+        most: u64,
+    ) -> Step<()> {
+        let terms = self.terms;
+        let copied = self.content_mut(target.object).copy(terms, target.offsets, source, length, most, end);
+        self.or_gap(copied)
+    }
+
+    /// `memmove`.
+    pub fn copy(&mut self, target: Value, source: Value, length: Term) -> Step<()> {
+        let source = self.locate_range(source, length, Intent::Read)?;
+        match (self.locate_range(target, length, Intent::Write)?, source) {
+            (Some(target), Some(source)) => self.copy_between(target, source, length),
+            _ => Ok(()),
+        }
+    }
+
+    /// The first bytes of an object that was just allocated with room for them.
+    pub fn start_of(&self, pointer: Value, most: u64) -> Place {
+        Place {
+            object: pointer.origin.as_object().expect("a new object has an origin"),
+            offsets: Offsets::exactly(0),
+            most,
+        }
+    }
+
+    pub fn is_whole_object(&self, place: Place, length: Term) -> bool {
+        place.offsets.concrete() == Some(0) && self.object(place.object).size == Some(length)
+    }
+
+    /// Fills a checked range.
+    pub fn fill(&mut self, place: Place, length: Term, byte: Value) -> Step<()> {
+        let (terms, byte) = (self.terms, byte.cut(self.terms, 8));
+        if byte == Value::ZERO && self.is_whole_object(place, length) {
+            *self.content_mut(place.object) = Background::Zero.into();
+            return Ok(());
+        }
+        let filled = self.content_mut(place.object).fill(terms, place.offsets, length, place.most, byte);
+        self.or_gap(filled)
+    }
+}

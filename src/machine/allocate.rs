@@ -1,0 +1,100 @@
+//! The birth and death of objects. A size stays symbolic, and an address is never used twice.
+
+use super::{Assumption, FaultKind, Machine, Reason, Step};
+use crate::memory::{Background, Content, Object, ObjectId, Storage, Value};
+use crate::term::Term;
+
+pub const LARGEST_OBJECT: u64 = 1 << 40;
+/// Dead objects with higher numbers are forgotten, so that a long run stays small.
+const REMEMBERED: u32 = 1 << 18;
+
+impl Machine<'_> {
+    /// Narrows the path to sizes that can be allocated; false if there are none.
+    pub fn size_fits(&mut self, size: Term) -> Step<bool> {
+        let fits = self.terms.ule(size, Term::long(LARGEST_OBJECT));
+        fits.value().map_or_else(|| self.presume(fits, Assumption::AllocationFits), |fits| Ok(fits == 1))
+    }
+
+    /// A stack object lives until the current frame returns.
+    pub fn allocate(&mut self, storage: Storage, size: Term, content: Content) -> Step<Value> {
+        self.mutated = true;
+        let base = self
+            .state
+            .memory
+            .reserve(storage, self.terms.bounds(size).max.min(if size.is_constant() { u64::MAX } else { 1 << 32 }));
+        let object = Object {
+            base,
+            size: Some(size),
+            storage,
+            read_only: false,
+            allocated: self.site(),
+            released: None,
+            content,
+        };
+        let id = self.state.memory.add(object).ok_or_else(|| self.gap(Reason::TooLarge))?;
+        if storage == Storage::Stack {
+            self.state.stack_objects.push(id);
+        }
+        Ok(Value::pointer(base, id))
+    }
+
+    /// Whether an allocation of this size on the heap succeeds on this path.
+    pub fn heap_has_room(&mut self, size: Term) -> Step<bool> {
+        if !self.size_fits(size)? {
+            return Ok(false);
+        }
+        if !self.settings().malloc_may_fail {
+            self.assumptions.insert(Assumption::AllocationSucceeds);
+            return Ok(true);
+        }
+        self.choose("malloc")
+    }
+
+    pub(super) fn release(&mut self, id: ObjectId) {
+        self.mutated = true;
+        let (site, storage) = (self.site(), self.object(id).storage);
+        self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
+        // Reports come from concrete runs, so only those need a dead local's story.
+        let remembered = storage != Storage::Stack || self.given.is_some();
+        if storage == Storage::Input || remembered && id.0 < REMEMBERED {
+            let object = self.state.memory.get_mut(&self.image.globals, id);
+            (object.released, object.content) = (Some(site), Background::Undefined.into());
+        } else {
+            self.state.memory.forget(id);
+        }
+    }
+
+    /// The heap block that the pointer may free; `None` for null.
+    pub fn freeable(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+        let terms = self.terms;
+        let bits = self.defined(pointer, 64, "the pointer that is freed")?;
+        if self.decide(terms.equals(bits, 0))? {
+            return Ok(None);
+        }
+        let Some(id) = self.resolve(pointer, bits)? else {
+            return Err(self.fault(FaultKind::InvalidFree, "what is freed is in no object").into());
+        };
+        let fault = |machine: &Self, kind, message: &str| machine.fault(kind, message).about(id);
+        let death = self.death(id, bits);
+        match death.unwrap_or_else(|| self.object(id).storage) {
+            Storage::Stack => return Err(fault(self, FaultKind::InvalidFree, "what is freed is on the stack").into()),
+            Storage::Global => return Err(fault(self, FaultKind::InvalidFree, "what is freed is static").into()),
+            _ if death.is_some() => {
+                return Err(fault(self, FaultKind::DoubleFree, "the block is freed a second time").into());
+            }
+            Storage::Heap | Storage::Input => {}
+        }
+        // A pointer input may point past a header, so any start will do for its object.
+        let object = self.object(id);
+        let at_start = if object.size.is_none() { Term::TRUE } else { terms.equals(bits, object.base) };
+        self.require(at_start, |machine| {
+            fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
+        })?;
+        Ok(Some(id))
+    }
+
+    /// Frees a block that [`Machine::freeable`] gave.
+    pub fn free(&mut self, id: ObjectId) {
+        self.release(id);
+    }
+}

@@ -1,0 +1,181 @@
+//! Entering and leaving functions, with arguments matched as amd64 registers would match them.
+
+use smallvec::SmallVec;
+
+use super::{Ending, FaultKind, Frame, Intent, Machine, Place, Reason, Step};
+use crate::ir::{AbiType, Class};
+use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
+use crate::term::Term;
+
+const MOST_FRAMES: usize = 200_000;
+const MOST_SLOTS: usize = 1 << 24;
+
+/// An argument as the caller passed it; an aggregate is passed by its address.
+#[derive(Debug, Clone, Copy)]
+pub struct Passed {
+    pub value: Value,
+    pub class: Class,
+    pub aggregate_size: Option<u64>,
+}
+
+impl Passed {
+    pub fn new(value: Value, abi: &AbiType) -> Passed {
+        let aggregate_size = if let AbiType::Aggregate(aggregate) = abi { Some(aggregate.size) } else { None };
+        Passed { value, class: abi.class(), aggregate_size }
+    }
+}
+
+impl Machine<'_> {
+    /// A copy of an aggregate's bytes. cproc rounds the types of packed structs up, so the copy
+    /// may stop up to seven bytes short, at the end of its object.
+    pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> Step<Content> {
+        let object = address.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
+        let left = object
+            .filter(|_| address.is_concrete())
+            .and_then(|object| object.size?.value()?.checked_sub(address.bits.wrapping_sub(object.base)));
+        let size = left.filter(|&left| left > 0 && left < size && size - left < 8).unwrap_or(size);
+        let mut copy = Content::from(Background::Undefined);
+        if let Some(Place { object, offsets, .. }) = self.locate_range(address, Term::long(size), Intent::Read)? {
+            let source = (&self.object(object).content, offsets);
+            let copied = copy.copy(
+                self.terms,
+                Offsets::exactly(0),
+                source,
+                Term::long(size),
+                size,
+                offsets.last().wrapping_add(size),
+            );
+            copied.map_err(|error| self.gap(error.into()))?;
+        }
+        Ok(copy)
+    }
+
+    /// Surplus arguments as `vaarg` reads them: eight bytes each, in order.
+    pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> Step<(Content, u64)> {
+        let terms = self.terms;
+        let (mut area, mut size) = (Content::from(Background::Undefined), 0);
+        for argument in arguments {
+            let bytes = argument.aggregate_size.map(|size| self.aggregate_bytes(argument.value, size)).transpose()?;
+            for at in (0..argument.aggregate_size.unwrap_or(8)).step_by(8) {
+                let value = match &bytes {
+                    Some(bytes) => bytes.load(terms, at, 8).map_err(|error| self.gap(error.into()))?,
+                    None => argument.value.rearranged(terms, argument.class.bits(), |bits| terms.zext(bits, 64)),
+                };
+                area.store(terms, size, 8, value);
+                size += 8;
+            }
+        }
+        Ok((area, size))
+    }
+
+    /// Pushes a frame. Integers and floats are matched in separate sequences.
+    pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> Step<()> {
+        let (callee, code) = (self.image.program.function(function), self.image.code(function));
+        if self.state.frames.len() >= MOST_FRAMES || self.state.registers.len() >= MOST_SLOTS {
+            return Err(self.gap(Reason::CallDepth));
+        }
+        let mut values = SmallVec::<[Value; 8]>::new();
+        let mut copies = Vec::new();
+        let mut next = [0, 0];
+        for ((abi, _), &slot) in callee.ir.parameters.iter().zip(&code.parameters) {
+            let class = abi.class();
+            let cursor = &mut next[usize::from(class.is_float())];
+            let found = arguments
+                .iter()
+                .enumerate()
+                .skip(*cursor)
+                .find(|(_, argument)| argument.class.is_float() == class.is_float());
+            *cursor = found.map_or(arguments.len(), |(at, _)| at + 1);
+            let value = match found {
+                None => Value::UNDEFINED,
+                Some((_, argument)) if argument.class.bits() >= class.bits() => argument.value,
+                Some((_, argument)) => argument.value.rearranged(self.terms, 32, |bits| self.terms.zext(bits, 64)),
+            };
+            match abi {
+                AbiType::Aggregate(aggregate) if found.is_some() => {
+                    copies.push((slot, self.aggregate_bytes(value, aggregate.size)?, aggregate.size))
+                }
+                _ => {}
+            }
+            values.push(value);
+        }
+        if let Some(slot) = code.surplus {
+            let surplus = arguments
+                .iter()
+                .enumerate()
+                .filter(|(at, argument)| *at >= next[usize::from(argument.class.is_float())]);
+            let (area, size) = self.argument_area(surplus.map(|(_, argument)| argument))?;
+            copies.push((slot, area, size));
+        }
+        self.mutated = true;
+        let state = &mut *self.state;
+        let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
+        let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
+        state.registers.extend_from_slice(&code.frame);
+        state.frames.push(Frame { function, pc: 0, base, first_object, serial, interrupts });
+        for (&slot, value) in code.parameters.iter().zip(values).chain(code.env.as_ref().zip(env)) {
+            state.registers[(base + slot) as usize] = value;
+        }
+        self.image.cover(callee.first_mark);
+        if self.image.settings.record_blocks {
+            state.trail.push(callee.first_mark, false);
+        }
+        for (slot, content, size) in copies {
+            let copy = self.allocate(Storage::Stack, Term::long(size), content)?;
+            self.state.set_slot(slot, copy);
+        }
+        Ok(())
+    }
+
+    /// Pops the innermost frame, whose stack objects die.
+    pub fn leave(&mut self) -> Frame {
+        self.mutated = true;
+        let frame = *self.state.top();
+        while self.state.stack_objects.len() > frame.first_object as usize {
+            let id = self.state.stack_objects.pop().expect("longer than some length");
+            self.release(id);
+        }
+        self.state.frames.pop();
+        self.state.registers.truncate(frame.base as usize);
+        frame
+    }
+
+    /// The symbol that a call goes to; `None` if that is up to an input.
+    pub fn callee(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+        let terms = self.terms;
+        let bits = self.defined(pointer, 64, "the target of a call")?;
+        if pointer.origin.as_object().is_none() && self.is_free_input(bits)? {
+            return Ok(None);
+        }
+        let found = self.resolve(
+            pointer.with_origin(if pointer.origin.is_input() { Origin::NONE } else { pointer.origin }),
+            bits,
+        )?;
+        let symbol = found.and_then(|id| self.image.program.symbol(id));
+        let callable = symbol.filter(|symbol| !matches!(symbol.definition, crate::program::Definition::Data(_)));
+        let at_start = callable.map_or(Term::FALSE, |symbol| terms.equals(bits, symbol.address));
+        self.require(at_start, |machine| match found {
+            Some(id) => machine.fault(FaultKind::BadCall, "what is called is not a function").about(id),
+            None if bits.is(0) => machine.fault(FaultKind::BadCall, "what is called is a null pointer"),
+            None => machine.fault(FaultKind::BadCall, "what is called is not a function"),
+        })?;
+        Ok(found)
+    }
+
+    /// Enters the next exit handler, if there is one, after which this instruction runs again.
+    pub fn run_exit_handler(&mut self) -> Step<bool> {
+        let Some(&handler) = self.state.world.exit_handlers.last() else {
+            return Ok(false);
+        };
+        self.state.world_mut().exit_handlers.pop();
+        self.enter(handler, &[], None, true)?;
+        Ok(true)
+    }
+
+    /// Ends the path as `_exit` does.
+    pub fn exit(&mut self, status: Value) -> Step<std::convert::Infallible> {
+        let status = self.defined(status, 8, "the exit status")?;
+        self.check_leaks(self.state.registers.clone(), true)?;
+        Err(Box::new(Ending::Exit(status)))
+    }
+}

@@ -1,0 +1,136 @@
+//! What all the states of one run share: the program made ready to execute.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
+
+use super::{Machine, Passed, Settings, Step};
+use crate::ir::{Data, DataItem};
+use crate::memory::{Background, Content, Object, ObjectId, Site, Storage, Value};
+use crate::program::{Code, Definition, Detail, Program, Symbol, Usage};
+use crate::term::{Arena, Term, Terms};
+
+/// A function with no body, written in Rust.
+pub type Model = Arc<dyn Fn(&mut Machine, &[Passed]) -> Step<Returned> + Send + Sync>;
+
+pub enum Returned {
+    Nothing,
+    Value(Value),
+    /// The model has itself chosen the next instruction.
+    Elsewhere,
+}
+
+pub struct Image {
+    pub program: Arc<Program>,
+    pub settings: Settings,
+    pub arena: Arc<Arena>,
+    /// The initial object for each symbol; that of a function is empty.
+    pub globals: Vec<Object>,
+    /// For each symbol with no definition.
+    pub models: Vec<Option<Model>>,
+    code: Vec<OnceLock<Code>>,
+    steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, u64)>>,
+    covered: Vec<AtomicBool>,
+}
+
+impl Image {
+    pub fn new(program: Arc<Program>, settings: Settings, find_model: impl Fn(&str) -> Option<Model>) -> Image {
+        let terms = Terms::default();
+        let model =
+            |symbol: &Symbol| matches!(symbol.definition, Definition::Missing).then(|| find_model(&symbol.name))?;
+        Image {
+            globals: program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect(),
+            models: program.symbols.iter().map(model).collect(),
+            code: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            covered: (0..program.marks).map(|_| AtomicBool::new(false)).collect(),
+            steering_fields: OnceLock::new(),
+            arena: terms.arena().clone(),
+            program,
+            settings,
+        }
+    }
+
+    /// A function is lowered when it is first needed.
+    #[inline]
+    pub fn code(&self, function: u32) -> &Code {
+        self.code[function as usize].get_or_init(|| {
+            let source = self.program.function(function);
+            let mut code = self.program.lower(source, self.settings.keep_locals);
+            if let Some((_, block)) = self.settings.target.filter(|&(owner, _)| owner == function) {
+                code.make_target(block, source.ir.blocks[block.0 as usize].span);
+            }
+            code
+        })
+    }
+
+    /// The fields of memory that steer some function, each as its global, if any, and its offset.
+    pub fn steering_fields(&self) -> &FxHashSet<(Option<ObjectId>, u64)> {
+        self.steering_fields.get_or_init(|| {
+            (0..self.code.len() as u32).flat_map(|function| Usage::steering_fields(self.code(function))).collect()
+        })
+    }
+
+    pub fn detail(&self, site: Site) -> &Detail {
+        &self.code(site.function).details[site.pc as usize]
+    }
+
+    /// Reads before it writes, so that threads do not fight over the cache line.
+    #[inline(always)]
+    pub fn cover(&self, mark: u32) {
+        if !self.is_covered(mark) {
+            self.covered[mark as usize].store(true, Ordering::Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_covered(&self, mark: u32) -> bool {
+        self.covered[mark as usize].load(Ordering::Relaxed)
+    }
+
+    /// The function that an object stands for.
+    pub fn function_at(&self, id: ObjectId) -> Option<u32> {
+        match self.program.symbol(id)?.definition {
+            Definition::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+}
+
+/// cproc puts string literals in writable data, but C forbids writing them.
+fn is_read_only(data: &Data) -> bool {
+    let in_section = |prefix: &&str| data.linkage.section.as_ref().is_some_and(|section| section.starts_with(prefix));
+    data.name.starts_with(".Lstring.") || [".rodata", ".data.rel.ro", ".text"].iter().any(in_section)
+}
+
+fn initial_object(program: &Program, terms: &Terms, symbol: &Symbol) -> Object {
+    let mut content = Content::from(Background::Zero);
+    let (mut size, mut read_only) = (0, true);
+    if let Definition::Data(data) = &symbol.definition {
+        read_only = is_read_only(data);
+        for item in &data.items {
+            size += match item {
+                DataItem::Zeros(count) => *count,
+                DataItem::Bytes(bytes) => {
+                    content.store_bytes(size, bytes);
+                    bytes.len() as u64
+                }
+                DataItem::Address { symbol, offset, bytes } => {
+                    let address = program.address_of(data.span.file, symbol);
+                    content.store(terms, size, *bytes, address.offset_by(terms, Term::long(*offset)));
+                    u64::from(*bytes)
+                }
+            };
+        }
+    }
+    let size = Some(Term::long(size));
+    Object {
+        base: symbol.address,
+        size,
+        storage: Storage::Global,
+        read_only,
+        allocated: Site::default(),
+        released: None,
+        content,
+    }
+}

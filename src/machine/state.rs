@@ -1,0 +1,196 @@
+//! A state is plain data: it holds no solver, and can move to another thread.
+
+use smallvec::SmallVec;
+use triomphe::Arc;
+
+use super::{Ending, Image, Input, Printed};
+use crate::list::List;
+use crate::memory::{Memory, ObjectId, Site, Value};
+use crate::solver::{Extension, PathCondition};
+use crate::term::Term;
+
+/// After this many blocks, a trail keeps only the branches that depended on inputs.
+const LONGEST_TRAIL: usize = 100_000;
+const TRAIL_PIECE: usize = 128;
+
+pub struct State {
+    /// Empty until the entry function has been given its arguments.
+    pub frames: SmallVec<[Frame; 4]>,
+    /// Every frame's slots.
+    pub registers: Vec<Value>,
+    pub stack_objects: SmallVec<[ObjectId; 8]>,
+    pub memory: Memory,
+    pub path: PathCondition,
+    /// IL instructions executed, counted at the end of each block.
+    pub steps: u64,
+    pub world: Arc<World>,
+    pub events: List<Event>,
+    pub trail: Trail,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Frame {
+    pub function: u32,
+    /// For a caller, the position of its call.
+    pub pc: u32,
+    pub base: u32,
+    pub first_object: u32,
+    /// Tells this call from others of the same function, for `longjmp`.
+    pub serial: u32,
+    /// Whether the frame below runs its instruction again afterwards, as for an exit handler.
+    pub interrupts: bool,
+}
+
+/// The parts of a state that seldom change.
+#[derive(Clone, Default)]
+pub struct World {
+    pub inputs: Vec<Input>,
+    /// Inputs before this one were read by the first of two compared functions.
+    pub reread_from: usize,
+    /// The entry function's arguments, for a second function to be given the same.
+    pub arguments: Vec<Value>,
+    pub output: List<Printed>,
+    /// Run last to first.
+    pub exit_handlers: Vec<u32>,
+    /// How often each branch in a frame has let a loop go round on a symbolic condition.
+    pub laps: Vec<((u32, Site), u32)>,
+    /// How the first of two compared functions ended.
+    pub earlier: Option<Arc<Finished>>,
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub memory: Memory,
+    pub output: List<Printed>,
+}
+
+/// What happened on a path, for reports.
+pub enum Event {
+    /// A `jnz` on an input went to `side`, where 0 is the non-zero one.
+    Branch {
+        site: Site,
+        side: usize,
+        condition: Term,
+        forked: bool,
+        before: PathCondition,
+    },
+    Constraint {
+        site: Site,
+        constraint: Term,
+    },
+    /// One instruction, with the slot that it set or the memory that it stored to.
+    Step {
+        site: Site,
+        assigned: Option<(u32, Value)>,
+        stored: Option<(Value, u8, Value)>,
+    },
+}
+
+/// The coverage marks of a path, in order.
+#[derive(Clone, Default)]
+pub struct Trail {
+    full_pieces: List<Vec<u32>>,
+    latest: Vec<u32>,
+    pub truncated: bool,
+}
+
+impl Trail {
+    #[inline]
+    pub fn push(&mut self, mark: u32, on_input: bool) {
+        if self.latest.len() == TRAIL_PIECE {
+            self.full_pieces.push(std::mem::take(&mut self.latest));
+            self.truncated = self.full_pieces.len() * TRAIL_PIECE >= LONGEST_TRAIL;
+        }
+        if on_input || !self.truncated {
+            self.latest.push(mark);
+        }
+    }
+
+    pub fn marks(&self) -> impl Iterator<Item = u32> {
+        self.full_pieces.oldest_first().into_iter().flatten().chain(&self.latest).copied()
+    }
+}
+
+/// By hand, as `SmallVec` clones item by item and a fork should be a few block copies.
+impl Clone for State {
+    fn clone(&self) -> State {
+        State {
+            frames: SmallVec::from_slice(&self.frames),
+            registers: self.registers.clone(),
+            stack_objects: SmallVec::from_slice(&self.stack_objects),
+            memory: self.memory.clone(),
+            path: self.path.clone(),
+            steps: self.steps,
+            world: self.world.clone(),
+            events: self.events.clone(),
+            trail: self.trail.clone(),
+        }
+    }
+}
+
+impl State {
+    pub fn new(image: &Image) -> State {
+        State {
+            frames: SmallVec::new(),
+            registers: Vec::new(),
+            stack_objects: SmallVec::new(),
+            memory: Memory::new(image.globals.len()),
+            path: PathCondition::default(),
+            steps: 0,
+            world: Arc::default(),
+            events: List::default(),
+            trail: Trail::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> &Frame {
+        self.frames.last().expect("a running state has a frame")
+    }
+
+    #[inline(always)]
+    pub fn top_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("a running state has a frame")
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, slot: u32) -> Value {
+        self.registers[(self.top().base + slot) as usize]
+    }
+
+    #[inline(always)]
+    pub fn set_slot(&mut self, slot: u32, value: Value) {
+        let base = self.top().base;
+        self.registers[(base + slot) as usize] = value;
+    }
+
+    pub fn world_mut(&mut self) -> &mut World {
+        Arc::make_mut(&mut self.world)
+    }
+
+    /// The frames of the user's own functions, innermost first.
+    pub fn own_frames<'a>(&'a self, image: &'a Image) -> impl Iterator<Item = &'a Frame> {
+        self.frames.iter().rev().filter(|frame| !image.program.function(frame.function).built_in)
+    }
+
+    pub fn site(&self, image: &Image) -> Site {
+        let entry = Site { function: image.settings.entry, pc: 0 };
+        self.own_frames(image).next().map_or(entry, Frame::site)
+    }
+
+    #[inline]
+    pub fn constrain(&mut self, image: &Image, extension: Extension) {
+        if image.settings.record_events
+            && let Some(constraint) = extension.constraint()
+        {
+            self.events.push(Event::Constraint { site: self.site(image), constraint });
+        }
+        self.path.extend(extension);
+    }
+}
+
+impl Frame {
+    pub fn site(&self) -> Site {
+        Site { function: self.function, pc: self.pc }
+    }
+}

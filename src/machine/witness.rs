@@ -1,0 +1,167 @@
+//! Concrete values for a path's inputs, by name.
+//!
+//! What the pointer `P` points to is named `*P`, and what the pointer at offset 8 of `B` points to
+//! is `*(B+8)`. Bytes before the start of `B`, as in a header, are `B[..0]`.
+
+use super::{InputKind, Machine};
+use crate::solver::Model;
+use crate::term::Term;
+
+const BEFORE: &str = "[..0]";
+/// Bytes past this many are left out of a witness if they are all zero.
+const ALWAYS_WRITTEN: u64 = 1 << 16;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Witness(pub Vec<Assignment>);
+
+/// One input and its value.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Assignment {
+    /// `FUNCTION:NAME` for a parameter, or the name that a harness gave.
+    pub name: std::sync::Arc<str>,
+    /// The value.
+    pub value: Bits,
+}
+
+/// A concrete value.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Bits {
+    /// An integer or an address, and its width in bits.
+    Integer(u64, u8),
+    /// The bit pattern of a float, and its width in bits.
+    Float(u64, u8),
+    /// A buffer in memory order.
+    Bytes(Vec<u8>),
+}
+
+impl Bits {
+    /// The value as it lies in memory.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self {
+            Bits::Integer(bits, width) | Bits::Float(bits, width) => {
+                bits.to_le_bytes()[..usize::from(width.div_ceil(8))].to_vec()
+            }
+            Bits::Bytes(bytes) => bytes.clone(),
+        }
+    }
+}
+
+impl Witness {
+    fn get(&self, name: &str) -> Vec<u8> {
+        self.0.iter().find(|input| &*input.name == name).map(|input| input.value.to_bytes()).unwrap_or_default()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|input| &*input.name == name)
+    }
+
+    pub fn size(&self, name: &str) -> Option<u64> {
+        self.has(name).then(|| self.get(name).len() as u64)
+    }
+
+    /// An input that the witness lacks is zero.
+    pub fn number(&self, name: &str) -> u64 {
+        self.get(name).iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+    }
+
+    /// The offset of the first byte, and the bytes.
+    pub fn bytes(&self, name: &str) -> (i64, Vec<u8>) {
+        let before = self.get(&format!("{name}{BEFORE}"));
+        (-(before.len() as i64), [before, self.get(name)].concat())
+    }
+
+    /// The offsets in a buffer of the pointers that have objects, and those objects' names.
+    pub fn fields(&self, name: &str) -> Vec<(i64, String)> {
+        let field = |input: &Assignment| {
+            let offset = input.name.strip_prefix("*(")?.strip_prefix(name)?.strip_suffix(')')?;
+            Some((offset.parse().ok().filter(|_| offset.starts_with(['+', '-']))?, input.name.to_string()))
+        };
+        self.0.iter().filter_map(field).collect()
+    }
+}
+
+impl Machine<'_> {
+    /// The offsets of an input's bytes under a model.
+    pub fn extent(&self, kind: &InputKind, model: &Model) -> std::ops::Range<i64> {
+        let value = |term: Term| model.evaluate(self.terms, term) as i64;
+        match kind {
+            InputKind::Scalar { .. } => 0..0,
+            InputKind::Bytes { size } => 0..value(*size),
+            InputKind::Object(pointee) if let Some(size) = pointee.size => 0..value(size),
+            InputKind::Object(pointee) => {
+                let accesses =
+                    pointee.reached_symbolically.iter().map(|&(offset, length)| (value(offset), value(length)));
+                accesses.filter(|&(_, length)| length > 0).fold(pointee.reached.clone(), |all, (start, length)| {
+                    all.start.min(start)..all.end.max(start + length)
+                })
+            }
+        }
+    }
+
+    pub fn witness(&self, model: &Model) -> Witness {
+        let terms = self.terms;
+        let mut assignments: Vec<Assignment> = Vec::new();
+        let world = &self.state.world;
+        for (position, input) in world.inputs.iter().enumerate() {
+            let name = terms.name(input.name).clone();
+            if position >= world.reread_from
+                && world.inputs[..world.reread_from].iter().any(|earlier| earlier.name == input.name)
+            {
+                continue;
+            }
+            if let InputKind::Scalar { value, is_float } = input.kind {
+                let (bits, width) = (model.evaluate(terms, value), value.width());
+                assignments.push(Assignment {
+                    name,
+                    value: if is_float { Bits::Float(bits, width) } else { Bits::Integer(bits, width) },
+                });
+                continue;
+            }
+            let extent = self.extent(&input.kind, model);
+            let mut bytes = vec![0; (extent.end.min(ALWAYS_WRITTEN as i64) - extent.start) as usize];
+            let mut set = |offset: i64, value: u8| {
+                let at = (offset - extent.start) as usize;
+                if value != 0 && extent.contains(&offset) {
+                    bytes.resize(bytes.len().max(at + 1), 0);
+                    bytes[at] = value;
+                }
+            };
+            for (variable, value) in model.assignments() {
+                if let Some((_, Some(offset))) = terms.variable(variable).filter(|(owner, _)| *owner == input.name) {
+                    set(offset, value as u8);
+                }
+            }
+            let (start, given) = self.given.map(|witness| witness.bytes(&name)).unwrap_or_default();
+            (start..).zip(given).for_each(|(offset, value)| set(offset, value));
+            let suffix = input.pointee().map_or(&[][..], |pointee| &pointee.suffix);
+            let kept = bytes.len().saturating_sub(suffix.len());
+            bytes.splice(kept.., suffix.iter().copied());
+            let after = bytes.split_off(extent.start.unsigned_abs() as usize);
+            assignments.push(Assignment { name: name.clone(), value: Bits::Bytes(after) });
+            if !bytes.is_empty() {
+                assignments.push(Assignment { name: format!("{name}{BEFORE}").into(), value: Bits::Bytes(bytes) });
+            }
+        }
+        Witness(assignments)
+    }
+
+    /// Conditions that keep the inputs small and readable.
+    pub fn small_input_wishes(&self) -> Vec<Term> {
+        let terms = self.terms;
+        let mut wishes = Vec::new();
+        for input in self.state.world.inputs.iter().take(32) {
+            match input.kind {
+                InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
+                    let ranges = [(0, 16), (-16, 16), (0, 255), (-1024, 1024), (-65536, 65536), (-(1 << 24), 1 << 24)];
+                    let fitting = ranges.iter().filter(|(_, high)| *high < 1 << (value.width() - 2));
+                    wishes
+                        .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
+                }
+                _ => {}
+            }
+        }
+        wishes
+    }
+}

@@ -1,0 +1,123 @@
+//! The unit of copy-on-write: a few concrete bytes, with terms and origins attached on demand.
+
+use super::value::Shadow;
+use super::{Origin, Value};
+use crate::term::{Term, Terms, mask};
+
+pub const CHUNK: u64 = 32;
+const SIZE: usize = CHUNK as usize;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Cell {
+    /// One more than the index of the stored term that this byte is part of, or zero.
+    term: u32,
+    origin: Origin,
+    shadow: Shadow,
+}
+
+#[derive(Clone)]
+pub struct Chunk {
+    /// For a cell with a term, which byte of it. The slack lets any offset be read as a long.
+    bytes: [u8; SIZE + 7],
+    /// A bit for each byte that was written; the others come from the object's background.
+    present: u32,
+    /// A bit for each byte that has a cell.
+    special: u32,
+    cells: Option<Box<[Cell; SIZE]>>,
+}
+
+impl Default for Chunk {
+    fn default() -> Self {
+        Chunk { bytes: [0; SIZE + 7], present: 0, special: 0, cells: None }
+    }
+}
+
+/// The bytes `at..at + count`, which must lie in one chunk.
+#[inline(always)]
+fn span(at: usize, count: u8) -> u32 {
+    (mask(count) << at) as u32
+}
+
+impl Chunk {
+    #[inline(always)]
+    fn long(&self, at: usize) -> u64 {
+        u64::from_le_bytes(self.bytes[at..at + 8].try_into().expect("eight bytes"))
+    }
+
+    #[inline(always)]
+    pub fn lacks(&self, at: usize, count: u8) -> bool {
+        self.present & span(at, count) == 0
+    }
+
+    /// The value, if its bytes are all here and were stored together or are alike.
+    #[inline(always)]
+    pub fn load(&self, terms: &Terms, at: usize, count: u8) -> Option<Value> {
+        let span = span(at, count);
+        let bits = self.long(at) & mask(count * 8);
+        if self.present & span != span {
+            return None;
+        }
+        if self.special & span == 0 {
+            return Some(Value::number(bits));
+        }
+        let cells = &self.cells.as_ref()?[at..at + usize::from(count)];
+        let first = cells[0];
+        if self.special & span != span
+            || cells.iter().any(|&cell| cell != first)
+            || count > 1 && first.shadow > Value::UNDEFINED.shadow()
+        {
+            return None;
+        }
+        let value = match first.term {
+            0 => Value::number(bits),
+            index => {
+                let low = bits & 0xff;
+                if bits != (low * 0x0101_0101_0101_0101 + 0x0706_0504_0302_0100) & mask(count * 8) {
+                    return None;
+                }
+                terms.extract(terms.unpack(index - 1), low as u8 * 8, count * 8).into()
+            }
+        };
+        Some(value.with_origin(first.origin).with_shadow(first.shadow))
+    }
+
+    /// Stores a value that is one byte long, wholly defined or wholly undefined.
+    #[inline(always)]
+    pub fn store(&mut self, at: usize, count: u8, value: Value) {
+        let (span, kept) = (span(at, count), !mask(count * 8));
+        let bits = if value.is_symbolic() { 0x0706_0504_0302_0100 } else { value.bits };
+        let merged = self.long(at) & kept | bits & !kept;
+        self.bytes[at..at + 8].copy_from_slice(&merged.to_le_bytes());
+        self.present |= span;
+        self.special &= !span;
+        if !value.is_plain() {
+            let term = if value.is_symbolic() { Term::from_handle(value.bits).index() + 1 } else { 0 };
+            let cell = Cell { term, origin: value.origin, shadow: value.shadow() };
+            self.special |= span;
+            self.cells.get_or_insert_default()[at..at + usize::from(count)].fill(cell);
+        }
+    }
+
+    /// Copies bytes as they are, unless one of them is missing from the source.
+    pub fn copy_from(&mut self, at: usize, source: &Chunk, from: usize, count: u8) -> bool {
+        let (wanted, length) = (span(from, count), usize::from(count));
+        if source.present & wanted != wanted {
+            return false;
+        }
+        self.bytes[at..at + length].copy_from_slice(&source.bytes[from..from + length]);
+        self.present |= span(at, count);
+        self.special = self.special & !span(at, count) | (source.special & wanted) >> from << at;
+        if let Some(cells) = source.cells.as_ref().filter(|_| source.special & wanted != 0) {
+            self.cells.get_or_insert_default()[at..at + length].copy_from_slice(&cells[from..from + length]);
+        }
+        true
+    }
+
+    /// The origin of each byte that has one.
+    pub fn origins(&self) -> impl Iterator<Item = (usize, Origin)> {
+        let cells = self.cells.iter().flat_map(|cells| cells.iter().enumerate());
+        cells
+            .filter(|(at, cell)| self.special >> at & 1 == 1 && cell.origin != Origin::NONE)
+            .map(|(at, cell)| (at, cell.origin))
+    }
+}

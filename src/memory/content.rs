@@ -1,0 +1,434 @@
+//! The bytes of one object. Only those written take space, so an object's size costs nothing.
+//!
+//! An access at a symbolic offset selects among the offsets it can have while those are few. A
+//! wider write becomes a patch, a store in the theory of arrays, which later reads look through.
+
+use smallvec::SmallVec;
+use triomphe::Arc;
+
+use super::chunk::{CHUNK, Chunk};
+use super::trie::Trie;
+use super::{Origin, Value};
+use crate::term::{NameId, Op, Term, Terms};
+
+const NARROW_READ: u64 = 4096;
+const NARROW_WRITE: u64 = 64;
+/// The most bytes that a read at a symbolic offset may choose from, untouched ones apart.
+const WIDEST_READ: u64 = 1 << 17;
+/// The longest concrete copy or fill that is done byte for byte.
+const DIRECT_COPY: u64 = 1 << 22;
+const DIRECT_FILL: u64 = 4096;
+const MOST_PATCHES: u32 = 2048;
+
+/// An access whose term would be too large to be of use.
+#[derive(Debug)]
+pub struct TooComplex;
+
+#[derive(Clone)]
+pub struct Content {
+    chunks: Trie<Chunk>,
+    background: Background,
+}
+
+/// What a byte holds until it is written.
+#[derive(Clone)]
+pub enum Background {
+    Zero,
+    Undefined,
+    Input(NameId),
+    Patched(Arc<Patch>),
+}
+
+pub struct Patch {
+    start: Term,
+    length: Term,
+    source: Source,
+    older: Content,
+    /// How many patches a read may have to look through.
+    weight: u32,
+}
+
+enum Source {
+    Fill(Value),
+    /// Where the bytes start, and a range that holds them all.
+    Copy(Content, Offsets),
+}
+
+/// An offset that is `first + stride * index`, for an index up to `last_index`.
+#[derive(Debug, Clone, Copy)]
+pub struct Offsets {
+    pub term: Term,
+    pub first: u64,
+    pub stride: u64,
+    pub last_index: u64,
+    pub index: Term,
+}
+
+impl Offsets {
+    #[inline]
+    pub fn exactly(offset: u64) -> Offsets {
+        Offsets { term: Term::long(offset), first: offset, stride: 1, last_index: 0, index: Term::long(0) }
+    }
+
+    /// Every offset from `first` up to `last`, wrapping, that has the term's low `fixed_bits`.
+    pub fn between(terms: &Terms, term: Term, first: u64, last: u64, fixed_bits: u32) -> Offsets {
+        let shift = Term::long(fixed_bits.into());
+        let index = terms.binary(Op::LShr, terms.sub(term, Term::long(first)), shift);
+        Offsets { term, first, stride: 1 << fixed_bits, last_index: last.wrapping_sub(first) >> fixed_bits, index }
+    }
+
+    pub fn last(&self) -> u64 {
+        self.at(self.last_index)
+    }
+
+    fn at(&self, index: u64) -> u64 {
+        self.first.wrapping_add(self.stride.wrapping_mul(index))
+    }
+
+    pub fn concrete(&self) -> Option<u64> {
+        (self.last_index == 0).then_some(self.first)
+    }
+
+    pub fn plus(self, terms: &Terms, distance: u64) -> Offsets {
+        Offsets { term: terms.plus(self.term, distance), first: self.first.wrapping_add(distance), ..self }
+    }
+
+    /// The index cut to the bits that it needs, which keeps selections narrow.
+    fn short_index(&self, terms: &Terms) -> Term {
+        terms.zext(self.index, (self.last_index | 1).ilog2() as u8 + 1)
+    }
+}
+
+impl From<Background> for Content {
+    fn from(background: Background) -> Content {
+        Content { chunks: Trie::default(), background }
+    }
+}
+
+#[inline(always)]
+fn locate(offset: u64) -> (u64, usize) {
+    (offset / CHUNK, (offset % CHUNK) as usize)
+}
+
+#[inline(always)]
+fn in_one_chunk(offset: u64, bytes: u8) -> bool {
+    offset % CHUNK + u64::from(bytes) <= CHUNK
+}
+
+impl Content {
+    /// The value, if it can be had without building it from bytes.
+    #[inline(always)]
+    pub fn load_quickly(&self, terms: &Terms, offset: u64, bytes: u8) -> Option<Value> {
+        let (key, at) = Some(locate(offset)).filter(|_| in_one_chunk(offset, bytes))?;
+        match (self.chunks.get(key), &self.background) {
+            (Some(chunk), _) if !chunk.lacks(at, bytes) => chunk.load(terms, at, bytes),
+            (_, Background::Zero) => Some(Value::ZERO),
+            (_, Background::Undefined) => Some(Value::UNDEFINED),
+            (_, Background::Input(name)) if bytes == 1 => Some(terms.byte_variable(*name, offset as i64).into()),
+            _ => None,
+        }
+    }
+
+    /// Stores a concrete value, if nothing need be copied or made for it.
+    #[inline(always)]
+    pub fn store_quickly(&mut self, offset: u64, bytes: u8, value: Value) -> Option<()> {
+        let (key, at) = Some(locate(offset)).filter(|_| in_one_chunk(offset, bytes))?;
+        self.chunks.get_unshared(key)?.store(at, bytes, value);
+        Some(())
+    }
+
+    pub fn load(&self, terms: &Terms, offset: u64, bytes: u8) -> Result<Value, TooComplex> {
+        match self.load_quickly(terms, offset, bytes) {
+            Some(value) => Ok(value),
+            None => self.read_bytewise(terms, Offsets::exactly(offset), bytes),
+        }
+    }
+
+    pub fn store(&mut self, terms: &Terms, offset: u64, bytes: u8, value: Value) {
+        let value = value.cut(terms, bytes * 8);
+        if bytes == 1
+            || in_one_chunk(offset, bytes) && (value.is_defined() || value.shadow() == Value::UNDEFINED.shadow())
+        {
+            let (key, at) = locate(offset);
+            return self.chunks.get_or_insert(key, Chunk::default).store(at, bytes, value);
+        }
+        for index in 0..bytes {
+            self.store(terms, offset.wrapping_add(index.into()), 1, value.byte(terms, bytes, index));
+        }
+    }
+
+    pub fn store_bytes(&mut self, offset: u64, bytes: &[u8]) {
+        for (index, &byte) in (0..).zip(bytes) {
+            let (key, at) = locate(offset.wrapping_add(index));
+            self.chunks.get_or_insert(key, Chunk::default).store(at, 1, Value::number(byte.into()));
+        }
+    }
+
+    pub fn read(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
+        let narrow = match self.background {
+            Background::Patched(_) => 16,
+            Background::Input(_) => WIDEST_READ,
+            _ => NARROW_READ,
+        };
+        if let Some(offset) = offsets.concrete() {
+            return self.load(terms, offset, bytes);
+        }
+        if offsets.last_index >= narrow {
+            return self.read_bytewise(terms, offsets, bytes);
+        }
+        let each = (0..=offsets.last_index).map(|index| self.load(terms, offsets.at(index), bytes));
+        let index = offsets.short_index(terms);
+        Ok(Value::pick(terms, bytes * 8, &each.collect::<Result<Vec<_>, _>>()?, |entries| terms.select(entries, index)))
+    }
+
+    fn read_bytewise(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
+        let each = (0..bytes).map(|index| self.byte(terms, offsets.plus(terms, index.into())));
+        Ok(Value::from_bytes(terms, &each.collect::<Result<SmallVec<[Value; 8]>, _>>()?))
+    }
+
+    fn written_byte(&self, terms: &Terms, offset: u64) -> Option<Value> {
+        let (key, at) = locate(offset);
+        self.chunks.get(key)?.load(terms, at, 1)
+    }
+
+    /// Looks down through the layers, collecting each that may hold the byte.
+    fn byte(&self, terms: &Terms, offsets: Offsets) -> Result<Value, TooComplex> {
+        let offset = offsets.concrete().map_or(offsets.term, Term::long);
+        let mut alternatives = Vec::new();
+        let mut layer = self;
+        let bottom = loop {
+            match offset.value() {
+                Some(offset) if let Some(byte) = layer.written_byte(terms, offset) => break byte,
+                Some(_) => {}
+                None => layer.written_alternatives(terms, offsets, &mut alternatives)?,
+            }
+            let patch = match &layer.background {
+                Background::Zero => break Value::ZERO,
+                Background::Undefined => break Value::UNDEFINED,
+                Background::Input(_) if offsets.last_index >= WIDEST_READ => return Err(TooComplex),
+                Background::Input(name) => {
+                    let each =
+                        (0..=offsets.last_index).map(|index| terms.byte_variable(*name, offsets.at(index) as i64));
+                    break terms.select(&each.collect::<Vec<_>>(), offsets.short_index(terms)).into();
+                }
+                Background::Patched(patch) => patch,
+            };
+            let within = terms.sub(offset, patch.start);
+            let covered = terms.ult(within, patch.length);
+            if covered != Term::FALSE {
+                let byte = patch.source.byte(terms, within)?;
+                if covered == Term::TRUE {
+                    break byte;
+                }
+                alternatives.push((covered, byte));
+            }
+            layer = &patch.older;
+        };
+        let newest_last = alternatives.into_iter().rev();
+        Ok(newest_last.fold(bottom, |older, (condition, byte)| Value::choose(terms, 8, condition, byte, older)))
+    }
+
+    fn written_alternatives(
+        &self,
+        terms: &Terms,
+        offsets: Offsets,
+        alternatives: &mut Vec<(Term, Value)>,
+    ) -> Result<(), TooComplex> {
+        let wraps = offsets.first > offsets.last();
+        let (low, high) = if wraps { (0, u64::MAX) } else { (offsets.first, offsets.last()) };
+        let chunks = self.chunks.entries(low / CHUNK, high / CHUNK);
+        if (chunks.len() + alternatives.len()) as u64 > WIDEST_READ / CHUNK {
+            return Err(TooComplex);
+        }
+        let bits = CHUNK.ilog2() as u8;
+        let (key_term, index) = (terms.extract(offsets.term, bits, 64 - bits), terms.extract(offsets.term, 0, bits));
+        for (key, chunk) in chunks {
+            let bytes: Vec<_> = (0..CHUNK as usize).map(|at| chunk.load(terms, at, 1)).collect();
+            let present: Vec<_> = bytes.iter().map(|byte| Term::boolean(byte.is_some())).collect();
+            let filler = bytes.iter().find_map(|&byte| byte).unwrap_or(Value::ZERO);
+            let bytes: Vec<_> = bytes.iter().map(|byte| byte.unwrap_or(filler)).collect();
+            let here = terms.and(terms.equals(key_term, key), terms.select(&present, index));
+            alternatives.push((here, Value::pick(terms, 8, &bytes, |entries| terms.select(entries, index))));
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, terms: &Terms, offsets: Offsets, bytes: u8, value: Value) -> Result<(), TooComplex> {
+        if let Some(offset) = offsets.concrete() {
+            self.store(terms, offset, bytes, value);
+        } else if offsets.last_index < NARROW_WRITE {
+            let chosen = offsets.short_index(terms);
+            for index in 0..=offsets.last_index {
+                let old = self.load(terms, offsets.at(index), bytes)?;
+                self.store(
+                    terms,
+                    offsets.at(index),
+                    bytes,
+                    Value::choose(terms, bytes * 8, terms.equals(chosen, index), value, old),
+                );
+            }
+        } else {
+            let mut stored = Content::from(Background::Zero);
+            stored.store(terms, 0, bytes, value);
+            let source = Source::Copy(stored, Offsets { last_index: u64::from(bytes) - 1, ..Offsets::exactly(0) });
+            self.patch(offsets.term, Term::long(bytes.into()), source)?;
+        }
+        Ok(())
+    }
+
+    fn weight(&self) -> u32 {
+        match &self.background {
+            Background::Patched(patch) => patch.weight,
+            _ => 0,
+        }
+    }
+
+    fn patch(&mut self, start: Term, length: Term, source: Source) -> Result<(), TooComplex> {
+        let weight = match &source {
+            Source::Fill(_) => self.weight() + 1,
+            Source::Copy(content, _) => self.weight() + content.weight() + 1,
+        };
+        if weight > MOST_PATCHES {
+            return Err(TooComplex);
+        }
+        *self = Background::Patched(Arc::new(Patch { start, length, source, older: self.clone(), weight })).into();
+        Ok(())
+    }
+
+    /// Stores `byte(index)` at each index below both `length` and `most`.
+    fn store_each(
+        &mut self,
+        terms: &Terms,
+        start: u64,
+        length: Term,
+        most: u64,
+        byte: impl Fn(u64) -> Result<Value, TooComplex>,
+    ) -> Result<(), TooComplex> {
+        for index in 0..most {
+            let (offset, included) = (start.wrapping_add(index), terms.ult(Term::long(index), length));
+            let old = if included == Term::TRUE { Value::ZERO } else { self.load(terms, offset, 1)? };
+            self.store(terms, offset, 1, Value::choose(terms, 8, included, byte(index)?, old));
+        }
+        Ok(())
+    }
+
+    /// `most` bounds the length.
+    pub fn fill(
+        &mut self,
+        terms: &Terms,
+        target: Offsets,
+        length: Term,
+        most: u64,
+        byte: Value,
+    ) -> Result<(), TooComplex> {
+        let direct = match length.is_constant() {
+            true if self.weight() > 8 => DIRECT_COPY,
+            true => DIRECT_FILL,
+            false => NARROW_WRITE,
+        };
+        match target.concrete() {
+            Some(start) if most <= direct => self.store_each(terms, start, length, most, |_| Ok(byte)),
+            _ => self.patch(target.term, length, Source::Fill(byte)),
+        }
+    }
+
+    /// `most` bounds the length, and `source_end` the source's offsets.
+    pub fn copy(
+        &mut self,
+        terms: &Terms,
+        target: Offsets,
+        (source, from): (&Content, Offsets),
+        length: Term,
+        most: u64,
+        source_end: u64,
+    ) -> Result<(), TooComplex> {
+        match (target.concrete(), from.concrete(), length.value()) {
+            (Some(start), Some(from), Some(length)) if length <= DIRECT_COPY => {
+                self.copy_directly(terms, start, source, from, length)
+            }
+            (Some(start), ..) if most <= NARROW_WRITE => {
+                self.store_each(terms, start, length, most, |index| source.read(terms, from.plus(terms, index), 1))
+            }
+            _ => {
+                let span = from.last().wrapping_sub(from.first).saturating_add(most);
+                let last_index = span.min(source_end.wrapping_sub(from.first)).saturating_sub(1);
+                self.patch(target.term, length, Source::Copy(source.clone(), Offsets { stride: 1, last_index, ..from }))
+            }
+        }
+    }
+
+    fn copy_directly(
+        &mut self,
+        terms: &Terms,
+        start: u64,
+        source: &Content,
+        from: u64,
+        length: u64,
+    ) -> Result<(), TooComplex> {
+        let mut done = 0;
+        while done < length {
+            let (target, origin) = (start.wrapping_add(done), from.wrapping_add(done));
+            let ((key, at), (source_key, source_at)) = (locate(target), locate(origin));
+            let run = (length - done).min(CHUNK - at.max(source_at) as u64);
+            let chunk = self.chunks.get_or_insert(key, Chunk::default);
+            if !source.chunks.get(source_key).is_some_and(|whole| chunk.copy_from(at, whole, source_at, run as u8)) {
+                for index in 0..run {
+                    chunk.store(
+                        at + index as usize,
+                        1,
+                        source.load(terms, origin.wrapping_add(index), 1)?.cut(terms, 8),
+                    );
+                }
+            }
+            done += run;
+        }
+        Ok(())
+    }
+
+    /// The starts of the chunks on which the two may disagree; `None` if they may do so anywhere.
+    pub fn differing(&self, other: &Content) -> Option<impl Iterator<Item = std::ops::RangeInclusive<u64>> + use<>> {
+        let alike = match (&self.background, &other.background) {
+            (Background::Zero, Background::Zero) | (Background::Undefined, Background::Undefined) => true,
+            (Background::Input(a), Background::Input(b)) => a == b,
+            (Background::Patched(a), Background::Patched(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        };
+        alike.then(|| {
+            self.chunks.differing(&other.chunks).into_iter().map(|key| key * CHUNK..=key * CHUNK + (CHUNK - 1))
+        })
+    }
+
+    /// Each origin that some byte may have, with the byte's offset unless it is under a patch.
+    pub fn origins(&self) -> Vec<(Option<u64>, Origin)> {
+        let mut found = Vec::new();
+        let mut layers = vec![(self, true)];
+        while let Some((layer, on_top)) = layers.pop() {
+            for (key, chunk) in layer.chunks.entries(0, u64::MAX) {
+                found.extend(chunk.origins().map(|(at, origin)| (on_top.then_some(key * CHUNK + at as u64), origin)));
+            }
+            if let Background::Patched(patch) = &layer.background {
+                layers.push((&patch.older, false));
+                if let Source::Copy(source, _) = &patch.source {
+                    layers.push((source, false));
+                }
+            }
+        }
+        found.dedup_by_key(|(offset, origin)| (offset.map(|offset| offset / 8), *origin));
+        found
+    }
+}
+
+impl Source {
+    fn byte(&self, terms: &Terms, index: Term) -> Result<Value, TooComplex> {
+        match self {
+            Source::Fill(byte) => Ok(*byte),
+            Source::Copy(content, range) => {
+                let offset = terms.add(range.term, index);
+                let offsets = offset
+                    .value()
+                    .map_or_else(|| Offsets::between(terms, offset, range.first, range.last(), 0), Offsets::exactly);
+                content.read(terms, offsets, 1)
+            }
+        }
+    }
+}

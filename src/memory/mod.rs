@@ -1,0 +1,156 @@
+//! Separate objects, and pointers that remember which one they came from.
+//!
+//! This module states what memory holds; the machine decides whether an access is allowed.
+
+mod chunk;
+mod content;
+mod trie;
+mod value;
+
+use triomphe::Arc;
+
+pub use content::{Background, Content, Offsets, TooComplex};
+pub use value::{Origin, Provenance, Value};
+
+use crate::term::Term;
+use trie::Trie;
+
+/// Never reused, and the same on a path whichever thread runs it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub u32);
+
+/// An instruction: a function's number and a position in its lowered code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+pub struct Site {
+    pub function: u32,
+    pub pc: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Global,
+    Stack,
+    Heap,
+    /// What a pointer input points to, or another object that the caller owns.
+    Input,
+}
+
+#[derive(Clone)]
+pub struct Object {
+    pub base: u64,
+    /// `None` for an input of undeclared size, which grows to fit its accesses.
+    pub size: Option<Term>,
+    pub storage: Storage,
+    pub read_only: bool,
+    pub allocated: Site,
+    /// Where it was freed, or its function returned.
+    pub released: Option<Site>,
+    pub content: Content,
+}
+
+impl Object {
+    /// The offset of a concrete access that is plainly allowed.
+    #[inline(always)]
+    pub fn plain_offset(&self, address: u64, bytes: u8) -> Option<u64> {
+        let offset = address.wrapping_sub(self.base);
+        let size = self.size?.value()?;
+        (offset < size && u64::from(bytes) <= size - offset && self.released.is_none()).then_some(offset)
+    }
+}
+
+pub const GLOBALS_START: u64 = 0x40_0000;
+/// Kept free after each object, so that a stray address without an origin seldom finds another.
+pub const RED_ZONE: u64 = 256;
+pub const STACK_START: u64 = 0x7000_0000_0000;
+const HEAP_START: u64 = 0x5000_0000_0000;
+pub const INPUTS_START: u64 = 0x4000_0000_0000;
+/// The address space of each input object, whose pointer is at the middle.
+pub const INPUT_SPACING: u64 = 1 << 32;
+/// Larger objects overlap in address, which only comparisons between objects can see.
+const MOST_RESERVED: u64 = 1 << 36;
+const MOST_OBJECTS: u32 = 1 << 30;
+
+#[derive(Clone)]
+pub struct Memory {
+    /// Objects made on this path, and the globals it has written, by number.
+    objects: Trie<Object>,
+    next_id: u32,
+    next_stack: u64,
+    next_heap: u64,
+    pub live_heap_blocks: u32,
+}
+
+impl Memory {
+    pub fn new(globals: usize) -> Memory {
+        Memory {
+            objects: Trie::default(),
+            next_id: globals as u32,
+            next_stack: STACK_START,
+            next_heap: HEAP_START,
+            live_heap_blocks: 0,
+        }
+    }
+
+    /// The object, unless it is dead and forgotten; `globals` are their initial values.
+    #[inline(always)]
+    pub fn get<'a>(&'a self, globals: &'a [Object], id: ObjectId) -> Option<&'a Object> {
+        self.objects.get(id.0.into()).or_else(|| globals.get(id.0 as usize))
+    }
+
+    /// The object, if no other path shares it or the way to it.
+    #[inline(always)]
+    pub fn get_unshared(&mut self, id: ObjectId) -> Option<&mut Object> {
+        self.objects.get_unshared(id.0.into())
+    }
+
+    pub fn get_mut(&mut self, globals: &[Object], id: ObjectId) -> &mut Object {
+        self.objects.get_or_insert(id.0.into(), || globals[id.0 as usize].clone())
+    }
+
+    /// An address for a new object of at most `size` bytes on the stack or the heap.
+    pub fn reserve(&mut self, storage: Storage, size: u64) -> u64 {
+        let next = if storage == Storage::Stack { &mut self.next_stack } else { &mut self.next_heap };
+        let base = *next;
+        *next += (size.min(MOST_RESERVED) + RED_ZONE).next_multiple_of(16);
+        base
+    }
+
+    /// `None` when the path has used every number.
+    pub fn add(&mut self, object: Object) -> Option<ObjectId> {
+        let id = Some(ObjectId(self.next_id)).filter(|id| id.0 < MOST_OBJECTS)?;
+        self.next_id += 1;
+        self.restore(id, object);
+        Some(id)
+    }
+
+    pub fn restore(&mut self, id: ObjectId, object: Object) {
+        self.live_heap_blocks += u32::from(object.storage == Storage::Heap && object.released.is_none());
+        self.objects.set(id.0.into(), Some(Arc::new(object)));
+    }
+
+    pub fn forget(&mut self, id: ObjectId) {
+        self.objects.set(id.0.into(), None);
+    }
+
+    /// Memory as it was at the start, whose new objects are distinct from this one's.
+    pub fn emptied(&self) -> Memory {
+        Memory { objects: Trie::default(), live_heap_blocks: 0, ..*self }
+    }
+
+    /// The objects made or written on this path, in order.
+    pub fn touched(&self) -> Vec<(ObjectId, &Object)> {
+        self.objects.entries(0, u64::MAX).into_iter().map(|(id, object)| (ObjectId(id as u32), object)).collect()
+    }
+
+    /// The objects that the two memories may not agree on.
+    pub fn differing(&self, other: &Memory) -> Vec<ObjectId> {
+        self.objects.differing(&other.objects).into_iter().map(|id| ObjectId(id as u32)).collect()
+    }
+
+    /// Steps over the numbers and addresses that the other memory has used.
+    pub fn skip_past(&mut self, other: &Memory) {
+        self.next_id = self.next_id.max(other.next_id);
+        self.next_stack = self.next_stack.max(other.next_stack);
+        self.next_heap = self.next_heap.max(other.next_heap);
+    }
+}

@@ -1,0 +1,274 @@
+//! What a temporary or a byte holds: bits, where they came from, and which of them are undefined.
+
+use super::ObjectId;
+use crate::term::{Op, Term, Terms, mask};
+
+/// A [`Provenance`] in 32 bits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Origin(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Provenance {
+    /// A plain integer.
+    None,
+    /// Computed from pointers in a way that names no single object.
+    Wild,
+    Object(ObjectId),
+    /// An offset from this input, which gets an object if it is ever used as an address.
+    Input(Term),
+    /// Depends on the inputs: the term's value is an [`Origin`].
+    Choice(Term),
+}
+
+const KIND_SHIFT: u32 = 30;
+
+impl Origin {
+    pub const NONE: Origin = Origin(0);
+    pub const WILD: Origin = Origin(1);
+
+    pub fn object(id: ObjectId) -> Origin {
+        Origin(1 << KIND_SHIFT | id.0)
+    }
+
+    pub fn input(root: Term) -> Origin {
+        Origin(2 << KIND_SHIFT | root.index())
+    }
+
+    #[inline(always)]
+    pub fn as_object(self) -> Option<ObjectId> {
+        (self.0 >> KIND_SHIFT == 1).then_some(ObjectId(self.0 & !(1 << KIND_SHIFT)))
+    }
+
+    pub fn is_input(self) -> bool {
+        self.0 >> KIND_SHIFT == 2
+    }
+
+    pub fn provenance(self, terms: &Terms) -> Provenance {
+        let payload = self.0 & mask(KIND_SHIFT as u8) as u32;
+        match self.0 >> KIND_SHIFT {
+            0 if payload == 0 => Provenance::None,
+            0 => Provenance::Wild,
+            1 => Provenance::Object(ObjectId(payload)),
+            2 => Provenance::Input(terms.unpack(payload)),
+            _ => Provenance::Choice(terms.unpack(payload)),
+        }
+    }
+
+    /// An input's index depends on thread timing, so within a choice an input is a plain integer.
+    pub fn to_term(self, terms: &Terms) -> Term {
+        match self.provenance(terms) {
+            Provenance::Choice(term) => term,
+            Provenance::Input(_) => Term::word(Origin::NONE.0),
+            _ => Term::word(self.0),
+        }
+    }
+
+    pub fn from_term(term: Term) -> Origin {
+        Origin(term.value().map_or_else(|| 3 << KIND_SHIFT | term.index(), |code| code as u32))
+    }
+
+    /// Every origin that this one may turn out to be, in a fixed order.
+    pub fn candidates(self, terms: &Terms) -> Vec<Origin> {
+        let (mut codes, mut seen) = (Vec::new(), crate::term::TermSet::default());
+        let mut pending = vec![self.to_term(terms)];
+        while let Some(term) = pending.pop() {
+            match terms.view(term) {
+                _ if !seen.insert(term) => {}
+                Some((Op::Ite, [_, then, otherwise])) => pending.extend([then, otherwise]),
+                Some((Op::Lookup(table), _)) => codes.extend(terms.table(table)),
+                // The rewriter turns choices between neighbouring codes into sums.
+                _ => codes.extend(terms.bounds(term).min..=terms.bounds(term).max.min(terms.bounds(term).min + 0xffff)),
+            }
+        }
+        codes.sort_unstable();
+        codes.dedup();
+        codes.into_iter().map(|code| Origin(code as u32)).collect()
+    }
+}
+
+/// A value may be wider than the class it is used as, so each use says how many bits it wants.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Value {
+    /// The number, or a term's handle.
+    pub bits: u64,
+    pub origin: Origin,
+    /// [`SYMBOLIC`], and a [`Shadow`].
+    tag: u32,
+}
+
+const _: () = assert!(size_of::<Value>() == 16);
+
+const SYMBOLIC: u32 = 1 << 31;
+
+/// Which bits are undefined: none, all, or those of a packed term.
+pub(super) type Shadow = u32;
+const ALL_UNDEFINED: Shadow = 1;
+const FIRST_PACKED: Shadow = 2;
+
+impl Value {
+    pub const ZERO: Value = Value::number(0);
+    pub const UNDEFINED: Value = Value { bits: 0, origin: Origin::NONE, tag: ALL_UNDEFINED };
+
+    #[inline(always)]
+    pub const fn number(bits: u64) -> Value {
+        Value::concrete(bits, Origin::NONE)
+    }
+
+    #[inline(always)]
+    pub const fn concrete(bits: u64, origin: Origin) -> Value {
+        Value { bits, origin, tag: 0 }
+    }
+
+    pub fn pointer(address: u64, object: ObjectId) -> Value {
+        Value::concrete(address, Origin::object(object))
+    }
+
+    /// Whether the bits are a number, and all defined.
+    #[inline(always)]
+    pub fn is_concrete(self) -> bool {
+        self.tag == 0
+    }
+
+    /// Whether it is concrete and no pointer.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        self.tag | self.origin.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn is_symbolic(self) -> bool {
+        self.tag & SYMBOLIC != 0
+    }
+
+    #[inline(always)]
+    pub fn is_defined(self) -> bool {
+        self.shadow() == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn shadow(self) -> Shadow {
+        self.tag & !SYMBOLIC
+    }
+
+    #[inline(always)]
+    pub(super) fn with_shadow(self, shadow: Shadow) -> Value {
+        Value { tag: self.tag & SYMBOLIC | shadow, ..self }
+    }
+
+    #[inline(always)]
+    pub fn with_origin(self, origin: Origin) -> Value {
+        Value { origin, ..self }
+    }
+
+    #[inline]
+    pub fn with_undefined(self, terms: &Terms, undefined: Term) -> Value {
+        self.with_shadow(match undefined.value() {
+            Some(0) => 0,
+            Some(bits) if bits == mask(undefined.width()) => ALL_UNDEFINED,
+            _ => terms.pack(undefined) + FIRST_PACKED,
+        })
+    }
+
+    /// The bits, cut or extended with zeros. Those that are undefined mean nothing.
+    #[inline(always)]
+    pub fn term(self, terms: &Terms, width: u8) -> Term {
+        match self.is_symbolic() {
+            true => terms.zext(Term::from_handle(self.bits), width),
+            false => Term::constant(self.bits, width),
+        }
+    }
+
+    /// A mask of the undefined bits.
+    #[inline]
+    pub fn undefined(self, terms: &Terms, width: u8) -> Term {
+        match self.shadow() {
+            0 => Term::constant(0, width),
+            ALL_UNDEFINED => Term::constant(u64::MAX, width),
+            packed => terms.zext(terms.unpack(packed - FIRST_PACKED), width),
+        }
+    }
+
+    /// Applies an operation that only moves bits about, such as a cut or an extension.
+    #[inline]
+    pub fn rearranged(self, terms: &Terms, width: u8, arrange: impl Fn(Term) -> Term) -> Value {
+        let moved = Value::from(arrange(self.term(terms, width))).with_origin(self.origin);
+        match self.is_defined() {
+            true => moved,
+            false => moved.with_undefined(terms, arrange(self.undefined(terms, width))),
+        }
+    }
+
+    /// Exactly `width` bits wide.
+    pub fn cut(self, terms: &Terms, width: u8) -> Value {
+        self.rearranged(terms, width, |bits| bits)
+    }
+
+    /// The pointer moved by a 64-bit distance.
+    pub fn offset_by(self, terms: &Terms, distance: Term) -> Value {
+        let moved = Value::from(terms.add(self.term(terms, 64), distance));
+        moved.with_origin(self.implied_origin(terms)).with_shadow(self.shadow())
+    }
+
+    /// The origin, counting a long that is an input, or a choice of them, as a possible pointer.
+    pub fn implied_origin(self, terms: &Terms) -> Origin {
+        let term = Term::from_handle(self.bits);
+        if self.origin != Origin::NONE || !self.is_symbolic() || term.width() != 64 {
+            return self.origin;
+        }
+        match terms.node(term).op {
+            Op::Variable(_) | Op::Concat | Op::Ite => Origin::input(term),
+            _ => Origin::NONE,
+        }
+    }
+
+    /// Builds a value from alternatives, by choosing among their bits, origins and undefined bits alike.
+    pub fn pick(terms: &Terms, width: u8, values: &[Value], choose: impl Fn(&[Term]) -> Term) -> Value {
+        let each =
+            |part: &dyn Fn(&Value) -> Term| choose(&values.iter().map(part).collect::<smallvec::SmallVec<[Term; 2]>>());
+        let mut picked = Value::from(each(&|value| value.term(terms, width)));
+        picked.origin = match values.iter().all(|value| value.origin == values[0].origin) {
+            true => values[0].origin,
+            false => Origin::from_term(each(&|value| value.origin.to_term(terms))),
+        };
+        match values.iter().all(|value| value.is_defined()) {
+            true => picked,
+            false => picked.with_undefined(terms, each(&|value| value.undefined(terms, width))),
+        }
+    }
+
+    pub fn choose(terms: &Terms, width: u8, condition: Term, then: Value, otherwise: Value) -> Value {
+        match condition.value() {
+            Some(0) => otherwise,
+            Some(_) => then,
+            None if then == otherwise => then,
+            None => Value::pick(terms, width, &[then, otherwise], |arms| terms.ite(condition, arms[0], arms[1])),
+        }
+    }
+
+    /// Bytes in memory order as one value. It is a pointer only if the bytes that were agree.
+    pub fn from_bytes(terms: &Terms, bytes: &[Value]) -> Value {
+        let join = |part: &dyn Fn(&Value) -> Term| {
+            let parts = bytes.iter().map(part);
+            parts.reduce(|low, high| terms.concat(high, low)).expect("at least one byte")
+        };
+        let origins = bytes.iter().map(|byte| byte.origin).filter(|&origin| origin != Origin::NONE);
+        let origin = origins.reduce(|a, b| if a == b { a } else { Origin::WILD });
+        let value = Value::from(join(&|byte| byte.term(terms, 8))).with_origin(origin.unwrap_or_default());
+        match bytes.iter().all(|byte| byte.is_defined()) {
+            true => value,
+            false => value.with_undefined(terms, join(&|byte| byte.undefined(terms, 8))),
+        }
+    }
+
+    /// The byte at an index of a value that is `bytes` long.
+    pub fn byte(self, terms: &Terms, bytes: u8, index: u8) -> Value {
+        self.rearranged(terms, bytes * 8, |bits| terms.extract(bits, index * 8, 8))
+    }
+}
+
+impl From<Term> for Value {
+    #[inline(always)]
+    fn from(term: Term) -> Value {
+        Value { bits: term.raw(), origin: Origin::NONE, tag: if term.is_constant() { 0 } else { SYMBOLIC } }
+    }
+}

@@ -1,0 +1,252 @@
+//! A function in the form that is executed: operands are slots, labels are positions.
+
+use std::sync::OnceLock;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Usage;
+use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode};
+use crate::memory::Value;
+use crate::source::Span;
+
+/// A temporary, a constant or a promoted stack slot, by its position in the frame.
+pub type Slot = u32;
+
+pub struct Code {
+    /// Blocks are laid out so that only a loop jumps backwards.
+    pub instructions: Vec<Instruction>,
+    pub details: Vec<Detail>,
+    pub calls: Vec<CallSite>,
+    /// A new frame: constants in place, all else undefined.
+    pub frame: Vec<Value>,
+    pub parameters: Vec<Slot>,
+    pub env: Option<Slot>,
+    /// Holds the address of a variadic function's surplus arguments.
+    pub surplus: Option<Slot>,
+    /// The name, slot and width of each local that a report can show, sorted.
+    pub locals: Vec<(String, Slot, u8)>,
+    /// By source order, like the IR's.
+    pub blocks: Vec<Block>,
+    /// Slots from here on hold nothing from one block to the next.
+    pub first_scratch: Slot,
+    pub(super) usage: OnceLock<Usage>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Block {
+    pub start: u32,
+    /// The header of the innermost loop around the block.
+    pub in_loop: Option<BlockId>,
+    /// Whether each side of its jump leaves that loop.
+    pub exits: [bool; 2],
+    /// For a loop header, the position after the loop's last block.
+    pub loop_end: u32,
+    /// For a loop header, the operands of the orderings on which the loop may end.
+    pub guards: Vec<[Slot; 2]>,
+}
+
+/// What the fast loop needs. For a jump, `result` and `second` are the targets.
+#[derive(Debug, Clone, Copy)]
+pub struct Instruction {
+    pub kind: Kind,
+    /// For a jump, the number of IL instructions in its block.
+    pub cost: u16,
+    pub result: Slot,
+    pub first: Slot,
+    pub second: Slot,
+    /// For a jump, the coverage mark of its first side.
+    pub mark: u32,
+}
+
+/// The instructions that have a concrete fast path, by operand width.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Move,
+    Add32,
+    Add64,
+    Sub32,
+    Sub64,
+    Mul32,
+    Mul64,
+    And32,
+    And64,
+    Or32,
+    Or64,
+    Xor32,
+    Xor64,
+    Shl32,
+    Shl64,
+    Shr32,
+    Shr64,
+    Sar32,
+    Sar64,
+    Eq32,
+    Eq64,
+    Ne32,
+    Ne64,
+    Lt32,
+    Lt64,
+    Le32,
+    Le64,
+    ULt32,
+    ULt64,
+    ULe32,
+    ULe64,
+    ExtendS8,
+    ExtendU8,
+    ExtendS16,
+    ExtendU16,
+    ExtendS32,
+    ExtendU32,
+    LoadU8,
+    LoadU16,
+    LoadU32,
+    Load64,
+    LoadS8,
+    LoadS16,
+    LoadS32,
+    Store8,
+    Store16,
+    Store32,
+    Store64,
+    Jump,
+    Branch,
+    Other,
+}
+
+/// What the general path and reports need.
+#[derive(Debug, Clone, Copy)]
+pub struct Detail {
+    pub operation: Operation,
+    pub span: Span,
+    pub block: BlockId,
+    /// The line and column of the `dbgloc` in force.
+    pub source: Option<(u32, u32)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Move,
+    /// Never `Gt`, `Ge` or their unsigned forms: those have their operands swapped.
+    Compute(Opcode, Class),
+    Load {
+        bytes: u8,
+        signed: bool,
+        class: Class,
+    },
+    /// Of `first` to the address `second`.
+    Store {
+        bytes: u8,
+    },
+    Alloc,
+    /// From `first` to `second`.
+    Blit {
+        bytes: u64,
+    },
+    /// An index into [`Code::calls`].
+    Call(u32),
+    VaStart,
+    VaArg(Class),
+    Jump,
+    Branch,
+    Return {
+        has_value: bool,
+    },
+    Halt,
+    /// Stands in for the first instruction of a block that a search is looking for.
+    Target,
+}
+
+pub struct CallSite {
+    pub arguments: Vec<Argument>,
+    pub env: Option<Slot>,
+    pub result: Option<AbiType>,
+    /// Holds the address of the space for an aggregate result, once the call has been made.
+    pub result_space: Option<Slot>,
+}
+
+pub struct Argument {
+    pub abi: AbiType,
+    pub slot: Slot,
+}
+
+impl Operation {
+    pub(super) fn kind(self) -> Kind {
+        use Kind::*;
+        let by_width = |class: Class, narrow: Kind, wide: Kind| match class {
+            Class::Word => narrow,
+            Class::Long => wide,
+            Class::Single | Class::Double => Other,
+        };
+        let by_size = |bytes: u8, kinds: [Kind; 4]| kinds[bytes.ilog2() as usize];
+        match self {
+            Operation::Move => Move,
+            Operation::Jump => Jump,
+            Operation::Branch => Branch,
+            Operation::Load { bytes, signed: false, .. } => by_size(bytes, [LoadU8, LoadU16, LoadU32, Load64]),
+            Operation::Load { bytes, .. } => by_size(bytes, [LoadS8, LoadS16, LoadS32, Load64]),
+            Operation::Store { bytes } => by_size(bytes, [Store8, Store16, Store32, Store64]),
+            Operation::Compute(opcode, class) => match opcode {
+                Opcode::Add => by_width(class, Add32, Add64),
+                Opcode::Sub => by_width(class, Sub32, Sub64),
+                Opcode::Mul => by_width(class, Mul32, Mul64),
+                Opcode::And => by_width(class, And32, And64),
+                Opcode::Or => by_width(class, Or32, Or64),
+                Opcode::Xor => by_width(class, Xor32, Xor64),
+                Opcode::Shl => by_width(class, Shl32, Shl64),
+                Opcode::Shr => by_width(class, Shr32, Shr64),
+                Opcode::Sar => by_width(class, Sar32, Sar64),
+                Opcode::Compare(Comparison::Eq, class) => by_width(class, Eq32, Eq64),
+                Opcode::Compare(Comparison::Ne, class) => by_width(class, Ne32, Ne64),
+                Opcode::Compare(Comparison::Lt, class) => by_width(class, Lt32, Lt64),
+                Opcode::Compare(Comparison::Le, class) => by_width(class, Le32, Le64),
+                Opcode::Compare(Comparison::ULt, class) => by_width(class, ULt32, ULt64),
+                Opcode::Compare(Comparison::ULe, class) => by_width(class, ULe32, ULe64),
+                Opcode::Extend { bits, signed: true } => by_size(bits / 8, [ExtendS8, ExtendS16, ExtendS32, Move]),
+                Opcode::Extend { bits, .. } => by_size(bits / 8, [ExtendU8, ExtendU16, ExtendU32, Move]),
+                _ => Other,
+            },
+            _ => Other,
+        }
+    }
+}
+
+impl Code {
+    /// The slots that the instruction reads, and the one it writes.
+    pub fn effects(&self, pc: usize) -> (SmallVec<[Slot; 4]>, Option<Slot>) {
+        let Instruction { result, first, second, .. } = self.instructions[pc];
+        match self.details[pc].operation {
+            Operation::Compute(..) => (smallvec![first, second], Some(result)),
+            Operation::Move | Operation::Load { .. } | Operation::Alloc | Operation::VaArg(_) => {
+                (smallvec![first], Some(result))
+            }
+            Operation::Store { .. } | Operation::Blit { .. } => (smallvec![first, second], None),
+            Operation::VaStart => ([first].into_iter().chain(self.surplus).collect(), None),
+            Operation::Branch | Operation::Return { has_value: true } => (smallvec![first], None),
+            Operation::Jump | Operation::Return { .. } | Operation::Halt | Operation::Target => (smallvec![], None),
+            Operation::Call(call) => {
+                let call = &self.calls[call as usize];
+                let arguments = call.arguments.iter().map(|argument| argument.slot);
+                let read = [first].into_iter().chain(call.env).chain(call.result_space).chain(arguments);
+                (read.collect(), call.result.as_ref().map(|_| result))
+            }
+        }
+    }
+
+    pub fn make_target(&mut self, block: BlockId, span: Span) {
+        let start = self.blocks[block.0 as usize].start as usize;
+        // A block that nothing jumps to has no code.
+        if self.details[start].block == block {
+            self.instructions[start].kind = Kind::Other;
+            self.details[start] = Detail { operation: Operation::Target, span, ..self.details[start] };
+        }
+    }
+
+    pub fn block_at(&self, pc: u32) -> &Block {
+        &self.blocks[self.details[pc as usize].block.0 as usize]
+    }
+
+    pub fn usage(&self) -> &Usage {
+        self.usage.get_or_init(|| Usage::new(self))
+    }
+}

@@ -1,0 +1,169 @@
+//! Resolves names as a linker does: a file's own first, then exports, then the built-in library.
+
+use rustc_hash::FxHashMap;
+
+use super::{Definition, Function, Program, Symbol, flow};
+use crate::ir;
+use crate::memory::{GLOBALS_START, ObjectId, RED_ZONE};
+use crate::source::{Diagnostic, FileId, Sources};
+use crate::syntax;
+
+/// The name and IL of the member of the built-in library that defines a symbol.
+pub type Library = fn(&str) -> Option<(&'static str, &'static str)>;
+
+/// The only functions through which the built-in library calls a program's own definitions.
+const INTERPOSED: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
+
+type Exports = FxHashMap<ir::Symbol, ObjectId>;
+
+pub(super) fn data_references(data: &ir::Data) -> impl Iterator<Item = &ir::Symbol> {
+    data.items.iter().filter_map(|item| match item {
+        ir::DataItem::Address { symbol, .. } => Some(symbol),
+        _ => None,
+    })
+}
+
+pub(super) fn function_references(function: &ir::Function) -> Vec<&ir::Symbol> {
+    let operands = function.blocks.iter().flat_map(flow::operands);
+    let symbols = operands.filter_map(|operand| match operand {
+        ir::Operand::Symbol(symbol) => Some(symbol),
+        _ => None,
+    });
+    symbols.collect()
+}
+
+struct Linker<'a> {
+    program: &'a mut Program,
+    library: Library,
+    unit: usize,
+    /// The program's exports, then the library's.
+    exports: [Exports; 2],
+    /// Names that are used and not yet resolved, each with its file and whether that is built in.
+    wanted: Vec<(FileId, ir::Symbol, bool)>,
+}
+
+impl Program {
+    /// Links each unit by itself, so that two versions of a program can stand side by side.
+    /// An error comes with the sources that it points into.
+    pub fn link(
+        sources: Sources,
+        units: &[Vec<FileId>],
+        library: Library,
+    ) -> Result<Program, Box<(Diagnostic, Sources)>> {
+        let mut program =
+            Program { sources, symbols: Vec::new(), functions: Vec::new(), scopes: FxHashMap::default(), marks: 0 };
+        for (unit, files) in units.iter().enumerate() {
+            let mut linker =
+                Linker { program: &mut program, library, unit, exports: Default::default(), wanted: Vec::new() };
+            let linked =
+                files.iter().try_for_each(|&file| linker.add_file(file, false)).and_then(|()| linker.resolve());
+            if let Err(diagnostic) = linked {
+                return Err(Box::new((diagnostic, program.sources)));
+            }
+        }
+        let mut next = GLOBALS_START;
+        for symbol in &mut program.symbols {
+            symbol.address = next;
+            let size = if let Definition::Data(data) = &symbol.definition { data.size } else { 0 };
+            next += (size + RED_ZONE).next_multiple_of(64);
+        }
+        Ok(program)
+    }
+}
+
+impl Linker<'_> {
+    fn add_file(&mut self, file: FileId, built_in: bool) -> Result<(), Diagnostic> {
+        let module = syntax::parse(&self.program.sources, file)?;
+        for data in module.data {
+            self.wanted.extend(data_references(&data).map(|name| (file, name.clone(), built_in)));
+            self.define(file, data.name.clone(), data.linkage.clone(), Definition::Data(data), built_in)?;
+        }
+        for ir in module.functions {
+            self.wanted.extend(function_references(&ir).into_iter().map(|name| (file, name.clone(), built_in)));
+            let program = &mut *self.program;
+            let (name, linkage, first_mark) = (ir.name.clone(), ir.linkage.clone(), program.marks);
+            program.marks += 1 + 2 * ir.blocks.len() as u32;
+            program.functions.push(Function {
+                ir,
+                symbol: ObjectId(program.symbols.len() as u32),
+                first_mark,
+                built_in,
+            });
+            let definition = Definition::Function(program.functions.len() as u32 - 1);
+            self.define(file, name, linkage, definition, built_in)?;
+        }
+        Ok(())
+    }
+
+    fn add_symbol(&mut self, name: ir::Symbol, definition: Definition, built_in: bool) -> ObjectId {
+        self.program.symbols.push(Symbol { name, address: 0, definition, unit: self.unit, built_in });
+        ObjectId(self.program.symbols.len() as u32 - 1)
+    }
+
+    fn define(
+        &mut self,
+        file: FileId,
+        name: ir::Symbol,
+        linkage: ir::Linkage,
+        definition: Definition,
+        built_in: bool,
+    ) -> Result<(), Diagnostic> {
+        let exported = linkage.export || linkage.common;
+        let earlier = self.exports[usize::from(built_in)].get(&name).copied().filter(|_| exported);
+        let id = match earlier {
+            Some(earlier) => self.redefine(earlier, definition)?,
+            None => self.add_symbol(name.clone(), definition, built_in),
+        };
+        if exported {
+            self.exports[usize::from(built_in)].insert(name.clone(), id);
+        }
+        self.program.scopes.insert((file, name), id);
+        Ok(())
+    }
+
+    /// A common symbol gives way to a real definition or a larger common one.
+    fn redefine(&mut self, id: ObjectId, definition: Definition) -> Result<ObjectId, Diagnostic> {
+        let earlier = &self.program.symbols[id.0 as usize];
+        match (&earlier.definition, &definition) {
+            (Definition::Data(old), Definition::Data(new)) if old.linkage.common || new.linkage.common => {
+                if old.linkage.common && (!new.linkage.common || new.size > old.size) {
+                    self.program.symbols[id.0 as usize].definition = definition;
+                }
+                Ok(id)
+            }
+            _ => {
+                let again = Symbol { name: earlier.name.clone(), definition, ..*earlier };
+                let [first, second] = [earlier, &again].map(|symbol| symbol.span(self.program).expect("it is defined"));
+                Err(Diagnostic::new(format!("`${}` is exported twice", again.name))
+                    .at(second, "defined again here")
+                    .also(first, "first defined here"))
+            }
+        }
+    }
+
+    fn resolve(&mut self) -> Result<(), Diagnostic> {
+        while let Some((file, name, built_in)) = self.wanted.pop() {
+            if self.program.scopes.contains_key(&(file, name.clone())) {
+                continue;
+            }
+            let own = self.exports[0].get(&name).filter(|_| !built_in || INTERPOSED.contains(&&*name));
+            let id = match own.or(self.exports[1].get(&name)) {
+                Some(&id) => id,
+                None => self.import(&name)?,
+            };
+            self.program.scopes.insert((file, name), id);
+        }
+        Ok(())
+    }
+
+    fn import(&mut self, name: &ir::Symbol) -> Result<ObjectId, Diagnostic> {
+        if let Some((member, il)) = (self.library)(name) {
+            let file = self.program.sources.add(format!("<built-in {member}>"), il.into())?;
+            self.add_file(file, true)?;
+        } else {
+            let id = self.add_symbol(name.clone(), Definition::Missing, true);
+            self.exports[1].insert(name.clone(), id);
+        }
+        Ok(self.exports[1][name])
+    }
+}

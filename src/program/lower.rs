@@ -1,0 +1,303 @@
+//! From the IR of one function to its [`Code`].
+
+use rustc_hash::FxHashMap;
+
+use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Operation, Slot};
+use super::flow::{self, Flow};
+use super::{Function, Program, slots};
+use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Opcode, Operand, TempId};
+use crate::memory::Value;
+use crate::source::Span;
+
+struct Lowering<'a> {
+    program: &'a Program,
+    function: &'a Function,
+    code: Code,
+    constants: FxHashMap<&'a Operand, Slot>,
+    /// For each temporary that only names a stack slot, the width of that slot's accesses.
+    promoted: Vec<Option<u8>>,
+    /// For each block, the slot in which its predecessors leave the input of its first phi.
+    phi_inputs: Vec<Slot>,
+    block: BlockId,
+    source: Option<(u32, u32)>,
+}
+
+impl Program {
+    /// With `keep_locals` every temporary has its own slot; without, frames are as small as can be.
+    pub fn lower(&self, function: &Function, keep_locals: bool) -> Code {
+        let ir = &function.ir;
+        let code = Code {
+            instructions: Vec::new(),
+            details: Vec::new(),
+            calls: Vec::new(),
+            frame: vec![Value::UNDEFINED; ir.temporaries.len()],
+            parameters: ir.parameters.iter().map(|(_, temp)| temp.0).collect(),
+            env: ir.env.map(|temp| temp.0),
+            surplus: None,
+            locals: Vec::new(),
+            blocks: vec![Block::default(); ir.blocks.len()],
+            first_scratch: 0,
+            usage: Default::default(),
+        };
+        let promoted = promotable(ir);
+        let mut lowering = Lowering {
+            program: self,
+            function,
+            code,
+            constants: FxHashMap::default(),
+            promoted,
+            phi_inputs: Vec::new(),
+            block: BlockId(0),
+            source: None,
+        };
+        lowering.lower_blocks();
+        let Lowering { mut code, promoted, .. } = lowering;
+        code.first_scratch = code.frame.len() as Slot;
+        if keep_locals {
+            let local = |((slot, temp), promoted): ((Slot, &ir::Temporary), Option<u8>)| match promoted {
+                Some(bytes) => (format!("*{}", temp.name), slot, bytes * 8),
+                None => (temp.name.to_string(), slot, temp.class.bits()),
+            };
+            code.locals = (0..).zip(&ir.temporaries).zip(promoted).map(local).collect();
+            code.locals.sort();
+        } else {
+            slots::compact(&mut code);
+        }
+        for (instruction, detail) in code.instructions.iter_mut().zip(&code.details) {
+            if let Operation::Jump | Operation::Branch = detail.operation {
+                instruction.result = code.blocks[instruction.result as usize].start;
+                instruction.second = code.blocks[instruction.second as usize].start;
+            }
+        }
+        code
+    }
+}
+
+fn loaded_bytes(opcode: Opcode, class: Class) -> Option<(u8, bool)> {
+    match opcode {
+        Opcode::Load => Some((class.bits() / 8, false)),
+        Opcode::LoadExtend { bits, signed } => Some((bits / 8, signed && bits < class.bits())),
+        _ => None,
+    }
+}
+
+/// Allocations of the first block that are only loaded and stored, at one width that fits.
+fn promotable(function: &ir::Function) -> Vec<Option<u8>> {
+    let count = function.temporaries.len();
+    let (mut sizes, mut widths, mut escapes) = (vec![None; count], vec![None; count], vec![false; count]);
+    let temp = |operand: &Operand| if let Operand::Temp(temp) = operand { Some(temp.0 as usize) } else { None };
+    for TempId(parameter) in function.parameters.iter().map(|(_, temp)| temp).chain(&function.env) {
+        escapes[*parameter as usize] = true;
+    }
+    for (position, block) in function.blocks.iter().enumerate() {
+        for phi in &block.phis {
+            escapes[phi.result.0 as usize] = true;
+            phi.inputs.iter().filter_map(|(_, input)| temp(input)).for_each(|used| escapes[used] = true);
+        }
+        for ir::Instruction { kind, .. } in &block.instructions {
+            let mut operands = flow::instruction_operands(kind);
+            let accessed = match kind {
+                InstructionKind::Assign { opcode, class, .. } => loaded_bytes(*opcode, *class).map(|(bytes, _)| bytes),
+                InstructionKind::Store { bytes, .. } => Some(*bytes),
+                _ => None,
+            };
+            if let Some(bytes) = accessed
+                && let Some(address) = operands.pop().and_then(temp)
+            {
+                let fits = sizes[address].is_some_and(|size| u64::from(bytes) <= size);
+                escapes[address] |= !fits || *widths[address].get_or_insert(bytes) != bytes;
+            }
+            operands.into_iter().filter_map(temp).for_each(|used| escapes[used] = true);
+            match (kind, flow::instruction_result(kind).map(|result| result.0 as usize)) {
+                (
+                    InstructionKind::Assign { opcode: Opcode::Alloc { .. }, first: Operand::Bits(size), .. },
+                    Some(result),
+                ) if position == 0 => {
+                    escapes[result] |= sizes[result].replace(*size).is_some();
+                }
+                (_, Some(result)) => escapes[result] = true,
+                _ => {}
+            }
+        }
+        flow::jump_operand(&block.jump).and_then(temp).into_iter().for_each(|used| escapes[used] = true);
+    }
+    widths.into_iter().zip(escapes).map(|(width, escapes)| width.filter(|_| !escapes)).collect()
+}
+
+impl<'a> Lowering<'a> {
+    fn new_slot(&mut self, value: Value) -> Slot {
+        self.code.frame.push(value);
+        self.code.frame.len() as Slot - 1
+    }
+
+    fn slot(&mut self, operand: &'a Operand) -> Slot {
+        let value = match operand {
+            Operand::Temp(temp) => return temp.0,
+            _ if let Some(&slot) = self.constants.get(operand) => return slot,
+            Operand::Bits(bits) => Value::number(*bits),
+            Operand::Symbol(name) => self.program.address_of(self.function.ir.span.file, name),
+        };
+        let slot = self.new_slot(value);
+        self.constants.insert(operand, slot);
+        slot
+    }
+
+    fn is_promoted(&self, slot: Slot) -> bool {
+        self.promoted.get(slot as usize).is_some_and(Option::is_some)
+    }
+
+    fn emit(&mut self, operation: Operation, [result, first, second]: [Slot; 3], span: Span) {
+        self.code.instructions.push(Instruction { kind: operation.kind(), cost: 0, result, first, second, mark: 0 });
+        self.code.details.push(Detail { operation, span, block: self.block, source: self.source });
+    }
+
+    fn lower_blocks(&mut self) {
+        let ir = &self.function.ir;
+        self.code.surplus = ir.variadic.then(|| self.new_slot(Value::UNDEFINED));
+        // The `dbgloc` in force follows the text, not the jumps.
+        let (mut sources, mut source) = (Vec::new(), None);
+        for block in &ir.blocks {
+            self.phi_inputs.push(self.code.frame.len() as Slot);
+            self.code.frame.extend(block.phis.iter().map(|_| Value::UNDEFINED));
+            sources.push(source);
+            for instruction in &block.instructions {
+                if let InstructionKind::DebugLocation { line, column } = instruction.kind {
+                    source = Some((line, column));
+                }
+            }
+        }
+        let flow = Flow::new(ir);
+        for &id in &flow.order {
+            (self.block, self.source) = (id, sources[id.0 as usize]);
+            let start = self.code.instructions.len();
+            self.lower_block(&ir.blocks[id.0 as usize]);
+            self.note_loops(&flow, start);
+        }
+    }
+
+    fn note_loops(&mut self, flow: &Flow, start: usize) {
+        let (id, code) = (self.block, &mut self.code);
+        let block = &mut code.blocks[id.0 as usize];
+        (block.start, block.in_loop) = (start as u32, flow.innermost[id.0 as usize]);
+        for (side, target) in flow::successors(&self.function.ir.blocks[id.0 as usize]).into_iter().enumerate() {
+            block.exits[side] = flow.leaves_loop(id, flow::threaded(&self.function.ir, id, target));
+        }
+        let may_end_loop = block.in_loop.filter(|&header| header == id || block.exits.contains(&true));
+        for header in flow.loops_around(id) {
+            code.blocks[header.0 as usize].loop_end = code.instructions.len() as u32;
+        }
+        let Some(header) = may_end_loop else { return };
+        for (instruction, detail) in code.instructions.iter().zip(&code.details).skip(start) {
+            if let Operation::Compute(
+                Opcode::Compare(Comparison::Lt | Comparison::Le | Comparison::ULt | Comparison::ULe, _),
+                _,
+            ) = detail.operation
+            {
+                code.blocks[header.0 as usize].guards.push([instruction.first, instruction.second]);
+            }
+        }
+    }
+
+    fn lower_block(&mut self, block: &'a ir::Block) {
+        for (input, phi) in (self.phi_inputs[self.block.0 as usize]..).zip(&block.phis) {
+            self.emit(Operation::Move, [phi.result.0, input, input], phi.span);
+        }
+        for instruction in &block.instructions {
+            self.lower_instruction(&instruction.kind, instruction.span);
+        }
+        // Phis read in parallel, so each input is first left in a slot of its own.
+        for target in flow::successors(block) {
+            for (input, phi) in
+                (self.phi_inputs[target.0 as usize]..).zip(&self.function.ir.blocks[target.0 as usize].phis)
+            {
+                if let Some((_, operand)) = phi.inputs.iter().find(|(from, _)| *from == self.block) {
+                    let value = self.slot(operand);
+                    self.emit(Operation::Move, [input, value, value], phi.span);
+                }
+            }
+        }
+        let operand = flow::jump_operand(&block.jump).map_or(0, |operand| self.slot(operand));
+        let (operation, then, otherwise) = match &block.jump {
+            Jump::Always(target) => (Operation::Jump, target.0, target.0),
+            Jump::IfNonZero(_, then, otherwise) => (Operation::Branch, then.0, otherwise.0),
+            Jump::Return(value) => (Operation::Return { has_value: value.is_some() }, 0, 0),
+            Jump::Halt => (Operation::Halt, 0, 0),
+        };
+        self.emit(operation, [then, operand, otherwise], block.jump_span);
+        let executed = block
+            .instructions
+            .iter()
+            .filter(|instruction| !matches!(instruction.kind, InstructionKind::DebugLocation { .. }));
+        let jump = self.code.instructions.last_mut().expect("just emitted");
+        jump.cost = (block.phis.len() + executed.count() + 1).try_into().unwrap_or(u16::MAX);
+        jump.mark = self.function.exit_mark(self.block, 0);
+    }
+
+    fn lower_instruction(&mut self, kind: &'a InstructionKind, span: Span) {
+        match kind {
+            InstructionKind::Assign { result, .. } if self.is_promoted(result.0) => {}
+            InstructionKind::Assign { result, class, opcode, first, second } => {
+                let first = self.slot(first);
+                let second = second.as_ref().map_or(first, |second| self.slot(second));
+                let (operation, swapped) = self.operation(*opcode, *class, first);
+                self.emit(operation, if swapped { [result.0, second, first] } else { [result.0, first, second] }, span);
+            }
+            InstructionKind::Store { bytes, value, address } => match [self.slot(value), self.slot(address)] {
+                [value, address] if self.is_promoted(address) => {
+                    self.emit(Operation::Move, [address, value, value], span)
+                }
+                [value, address] => self.emit(Operation::Store { bytes: *bytes }, [0, value, address], span),
+            },
+            InstructionKind::Blit { source, target, bytes } => {
+                let slots = [0, self.slot(source), self.slot(target)];
+                self.emit(Operation::Blit { bytes: *bytes }, slots, span);
+            }
+            InstructionKind::VaStart(list) => {
+                let list = self.slot(list);
+                self.emit(Operation::VaStart, [0, list, list], span);
+            }
+            InstructionKind::DebugLocation { line, column } => self.source = Some((*line, *column)),
+            InstructionKind::Call(call) => {
+                let site = CallSite {
+                    arguments: call
+                        .arguments
+                        .iter()
+                        .map(|(abi, operand)| Argument { abi: abi.clone(), slot: self.slot(operand) })
+                        .collect(),
+                    env: call.env.as_ref().map(|env| self.slot(env)),
+                    result: call.result.as_ref().map(|(abi, _)| abi.clone()),
+                    result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
+                        .then(|| self.new_slot(Value::UNDEFINED)),
+                };
+                let (result, callee) = (call.result.as_ref().map_or(0, |(_, temp)| temp.0), self.slot(&call.callee));
+                self.emit(Operation::Call(self.code.calls.len() as u32), [result, callee, callee], span);
+                self.code.calls.push(site);
+            }
+        }
+    }
+
+    /// The operation, and whether it takes its operands in the other order.
+    fn operation(&self, opcode: Opcode, class: Class, first: Slot) -> (Operation, bool) {
+        let operation = match (opcode, loaded_bytes(opcode, class)) {
+            (_, Some((bytes, signed))) if !self.is_promoted(first) => Operation::Load { bytes, signed, class },
+            (_, Some((bytes, signed))) if bytes * 8 < class.bits() => {
+                Operation::Compute(Opcode::Extend { bits: bytes * 8, signed }, class)
+            }
+            (Opcode::Copy | Opcode::Cast, _) | (_, Some(_)) => Operation::Move,
+            (Opcode::Alloc { .. }, _) => Operation::Alloc,
+            (Opcode::VaArg, _) => Operation::VaArg(class),
+            (Opcode::Compare(comparison, operands), _) => {
+                let mirrored = match comparison {
+                    Comparison::Gt => Comparison::Lt,
+                    Comparison::Ge => Comparison::Le,
+                    Comparison::UGt => Comparison::ULt,
+                    Comparison::UGe => Comparison::ULe,
+                    same => same,
+                };
+                return (Operation::Compute(Opcode::Compare(mirrored, operands), class), mirrored != comparison);
+            }
+            _ => Operation::Compute(opcode, class),
+        };
+        (operation, false)
+    }
+}

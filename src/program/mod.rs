@@ -1,0 +1,140 @@
+//! Files linked into one immutable program, and its functions lowered for the interpreter.
+
+mod code;
+mod flow;
+mod link;
+mod lower;
+mod slots;
+
+pub use code::{Argument, CallSite, Code, Detail, Instruction, Kind, Operation, Slot};
+pub use flow::successors;
+pub use link::Library;
+pub use slots::Usage;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir;
+use crate::memory::{ObjectId, Value};
+use crate::source::{FileId, Sources, Span};
+
+pub struct Program {
+    pub sources: Sources,
+    /// A symbol's position here is its [`ObjectId`], whether or not it is data.
+    pub symbols: Vec<Symbol>,
+    pub functions: Vec<Function>,
+    /// What each name means in each file.
+    scopes: FxHashMap<(FileId, ir::Symbol), ObjectId>,
+    /// Two for each block, one for each way out of it, and one for entering each function.
+    pub marks: u32,
+}
+
+pub struct Symbol {
+    pub name: ir::Symbol,
+    pub address: u64,
+    pub definition: Definition,
+    /// Which of the separately linked sets of files it belongs to.
+    pub unit: usize,
+    /// Whether it comes from the built-in C library.
+    pub built_in: bool,
+}
+
+pub enum Definition {
+    Data(ir::Data),
+    Function(u32),
+    Missing,
+}
+
+pub struct Function {
+    pub ir: ir::Function,
+    pub symbol: ObjectId,
+    pub first_mark: u32,
+    pub built_in: bool,
+}
+
+impl Function {
+    pub fn exit_mark(&self, block: ir::BlockId, side: usize) -> u32 {
+        self.first_mark + 1 + 2 * block.0 + side as u32
+    }
+
+    /// The block that a mark of this function leads into.
+    pub fn mark_target(&self, mark: u32) -> ir::BlockId {
+        let Some(exit) = (mark - self.first_mark).checked_sub(1) else {
+            return ir::BlockId(0);
+        };
+        flow::successors(&self.ir.blocks[exit as usize / 2])[exit as usize % 2]
+    }
+}
+
+impl Symbol {
+    pub fn span(&self, program: &Program) -> Option<Span> {
+        match &self.definition {
+            Definition::Data(data) => Some(data.span),
+            Definition::Function(function) => Some(program.functions[*function as usize].ir.span),
+            Definition::Missing => None,
+        }
+    }
+}
+
+impl Program {
+    pub fn symbol(&self, id: ObjectId) -> Option<&Symbol> {
+        self.symbols.get(id.0 as usize)
+    }
+
+    pub fn function(&self, function: u32) -> &Function {
+        &self.functions[function as usize]
+    }
+
+    pub fn function_of_mark(&self, mark: u32) -> u32 {
+        self.functions.partition_point(|function| function.first_mark <= mark) as u32 - 1
+    }
+
+    /// The address of a symbol that the file mentions.
+    pub fn address_of(&self, file: FileId, name: &Arc<str>) -> Value {
+        let id = self.scopes[&(file, name.clone())];
+        Value::pointer(self.symbols[id.0 as usize].address, id)
+    }
+
+    /// The user's own functions in one unit, in source order.
+    pub fn own_functions(&self, unit: usize) -> impl Iterator<Item = (u32, &Function)> {
+        let own = move |(_, function): &(u32, &Function)| {
+            !function.built_in && self.symbols[function.symbol.0 as usize].unit == unit
+        };
+        (0..).zip(&self.functions).filter(own)
+    }
+
+    /// The functions whose addresses are in sections such as `.init_array`, in order.
+    pub fn listed_in(&self, unit: usize, section: &str) -> Vec<u32> {
+        let mut listed = Vec::new();
+        for symbol in self.symbols.iter().filter(|symbol| symbol.unit == unit) {
+            let Definition::Data(data) = &symbol.definition else { continue };
+            let Some(suffix) = data.linkage.section.as_ref().and_then(|name| name.strip_prefix(section)) else {
+                continue;
+            };
+            let priority = suffix.trim_start_matches('.').parse().unwrap_or(u32::MAX);
+            for item in &data.items {
+                if let ir::DataItem::Address { symbol, .. } = item
+                    && let Definition::Function(function) =
+                        self.symbols[self.scopes[&(data.span.file, symbol.clone())].0 as usize].definition
+                {
+                    listed.push((priority, function));
+                }
+            }
+        }
+        listed.sort_by_key(|&(priority, _)| priority);
+        listed.into_iter().map(|(_, function)| function).collect()
+    }
+
+    /// The symbols that a definition mentions.
+    pub fn references(&self, id: ObjectId) -> Vec<ObjectId> {
+        let symbol = &self.symbols[id.0 as usize];
+        let names = match &symbol.definition {
+            Definition::Data(data) => link::data_references(data).collect(),
+            Definition::Function(function) => link::function_references(&self.function(*function).ir),
+            Definition::Missing => Vec::new(),
+        };
+        let resolve = |name: &ir::Symbol| Some(self.scopes[&(symbol.span(self)?.file, name.clone())]);
+        names.into_iter().filter_map(resolve).collect()
+    }
+}
