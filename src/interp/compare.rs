@@ -176,7 +176,7 @@ impl Comparison<'_, '_> {
     fn compare(&mut self, sides: [&Finished; 2]) -> Step<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
         let returns = &machine.image.program.function(machine.settings().entry).ir.returns;
-        for stream in [Stream::Stdout, Stream::Stderr] {
+        for stream in [Stream::Stdout, Stream::Stderr, Stream::File] {
             let [a, b] = sides.map(|side| flatten(machine, &side.output, stream));
             let shape = |(name, values): &(String, Vec<Term>)| {
                 (name.clone(), values.iter().map(|value| value.width()).collect::<Vec<_>>())

@@ -24,7 +24,7 @@ fn allocate(machine: &mut Machine, size: Term, background: Background) -> Step<R
     }
 }
 
-fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     allocate(machine, size, Background::Undefined)
 }
@@ -45,7 +45,7 @@ fn calloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     allocate(machine, size, Background::Zero)
 }
 
-fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let (terms, old) = (machine.terms, arguments.get(0));
     let size = arguments.integer(machine, 1, 64)?;
     let Some(block) = machine.freeable(old)? else {
@@ -68,7 +68,7 @@ fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     returns(new)
 }
 
-fn free(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn free(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     if let Some(block) = machine.freeable(arguments.get(0))? {
         machine.free(block);
     }

@@ -2,25 +2,51 @@
 
 use super::{Arguments, Function, returns};
 use crate::machine::{Intent, Machine, Returned, Step};
+use crate::memory::Value;
+use crate::term::Term;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "memcpy" | "memmove" => memmove,
+        "mempcpy" | "__mempcpy" => mempcpy,
+        "bcopy" => bcopy,
         "memset" => memset,
+        "bzero" | "explicit_bzero" => bzero,
         _ => return None,
     })
 }
 
-fn memmove(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn memmove(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     machine.copy(arguments.get(0), arguments.get(1), length)?;
     returns(arguments.get(0))
 }
 
-fn memset(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn mempcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
-    if let Some(place) = machine.locate_range(arguments.get(0), length, Intent::Write)? {
-        machine.fill(place, length, arguments.get(1))?;
+    machine.copy(arguments.get(0), arguments.get(1), length)?;
+    returns(arguments.get(0).offset_by(machine.terms, length))
+}
+
+fn bcopy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let length = arguments.integer(machine, 2, 64)?;
+    machine.copy(arguments.get(1), arguments.get(0), length)?;
+    Ok(Returned::Nothing)
+}
+
+fn fill(machine: &mut Machine, target: Value, byte: Value, length: Term) -> Step<Returned> {
+    if let Some(place) = machine.locate_range(target, length, Intent::Write)? {
+        machine.fill(place, length, byte)?;
     }
-    returns(arguments.get(0))
+    returns(target)
+}
+
+pub fn memset(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let length = arguments.integer(machine, 2, 64)?;
+    fill(machine, arguments.get(0), arguments.get(1), length)
+}
+
+fn bzero(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let length = arguments.integer(machine, 1, 64)?;
+    fill(machine, arguments.get(0), Value::ZERO, length)
 }

@@ -18,6 +18,8 @@ pub struct Console<'a> {
 pub enum Stream {
     Stdout,
     Stderr,
+    /// Any file in memory, whose writes are recorded only to be compared.
+    File,
 }
 
 /// A piece of output. Printing never constrains an input, so a piece may stay symbolic.

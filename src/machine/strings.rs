@@ -1,43 +1,64 @@
 //! Reading C strings without a fork for each byte.
 
 use super::{Assumption, Intent, Machine, Reason, Step};
-use crate::memory::{Origin, Value};
+use crate::memory::{Chars, Origin, Value};
 use crate::term::Term;
 
 /// The most bytes of a string whose end depends on inputs.
 const LONGEST_SYMBOLIC: u64 = 1 << 14;
+/// A count up to this is followed in full, even through an input of undeclared size.
+const SHORT_COUNT: u64 = 256;
 
 /// A string whose object has been found.
 #[derive(Clone, Copy)]
 pub struct Text {
     start: Value,
-    /// Whether it is an input of undeclared size, which would never end.
-    endless: bool,
+    /// For an input of undeclared size, which would never end, the length it is taken to stay within.
+    limit: Option<u64>,
+}
+
+impl Text {
+    pub fn is_endless(self) -> bool {
+        self.limit.is_some()
+    }
+
+    /// For a reader that something else will stop.
+    pub fn unlimited(self) -> Text {
+        Text { limit: None, ..self }
+    }
+
+    /// Lets an input be at least this long.
+    pub fn reaching(self, length: u64) -> Text {
+        Text { limit: self.limit.map(|limit| limit.max(length)), ..self }
+    }
 }
 
 impl Machine<'_> {
     /// Checks that the first byte can be read. Every C function reads at least that.
     pub fn text(&mut self, pointer: Value) -> Step<Text> {
-        let place = self.locate(pointer, 1, Intent::Read)?;
-        let start = pointer.with_origin(Origin::object(place.object));
-        Ok(Text { start, endless: self.object(place.object).size.is_none() })
+        Ok(self.counted_text(pointer, None)?.expect("a read that happens has a place"))
+    }
+
+    /// As [`Machine::text`], when at most `count` bytes are read; `None` if that is certainly none.
+    pub fn counted_text(&mut self, pointer: Value, count: Option<Term>) -> Step<Option<Text>> {
+        let is_read = count.map_or(Term::TRUE, |count| self.terms.nonzero(count));
+        let Some(place) = self.locate_if(is_read, pointer, Term::long(1), Intent::Read)? else {
+            return Ok(None);
+        };
+        let is_endless =
+            self.object(place.object).size.is_none() && count.is_none_or(|count| self.bounds(count).max > SHORT_COUNT);
+        let limit = is_endless.then_some(self.settings().max_length);
+        Ok(Some(Text { start: pointer.with_origin(Origin::object(place.object)), limit }))
     }
 
     /// The byte at `index`, which C reads only where `guard` holds; `None` if that is nowhere.
-    /// Unless the caller `stops_itself`, an endless string is taken to end within the stated length.
-    pub fn text_byte(&mut self, text: Text, index: u64, guard: Term, stops_itself: bool) -> Step<Option<Term>> {
+    pub fn text_byte(&mut self, text: Text, index: u64, guard: Term) -> Step<Option<Term>> {
         let terms = self.terms;
-        if !guard.is_constant() {
-            let (stopped, limit) = (terms.not(guard), self.settings().max_length);
-            if text.endless && !stops_itself && index > limit && self.presume(stopped, Assumption::Length(limit))? {
-                return Ok(None);
-            }
-            if index.is_power_of_two() && index >= 32 && self.is_certain(stopped) {
-                return Ok(None);
-            }
-            if index > LONGEST_SYMBOLIC {
-                return Err(self.gap(Reason::TooComplex));
-            }
+        if guard == Term::FALSE || !guard.is_constant() && self.has_ended(text, index, guard)? {
+            return Ok(None);
+        }
+        if let Some(byte) = self.plain_byte(text, index) {
+            return Ok(Some(byte));
         }
         let address = text.start.offset_by(terms, Term::long(index));
         let Some(place) = self.locate_if(guard, address, Term::long(1), Intent::Read)? else {
@@ -51,48 +72,82 @@ impl Machine<'_> {
         }
     }
 
-    /// The bytes that may come before the terminator or `most`, and how many do.
-    pub fn read_string(&mut self, pointer: Value, most: Option<Term>) -> Step<(Vec<Term>, Term)> {
-        let terms = self.terms;
-        let within = |index: u64| most.map_or(Term::TRUE, |most| terms.ult(Term::long(index), most));
-        if pointer.origin.as_object().is_none() && !self.decide(within(0))? {
-            return Ok((Vec::new(), Term::long(0)));
+    fn has_ended(&mut self, text: Text, index: u64, guard: Term) -> Step<bool> {
+        let stopped = self.terms.not(guard);
+        if let Some(limit) = text.limit.filter(|&limit| index > limit)
+            && self.presume(stopped, Assumption::Length(limit))?
+        {
+            return Ok(true);
         }
-        let text = match most {
-            Some(most) if !self.is_certain(terms.nonzero(most)) && pointer.origin.as_object().is_some() => {
-                Text { start: pointer, endless: false }
-            }
-            _ => self.text(pointer)?,
-        };
+        if index > LONGEST_SYMBOLIC {
+            return Err(self.gap(Reason::TooComplex));
+        }
+        Ok(index.is_power_of_two() && index >= 32 && self.is_certain(stopped))
+    }
+
+    /// A byte that is plainly in bounds and defined.
+    #[inline]
+    fn plain_byte(&self, text: Text, index: u64) -> Option<Term> {
+        let id = text.start.origin.as_object().filter(|_| text.start.is_concrete())?;
+        let object = self.state.memory.get(&self.image.globals, id)?;
+        let offset = object.plain_offset(text.start.bits.wrapping_add(index), 1)?;
+        let byte = object.content.load_quickly(self.terms, offset, 1)?;
+        byte.is_defined().then(|| byte.term(self.terms, 8))
+    }
+
+    /// The bytes before the first that is not accepted, and at most `count`. Each is given to
+    /// `accepts` after the condition under which it is read at all.
+    pub fn read_while(
+        &mut self,
+        text: Text,
+        count: Option<Term>,
+        mut accepts: impl FnMut(Term, Term) -> Term,
+    ) -> Step<Chars> {
+        let terms = self.terms;
+        let most = count.map_or(u64::MAX, |count| self.bounds(count).max);
         let (mut bytes, mut ends, mut going) = (Vec::new(), Vec::new(), Term::TRUE);
-        loop {
-            let index = bytes.len() as u64;
-            let stops_itself = most.is_some_and(|most| terms.bounds(most).max <= 256);
-            let Some(byte) = self.text_byte(text, index, terms.and(going, within(index)), stops_itself)? else { break };
-            let goes_on = terms.and(within(index), terms.nonzero(byte));
-            going = terms.and(going, goes_on);
+        for index in 0..most {
+            let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
+            let is_read = terms.and(going, within);
+            let Some(byte) = self.text_byte(text, index, is_read)? else { break };
+            let accepted = accepts(is_read, byte);
+            going = terms.and(is_read, accepted);
             if going == Term::FALSE {
                 break;
             }
             bytes.push(byte);
-            ends.push(goes_on);
+            ends.extend(Some((index, terms.and(within, accepted))).filter(|(_, goes_on)| *goes_on != Term::TRUE));
         }
         let longest = Term::long(bytes.len() as u64);
-        let length = ends
-            .iter()
-            .enumerate()
-            .rev()
-            .fold(longest, |longer, (index, &goes_on)| terms.ite(goes_on, longer, Term::long(index as u64)));
-        Ok((bytes, length))
+        let length =
+            ends.iter().rfold(longest, |longer, &(index, goes_on)| terms.ite(goes_on, longer, Term::long(index)));
+        Ok(Chars { bytes, length })
+    }
+
+    /// The bytes before the terminator, and at most `count`.
+    pub fn read_string(&mut self, pointer: Value, count: Option<Term>) -> Step<Chars> {
+        self.read_long_string(pointer, count, 0)
+    }
+
+    /// As [`Machine::read_string`], but an input of undeclared size may be `reach` bytes long.
+    pub fn read_long_string(&mut self, pointer: Value, count: Option<Term>, reach: u64) -> Step<Chars> {
+        let terms = self.terms;
+        match self.counted_text(pointer, count)? {
+            Some(text) => self.read_while(text.reaching(reach), count, |_, byte| terms.nonzero(byte)),
+            None => Ok(Chars::new(Vec::new())),
+        }
     }
 
     /// A string that has to be concrete, such as a format or a name; `what` says which, for a gap.
     pub fn concrete_string(&mut self, pointer: Value, what: &str) -> Step<Vec<u8>> {
         let (text, mut bytes) = (self.text(pointer)?, Vec::new());
-        while let Some(byte) = self.text_byte(text, bytes.len() as u64, Term::TRUE, true)? {
+        while let Some(byte) = self.text_byte(text, bytes.len() as u64, Term::TRUE)? {
             // A choice among a few literals is followed; a string that is itself an input is not.
-            if self.terms.variable(byte).is_some() && self.bounds(byte).value().is_none() {
-                return Err(self.gap(Reason::Unmodelled(format!("{what} that depends on an input"))));
+            if !byte.is_constant() {
+                let known = self.bounds(byte);
+                if known.value().is_none() && (self.terms.variable(byte).is_some() || known.max > 0x7f) {
+                    return Err(self.gap(Reason::Unmodelled(format!("{what} that depends on an input"))));
+                }
             }
             match self.concretize(byte)? {
                 0 => break,

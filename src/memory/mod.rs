@@ -2,6 +2,7 @@
 //!
 //! This module states what memory holds; the machine decides whether an access is allowed.
 
+mod chars;
 mod chunk;
 mod content;
 mod trie;
@@ -9,6 +10,7 @@ mod value;
 
 use triomphe::Arc;
 
+pub use chars::Chars;
 pub use content::{Background, Content, Offsets, TooComplex};
 pub use value::{Origin, Provenance, Value};
 

@@ -1,0 +1,70 @@
+//! Ordering strings and blocks. As in glibc, the result is the difference of the first unequal bytes.
+
+use super::characters::lower;
+use super::{Arguments, Function, returns};
+use crate::machine::{Intent, Machine, Returned, Step};
+use crate::memory::Value;
+use crate::term::Term;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operands {
+    Blocks,
+    Strings,
+    CaselessStrings,
+}
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "memcmp" | "bcmp" | "__memcmpeq" => |machine, arguments| counted(machine, arguments, Operands::Blocks),
+        "strncmp" => |machine, arguments| counted(machine, arguments, Operands::Strings),
+        "strncasecmp" => |machine, arguments| counted(machine, arguments, Operands::CaselessStrings),
+        "strcmp" | "strcoll" => |machine, arguments| whole(machine, arguments, Operands::Strings),
+        "strcasecmp" => |machine, arguments| whole(machine, arguments, Operands::CaselessStrings),
+        _ => return None,
+    })
+}
+
+fn whole(machine: &mut Machine, arguments: Arguments, operands: Operands) -> Step<Returned> {
+    returns(difference(machine, [arguments.get(0), arguments.get(1)], None, operands)?)
+}
+
+fn counted(machine: &mut Machine, arguments: Arguments, operands: Operands) -> Step<Returned> {
+    let count = arguments.integer(machine, 2, 64)?;
+    returns(difference(machine, [arguments.get(0), arguments.get(1)], Some(count), operands)?)
+}
+
+/// Bytes after the first difference need not be defined, but a block must have them all.
+pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Term>, operands: Operands) -> Step<Term> {
+    let terms = machine.terms;
+    if let (Operands::Blocks, Some(count)) = (operands, count) {
+        for pointer in pointers {
+            machine.locate_range(pointer, count, Intent::Read)?;
+        }
+    }
+    let (Some(a), Some(b)) = (machine.counted_text(pointers[0], count)?, machine.counted_text(pointers[1], count)?)
+    else {
+        return Ok(Term::word(0));
+    };
+    let is_fixed_block = operands == Operands::Blocks && count.is_some_and(Term::is_constant);
+    let texts =
+        if a.is_endless() && b.is_endless() && !is_fixed_block { [a, b] } else { [a.unlimited(), b.unlimited()] };
+    let (mut stops, mut going) = (Vec::new(), Term::TRUE);
+    for index in 0..count.map_or(u64::MAX, |count| machine.bounds(count).max) {
+        let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
+        going = terms.and(going, within);
+        let Some(x) = machine.text_byte(texts[0], index, going)? else { break };
+        let Some(y) = machine.text_byte(texts[1], index, going)? else { break };
+        let [x, y] = [x, y].map(|byte| if operands == Operands::CaselessStrings { lower(terms, byte) } else { byte });
+        // Of two equal bytes, a constant one settles whether the strings end.
+        let ends = terms.equals(if x.is_constant() { x } else { y }, 0);
+        let goes_on =
+            terms.and(terms.eq(x, y), if operands == Operands::Blocks { Term::TRUE } else { terms.not(ends) });
+        if terms.and(within, goes_on) != Term::TRUE {
+            stops.push((within, goes_on, terms.sub(terms.zext(x, 32), terms.zext(y, 32))));
+        }
+        going = terms.and(going, goes_on);
+    }
+    Ok(stops.iter().rfold(Term::word(0), |later, &(within, goes_on, difference)| {
+        terms.ite(within, terms.ite(goes_on, later, difference), Term::word(0))
+    }))
+}

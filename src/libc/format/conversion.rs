@@ -1,0 +1,174 @@
+//! One conversion as runs of text. Signs, digits and padding all have lengths that are terms, so a
+//! symbolic value takes the same route as a concrete one and nothing forks.
+
+use super::float;
+use super::run::{Run, total_length};
+use super::specification::{Count, Specification};
+use super::variadic::Variadic;
+use crate::libc::each_value;
+use crate::libc::integers::magnitude;
+use crate::machine::{Machine, Reason, Step};
+use crate::memory::Chars;
+use crate::term::{Term, Terms, signed};
+
+const NO_PRECISION: Term = Term::long(u64::MAX);
+
+#[derive(Clone, Copy)]
+pub struct Needs {
+    /// Whether the bytes of the text are stored, which a symbolic float cannot give.
+    pub spelling: bool,
+    /// How long a string of undeclared size must be able to be.
+    pub reach: u64,
+}
+
+/// What is padded to the width. Zeros go between the prefix and the body.
+struct Field {
+    prefix: Vec<Run>,
+    body: Vec<Run>,
+    takes_zeros: Term,
+}
+
+impl Field {
+    fn plain(run: Run) -> Field {
+        Field { prefix: Vec::new(), body: vec![run], takes_zeros: Term::FALSE }
+    }
+}
+
+pub fn convert(
+    machine: &mut Machine,
+    specification: &Specification,
+    values: &mut Variadic,
+    needs: Needs,
+) -> Step<Vec<Run>> {
+    let terms = machine.terms;
+    let mut count = |count| match count {
+        Count::Fixed(count) => Ok(Term::long(count.into())),
+        Count::Argument => values.integer(machine, 32).map(|count| terms.sext(count, 64)),
+    };
+    // A negative precision is as good as none.
+    let (width, precision) = (count(specification.width)?, specification.precision.map_or(Ok(NO_PRECISION), count)?);
+    let field = match specification.letter {
+        b'%' => return Ok(vec![Run::Literal(b"%".into())]),
+        b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),
+        b's' => {
+            let (string, count) = (values.pointer(machine)?, Some(precision).filter(|&count| count != NO_PRECISION));
+            Field::plain(Run::Text(machine.read_long_string(string, count, needs.reach)?))
+        }
+        b'p' => pointer(terms, values.integer(machine, 64)?),
+        b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
+            let value = values.double(machine)?;
+            if !(needs.spelling || value.is_constant() && precision.is_constant() || result_is_used(machine)) {
+                return Ok(vec![Run::Unspelt(
+                    specification.text.escape_ascii().to_string(),
+                    vec![value, width, precision],
+                )]);
+            }
+            float(machine, specification, value, precision)?
+        }
+        _ => integer(terms, specification, values.integer(machine, specification.bits)?, precision),
+    };
+    Ok(pad(terms, specification, field, width))
+}
+
+/// Whether the caller may look at what this call returns, which is the length of the text.
+fn result_is_used(machine: &Machine) -> bool {
+    let frame = machine.state.top();
+    let (code, pc) = (machine.image.code(frame.function), frame.pc as usize);
+    let Some(result) = code.effects(pc).1 else { return false };
+    let mut effects = (pc + 1..code.details.len()).chain(0..=pc).map(|other| code.effects(other));
+    // A scratch slot holds a new value each time that it is written.
+    let ends_life = |written| result >= code.first_scratch && written == Some(result);
+    let next = effects.find(|(read, written)| read.contains(&result) || ends_life(*written));
+    next.is_some_and(|(read, _)| read.contains(&result))
+}
+
+fn is_negative(terms: &Terms, number: Term) -> Term {
+    terms.slt(number, number.like(0))
+}
+
+fn only_if(terms: &Terms, condition: Term, length: Term) -> Term {
+    terms.ite(condition, length, Term::long(0))
+}
+
+fn literal_if(terms: &Terms, condition: Term, text: &[u8]) -> Run {
+    let bytes = text.iter().map(|&byte| Term::byte(byte)).collect();
+    Run::Text(Chars { bytes, length: only_if(terms, condition, Term::long(text.len() as u64)) })
+}
+
+/// How far a length falls short of the one wanted, which may be negative.
+fn shortfall(terms: &Terms, length: Term, wanted: Term) -> Term {
+    only_if(terms, terms.slt(length, wanted), terms.sub(wanted, length))
+}
+
+fn pad(terms: &Terms, specification: &Specification, field: Field, width: Term) -> Vec<Run> {
+    let length = terms.add(total_length(terms, &field.prefix), total_length(terms, &field.body));
+    let missing = shortfall(terms, length, magnitude(terms, width));
+    let after = terms.or(Term::boolean(specification.has(b'-')), is_negative(terms, width));
+    let within = terms.all([Term::boolean(specification.has(b'0')), field.takes_zeros, terms.not(after)]);
+    let before = terms.not(terms.or(after, within));
+    let padding = |byte, condition| vec![Run::Repeated(byte, only_if(terms, condition, missing))];
+    let parts = [padding(b' ', before), field.prefix, padding(b'0', within), field.body, padding(b' ', after)];
+    parts.into_iter().flatten().collect()
+}
+
+fn sign(terms: &Terms, specification: &Specification, negative: Term) -> Vec<Run> {
+    let positive = specification.positive_sign().map(|sign| literal_if(terms, terms.not(negative), &[sign]));
+    [literal_if(terms, negative, b"-")].into_iter().chain(positive).collect()
+}
+
+/// Zero has no digits; the precision gives it its one.
+fn digits(terms: &Terms, number: Term, letter: u8) -> Run {
+    let radix = match letter.to_ascii_lowercase() {
+        b'b' => 2,
+        b'o' => 8,
+        b'x' => 16,
+        _ => 10,
+    };
+    let most = terms.bounds(number).max;
+    let powers = std::iter::successors(Some(1u64), |power| power.checked_mul(radix)).take_while(|&power| power <= most);
+    let count = (1..).zip(powers).fold(Term::long(0), |fewer, (count, power)| {
+        terms.ite(terms.ult(number, number.like(power)), fewer, Term::long(count))
+    });
+    Run::Digits { number, radix, upper: letter == b'X', count }
+}
+
+fn integer(terms: &Terms, specification: &Specification, value: Term, precision: Term) -> Field {
+    let (letter, alternative) = (specification.letter, specification.has(b'#'));
+    let (prefix, number) = match letter {
+        b'd' | b'i' => (sign(terms, specification, is_negative(terms, value)), magnitude(terms, value)),
+        b'x' | b'X' | b'b' | b'B' if alternative => {
+            (vec![literal_if(terms, terms.nonzero(value), &[b'0', letter])], value)
+        }
+        _ => (Vec::new(), value),
+    };
+    let (digits, unstated) = (digits(terms, number, letter), is_negative(terms, precision));
+    let mut zeros = shortfall(terms, digits.length(), terms.ite(unstated, Term::long(1), precision));
+    if letter == b'o' && alternative {
+        zeros = terms.ite(terms.nonzero(zeros), zeros, Term::long(1));
+    }
+    Field { prefix, body: vec![Run::Repeated(b'0', zeros), digits], takes_zeros: unstated }
+}
+
+fn pointer(terms: &Terms, address: Term) -> Field {
+    let is_null = terms.equals(address, 0);
+    let prefix = vec![literal_if(terms, is_null, b"(nil)"), literal_if(terms, terms.not(is_null), b"0x")];
+    Field { prefix, body: vec![digits(terms, address, b'x')], takes_zeros: terms.not(is_null) }
+}
+
+fn float(machine: &mut Machine, specification: &Specification, value: Term, precision: Term) -> Step<Field> {
+    let what = || format!("the text of `{}` for a value that depends on an input", specification.text.escape_ascii());
+    let value = f64::from_bits(each_value(machine, value, what)?);
+    let precision = usize::try_from(signed(each_value(machine, precision, what)?, 64)).ok();
+    if precision > Some(float::MOST_DIGITS) {
+        return Err(machine.gap(Reason::TooLarge));
+    }
+    let letter = specification.letter;
+    let mut text = float::unsigned_text(value.abs(), letter.to_ascii_lowercase(), precision, specification.has(b'#'));
+    if letter.is_ascii_uppercase() {
+        text.make_ascii_uppercase();
+    }
+    let (radix, body) = text.split_at(if letter.eq_ignore_ascii_case(&b'a') && value.is_finite() { 2 } else { 0 });
+    let mut prefix = sign(machine.terms, specification, Term::boolean(value.is_sign_negative()));
+    prefix.push(Run::Literal(radix.into()));
+    Ok(Field { prefix, body: vec![Run::Literal(body.into())], takes_zeros: Term::boolean(value.is_finite()) })
+}

@@ -1,0 +1,70 @@
+//! The syntax of one conversion of `printf`.
+
+#[derive(Clone, Copy)]
+pub enum Count {
+    Fixed(u32),
+    /// `*`.
+    Argument,
+}
+
+pub struct Specification<'a> {
+    /// From the `%` to the letter.
+    pub text: &'a [u8],
+    flags: &'a [u8],
+    pub width: Count,
+    pub precision: Option<Count>,
+    /// The width of an integer argument.
+    pub bits: u8,
+    pub letter: u8,
+}
+
+fn take_while<'a>(rest: &mut &'a [u8], wanted: &[u8]) -> &'a [u8] {
+    let (taken, after) = rest.split_at(rest.iter().take_while(|byte| wanted.contains(byte)).count());
+    *rest = after;
+    taken
+}
+
+fn count(rest: &mut &[u8]) -> Count {
+    if let Some(after) = rest.strip_prefix(b"*") {
+        *rest = after;
+        return Count::Argument;
+    }
+    let digits = take_while(rest, b"0123456789").iter().map(|digit| u32::from(digit - b'0'));
+    Count::Fixed(
+        digits.fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).min(i32::MAX as u32),
+    )
+}
+
+impl<'a> Specification<'a> {
+    /// Reads from the `%` that starts `format`. An error is the text that is not understood.
+    pub fn parse(format: &'a [u8]) -> Result<Specification<'a>, &'a [u8]> {
+        let mut rest = &format[1..];
+        let (flags, width) = (take_while(&mut rest, b"-+ #0'"), count(&mut rest));
+        let precision = rest.strip_prefix(b".").map(|after| {
+            rest = after;
+            count(&mut rest)
+        });
+        let size = take_while(&mut rest, b"hlqLjzZt");
+        let letter = *rest.first().ok_or(format)?;
+        let text = &format[..=format.len() - rest.len()];
+        let is_integer = b"diouxXbB".contains(&letter);
+        let bits = match size {
+            b"" if is_integer || b"fFeEgGaAcsp%".contains(&letter) => 32,
+            b"l" if b"fFeEgGaA".contains(&letter) => 64,
+            b"hh" if is_integer => 8,
+            b"h" if is_integer => 16,
+            b"l" | b"ll" | b"q" | b"L" | b"j" | b"z" | b"Z" | b"t" if is_integer => 64,
+            _ => return Err(text),
+        };
+        Ok(Specification { text, flags, width, precision, bits, letter })
+    }
+
+    pub fn has(&self, flag: u8) -> bool {
+        self.flags.contains(&flag)
+    }
+
+    /// What stands before a number that is not negative.
+    pub fn positive_sign(&self) -> Option<u8> {
+        [b'+', b' '].into_iter().find(|&flag| self.has(flag))
+    }
+}

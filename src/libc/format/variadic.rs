@@ -1,0 +1,52 @@
+//! The values that a format takes.
+
+use crate::libc::Arguments;
+use crate::machine::{Machine, Step};
+use crate::memory::Value;
+use crate::term::Term;
+
+pub enum Variadic<'a> {
+    /// Integers and floats are taken in separate sequences, as from registers.
+    Direct { arguments: Arguments<'a>, next: [usize; 2] },
+    /// The cursor of a `va_list`.
+    List(Value),
+}
+
+impl<'a> Variadic<'a> {
+    pub fn direct(arguments: Arguments<'a>) -> Variadic<'a> {
+        Variadic::Direct { arguments, next: [0, 0] }
+    }
+
+    fn next(&mut self, machine: &mut Machine, is_float: bool) -> Step<Value> {
+        match self {
+            Variadic::Direct { arguments, next } => {
+                let next = &mut next[usize::from(is_float)];
+                let mut rest = arguments.0.iter().enumerate().skip(*next);
+                let Some((at, argument)) = rest.find(|(_, argument)| argument.class.is_float() == is_float) else {
+                    return Ok(Value::UNDEFINED);
+                };
+                *next = at + 1;
+                Ok(argument.value.cut(machine.terms, argument.class.bits()))
+            }
+            Variadic::List(cursor) => {
+                let value = machine.load(*cursor, 8)?;
+                *cursor = cursor.offset_by(machine.terms, Term::long(8));
+                Ok(value)
+            }
+        }
+    }
+
+    pub fn pointer(&mut self, machine: &mut Machine) -> Step<Value> {
+        self.next(machine, false)
+    }
+
+    pub fn integer(&mut self, machine: &mut Machine, width: u8) -> Step<Term> {
+        let value = self.next(machine, false)?;
+        machine.defined(value, width, "what is printed")
+    }
+
+    pub fn double(&mut self, machine: &mut Machine) -> Step<Term> {
+        let value = self.next(machine, true)?;
+        machine.defined(value, 64, "what is printed")
+    }
+}

@@ -1,0 +1,41 @@
+//! Integer arithmetic and byte order, without a branch.
+
+use super::{Arguments, Function, returns};
+use crate::machine::{Machine, Returned, Step};
+use crate::term::{Term, Terms};
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "abs" => |machine, arguments| apply(machine, arguments, 32, magnitude),
+        "labs" | "llabs" | "imaxabs" => |machine, arguments| apply(machine, arguments, 64, magnitude),
+        "ffs" => |machine, arguments| apply(machine, arguments, 32, first_set),
+        "ffsl" | "ffsll" => |machine, arguments| apply(machine, arguments, 64, first_set),
+        "htons" | "ntohs" => |machine, arguments| apply(machine, arguments, 16, swapped),
+        "htonl" | "ntohl" => |machine, arguments| apply(machine, arguments, 32, swapped),
+        _ => return None,
+    })
+}
+
+fn apply(
+    machine: &mut Machine,
+    arguments: Arguments,
+    width: u8,
+    operation: fn(&Terms, Term) -> Term,
+) -> Step<Returned> {
+    let operand = arguments.integer(machine, 0, width)?;
+    returns(operation(machine.terms, operand))
+}
+
+pub fn magnitude(terms: &Terms, number: Term) -> Term {
+    terms.ite(terms.slt(number, number.like(0)), terms.neg(number), number)
+}
+
+fn first_set(terms: &Terms, number: Term) -> Term {
+    let position = |higher, bit: u8| terms.ite(terms.extract(number, bit, 1), Term::word(u32::from(bit) + 1), higher);
+    (0..number.width()).rfold(Term::word(0), position)
+}
+
+fn swapped(terms: &Terms, number: Term) -> Term {
+    let bytes = (0..number.width() / 8).map(|index| terms.extract(number, index * 8, 8));
+    bytes.reduce(|high, low| terms.concat(high, low)).expect("a number has a byte")
+}

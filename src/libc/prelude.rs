@@ -1,0 +1,19 @@
+//! The part of the library that is written in C, as the IL that `scripts/build-prelude` makes of it.
+//! Like an archive's, a member is parsed only for a program that needs one of its symbols.
+
+macro_rules! members {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("prelude/", $name, ".qbe")))),*]
+    };
+}
+
+const MEMBERS: &[(&str, &str)] = members!["ctype", "duplicate", "hare_slices", "standard_streams"];
+
+/// The name and IL of the member that defines a symbol.
+pub fn find_member(symbol: &str) -> Option<(&'static str, &'static str)> {
+    let exports = |il: &str| {
+        let list = il.lines().next().and_then(|line| line.strip_prefix("# exports: "));
+        list.expect("a member starts with its exports").split(' ').any(|name| name == symbol)
+    };
+    MEMBERS.iter().copied().find(|(_, il)| exports(il))
+}

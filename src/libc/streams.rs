@@ -1,0 +1,136 @@
+//! Writing to streams. Text for the console stays as it is; a file in memory is written by the prelude.
+
+use super::format::{Run, spell};
+use super::search::read_block;
+use super::{Arguments, Function, returns, unmodelled};
+use crate::ir::Class;
+use crate::machine::{Assumption, Intent, Machine, Passed, Returned, Step, Stream};
+use crate::memory::{Chars, Storage, Value};
+use crate::term::Term;
+
+pub const EOF: Term = Term::word(u32::MAX);
+/// Where `FILE` in `prelude/stream.h` has the two fields that are read here.
+const WRITER: u64 = 0;
+const DESCRIPTOR: u64 = 8;
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name.strip_suffix("_unlocked").unwrap_or(name) {
+        "puts" => puts,
+        "fputs" => fputs,
+        "putchar" => |machine, arguments| put_byte(machine, arguments, Sink::Console(Stream::Stdout)),
+        "fputc" | "putc" | "_IO_putc" => fputc,
+        "fwrite" => fwrite,
+        "fflush" => fflush,
+        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => {
+            |machine, arguments| sink(machine, arguments.get(0)).and(returns(Value::ZERO))
+        }
+        _ => return None,
+    })
+}
+
+#[derive(Clone, Copy)]
+pub enum Sink {
+    Console(Stream),
+    /// A stream and the function that writes to it.
+    File(Value, u32),
+    /// Standard input.
+    Unwritable,
+}
+
+/// Whether a `FILE` belongs to the caller of the entry function, so that its fields mean nothing.
+fn is_foreign(machine: &mut Machine, stream: Value) -> Step<bool> {
+    let place = machine.locate(stream, 1, Intent::Read)?;
+    let is_foreign = machine.object(place.object).size.is_none();
+    if is_foreign {
+        let text = "a `FILE` that is an input reads standard input and writes standard output";
+        machine.assumptions.insert(Assumption::Environment(text));
+    }
+    Ok(is_foreign)
+}
+
+pub fn sink(machine: &mut Machine, stream: Value) -> Step<Sink> {
+    if is_foreign(machine, stream)? {
+        return Ok(Sink::Console(Stream::Stdout));
+    }
+    let fields = machine.locate(stream, DESCRIPTOR + 4, Intent::Read)?;
+    let (writer, descriptor) = (machine.read(fields, WRITER, 8)?, machine.read(fields, DESCRIPTOR, 4)?);
+    let address = machine.defined(writer, 64, "a stream")?;
+    if machine.decide(machine.terms.nonzero(address))? {
+        let function = machine.callee(writer)?.and_then(|id| machine.image.function_at(id));
+        return Ok(Sink::File(stream, function.ok_or_else(|| unmodelled(machine, "a `FILE` made by the program"))?));
+    }
+    let descriptor = machine.defined(descriptor, 32, "a stream")?;
+    Ok(match machine.concretize(descriptor)? {
+        1 => Sink::Console(Stream::Stdout),
+        2 => Sink::Console(Stream::Stderr),
+        _ => Sink::Unwritable,
+    })
+}
+
+/// Ends the call, with the first of `results` if the write succeeds and otherwise the second.
+pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 2]) -> Step<Returned> {
+    match sink {
+        Sink::Console(stream) => print(machine, stream, runs).and(returns(results[0])),
+        Sink::Unwritable => returns(results[1]),
+        Sink::File(stream, writer) => {
+            let (terms, chars) = (machine.terms, spell(machine, &runs, u64::MAX)?);
+            print(machine, Stream::File, runs)?;
+            let size = Term::long(chars.bytes.len() as u64);
+            let buffer = machine.allocate(Storage::Stack, size, chars.content(terms))?;
+            let [success, failure] = results.map(|result| terms.zext(result, 64).into());
+            let arguments = [stream, buffer, chars.length.into(), success, failure];
+            let passed = arguments.map(|value| Passed { value, class: Class::Long, aggregate_size: None });
+            machine.enter(writer, &passed, None, false)?;
+            // The buffer dies with the writer's frame, not with the caller's.
+            machine.state.top_mut().first_object -= 1;
+            Ok(Returned::Elsewhere)
+        }
+    }
+}
+
+fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> Step<()> {
+    if machine.console.is_none() && !machine.settings().record_output {
+        return Ok(());
+    }
+    for run in runs {
+        let piece = run.printed(machine, stream)?;
+        machine.print(piece)?;
+    }
+    Ok(())
+}
+
+fn puts(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let chars = machine.read_string(arguments.get(0), None)?;
+    let count = machine.terms.plus(chars.length, 1);
+    write(machine, Sink::Console(Stream::Stdout), vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
+}
+
+fn fputs(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (chars, sink) = (machine.read_string(arguments.get(0), None)?, sink(machine, arguments.get(1))?);
+    write(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
+}
+
+fn put_byte(machine: &mut Machine, arguments: Arguments, sink: Sink) -> Step<Returned> {
+    let byte = machine.defined(arguments.get(0), 8, "what is printed")?;
+    write(machine, sink, vec![Run::Text(Chars::new(vec![byte]))], [machine.terms.zext(byte, 32), EOF])
+}
+
+fn fputc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let sink = sink(machine, arguments.get(1))?;
+    put_byte(machine, arguments, sink)
+}
+
+fn fwrite(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (terms, each, count) = (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
+    let chars = read_block(machine, arguments.get(0), terms.mul(each, count))?;
+    let (sink, none) = (sink(machine, arguments.get(3))?, Term::long(0));
+    write(machine, sink, vec![Run::Text(chars)], [terms.ite(terms.nonzero(each), count, none), none])
+}
+
+/// Nothing is buffered, so this only checks the stream.
+fn fflush(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    if arguments.get(0) != Value::ZERO {
+        sink(machine, arguments.get(0))?;
+    }
+    returns(Value::ZERO)
+}
