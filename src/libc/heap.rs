@@ -1,16 +1,21 @@
 //! Allocation, with glibc's choices where C leaves one: `malloc(0)` is a block, and `realloc` to
 //! nothing frees.
 
-use super::{Arguments, Function, returns};
+use super::errno::{self, ENOMEM};
+use super::{Arguments, Function, each_value, returns};
 use crate::machine::{Intent, Machine, Reason, Returned, Step};
 use crate::memory::{Background, Storage, Value};
 use crate::term::{Op, Term};
+
+const LARGEST_ALIGNMENT: u64 = 1 << 32;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "malloc" => malloc,
         "calloc" => calloc,
         "realloc" => realloc,
+        "reallocarray" => reallocarray,
+        "aligned_alloc" | "memalign" => aligned_alloc,
         "free" => free,
         "alloca" => alloca,
         _ => return None,
@@ -20,8 +25,23 @@ pub fn find(name: &str) -> Option<Function> {
 fn allocate(machine: &mut Machine, size: Term, background: Background) -> Step<Returned> {
     match machine.heap_has_room(size)? {
         true => returns(machine.allocate(Storage::Heap, size, background.into())?),
-        false => returns(Value::ZERO),
+        false => out_of_memory(machine),
     }
+}
+
+fn out_of_memory(machine: &mut Machine) -> Step<Returned> {
+    errno::set_if(machine, Term::TRUE, ENOMEM).and(returns(Value::ZERO))
+}
+
+fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (alignment, size) = (arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
+    let alignment = each_value(machine, alignment, || "an alignment that depends on an input".into())?;
+    if alignment > LARGEST_ALIGNMENT {
+        return out_of_memory(machine);
+    }
+    // This is harmless to repeat, so a decision may follow.
+    machine.state.memory.align_heap(alignment.next_power_of_two());
+    allocate(machine, size, Background::Undefined)
 }
 
 pub fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
@@ -46,8 +66,18 @@ fn calloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
 }
 
 pub fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
-    let (terms, old) = (machine.terms, arguments.get(0));
     let size = arguments.integer(machine, 1, 64)?;
+    resize(machine, arguments.get(0), size)
+}
+
+fn reallocarray(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
+    let size = array_size(machine, count, each);
+    resize(machine, arguments.get(0), size)
+}
+
+fn resize(machine: &mut Machine, old: Value, size: Term) -> Step<Returned> {
+    let terms = machine.terms;
     let Some(block) = machine.freeable(old)? else {
         return allocate(machine, size, Background::Undefined);
     };
@@ -58,7 +88,7 @@ pub fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let kept = machine.object(block).size.map_or(size, |old| terms.ite(terms.ult(size, old), size, old));
     let source = machine.locate_range(old, kept, Intent::Read)?;
     if !machine.heap_has_room(size)? {
-        return returns(Value::ZERO);
+        return out_of_memory(machine);
     }
     let new = machine.allocate(Storage::Heap, size, Background::Undefined.into())?;
     if let Some(source) = source {

@@ -5,13 +5,18 @@
 
 mod characters;
 mod compare;
+mod errno;
 mod format;
 mod hare;
 mod harness;
 mod heap;
 mod integers;
+mod jump;
+mod math;
 mod memory;
+mod number;
 mod prelude;
+mod primitives;
 mod process;
 mod search;
 mod streams;
@@ -35,6 +40,10 @@ const FINDERS: &[fn(&str) -> Option<Function>] = &[
     search::find,
     characters::find,
     integers::find,
+    number::find,
+    errno::find,
+    jump::find,
+    primitives::find,
     format::find,
     streams::find,
     process::find,
@@ -83,5 +92,5 @@ pub fn find_model(name: &str) -> Option<Model> {
     let plain = FINDERS.iter().find_map(|find| find(name)).map(|function| {
         Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as Model
     });
-    plain.or_else(|| harness::find_nondet(name))
+    plain.or_else(|| math::find(name)).or_else(|| harness::find_nondet(name))
 }

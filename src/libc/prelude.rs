@@ -7,7 +7,29 @@ macro_rules! members {
     };
 }
 
-const MEMBERS: &[(&str, &str)] = members!["ctype", "duplicate", "hare_slices", "standard_streams"];
+const MEMBERS: &[(&str, &str)] = members![
+    "case_tables",
+    "complain",
+    "ctype",
+    "descriptors",
+    "divide",
+    "duplicate",
+    "environment",
+    "errno",
+    "files",
+    "hare_slices",
+    "hare_system",
+    "memory_extras",
+    "random",
+    "scan",
+    "sort",
+    "standard_streams",
+    "stream_input",
+    "stream_scan",
+    "stream_state",
+    "system",
+    "tokens"
+];
 
 /// The name and IL of the member that defines a symbol.
 pub fn find_member(symbol: &str) -> Option<(&'static str, &'static str)> {

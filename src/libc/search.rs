@@ -20,6 +20,7 @@ pub fn find(name: &str) -> Option<Function> {
         "strstr" => |machine, arguments| strstr(machine, arguments, |_, byte| byte),
         "strcasestr" => |machine, arguments| strstr(machine, arguments, lower),
         "memmem" => memmem,
+        "__qsym_span" => span,
         _ => return None,
     })
 }
@@ -120,6 +121,14 @@ fn before_member(machine: &mut Machine, arguments: Arguments) -> Step<Finding> {
 fn strpbrk(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let finding = before_member(machine, arguments)?;
     pointer_to(machine, arguments.get(0), finding)
+}
+
+/// `strspn` or `strcspn` for blocks, as `prelude/prelude.h` declares it.
+fn span(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (terms, count, members) =
+        (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 3, 64)?);
+    let (set, outside) = (read_block(machine, arguments.get(2), members)?, arguments.integer(machine, 4, 1)?);
+    returns(first(machine, arguments.get(0), Some(count), |byte| terms.eq(is_member(terms, &set, byte), outside))?.1)
 }
 
 fn first_match(terms: &Terms, haystack: &Chars, needle: &Chars) -> Finding {

@@ -24,6 +24,7 @@ pub fn find(name: &str) -> Option<Function> {
         "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => {
             |machine, arguments| sink(machine, arguments.get(0)).and(returns(Value::ZERO))
         }
+        "__qsym_is_foreign" => |machine, arguments| returns(Term::boolean(is_foreign(machine, arguments.get(0))?)),
         _ => return None,
     })
 }

@@ -72,17 +72,22 @@ impl Machine<'_> {
         }
     }
 
+    /// Takes the byte at `index` not to be read if it is past the text's limit, and says whether it has.
+    pub fn stops_at_limit(&mut self, text: Text, index: u64, is_read: Term) -> Step<bool> {
+        match text.limit.filter(|&limit| index > limit) {
+            Some(limit) => self.presume(self.terms.not(is_read), Assumption::Length(limit)),
+            None => Ok(false),
+        }
+    }
+
     fn has_ended(&mut self, text: Text, index: u64, guard: Term) -> Step<bool> {
-        let stopped = self.terms.not(guard);
-        if let Some(limit) = text.limit.filter(|&limit| index > limit)
-            && self.presume(stopped, Assumption::Length(limit))?
-        {
+        if self.stops_at_limit(text, index, guard)? {
             return Ok(true);
         }
         if index > LONGEST_SYMBOLIC {
             return Err(self.gap(Reason::TooComplex));
         }
-        Ok(index.is_power_of_two() && index >= 32 && self.is_certain(stopped))
+        Ok(index.is_power_of_two() && index >= 32 && self.is_certain(self.terms.not(guard)))
     }
 
     /// A byte that is plainly in bounds and defined.

@@ -117,6 +117,11 @@ impl Memory {
         base
     }
 
+    /// Makes the next heap address a multiple of `alignment`.
+    pub fn align_heap(&mut self, alignment: u64) {
+        self.next_heap = self.next_heap.next_multiple_of(alignment);
+    }
+
     /// `None` when the path has used every number.
     pub fn add(&mut self, object: Object) -> Option<ObjectId> {
         let id = Some(ObjectId(self.next_id)).filter(|id| id.0 < MOST_OBJECTS)?;

@@ -29,6 +29,8 @@ pub struct Code {
     pub blocks: Vec<Block>,
     /// Slots from here on hold nothing from one block to the next.
     pub first_scratch: Slot,
+    /// Whether it calls `setjmp`, so that control can come back to it from any call.
+    pub(super) sets_jumps: bool,
     pub(super) usage: OnceLock<Usage>,
 }
 

@@ -37,6 +37,7 @@ impl Program {
             locals: Vec::new(),
             blocks: vec![Block::default(); ir.blocks.len()],
             first_scratch: 0,
+            sets_jumps: super::link::function_references(ir).iter().any(|name| name.ends_with("setjmp")),
             usage: Default::default(),
         };
         let promoted = promotable(ir);

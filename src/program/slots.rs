@@ -204,6 +204,10 @@ impl Usage {
 
 fn liveness(code: &Code) -> Vec<FixedBitSet> {
     let mut live = vec![FixedBitSet::with_capacity(code.frame.len()); code.blocks.len()];
+    if code.sets_jumps {
+        live.iter_mut().for_each(|slots| slots.insert_range(..code.first_scratch as usize));
+        return live;
+    }
     let block_of = |pc: u32| code.details[pc as usize].block.0 as usize;
     let mut now = FixedBitSet::with_capacity(code.frame.len());
     let mut changed = true;

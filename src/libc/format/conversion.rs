@@ -43,10 +43,14 @@ pub fn convert(
     let terms = machine.terms;
     let mut count = |count| match count {
         Count::Fixed(count) => Ok(Term::long(count.into())),
-        Count::Argument => values.integer(machine, 32).map(|count| terms.sext(count, 64)),
+        Count::Argument(position) => {
+            values.seek(position);
+            values.integer(machine, 32).map(|count| terms.sext(count, 64))
+        }
     };
     // A negative precision is as good as none.
     let (width, precision) = (count(specification.width)?, specification.precision.map_or(Ok(NO_PRECISION), count)?);
+    values.seek(specification.position);
     let field = match specification.letter {
         b'%' => return Ok(vec![Run::Literal(b"%".into())]),
         b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),

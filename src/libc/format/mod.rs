@@ -11,7 +11,7 @@ pub use run::{Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Intent, Machine, Returned, Step, Stream};
+use crate::machine::{Intent, Machine, Place, Returned, Step, Stream};
 use crate::memory::{Chars, Value};
 use crate::term::Term;
 use conversion::Needs;
@@ -40,30 +40,51 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-/// The text for a format, which is the first of the arguments, and its length.
-fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> Step<(Vec<Run>, Term)> {
-    let format = machine.concrete_string(arguments.get(0), "a format")?;
+struct Formatted {
+    runs: Vec<Run>,
+    length: Term,
+    /// What each `%n` is to store, and where.
+    counts: Vec<(Place, Term)>,
+}
+
+fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> Step<()> {
+    counts.iter().try_for_each(|&(place, count)| machine.write(place, 0, count.width() / 8, count.into()))
+}
+
+/// The format is the first of the arguments.
+fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> Step<Formatted> {
+    let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
     let mut values = match passing {
         Passing::Direct => Variadic::direct(arguments.after(1)),
-        Passing::List => Variadic::List(machine.load(arguments.get(1), 8)?),
+        Passing::List => Variadic::List { cursor: machine.load(arguments.get(1), 8)?, next: 0 },
     };
-    let (mut runs, mut rest) = (Vec::new(), &format[..]);
+    let (mut runs, mut counts, mut rest) = (Vec::new(), Vec::new(), &format[..]);
     while let Some(at) = rest.iter().position(|&byte| byte == b'%') {
         runs.push(Run::Literal(rest[..at].into()));
         let specification = Specification::parse(&rest[at..])
             .map_err(|text| unmodelled(machine, format!("the conversion `{}`", text.escape_ascii())))?;
-        runs.extend(conversion::convert(machine, &specification, &mut values, needs)?);
         rest = &rest[at + specification.text.len()..];
+        if specification.letter != b'n' {
+            runs.extend(conversion::convert(machine, &specification, &mut values, needs)?);
+            continue;
+        }
+        if runs.iter().any(|run| matches!(run, Run::Unspelt(..))) {
+            return Err(unmodelled(machine, "`%n` after a float that depends on an input"));
+        }
+        values.seek(specification.position);
+        let target = values.pointer(machine)?;
+        let place = machine.locate(target, (specification.bits / 8).into(), Intent::Write)?;
+        counts.push((place, terms.zext(run::total_length(terms, &runs), specification.bits)));
     }
     runs.push(Run::Literal(rest.into()));
     runs.retain(|run| !run.length().is(0));
-    let length = run::total_length(machine.terms, &runs);
-    Ok((runs, length))
+    Ok(Formatted { length: run::total_length(terms, &runs), runs, counts })
 }
 
 fn print(machine: &mut Machine, sink: Sink, arguments: Arguments, passing: Passing) -> Step<Returned> {
     let spelling = matches!(sink, Sink::File(..));
-    let (runs, length) = format(machine, arguments, passing, Needs { spelling, reach: 0 })?;
+    let Formatted { runs, length, counts } = format(machine, arguments, passing, Needs { spelling, reach: 0 })?;
+    store_counts(machine, &counts)?;
     streams::write(machine, sink, runs, [length, EOF])
 }
 
@@ -89,11 +110,12 @@ fn print_into(
     passing: Passing,
 ) -> Step<Returned> {
     let (terms, needs) = (machine.terms, Needs { spelling: true, reach: overflowing_length(machine, target) });
-    let (runs, length) = format(machine, arguments, passing, needs)?;
+    let Formatted { runs, length, counts } = format(machine, arguments, passing, needs)?;
     let written = least(machine, terms.plus(length, 1), size);
     if let Some(place) = machine.locate_range(target, written, Intent::Write)? {
         let chars = Chars { length: terms.plus(written, u64::MAX), ..spell(machine, &runs, place.most)? };
         write_padded(machine, place, &chars, written)?;
     }
+    store_counts(machine, &counts)?;
     returns(length)
 }

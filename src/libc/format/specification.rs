@@ -3,13 +3,15 @@
 #[derive(Clone, Copy)]
 pub enum Count {
     Fixed(u32),
-    /// `*`.
-    Argument,
+    /// `*`, or `*2$` with its position.
+    Argument(Option<usize>),
 }
 
 pub struct Specification<'a> {
     /// From the `%` to the letter.
     pub text: &'a [u8],
+    /// Of the value, from zero, where the format states it as in `%2$d`.
+    pub position: Option<usize>,
     flags: &'a [u8],
     pub width: Count,
     pub precision: Option<Count>,
@@ -27,18 +29,28 @@ fn take_while<'a>(rest: &mut &'a [u8], wanted: &[u8]) -> &'a [u8] {
 fn count(rest: &mut &[u8]) -> Count {
     if let Some(after) = rest.strip_prefix(b"*") {
         *rest = after;
-        return Count::Argument;
+        return Count::Argument(position(rest));
     }
+    Count::Fixed(number(rest))
+}
+
+fn number(rest: &mut &[u8]) -> u32 {
     let digits = take_while(rest, b"0123456789").iter().map(|digit| u32::from(digit - b'0'));
-    Count::Fixed(
-        digits.fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).min(i32::MAX as u32),
-    )
+    digits.fold(0u32, |number, digit| number.saturating_mul(10).saturating_add(digit)).min(i32::MAX as u32)
+}
+
+fn position(rest: &mut &[u8]) -> Option<usize> {
+    let mut after = *rest;
+    let position = number(&mut after).checked_sub(1)?;
+    *rest = after.strip_prefix(b"$")?;
+    Some(position as usize)
 }
 
 impl<'a> Specification<'a> {
     /// Reads from the `%` that starts `format`. An error is the text that is not understood.
     pub fn parse(format: &'a [u8]) -> Result<Specification<'a>, &'a [u8]> {
         let mut rest = &format[1..];
+        let position = position(&mut rest);
         let (flags, width) = (take_while(&mut rest, b"-+ #0'"), count(&mut rest));
         let precision = rest.strip_prefix(b".").map(|after| {
             rest = after;
@@ -47,7 +59,7 @@ impl<'a> Specification<'a> {
         let size = take_while(&mut rest, b"hlqLjzZt");
         let letter = *rest.first().ok_or(format)?;
         let text = &format[..=format.len() - rest.len()];
-        let is_integer = b"diouxXbB".contains(&letter);
+        let is_integer = b"diouxXbBn".contains(&letter);
         let bits = match size {
             b"" if is_integer || b"fFeEgGaAcsp%".contains(&letter) => 32,
             b"l" if b"fFeEgGaA".contains(&letter) => 64,
@@ -56,7 +68,7 @@ impl<'a> Specification<'a> {
             b"l" | b"ll" | b"q" | b"L" | b"j" | b"z" | b"Z" | b"t" if is_integer => 64,
             _ => return Err(text),
         };
-        Ok(Specification { text, flags, width, precision, bits, letter })
+        Ok(Specification { text, position, flags, width, precision, bits, letter })
     }
 
     pub fn has(&self, flag: u8) -> bool {

@@ -8,13 +8,22 @@ use crate::term::Term;
 pub enum Variadic<'a> {
     /// Integers and floats are taken in separate sequences, as from registers.
     Direct { arguments: Arguments<'a>, next: [usize; 2] },
-    /// The cursor of a `va_list`.
-    List(Value),
+    /// The cursor of a `va_list`, and how many values after it have been taken.
+    List { cursor: Value, next: usize },
 }
 
 impl<'a> Variadic<'a> {
     pub fn direct(arguments: Arguments<'a>) -> Variadic<'a> {
         Variadic::Direct { arguments, next: [0, 0] }
+    }
+
+    /// Goes to a position that the format states, if it states one.
+    pub fn seek(&mut self, position: Option<usize>) {
+        match (self, position) {
+            (Variadic::Direct { next, .. }, Some(position)) => *next = [position; 2],
+            (Variadic::List { next, .. }, Some(position)) => *next = position,
+            (_, None) => {}
+        }
     }
 
     fn next(&mut self, machine: &mut Machine, is_float: bool) -> Step<Value> {
@@ -28,10 +37,10 @@ impl<'a> Variadic<'a> {
                 *next = at + 1;
                 Ok(argument.value.cut(machine.terms, argument.class.bits()))
             }
-            Variadic::List(cursor) => {
-                let value = machine.load(*cursor, 8)?;
-                *cursor = cursor.offset_by(machine.terms, Term::long(8));
-                Ok(value)
+            Variadic::List { cursor, next } => {
+                let address = cursor.offset_by(machine.terms, Term::long(8 * *next as u64));
+                *next += 1;
+                machine.load(address, 8)
             }
         }
     }

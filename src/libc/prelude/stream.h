@@ -2,11 +2,12 @@
 #include "prelude.h"
 
 #define EOF (-1)
+#define LARGEST_FILE (1ul << 30)
+#define MOST_STREAMS 256
 
 typedef struct stream FILE;
 
 struct file {
-	/* Larger than the file can grow, and zero past its end. */
 	char *bytes;
 	size_t size;
 };
@@ -18,6 +19,27 @@ struct stream {
 	_Bool reads, writes, appends, at_end, failed;
 	struct file *file;
 	size_t position;
+	/* After `ungetc` of another byte than was read, `file` is a changed copy of this one's end. */
+	struct file *original;
+	size_t skipped;
 };
 
 extern FILE *stdin, *stdout, *stderr;
+/* By descriptor, from 3 up. */
+extern FILE *__qsym_streams[MOST_STREAMS];
+
+/* Whether the caller of the entry function passed it in, so that its fields mean nothing. */
+_Bool __qsym_is_foreign(FILE *);
+/* The stream to read in its place, with its file loaded; null if it cannot be read. */
+FILE *__qsym_readable(FILE *);
+
+size_t fread(void *, size_t, size_t, FILE *);
+size_t fwrite(const void *, size_t, size_t, FILE *);
+int fprintf(FILE *, const char *, ...);
+int vfprintf(FILE *, const char *, va_list);
+int fseek(FILE *, long, int);
+long ftell(FILE *);
+int fclose(FILE *);
+
+#define UNREAD(stream) ((stream)->file->size - LEAST((stream)->position, (stream)->file->size))
+#define NEXT(stream) ((stream)->file->bytes + (stream)->position)

@@ -1,0 +1,69 @@
+//! `setjmp` and `longjmp`. A `jmp_buf` points to a stack object that `setjmp` makes, so a jump
+//! into a function that has returned is found as any other use of its locals is.
+
+use super::{Arguments, Function, returns};
+use crate::machine::{FaultKind, Intent, Machine, Returned, Step};
+use crate::memory::{Background, Content, Storage, Value};
+use crate::program::Operation;
+use crate::term::Term;
+
+/// The registers that glibc saves on amd64.
+const BUFFER_SIZE: u64 = 64;
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => setjmp,
+        "longjmp" | "_longjmp" | "siglongjmp" => longjmp,
+        _ => return None,
+    })
+}
+
+/// The slots of a frame that later code reuses for other values.
+fn scratch_slots(machine: &Machine, function: u32) -> std::ops::Range<u32> {
+    let code = machine.image.code(function);
+    code.first_scratch..code.frame.len() as u32
+}
+
+fn record_size(machine: &Machine, function: u32) -> Term {
+    Term::long(8 * scratch_slots(machine, function).len() as u64 + 1)
+}
+
+fn setjmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (buffer, function) =
+        (machine.locate(arguments.get(0), BUFFER_SIZE, Intent::Write)?, machine.state.top().function);
+    let mut saved = Content::from(Background::Zero);
+    for (at, slot) in (0..).zip(scratch_slots(machine, function)) {
+        saved.store(machine.terms, 8 * at, 8, machine.state.slot(slot));
+    }
+    let record = machine.allocate(Storage::Stack, record_size(machine, function), saved)?;
+    machine.write(buffer, 0, 8, record)?;
+    returns(Value::ZERO)
+}
+
+fn longjmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (terms, value) = (machine.terms, arguments.integer(machine, 1, 32)?);
+    let pointer = machine.load(arguments.get(0), 8)?;
+    let record = machine.locate(pointer, 1, Intent::Read)?;
+    let (state, object) = (&machine.state, machine.object(record.object));
+    let site = object.allocated;
+    let position = state.stack_objects.iter().rposition(|&id| id == record.object);
+    let depth =
+        position.and_then(|position| state.frames.iter().rposition(|frame| frame.first_object as usize <= position));
+    let Some(depth) = depth.filter(|&depth| {
+        state.frames[depth].function == site.function
+            && object.size == Some(record_size(machine, site.function))
+            && matches!(machine.image.detail(site).operation, Operation::Call(_))
+    }) else {
+        return Err(machine.fault(FaultKind::BadCall, "`longjmp` is given a buffer that `setjmp` did not fill").into());
+    };
+    while machine.state.frames.len() > depth + 1 {
+        machine.leave();
+    }
+    for (at, slot) in (0..).zip(scratch_slots(machine, site.function)) {
+        let saved = machine.read(record, 8 * at, 8)?;
+        machine.state.set_slot(slot, saved);
+    }
+    machine.state.top_mut().pc = site.pc;
+    machine.resume_with(terms.ite(terms.nonzero(value), value, Term::word(1)).into())?;
+    Ok(Returned::Elsewhere)
+}

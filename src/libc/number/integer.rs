@@ -1,0 +1,91 @@
+//! `strtol` as an automaton whose state is terms, so that it never forks.
+
+use super::{Parsed, digit_value, is_space};
+use crate::libc::characters::lower;
+use crate::machine::{Machine, Step};
+use crate::memory::Value;
+use crate::term::{Term, Terms, sign_bit};
+
+/// A string of undeclared size may be long enough for any decimal long, and one more digit.
+const LONGEST_DECIMAL: u64 = 21;
+
+/// What is known after some bytes, provided that all of them were accepted.
+struct Reader {
+    base: u64,
+    index: u64,
+    only_spaces: Term,
+    after_sign: Term,
+    after_first_zero: Term,
+    /// Whether a prefix has made the base 16, or 8.
+    hexadecimal: Term,
+    octal: Term,
+    negative: Term,
+    magnitude: Term,
+    overflowed: Term,
+    matched: Term,
+}
+
+impl Reader {
+    /// Chooses by the base in force.
+    fn by_radix(&self, terms: &Terms, each: impl Fn(u64) -> Term) -> Term {
+        match self.base {
+            0 => terms.ite(self.hexadecimal, each(16), terms.ite(self.octal, each(8), each(10))),
+            base => each(base),
+        }
+    }
+
+    /// Takes a byte where `is_read` holds, and says whether to go on.
+    fn accept(&mut self, terms: &Terms, is_read: Term, byte: Term) -> Term {
+        let is = |wanted: u8| terms.equals(byte, wanted.into());
+        let digit = digit_value(terms, byte, if self.base == 0 { 16 } else { self.base });
+        let is_digit = self.by_radix(terms, |radix| terms.ult(digit, digit.like(radix)));
+        let (adds, digit) = (terms.and(is_read, is_digit), terms.zext(digit, 64));
+        let scaled = self.by_radix(terms, |radix| terms.mul(self.magnitude, Term::long(radix)));
+        let sum = terms.add(scaled, digit);
+        if terms.bounds(self.magnitude).max > u64::MAX >> 8 {
+            let too_large = self.by_radix(terms, |radix| terms.ult(Term::long(u64::MAX / radix), self.magnitude));
+            self.overflowed = terms.or(self.overflowed, terms.and(adds, terms.or(too_large, terms.ult(sum, digit))));
+        }
+        self.index += 1;
+        self.magnitude = terms.ite(adds, sum, self.magnitude);
+        self.matched = terms.ite(adds, Term::long(self.index), self.matched);
+        self.negative = terms.or(self.negative, terms.all([is_read, self.only_spaces, is(b'-')]));
+
+        let is_x = terms.and(self.after_first_zero, terms.equals(lower(terms, byte), b'x'.into()));
+        let takes_prefix = Term::boolean(self.base == 0 || self.base == 16);
+        self.after_first_zero = terms.all([takes_prefix, terms.or(self.only_spaces, self.after_sign), is(b'0')]);
+        self.hexadecimal = terms.or(self.hexadecimal, is_x);
+        self.octal = terms.or(self.octal, self.after_first_zero);
+        self.after_sign = terms.and(self.only_spaces, terms.or(is(b'-'), is(b'+')));
+        self.only_spaces = terms.and(self.only_spaces, is_space(terms, byte));
+        terms.any([is_digit, is_x, self.after_sign, self.only_spaces])
+    }
+}
+
+/// Reads at most `count` bytes. A `base` of zero is settled by the prefix.
+pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, base: u64, signed: bool) -> Step<Parsed> {
+    let (terms, zero) = (machine.terms, Term::long(0));
+    let mut reader = Reader {
+        base,
+        index: 0,
+        only_spaces: Term::TRUE,
+        after_sign: Term::FALSE,
+        after_first_zero: Term::FALSE,
+        hexadecimal: Term::FALSE,
+        octal: Term::FALSE,
+        negative: Term::FALSE,
+        magnitude: zero,
+        overflowed: Term::FALSE,
+        matched: zero,
+    };
+    let mut passed = zero;
+    if let Some(text) = machine.counted_text(start, count)? {
+        let accept = |is_read, byte| reader.accept(terms, is_read, byte);
+        passed = machine.read_while(text.reaching(LONGEST_DECIMAL), count, accept)?.length;
+    }
+    let Reader { negative, magnitude, matched, .. } = reader;
+    let limit = if signed { terms.plus(terms.zext(negative, 64), sign_bit(64) - 1) } else { Term::long(u64::MAX) };
+    let out_of_range = terms.or(reader.overflowed, terms.ult(limit, magnitude));
+    let value = terms.ite(out_of_range, limit, terms.ite(negative, terms.neg(magnitude), magnitude));
+    Ok(Parsed { value, matched, passed, out_of_range })
+}

@@ -1,0 +1,121 @@
+//! Numbers from text: `strtol`, `strtod` and their kin.
+
+mod float;
+mod integer;
+mod notation;
+
+use super::characters::{is_between, lower};
+use super::errno::{self, EINVAL, ERANGE};
+use super::{Arguments, Function, each_value, returns};
+use crate::machine::{Intent, Machine, Returned, Step};
+use crate::memory::Value;
+use crate::term::{Term, Terms};
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name {
+        "atoi" | "atol" | "atoll" => atol,
+        "atof" => atof,
+        "strtol" | "strtoll" | "strtoq" | "strtoimax" => |machine, arguments| strtol(machine, arguments, true),
+        "strtoul" | "strtoull" | "strtouq" | "strtoumax" => |machine, arguments| strtol(machine, arguments, false),
+        "strtod" => |machine, arguments| strtod(machine, arguments, 64),
+        "strtof" => |machine, arguments| strtod(machine, arguments, 32),
+        "__qsym_scan_integer" => scan_integer,
+        "__qsym_scan_float" => scan_float,
+        _ => return None,
+    })
+}
+
+struct Parsed {
+    value: Term,
+    /// The bytes up to the number's end; zero if there is no number.
+    matched: Term,
+    /// The bytes that were passed in the hope of one, which `scanf` cannot give back.
+    passed: Term,
+    out_of_range: Term,
+}
+
+fn is_space(terms: &Terms, byte: Term) -> Term {
+    terms.or(terms.equals(byte, b' '.into()), is_between(terms, byte, b'\t', b'\r'))
+}
+
+/// At least `radix` for a byte that is not a digit.
+fn digit_value(terms: &Terms, byte: Term, radix: u64) -> Term {
+    let decimal = terms.sub(byte, Term::byte(b'0'));
+    if radix <= 10 {
+        return decimal;
+    }
+    let letter = lower(terms, byte);
+    let other =
+        terms.ite(is_between(terms, letter, b'a', b'z'), terms.sub(letter, Term::byte(b'a' - 10)), Term::byte(255));
+    terms.ite(is_between(terms, byte, b'0', b'9'), decimal, other)
+}
+
+/// Stores the number's end through `end`, unless that is null.
+fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> Step<Returned> {
+    let terms = machine.terms;
+    let address = machine.defined(end, 64, "an address")?;
+    // An input is null only where the program tests it, so this must not.
+    let is_wanted = end.implied_origin(terms).is_input() && !machine.is_certain(terms.equals(address, 0));
+    if is_wanted || machine.decide(terms.nonzero(address))? {
+        machine.store(end, 8, start.offset_by(terms, parsed.matched))?;
+    }
+    errno::set_if(machine, parsed.out_of_range, ERANGE)?;
+    returns(parsed.value)
+}
+
+fn atol(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let parsed = integer::parse(machine, arguments.get(0), None, 10, true)?;
+    finish(machine, arguments.get(0), Value::ZERO, parsed)
+}
+
+fn atof(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let parsed = float::parse(machine, arguments.get(0), None, 64)?;
+    finish(machine, arguments.get(0), Value::ZERO, parsed)
+}
+
+/// `None` for one that C does not allow.
+fn base(machine: &mut Machine, arguments: Arguments) -> Step<Option<u64>> {
+    let (terms, base) = (machine.terms, arguments.integer(machine, 2, 32)?);
+    match machine.decide(terms.or(terms.equals(base, 0), terms.between(base, 2, 36)))? {
+        true => each_value(machine, base, || "a base that depends on an input".into()).map(Some),
+        false => Ok(None),
+    }
+}
+
+fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool) -> Step<Returned> {
+    let Some(base) = base(machine, arguments)? else {
+        return errno::set_if(machine, Term::TRUE, EINVAL).and(returns(Value::ZERO));
+    };
+    let parsed = integer::parse(machine, arguments.get(0), None, base, signed)?;
+    finish(machine, arguments.get(0), arguments.get(1), parsed)
+}
+
+fn strtod(machine: &mut Machine, arguments: Arguments, width: u8) -> Step<Returned> {
+    let parsed = float::parse(machine, arguments.get(0), None, width)?;
+    finish(machine, arguments.get(0), arguments.get(1), parsed)
+}
+
+/// Fills a `struct number` of `prelude/scan.c`.
+fn report(machine: &mut Machine, target: Value, parsed: Parsed) -> Step<Returned> {
+    let place = machine.locate(target, 24, Intent::Write)?;
+    for (offset, field) in [(0, parsed.value), (8, parsed.matched), (16, parsed.passed)] {
+        machine.write(place, offset, 8, field.into())?;
+    }
+    errno::set_if(machine, parsed.out_of_range, ERANGE)?;
+    Ok(Returned::Nothing)
+}
+
+fn scan_integer(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (count, base) = (arguments.integer(machine, 1, 64)?, base(machine, arguments)?.unwrap_or_default());
+    let signed = arguments.integer(machine, 3, 32)?;
+    let signed = machine.concretize(signed)? != 0;
+    let parsed = integer::parse(machine, arguments.get(0), Some(count), base, signed)?;
+    report(machine, arguments.get(4), parsed)
+}
+
+fn scan_float(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let (count, is_double) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 32)?);
+    let width = if machine.concretize(is_double)? != 0 { 64 } else { 32 };
+    let parsed = float::parse(machine, arguments.get(0), Some(count), width)?;
+    report(machine, arguments.get(3), parsed)
+}

@@ -1,0 +1,40 @@
+/* glibc's sequence: each word is the sum of those 3 and 31 before it, from a multiplicative start. */
+#include "prelude.h"
+
+enum { WORDS = 31, LAG = 3, DISCARDED = 310, MODULUS = 2147483647 };
+
+static unsigned words[WORDS];
+static int back = -1;
+
+static unsigned next(void)
+{
+	unsigned sum = words[(back + LAG) % WORDS] += words[back];
+
+	back = (back + 1) % WORDS;
+	return sum >> 1;
+}
+
+void srandom(unsigned seed)
+{
+	long word = (int)(seed + (seed == 0));
+
+	for (int i = 0; i < WORDS; i++) {
+		words[i] = word;
+		word = word * 16807 % MODULUS;
+		word += MODULUS & (word >> 63);
+	}
+	back = 0;
+	for (int i = 0; i < DISCARDED; i++)
+		next();
+}
+
+long random(void)
+{
+	if (back < 0)
+		srandom(1);
+	__qsym_assuming("`rand` gives glibc's sequence");
+	return next();
+}
+
+void srand(unsigned seed) { srandom(seed); }
+int rand(void) { return random(); }

@@ -1,0 +1,174 @@
+/* The `scanf` family. A conversion forks on whether it matches, but not on each byte. */
+#include "scan.h"
+
+#define SPACES " \t\n\v\f\r"
+#define NEXT(source) ((source)->bytes + (source)->used)
+#define UNREAD(source) ((source)->size - (source)->used)
+
+/* As number/mod.rs fills it. */
+struct number {
+	size_t bits, matched, passed;
+};
+
+void __qsym_scan_integer(const char *bytes, size_t count, int base, int is_signed, struct number *);
+void __qsym_scan_float(const char *bytes, size_t count, int is_double, struct number *);
+
+struct conversion {
+	size_t width, size;
+	_Bool assigns, allocates;
+	void *target;
+	char letter;
+	/* The bytes that `%c`, `%s` and `%[` take, or with `outside` those that they do not. */
+	char set[256];
+	size_t members;
+	_Bool outside;
+};
+
+static void advance(struct source *source, size_t count, size_t most)
+{
+	source->used += count;
+	source->ran_out |= (source->used == source->size) & (count < most);
+}
+
+static void skip_spaces(struct source *source)
+{
+	advance(source, __qsym_span(NEXT(source), UNREAD(source), SPACES, sizeof SPACES - 1, 0), -1);
+}
+
+static void add_range(struct conversion *conversion, int low, int high)
+{
+	for (int byte = low; byte <= high; byte++)
+		if (__qsym_span(conversion->set, conversion->members, &(char){byte}, 1, 1) == conversion->members)
+			conversion->set[conversion->members++] = byte;
+}
+
+/* Reads what follows `%[`, and gives the rest of the format. */
+static const char *parse_set(const char *format, struct conversion *conversion)
+{
+	const unsigned char *first = (const unsigned char *)format + (conversion->outside = *format == '^'), *at = first;
+
+	for (; at == first || *at != ']'; at++) {
+		if (!*at)
+			__qsym_unmodelled("a `%[` with no `]`");
+		if (*at == '-' && at > first && at[1] != ']' && at[-1] <= at[1])
+			add_range(conversion, at[-1], at[1]);
+		else
+			add_range(conversion, *at, *at);
+	}
+	return (const char *)at + 1;
+}
+
+/* Reads what follows `%`, and gives the rest of the format. */
+static const char *parse(const char *format, struct conversion *conversion)
+{
+	conversion->assigns = *format != '*';
+	for (format += !conversion->assigns; *format >= '0' && *format <= '9'; format++)
+		conversion->width = conversion->width * 10 + (*format - '0');
+	format += conversion->allocates = *format == 'm';
+	for (; *format && strchr("hlqLjzt", *format); format++)
+		conversion->size = *format == 'h' ? conversion->size / 2 : 8;
+	if (format[-1] == 'L' && !strchr("diouxXn", *format))
+		__qsym_unmodelled("scanning a `long double`");
+	conversion->letter = *format++;
+	if (!conversion->width)
+		conversion->width = conversion->letter == 'c' ? 1 : -1;
+	if (conversion->letter == 's')
+		memcpy(conversion->set, SPACES, conversion->members = sizeof SPACES - 1);
+	return conversion->letter == '[' ? parse_set(format, conversion) : format;
+}
+
+static _Bool scan_text(struct source *source, struct conversion *conversion)
+{
+	size_t most = LEAST(conversion->width, UNREAD(source));
+	size_t length = __qsym_span(NEXT(source), most, conversion->set, conversion->members, conversion->outside);
+	_Bool terminates = conversion->letter != 'c';
+	char *target = conversion->target;
+
+	if (conversion->size != 4)
+		__qsym_unmodelled("scanning wide characters");
+	if (!length)
+		return 0;
+	if (conversion->assigns && conversion->allocates && !(target = *(char **)target = malloc(length + terminates)))
+		return 0;
+	if (conversion->assigns)
+		memcpy(target, NEXT(source), length);
+	if (conversion->assigns && terminates)
+		target[length] = 0;
+	advance(source, length, conversion->width);
+	return 1;
+}
+
+static _Bool scan_number(struct source *source, struct conversion *conversion)
+{
+	size_t most = LEAST(conversion->width, UNREAD(source));
+	char letter = conversion->letter;
+	int base = letter == 'i' ? 0 : letter == 'o' ? 8 : letter == 'd' || letter == 'u' ? 10 : 16;
+	struct number number;
+
+	if (letter && strchr("diouxXp", letter))
+		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', &number);
+	else if (letter && strchr("aefgAEFG", letter))
+		__qsym_scan_float(NEXT(source), most, conversion->size == 8, &number);
+	else
+		__qsym_unmodelled("this conversion of `scanf`");
+	advance(source, number.passed, conversion->width);
+	if (!number.matched)
+		return 0;
+	if (conversion->assigns)
+		memcpy(conversion->target, &number.bits, letter == 'p' ? 8 : conversion->size);
+	return 1;
+}
+
+int __qsym_scan(struct source *source, const char *format, va_list targets)
+{
+	int assigned = 0;
+
+	while (*format) {
+		struct conversion conversion;
+		char literal = *format++;
+		_Bool converts = literal == '%' && *format != '%', is_text;
+
+		if (strchr(SPACES, literal)) {
+			skip_spaces(source);
+			continue;
+		}
+		conversion.width = conversion.members = conversion.letter = 0;
+		conversion.size = 4;
+		conversion.outside = 1;
+		if (converts) {
+			format = parse(format, &conversion);
+			conversion.target = conversion.assigns ? va_arg(targets, void *) : NULL;
+		} else {
+			format += literal == '%';
+		}
+		if (conversion.letter == 'n') {
+			if (conversion.assigns)
+				memcpy(conversion.target, &source->used, conversion.size);
+			continue;
+		}
+		if (literal == '%' && conversion.letter != 'c' && conversion.letter != '[')
+			skip_spaces(source);
+		if (source->used == source->size) {
+			source->ran_out = 1;
+			return assigned ? assigned : -1;
+		}
+		is_text = conversion.letter == 'c' || conversion.letter == 's' || conversion.letter == '[';
+		if (!converts ? *NEXT(source) != literal : is_text ? !scan_text(source, &conversion) : !scan_number(source, &conversion))
+			break;
+		if (converts)
+			assigned += conversion.assigns;
+		else
+			source->used++;
+	}
+	return assigned;
+}
+
+int vsscanf(const char *string, const char *format, va_list targets)
+{
+	return __qsym_scan(&(struct source){string, strlen(string)}, format, targets);
+}
+
+int __isoc99_vsscanf(const char *string, const char *format, va_list targets) { return vsscanf(string, format, targets); }
+
+VARIADIC(sscanf, const char *, vsscanf)
+VARIADIC(__isoc99_sscanf, const char *, vsscanf)

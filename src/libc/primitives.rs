@@ -1,0 +1,47 @@
+//! What the prelude needs and C cannot say. `prelude/prelude.h` describes each.
+
+use super::process::message;
+use super::{Arguments, Function, heap, returns, unmodelled};
+use crate::machine::{Assumption, Intent, Machine, Returned, Step};
+use crate::memory::{Background, Storage};
+use crate::term::Term;
+
+pub fn find(name: &str) -> Option<Function> {
+    Some(match name.strip_prefix("__qsym_")? {
+        "assuming" => assuming,
+        "unmodelled" => refuse,
+        "input" => input,
+        "reserve" => reserve,
+        "release" => heap::free,
+        "standard_input" => standard_input,
+        _ => return None,
+    })
+}
+
+fn assuming(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let text = message(machine, arguments.get(0))?;
+    machine.assumptions.insert(Assumption::Declared(text));
+    Ok(Returned::Nothing)
+}
+
+fn refuse(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let what = message(machine, arguments.get(0))?;
+    Err(unmodelled(machine, what))
+}
+
+fn input(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let name = message(machine, arguments.get(0))?;
+    returns(machine.fresh(&name, 32, false))
+}
+
+fn reserve(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let size = arguments.integer(machine, 0, 64)?;
+    returns(machine.allocate(Storage::Input, size, Background::Zero.into())?)
+}
+
+fn standard_input(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+    let place = machine.locate(arguments.get(0), 8, Intent::Write)?;
+    let (bytes, size) = machine.standard_input()?;
+    machine.write(place, 0, 8, Term::long(size).into())?;
+    returns(bytes)
+}
