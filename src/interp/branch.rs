@@ -31,6 +31,7 @@ fn take(
         state.events.push(Event::Branch { site, side, condition, forked, before });
     }
     state.constrain(image, extension);
+    state.discovered = !image.is_covered(instruction.mark + side as u32);
     follow(image, state, instruction, side, true);
 }
 

@@ -23,7 +23,10 @@ impl Machine<'_> {
     /// after a `jnz` that forks.
     #[inline]
     pub fn run(&mut self, fuel: u64) -> Step<()> {
-        match self.run_function(fuel) {
+        let before = self.state.steps;
+        let outcome = self.run_function(fuel);
+        self.executed += self.state.steps - before;
+        match outcome {
             Err(ending) if self.settings().rival.is_some() => self.finish_side(*ending),
             outcome => outcome,
         }

@@ -104,6 +104,15 @@ pub struct Data {
     pub items: Vec<DataItem>,
 }
 
+impl Data {
+    /// cproc puts string literals in writable data, but C forbids writing them.
+    pub fn is_read_only(&self) -> bool {
+        let section = self.linkage.section.as_deref().unwrap_or_default();
+        self.name.starts_with(".Lstring.")
+            || [".rodata", ".data.rel.ro", ".text"].iter().any(|prefix| section.starts_with(prefix))
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum DataItem {
     /// Adjacent numbers and strings, little-endian and already cut to their widths.

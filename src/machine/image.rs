@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 use super::{Machine, Passed, Settings, Step};
-use crate::ir::{Data, DataItem};
+use crate::ir::DataItem;
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage, Value};
 use crate::program::{Code, Definition, Detail, Program, Symbol, Usage};
 use crate::term::{Arena, Term, Terms};
@@ -97,17 +97,11 @@ impl Image {
     }
 }
 
-/// cproc puts string literals in writable data, but C forbids writing them.
-fn is_read_only(data: &Data) -> bool {
-    let in_section = |prefix: &&str| data.linkage.section.as_ref().is_some_and(|section| section.starts_with(prefix));
-    data.name.starts_with(".Lstring.") || [".rodata", ".data.rel.ro", ".text"].iter().any(in_section)
-}
-
 fn initial_object(program: &Program, terms: &Terms, symbol: &Symbol) -> Object {
     let mut content = Content::from(Background::Zero);
     let (mut size, mut read_only) = (0, true);
     if let Definition::Data(data) = &symbol.definition {
-        read_only = is_read_only(data);
+        read_only = data.is_read_only();
         for item in &data.items {
             size += match item {
                 DataItem::Zeros(count) => *count,

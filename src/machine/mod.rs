@@ -20,7 +20,6 @@ mod trouble;
 mod witness;
 
 pub use access::{Intent, Place};
-pub use allocate::LARGEST_OBJECT;
 pub use frames::Passed;
 pub use image::{Image, Model, Returned};
 pub use inputs::{Input, InputKind};
@@ -57,6 +56,8 @@ pub struct Machine<'a> {
     pub mutated: bool,
     /// The `jnz` that made the newest of `forks`, if one did.
     pub forked_at: Option<Site>,
+    /// IL instructions, over all the states that it has run.
+    pub executed: u64,
 }
 
 impl<'a> Machine<'a> {
@@ -73,6 +74,7 @@ impl<'a> Machine<'a> {
             console: None,
             mutated: false,
             forked_at: None,
+            executed: 0,
         }
     }
 

@@ -26,6 +26,8 @@ pub struct State {
     pub world: Arc<World>,
     pub events: List<Event>,
     pub trail: Trail,
+    /// Whether it has just taken a side of a branch that no path had taken.
+    pub discovered: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -124,6 +126,7 @@ impl Clone for State {
             world: self.world.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
+            discovered: false,
         }
     }
 }
@@ -140,6 +143,7 @@ impl State {
             world: Arc::default(),
             events: List::default(),
             trail: Trail::default(),
+            discovered: false,
         }
     }
 

@@ -237,7 +237,7 @@ impl fmt::Display for Assumption {
             Assumption::AllocationSucceeds => write!(out, "allocations succeed (--malloc-may-fail)"),
             Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
             Assumption::Havoc(name) => write!(out, "`{name}` returns any value and changes nothing"),
-            Assumption::Allowed(kind) => write!(out, "`{kind}` is not a fault (--allow)"),
+            Assumption::Allowed(kind) => write!(out, "`{kind}` is not counted as a fault"),
             Assumption::Environment(text) => write!(out, "{text}"),
         }
     }

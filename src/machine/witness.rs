@@ -11,7 +11,9 @@ const BEFORE: &str = "[..0]";
 /// Bytes past this many are left out of a witness if they are all zero.
 const ALWAYS_WRITTEN: u64 = 1 << 16;
 
+/// A value for each input of a path, in the order in which the path met them.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Witness(pub Vec<Assignment>);
 
 /// One input and its value.
@@ -49,31 +51,36 @@ impl Bits {
 }
 
 impl Witness {
+    /// The value of the input with this name.
+    pub fn value(&self, name: &str) -> Option<&Bits> {
+        self.0.iter().find(|input| &*input.name == name).map(|input| &input.value)
+    }
+
     fn get(&self, name: &str) -> Vec<u8> {
-        self.0.iter().find(|input| &*input.name == name).map(|input| input.value.to_bytes()).unwrap_or_default()
+        self.value(name).map(Bits::to_bytes).unwrap_or_default()
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|input| &*input.name == name)
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.value(name).is_some()
     }
 
-    pub fn size(&self, name: &str) -> Option<u64> {
+    pub(crate) fn size(&self, name: &str) -> Option<u64> {
         self.has(name).then(|| self.get(name).len() as u64)
     }
 
     /// An input that the witness lacks is zero.
-    pub fn number(&self, name: &str) -> u64 {
+    pub(crate) fn number(&self, name: &str) -> u64 {
         self.get(name).iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 
     /// The offset of the first byte, and the bytes.
-    pub fn bytes(&self, name: &str) -> (i64, Vec<u8>) {
+    pub(crate) fn bytes(&self, name: &str) -> (i64, Vec<u8>) {
         let before = self.get(&format!("{name}{BEFORE}"));
         (-(before.len() as i64), [before, self.get(name)].concat())
     }
 
     /// The offsets in a buffer of the pointers that have objects, and those objects' names.
-    pub fn fields(&self, name: &str) -> Vec<(i64, String)> {
+    pub(crate) fn fields(&self, name: &str) -> Vec<(i64, String)> {
         let field = |input: &Assignment| {
             let offset = input.name.strip_prefix("*(")?.strip_prefix(name)?.strip_suffix(')')?;
             Some((offset.parse().ok().filter(|_| offset.starts_with(['+', '-']))?, input.name.to_string()))

@@ -2,13 +2,13 @@
 
 mod code;
 mod flow;
+mod likeness;
 mod link;
 mod lower;
 mod slots;
 
-pub use code::{Argument, CallSite, Code, Detail, Instruction, Kind, Operation, Slot};
+pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation};
 pub use flow::successors;
-pub use link::Library;
 pub use slots::Usage;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use super::Span;
 #[must_use]
 pub struct Diagnostic {
     pub(super) title: String,
-    pub(super) is_warning: bool,
+    pub(super) code: Option<String>,
     /// Primary labels come first.
     pub(super) labels: Vec<Label>,
     pub(super) footers: Vec<Footer>,
@@ -27,7 +27,7 @@ pub(super) enum Footer {
 
 impl Diagnostic {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), is_warning: false, labels: Vec::new(), footers: Vec::new() }
+        Self { title: title.into(), code: None, labels: Vec::new(), footers: Vec::new() }
     }
 
     /// Marks the offending place. The label may be empty.
@@ -55,8 +55,9 @@ impl Diagnostic {
         self
     }
 
-    pub fn warning(mut self) -> Self {
-        self.is_warning = true;
+    /// Names the kind of error, in brackets before the title.
+    pub fn code(mut self, code: String) -> Self {
+        self.code = Some(code);
         self
     }
 

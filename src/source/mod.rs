@@ -68,6 +68,10 @@ impl Sources {
         &self.file(file).bytes
     }
 
+    pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.iter().map(|file| &file.bytes[..])
+    }
+
     /// Where the span starts.
     pub fn position(&self, span: Span) -> Position {
         let starts = self.file(span.file).line_starts();

@@ -36,8 +36,7 @@ fn labels_may_be_in_several_files() {
         .also(span_of(&sources, second, "four"), "related")
         .at(span_of(&sources, first, "three"), "here")
         .note("first line\nsecond line")
-        .help("advice")
-        .warning();
+        .help("advice");
     insta::assert_snapshot!(sources.render(&diagnostic, false));
     assert!(sources.render(&diagnostic, true).contains('\x1b'));
 }

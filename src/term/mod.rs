@@ -17,10 +17,9 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use arena::{Arena, NameId, Node, Support, Terms};
+pub use arena::{Arena, NameId, Support, Terms};
 pub use bounds::Bounds;
 pub use op::{Op, Rounding, mask, sign_bit, signed};
-pub use smt::smt_symbol;
 pub use tape::{Step, Tape};
 
 /// A constant held inline, or a handle to a node of the [`Arena`].

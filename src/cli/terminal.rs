@@ -1,0 +1,185 @@
+//! Results on standard output; progress, the closing summary and errors on standard error.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::ColorChoice;
+use indicatif::ProgressBar;
+
+use super::BAD_INPUT;
+use super::arguments::{Display, Format};
+use crate::error::Error;
+use crate::explore::{News, Plan, Progress};
+use crate::query::Options;
+use crate::record::{Fault, Report, Verdict};
+use crate::report::{self, Reproduction, Style, counted};
+use crate::source::Sources;
+
+const FIRST_PROGRESS: Duration = Duration::from_secs(1);
+const LOGGED_PROGRESS: Duration = Duration::from_secs(10);
+/// What a shell reports for a process that SIGPIPE ended.
+const CLOSED_PIPE: u8 = 141;
+
+pub struct Terminal {
+    pub display: Display,
+    pub style: Style,
+    pub error_style: Style,
+    stdout: BufWriter<Stdout>,
+    /// Once a write has failed, no more are tried.
+    pub failure: Option<io::Error>,
+    has_printed: bool,
+    spinner: Option<ProgressBar>,
+    next_log: Duration,
+    interrupt: Option<Arc<AtomicBool>>,
+}
+
+fn style(choice: ColorChoice, stream: &impl IsTerminal) -> Style {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    Style(choice == ColorChoice::Always || choice == ColorChoice::Auto && stream.is_terminal() && !is_refused)
+}
+
+impl Terminal {
+    pub fn new(display: Display) -> Terminal {
+        // `Style` decides for each stream, where the crate would decide once for both.
+        colored::control::set_override(true);
+        Terminal {
+            style: style(display.color, &io::stdout()),
+            error_style: style(display.color, &io::stderr()),
+            display,
+            stdout: BufWriter::with_capacity(1 << 16, io::stdout()),
+            failure: None,
+            has_printed: false,
+            spinner: None,
+            next_log: LOGGED_PROGRESS,
+            interrupt: None,
+        }
+    }
+
+    /// The options' plan, which Ctrl-C now ends with what is known.
+    pub fn plan(&mut self, options: &Options) -> Plan {
+        let interrupt = self.interrupt.get_or_insert_with(|| {
+            let flag = Arc::new(AtomicBool::new(false));
+            let raised = flag.clone();
+            // Without a handler Ctrl-C still ends the run, only with less said.
+            ctrlc::set_handler(move || raised.store(true, Ordering::Relaxed)).ok();
+            flag
+        });
+        Plan { interrupt: interrupt.clone(), ..options.plan() }
+    }
+
+    pub fn require_format(&self, command: &str, formats: &[Format]) -> Result<(), Error> {
+        let name = format!("{:?}", self.display.format).to_lowercase();
+        match formats.contains(&self.display.format) {
+            true => Ok(()),
+            false => Err(Error::new(format!("{command} has no --format {name}"))),
+        }
+    }
+
+    pub fn print(&mut self, text: &str) {
+        self.clear_progress();
+        self.has_printed = true;
+        if self.failure.is_none() {
+            self.failure = self.stdout.write_all(text.as_bytes()).err();
+        }
+    }
+
+    /// In text, a blank line parts it from what came before.
+    pub fn print_record(&mut self, text: &str) {
+        if self.has_printed && self.display.format == Format::Text {
+            self.print("\n");
+        }
+        self.print(text);
+    }
+
+    pub fn flush(&mut self) {
+        if self.failure.is_none() {
+            self.failure = self.stdout.flush().err();
+        }
+    }
+
+    /// Writes to standard error, whose failure there is no way to report.
+    pub fn say(&mut self, text: &str) {
+        self.clear_progress();
+        self.flush();
+        io::stderr().write_all(text.as_bytes()).ok();
+    }
+
+    fn clear_progress(&mut self) {
+        if let Some(spinner) = self.spinner.take() {
+            spinner.finish_and_clear();
+        }
+    }
+
+    fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions }: Progress) {
+        let line = || {
+            let counts =
+                [counted(paths, "path"), counted(faults as u64, "fault"), counted(instructions, "instruction")];
+            format!("{} s: {}", elapsed.as_secs(), counts.join(", "))
+        };
+        self.flush();
+        if elapsed < FIRST_PROGRESS {
+            self.next_log = LOGGED_PROGRESS;
+        } else if io::stderr().is_terminal() {
+            self.spinner.get_or_insert_with(ProgressBar::new_spinner).set_message(line());
+        } else if elapsed >= self.next_log {
+            self.next_log += LOGGED_PROGRESS;
+            self.say(&(line() + "\n"));
+        }
+    }
+
+    /// Other formats have their faults in the summary.
+    pub fn print_fault(&mut self, sources: &Sources, fault: &Fault, reproduction: Option<&Reproduction>) {
+        if self.display.format == Format::Text {
+            self.print_record(&report::fault(sources, fault, reproduction, self.style));
+        }
+    }
+
+    /// Shows progress, and faults if it is given their sources. Breaks once output has failed.
+    pub fn hear<T>(&mut self, news: News<T>, faults: Option<(&Sources, &Reproduction)>) -> ControlFlow<()> {
+        match (news, faults) {
+            (News::Progress(progress), _) => self.show_progress(progress),
+            (News::Fault(fault), Some((sources, reproduction))) => self.print_fault(sources, fault, Some(reproduction)),
+            (News::Fault(_) | News::Path(_), _) => {}
+        }
+        if self.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Drops the times unless they were asked for, so that output is repeatable.
+    pub fn trim(&self, report: &mut Report) {
+        report.stats.cost.take_if(|_| !self.display.stats);
+    }
+
+    /// Prints the summary and gives the exit status.
+    pub fn conclude(&mut self, mut report: Report) -> u8 {
+        self.trim(&mut report);
+        match self.display.format {
+            Format::Json => self.print(&report::json_line("summary", &report)),
+            Format::Sarif => self.print(&report::sarif(&report)),
+            Format::Text | Format::Smt => {}
+        }
+        self.flush();
+        if self.failure.is_none() && self.display.format != Format::Json {
+            self.say(&report::closing(&report, self.error_style));
+        }
+        match report.verdict {
+            Verdict::Verified => 0,
+            Verdict::Refuted => 1,
+            Verdict::Incomplete => 3,
+        }
+    }
+
+    pub fn close(mut self, status: Result<u8, Error>) -> u8 {
+        self.flush();
+        let error = match (status, &self.failure) {
+            (_, Some(failure)) if failure.kind() == ErrorKind::BrokenPipe => return CLOSED_PIPE,
+            (_, Some(failure)) => Error::new(format!("cannot write the output: {failure}")),
+            (Err(error), None) => error,
+            (Ok(status), None) => return status,
+        };
+        self.say(&format!("{}\n", error.text(self.error_style.0)));
+        BAD_INPUT
+    }
+}

@@ -1,0 +1,25 @@
+//! The questions that can be asked of a program, and the options that they share.
+
+mod binding;
+mod equivalence;
+mod options;
+
+pub use equivalence::{Pair, compare, shared_functions};
+pub use options::Options;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::explore::{self, News, Plan};
+use crate::machine::{Image, Settings};
+use crate::program::Program;
+use crate::record::Report;
+
+pub fn image(program: &Arc<Program>, settings: Settings) -> Arc<Image> {
+    Arc::new(Image::new(program.clone(), settings, crate::libc::find_model))
+}
+
+/// Explores for faults and a verdict alone.
+pub fn check(image: &Arc<Image>, plan: Plan, listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
+    explore::explore(image, plan, None, listen)
+}

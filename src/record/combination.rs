@@ -1,0 +1,90 @@
+//! The reports of shards, joined. Unless every part of one run is there, the result has a gap.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{FORMAT_VERSION, Gap, Report, ShardStamp};
+
+const MOST_NAMED: usize = 20;
+
+impl Report {
+    /// `None` if the line is no summary, as when its writer was killed.
+    pub(crate) fn from_line(line: &[u8]) -> Result<Option<Report>, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            r#type: String,
+            version: u64,
+        }
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        match serde_json::from_slice::<Head>(line).ok().filter(|head| head.r#type == "summary") {
+            None => Ok(None),
+            Some(head) if head.version > FORMAT_VERSION.into() => {
+                Err(format!("the report has version {}, which needs a newer qsym", head.version))
+            }
+            Some(_) => serde_json::from_slice(line).map_err(|error| format!("the summary is damaged: {error}")),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Combination {
+    /// The run that the first report is part of, and that report's name.
+    run: Option<(ShardStamp, String)>,
+    parts: BTreeMap<u32, Report>,
+    /// Reports with no summary, which matter only if no other has their shard.
+    cut_short: Vec<String>,
+    strangers: Vec<Gap>,
+}
+
+fn gap(reason: &str, message: String) -> Gap {
+    Gap { reason: reason.into(), message, location: None }
+}
+
+impl Combination {
+    pub fn add(&mut self, name: &str, report: Option<Report>) {
+        let Some(mut report) = report else {
+            return self.cut_short.push(name.into());
+        };
+        let Some(stamp) = report.shard.take() else {
+            return self.strangers.push(gap("shard-mismatch", format!("{name} was not made with --shard")));
+        };
+        let (run, first) = self.run.get_or_insert_with(|| (stamp.clone(), name.into()));
+        if (&run.run, run.count) != (&stamp.run, stamp.count) || !(1..=run.count).contains(&stamp.index) {
+            let message = format!("{name} is from another program, other options or another qsym than {first}");
+            return self.strangers.push(gap("shard-mismatch", message));
+        }
+        // Of two tries at one shard, the one that shows more stands.
+        let worth = |report: &Report| (report.faults.len(), report.gaps.is_empty(), report.paths);
+        if self.parts.get(&stamp.index).is_none_or(|earlier| worth(earlier) < worth(&report)) {
+            self.parts.insert(stamp.index, report);
+        }
+    }
+
+    pub fn finish(self) -> Report {
+        let count = self.run.map(|(run, _)| run.count);
+        let absent = (1..=count.unwrap_or(0)).filter(|index| !self.parts.contains_key(index));
+        let absent: Vec<String> = absent.take(MOST_NAMED + 1).map(|index| index.to_string()).collect();
+        let mut gaps = self.strangers;
+        if count.is_none() || !absent.is_empty() {
+            let cut_short = |name: &String| gap("shard-cut-short", format!("{name} does not end in a summary"));
+            gaps.extend(self.cut_short.iter().map(cut_short));
+        }
+        if let Some(count) = count.filter(|_| !absent.is_empty()) {
+            let more = if absent.len() > MOST_NAMED { " and more" } else { "" };
+            gaps.push(gap(
+                "shard-missing",
+                format!("of {count} shards, these are missing: {}{more}", absent.join(", ")),
+            ));
+        }
+        let function = self.parts.values().next().and_then(|part| part.function.clone());
+        let mut total = Report { function, ..Report::default() };
+        self.parts.into_values().for_each(|part| total.absorb(part));
+        if total.paths == 0 && total.gaps.is_empty() && gaps.is_empty() {
+            let vacuous = crate::machine::Reason::Vacuous;
+            gaps.push(gap(vacuous.code(), vacuous.to_string()));
+        }
+        gaps.into_iter().for_each(|gap| total.add_gap(gap));
+        total
+    }
+}

@@ -1,0 +1,94 @@
+//! A fault with what is needed to act on it, taken from the concrete run that met it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Location;
+use crate::machine::{self, FaultKind, Machine, Witness};
+use crate::memory::{ObjectId, Storage};
+
+const MOST_CALLERS: usize = 32;
+
+/// A bug, and inputs that show it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What kind of bug it is.
+    pub kind: FaultKind,
+    /// What happened, for a person.
+    pub message: String,
+    /// The function that the inputs are given to.
+    #[serde(default)]
+    pub entry: String,
+    /// The instruction to blame.
+    pub location: Location,
+    /// The calls that led there, innermost first; at most 32.
+    #[serde(default)]
+    pub callers: Vec<Location>,
+    /// The memory that was misused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object: Option<Object>,
+    /// Inputs on which a concrete run has the fault.
+    pub inputs: Witness,
+}
+
+/// A variable or a block of memory.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Object {
+    /// `global`, `stack`, `heap` or `input`.
+    pub storage: String,
+    /// For a global or an input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// In bytes; an input of undeclared size has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// For the stack and the heap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allocated: Option<Location>,
+    /// Where it was freed, or its function returned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub released: Option<Location>,
+}
+
+impl Fault {
+    pub(crate) fn new(machine: &Machine, fault: machine::Fault, inputs: Witness) -> Fault {
+        let image = machine.image;
+        let mut location = Location::new(image, fault.site);
+        location.source = fault.source.or(location.source);
+        // A leak is blamed on a call that has long returned.
+        let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
+        Fault {
+            kind: fault.kind,
+            message: fault.message,
+            entry: image.program.function(image.settings.entry).ir.name.to_string(),
+            location,
+            callers: callers.take(MOST_CALLERS).map(|frame| Location::new(image, frame.site())).collect(),
+            object: fault.object.and_then(|id| Object::new(machine, id)),
+            inputs,
+        }
+    }
+}
+
+impl Object {
+    fn new(machine: &Machine, id: ObjectId) -> Option<Object> {
+        let image = machine.image;
+        let object = machine.state.memory.get(&image.globals, id)?;
+        let mut inputs = machine.state.world.inputs.iter();
+        let input = inputs.find(|input| input.pointee().is_some_and(|pointee| pointee.object == id));
+        let (storage, name) = match object.storage {
+            Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
+            Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
+            Storage::Stack => ("stack", None),
+            Storage::Heap => ("heap", None),
+        };
+        let was_allocated = matches!(object.storage, Storage::Stack | Storage::Heap);
+        Some(Object {
+            storage: storage.into(),
+            name,
+            size: object.size.and_then(|size| size.value()),
+            allocated: was_allocated.then(|| Location::new(image, object.allocated)),
+            released: object.released.map(|site| Location::new(image, site)),
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! An instruction as a person or a script names it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ir::{BlockId, Function};
+use crate::machine::{Image, SourceLine};
+use crate::memory::Site;
+use crate::program::Program;
+use crate::source::Span;
+
+/// A place in the IL.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// Without its `$`.
+    pub function: String,
+    /// Without its `@`.
+    pub block: String,
+    /// As it was given; the IL of a C file is named `FILE.c (IL)`.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in bytes.
+    pub column: u32,
+    /// The line that the IL was compiled from, if the program says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+    /// Lost when a report is saved.
+    #[serde(skip)]
+    pub(crate) span: Option<Span>,
+}
+
+impl Location {
+    pub(crate) fn new(image: &Image, site: Site) -> Location {
+        let (function, detail) = (&image.program.function(site.function).ir, image.detail(site));
+        let source = function.debug_file.as_ref().zip(detail.source).map(|(file, (line, column))| SourceLine {
+            file: file.to_string(),
+            line,
+            column: (column > 0).then_some(column),
+        });
+        Location { source, ..Location::within(&image.program, function, detail.block, detail.span) }
+    }
+
+    pub(crate) fn of_function(program: &Program, function: &Function) -> Location {
+        Location::within(program, function, BlockId(0), function.span)
+    }
+
+    pub(crate) fn within(program: &Program, function: &Function, block: BlockId, span: Span) -> Location {
+        let position = program.sources.position(span);
+        Location {
+            function: function.name.to_string(),
+            block: function.blocks[block.0 as usize].label.to_string(),
+            file: program.sources.name(span.file).into(),
+            line: position.line,
+            column: position.column,
+            source: None,
+            span: Some(span),
+        }
+    }
+}
+
+impl PartialEq for Location {
+    fn eq(&self, other: &Location) -> bool {
+        (&self.file, self.line, self.column) == (&other.file, other.line, other.column)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        self.column.map_or(Ok(()), |column| write!(out, ":{column}"))
+    }
+}
+
+impl super::Gap {
+    pub(crate) fn new(image: &Image, gap: &crate::machine::Gap) -> Self {
+        let location = Some(Location::new(image, gap.site));
+        Self { reason: gap.reason.code().into(), message: gap.reason.to_string(), location }
+    }
+}

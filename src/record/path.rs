@@ -1,0 +1,150 @@
+//! One path, with inputs that take it.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::Gap;
+use crate::ir::AbiType;
+use crate::machine::{Bits, Ending, Event, FaultKind, Image, Machine, Witness};
+use crate::memory::Value;
+use crate::solver::Model;
+
+/// A local with more nodes than this is elided.
+const LARGEST_LOCAL: usize = 400;
+const LONGEST_RESULT: u64 = 1 << 16;
+
+/// How a path ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The function returns.
+    Return,
+    /// At `hlt`, or at a fault that is allowed.
+    Halt,
+    /// The program calls `exit`.
+    Exit,
+    /// At a bug.
+    Fault,
+    /// It could not be followed further.
+    Gap,
+}
+
+/// One way through a function.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Path {
+    /// How it ends.
+    pub outcome: Outcome,
+    /// What is returned for these inputs, or the exit status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Bits>,
+    /// For [`Outcome::Fault`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<FaultKind>,
+    /// For [`Outcome::Gap`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+    /// Inputs that take this path.
+    pub inputs: Witness,
+    /// The labels passed, as `FUNCTION@LABEL` outside the entry function. After the first 100,000,
+    /// only those that a branch on an input chose.
+    pub blocks: Vec<Arc<str>>,
+    /// The temporaries of the last frame, in SMT-LIB syntax. `*NAME` is what a stack slot holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) locals: Option<IndexMap<String, String>>,
+    /// The labels that branches on inputs chose.
+    #[serde(skip)]
+    pub(crate) choices: Vec<Arc<str>>,
+}
+
+/// Turns ended states into paths.
+pub struct Recorder {
+    /// For each coverage mark in the user's own code, the block that it leads into.
+    labels: Vec<Option<Arc<str>>>,
+}
+
+impl Recorder {
+    pub fn new(image: &Image) -> Recorder {
+        let mut labels = vec![None; image.program.marks as usize];
+        for (number, function) in (0..).zip(&image.program.functions).filter(|(_, function)| !function.built_in) {
+            let exits = (0..).zip(&function.ir.blocks).flat_map(|(id, block)| {
+                (0..crate::program::successors(block).len())
+                    .map(move |side| function.exit_mark(crate::ir::BlockId(id), side))
+            });
+            for mark in exits.chain([function.first_mark]) {
+                let label = &function.ir.blocks[function.mark_target(mark).0 as usize].label;
+                labels[mark as usize] = Some(match number == image.settings.entry {
+                    true => Arc::from(&**label),
+                    false => format!("{}@{label}", function.ir.name).into(),
+                });
+            }
+        }
+        Recorder { labels }
+    }
+
+    pub fn record(&self, machine: &Machine, ending: &Ending, model: &Model) -> Path {
+        let (image, state) = (machine.image, &machine.state);
+        let label = |mark: u32| self.labels[mark as usize].clone();
+        let choice = |event: &Event| match event {
+            Event::Branch { site, side, .. } => {
+                label(image.code(site.function).instructions[site.pc as usize].mark + *side as u32)
+            }
+            _ => None,
+        };
+        let mut path = Path {
+            outcome: Outcome::Halt,
+            result: None,
+            fault: None,
+            gap: None,
+            inputs: machine.witness(model),
+            blocks: state.trail.marks().filter_map(label).collect(),
+            locals: image.settings.keep_locals.then(|| locals(machine)),
+            choices: state.events.oldest_first().into_iter().filter_map(choice).collect(),
+        };
+        match ending {
+            Ending::Return(value) => {
+                (path.outcome, path.result) = (Outcome::Return, value.and_then(|value| result(machine, value, model)))
+            }
+            Ending::Exit(status) => {
+                let status = Bits::Integer(model.evaluate(machine.terms, *status), status.width());
+                (path.outcome, path.result) = (Outcome::Exit, Some(status));
+            }
+            Ending::Fault(fault) => (path.outcome, path.fault) = (Outcome::Fault, Some(fault.kind)),
+            Ending::Gap(gap) => (path.outcome, path.gap) = (Outcome::Gap, Some(Gap::new(image, gap))),
+            Ending::Halt | Ending::Excluded => {}
+        }
+        path
+    }
+}
+
+fn result(machine: &Machine, value: Value, model: &Model) -> Option<Bits> {
+    let terms = machine.terms;
+    let bits = |width: u8| model.evaluate(terms, value.term(terms, width));
+    Some(match machine.image.program.function(machine.settings().entry).ir.returns.as_ref()? {
+        AbiType::Base(class) if class.is_float() => Bits::Float(bits(class.bits()), class.bits()),
+        AbiType::Base(class) => Bits::Integer(bits(class.bits()), class.bits()),
+        AbiType::SubWord { bits: width, .. } => Bits::Integer(bits(*width), *width),
+        AbiType::Aggregate(aggregate) => {
+            let content = &machine.object(value.origin.as_object()?).content;
+            let byte = |offset| Some(model.evaluate(terms, content.load(terms, offset, 1).ok()?.term(terms, 8)) as u8);
+            Bits::Bytes((0..aggregate.size.min(LONGEST_RESULT)).map(byte).collect::<Option<_>>()?)
+        }
+    })
+}
+
+/// A temporary that holds nothing yet is left out.
+fn locals(machine: &Machine) -> IndexMap<String, String> {
+    let (terms, state) = (machine.terms, &machine.state);
+    let Some(frame) = state.own_frames(machine.image).next() else {
+        return IndexMap::new();
+    };
+    let shown = machine.image.code(frame.function).locals.iter().filter_map(|(name, slot, width)| {
+        let value = state.registers[(frame.base + slot) as usize];
+        let is_unset = value.undefined(terms, *width).is(crate::term::mask(*width));
+        (!is_unset).then(|| (name.clone(), terms.to_smt(value.term(terms, *width), LARGEST_LOCAL)))
+    });
+    shown.collect()
+}

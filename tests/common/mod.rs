@@ -1,0 +1,72 @@
+//! Runs the built `qsym` from the project's root.
+
+// Each test crate uses its own part of this.
+#![allow(dead_code)]
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+#[derive(Debug)]
+pub struct Run {
+    /// `None` if a signal ended it.
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_qsym"));
+    command.current_dir(env!("CARGO_MANIFEST_DIR")).env_remove("NO_COLOR");
+    command
+}
+
+pub fn qsym(words: &[&str]) -> Run {
+    qsym_on("", words)
+}
+
+/// With `input` on standard input, which `-` names.
+pub fn qsym_on(input: impl AsRef<[u8]>, words: &[&str]) -> Run {
+    let mut child =
+        command().args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It may refuse its arguments before it reads.
+    child.stdin.take().unwrap().write_all(input.as_ref()).ok();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Run { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+impl Run {
+    /// The lines of `--format json`.
+    pub fn records(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("{self:#?}"))).collect()
+    }
+
+    pub fn paths(&self) -> Vec<Value> {
+        self.records().into_iter().filter(|record| record["type"] == "path").collect()
+    }
+
+    pub fn summary(&self) -> Value {
+        self.records().pop().filter(|record| record["type"] == "summary").unwrap_or_else(|| panic!("{self:#?}"))
+    }
+
+    /// The summary's fault kinds, then its gaps' reasons.
+    pub fn findings(&self) -> Vec<String> {
+        let summary = self.summary();
+        let words = |list: &str, key: &str| -> Vec<String> {
+            summary[list].as_array().unwrap().iter().map(|item| item[key].as_str().unwrap().into()).collect()
+        };
+        [words("faults", "kind"), words("gaps", "reason")].concat()
+    }
+
+    /// Both streams and the status, for a snapshot.
+    pub fn transcript(&self) -> String {
+        format!("{}--- stderr\n{}--- status {}", self.stdout, self.stderr, self.status.unwrap_or(-1))
+    }
+}
+
+/// The bits of a scalar in a JSON record.
+pub fn bits(value: &Value) -> u64 {
+    u64::from_str_radix(value.as_str().unwrap().strip_prefix("0x").unwrap(), 16).unwrap()
+}
