@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use super::chunk::{CHUNK, Chunk};
+use super::history::History;
 use super::trie::Trie;
 use super::{Origin, Value};
 use crate::term::{NameId, Op, Term, Terms};
@@ -28,6 +29,7 @@ pub struct TooComplex;
 pub struct Content {
     chunks: Trie<Chunk>,
     background: Background,
+    history: History,
 }
 
 /// What a byte holds until it is written.
@@ -94,14 +96,14 @@ impl Offsets {
     }
 
     /// The index cut to the bits that it needs, which keeps selections narrow.
-    fn short_index(&self, terms: &Terms) -> Term {
+    pub(super) fn short_index(&self, terms: &Terms) -> Term {
         terms.zext(self.index, (self.last_index | 1).ilog2() as u8 + 1)
     }
 }
 
 impl From<Background> for Content {
     fn from(background: Background) -> Content {
-        Content { chunks: Trie::default(), background }
+        Content { chunks: Trie::default(), background, history: History::default() }
     }
 }
 
@@ -177,8 +179,7 @@ impl Content {
             return self.read_bytewise(terms, offsets, bytes);
         }
         let each = (0..=offsets.last_index).map(|index| self.load(terms, offsets.at(index), bytes));
-        let index = offsets.short_index(terms);
-        Ok(Value::pick(terms, bytes * 8, &each.collect::<Result<Vec<_>, _>>()?, |entries| terms.select(entries, index)))
+        Ok(self.history.read(terms, offsets, bytes, each.collect::<Result<_, _>>()?))
     }
 
     fn read_bytewise(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
@@ -258,15 +259,14 @@ impl Content {
             self.store(terms, offset, bytes, value);
         } else if offsets.last_index < NARROW_WRITE {
             let chosen = offsets.short_index(terms);
+            let mut cells = Vec::new();
             for index in 0..=offsets.last_index {
-                let old = self.load(terms, offsets.at(index), bytes)?;
-                self.store(
-                    terms,
-                    offsets.at(index),
-                    bytes,
-                    Value::choose(terms, bytes * 8, terms.equals(chosen, index), value, old),
-                );
+                let (offset, is_chosen) = (offsets.at(index), terms.equals(chosen, index));
+                let old = self.load(terms, offset, bytes)?;
+                self.store(terms, offset, bytes, Value::choose(terms, bytes * 8, is_chosen, value, old));
+                cells.push([old, self.load(terms, offset, bytes)?]);
             }
+            self.history.push(offsets, bytes, value, cells);
         } else {
             let mut stored = Content::from(Background::Zero);
             stored.store(terms, 0, bytes, value);

@@ -5,6 +5,7 @@
 mod chars;
 mod chunk;
 mod content;
+mod history;
 mod trie;
 mod value;
 
