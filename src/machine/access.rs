@@ -1,5 +1,6 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
+use super::allocate::LARGEST_OBJECT;
 use super::{Fault, FaultKind, Machine, Reason, Step};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
@@ -154,7 +155,9 @@ impl Machine<'_> {
         if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
         }
-        let (room, lengths) = (self.bounds(size).max, self.bounds(length));
+        // The path may imply that a size is small without its range showing it.
+        let room = size.value().unwrap_or_else(|| self.bounds(size).max.min(LARGEST_OBJECT));
+        let lengths = self.bounds(length);
         let offsets = room.checked_sub(lengths.min.max(1)).and_then(|last| self.offsets(offset, 0, last as i64));
         Ok(offsets.map(|offsets| Place { object: id, offsets, most: lengths.max.min(room - offsets.first) }))
     }
