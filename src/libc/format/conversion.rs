@@ -69,9 +69,12 @@ pub fn convert(
             }
             float(machine, specification, value, precision)?
         }
-        _ => integer(terms, specification, values.integer(machine, specification.bits)?, precision),
+        _ => {
+            let value = values.integer(machine, specification.bits)?;
+            integer(machine, specification, value, precision)
+        }
     };
-    Ok(pad(terms, specification, field, width))
+    Ok(pad(machine, specification, field, width))
 }
 
 /// Whether the caller may look at what this call returns, which is the length of the text.
@@ -100,13 +103,17 @@ fn literal_if(terms: &Terms, condition: Term, text: &[u8]) -> Run {
 }
 
 /// How far a length falls short of the one wanted, which may be negative.
-fn shortfall(terms: &Terms, length: Term, wanted: Term) -> Term {
-    only_if(terms, terms.slt(length, wanted), terms.sub(wanted, length))
+fn shortfall(machine: &mut Machine, length: Term, wanted: Term) -> Term {
+    let (terms, most) = (machine.terms, machine.bounds(wanted).signed_max.max(0) as u64);
+    // The mask changes no value. It shows that the result is small, which the difference's range does not.
+    let small = Term::long((most + 1).next_power_of_two() - 1);
+    only_if(terms, terms.slt(length, wanted), terms.and(terms.sub(wanted, length), small))
 }
 
-fn pad(terms: &Terms, specification: &Specification, field: Field, width: Term) -> Vec<Run> {
+fn pad(machine: &mut Machine, specification: &Specification, field: Field, width: Term) -> Vec<Run> {
+    let terms = machine.terms;
     let length = terms.add(total_length(terms, &field.prefix), total_length(terms, &field.body));
-    let missing = shortfall(terms, length, magnitude(terms, width));
+    let missing = shortfall(machine, length, magnitude(terms, width));
     let after = terms.or(Term::boolean(specification.has(b'-')), is_negative(terms, width));
     let within = terms.all([Term::boolean(specification.has(b'0')), field.takes_zeros, terms.not(after)]);
     let before = terms.not(terms.or(after, within));
@@ -136,8 +143,8 @@ fn digits(terms: &Terms, number: Term, letter: u8) -> Run {
     Run::Digits { number, radix, upper: letter == b'X', count }
 }
 
-fn integer(terms: &Terms, specification: &Specification, value: Term, precision: Term) -> Field {
-    let (letter, alternative) = (specification.letter, specification.has(b'#'));
+fn integer(machine: &mut Machine, specification: &Specification, value: Term, precision: Term) -> Field {
+    let (terms, letter, alternative) = (machine.terms, specification.letter, specification.has(b'#'));
     let (prefix, number) = match letter {
         b'd' | b'i' => (sign(terms, specification, is_negative(terms, value)), magnitude(terms, value)),
         b'x' | b'X' | b'b' | b'B' if alternative => {
@@ -146,7 +153,7 @@ fn integer(terms: &Terms, specification: &Specification, value: Term, precision:
         _ => (Vec::new(), value),
     };
     let (digits, unstated) = (digits(terms, number, letter), is_negative(terms, precision));
-    let mut zeros = shortfall(terms, digits.length(), terms.ite(unstated, Term::long(1), precision));
+    let mut zeros = shortfall(machine, digits.length(), terms.ite(unstated, Term::long(1), precision));
     if letter == b'o' && alternative {
         zeros = terms.ite(terms.nonzero(zeros), zeros, Term::long(1));
     }
