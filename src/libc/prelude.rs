@@ -20,6 +20,7 @@ const MEMBERS: &[(&str, &str)] = members![
     "hare_slices",
     "hare_system",
     "memory_extras",
+    "options",
     "random",
     "scan",
     "sort",

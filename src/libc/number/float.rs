@@ -2,6 +2,8 @@
 
 use std::ffi::CString;
 
+use errno::{Errno, errno, set_errno};
+
 use super::Parsed;
 use super::notation::{Symbol, scan};
 use crate::libc::integers::magnitude;
@@ -89,16 +91,12 @@ fn spelling(symbols: &[Symbol], mut number: u64) -> Vec<u8> {
 }
 
 fn convert(text: Vec<u8>, width: u8) -> (Term, Term) {
-    let is_hexadecimal = text.starts_with(b"0x");
-    let mut mantissa = text.iter().take_while(|&&byte| byte != if is_hexadecimal { b'p' } else { b'e' });
-    let is_nonzero_number = !text.contains(&b'n') && mantissa.any(|byte| !b"0x.".contains(byte));
     let text = CString::new(text).expect("a number has no zero byte");
     let (text, end) = (text.as_ptr(), std::ptr::null_mut());
+    set_errno(Errno(0));
     // SAFETY: `text` is terminated and outlives the call, and the end pointer may be null.
     let bits = unsafe {
         if width == 32 { libc::strtof(text, end).to_bits().into() } else { libc::strtod(text, end).to_bits() }
     };
-    let is_normal =
-        if width == 32 { f32::from_bits(bits as u32).is_normal() } else { f64::from_bits(bits).is_normal() };
-    (Term::constant(bits, width), Term::boolean(is_nonzero_number && !is_normal))
+    (Term::constant(bits, width), Term::boolean(errno().0 == libc::ERANGE))
 }

@@ -9,15 +9,26 @@ use crate::term::{Term, Terms, sign_bit};
 /// A string of undeclared size may be long enough for any decimal long, and one more digit.
 const LONGEST_DECIMAL: u64 = 21;
 
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    /// Zero is settled by the prefix.
+    pub base: u64,
+    pub signed: bool,
+    /// Whether `0b` is a prefix, as it is from C23 on.
+    pub takes_binary: bool,
+}
+
 /// What is known after some bytes, provided that all of them were accepted.
 struct Reader {
     base: u64,
+    takes_binary: bool,
     index: u64,
     only_spaces: Term,
     after_sign: Term,
     after_first_zero: Term,
-    /// Whether a prefix has made the base 16, or 8.
+    /// Whether a prefix has made the base 16, 2 or 8.
     hexadecimal: Term,
+    binary: Term,
     octal: Term,
     negative: Term,
     magnitude: Term,
@@ -29,7 +40,9 @@ impl Reader {
     /// Chooses by the base in force.
     fn by_radix(&self, terms: &Terms, each: impl Fn(u64) -> Term) -> Term {
         match self.base {
-            0 => terms.ite(self.hexadecimal, each(16), terms.ite(self.octal, each(8), each(10))),
+            0 => [(self.octal, 8), (self.binary, 2), (self.hexadecimal, 16)]
+                .into_iter()
+                .fold(each(10), |other, (holds, radix)| terms.ite(holds, each(radix), other)),
             base => each(base),
         }
     }
@@ -51,27 +64,34 @@ impl Reader {
         self.matched = terms.ite(adds, Term::long(self.index), self.matched);
         self.negative = terms.or(self.negative, terms.all([is_read, self.only_spaces, is(b'-')]));
 
-        let is_x = terms.and(self.after_first_zero, terms.equals(lower(terms, byte), b'x'.into()));
-        let takes_prefix = Term::boolean(self.base == 0 || self.base == 16);
-        self.after_first_zero = terms.all([takes_prefix, terms.or(self.only_spaces, self.after_sign), is(b'0')]);
+        let is_prefix = |letter: u8, radix| match self.base == 0 || self.base == radix {
+            true => terms.and(self.after_first_zero, terms.equals(lower(terms, byte), letter.into())),
+            false => Term::FALSE,
+        };
+        let (is_x, is_b) = (is_prefix(b'x', 16), if self.takes_binary { is_prefix(b'b', 2) } else { Term::FALSE });
+        self.after_first_zero = terms.and(terms.or(self.only_spaces, self.after_sign), is(b'0'));
         self.hexadecimal = terms.or(self.hexadecimal, is_x);
+        self.binary = terms.or(self.binary, is_b);
         self.octal = terms.or(self.octal, self.after_first_zero);
         self.after_sign = terms.and(self.only_spaces, terms.or(is(b'-'), is(b'+')));
         self.only_spaces = terms.and(self.only_spaces, is_space(terms, byte));
-        terms.any([is_digit, is_x, self.after_sign, self.only_spaces])
+        terms.any([is_digit, is_x, is_b, self.after_sign, self.only_spaces])
     }
 }
 
-/// Reads at most `count` bytes. A `base` of zero is settled by the prefix.
-pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, base: u64, signed: bool) -> Step<Parsed> {
+/// Reads at most `count` bytes.
+pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: Syntax) -> Step<Parsed> {
+    let Syntax { base, signed, takes_binary } = syntax;
     let (terms, zero) = (machine.terms, Term::long(0));
     let mut reader = Reader {
         base,
+        takes_binary,
         index: 0,
         only_spaces: Term::TRUE,
         after_sign: Term::FALSE,
         after_first_zero: Term::FALSE,
         hexadecimal: Term::FALSE,
+        binary: Term::FALSE,
         octal: Term::FALSE,
         negative: Term::FALSE,
         magnitude: zero,

@@ -10,13 +10,22 @@ use super::{Arguments, Function, each_value, returns};
 use crate::machine::{Intent, Machine, Returned, Step};
 use crate::memory::Value;
 use crate::term::{Term, Terms};
+use integer::Syntax;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "atoi" | "atol" | "atoll" => atol,
         "atof" => atof,
-        "strtol" | "strtoll" | "strtoq" | "strtoimax" => |machine, arguments| strtol(machine, arguments, true),
-        "strtoul" | "strtoull" | "strtouq" | "strtoumax" => |machine, arguments| strtol(machine, arguments, false),
+        "strtol" | "strtoll" | "strtoq" | "strtoimax" => |machine, arguments| strtol(machine, arguments, true, false),
+        "strtoul" | "strtoull" | "strtouq" | "strtoumax" => {
+            |machine, arguments| strtol(machine, arguments, false, false)
+        }
+        "__isoc23_strtol" | "__isoc23_strtoll" | "__isoc23_strtoimax" => {
+            |machine, arguments| strtol(machine, arguments, true, true)
+        }
+        "__isoc23_strtoul" | "__isoc23_strtoull" | "__isoc23_strtoumax" => {
+            |machine, arguments| strtol(machine, arguments, false, true)
+        }
         "strtod" => |machine, arguments| strtod(machine, arguments, 64),
         "strtof" => |machine, arguments| strtod(machine, arguments, 32),
         "__qsym_scan_integer" => scan_integer,
@@ -64,7 +73,8 @@ fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> St
 }
 
 fn atol(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
-    let parsed = integer::parse(machine, arguments.get(0), None, 10, true)?;
+    let parsed =
+        integer::parse(machine, arguments.get(0), None, Syntax { base: 10, signed: true, takes_binary: false })?;
     finish(machine, arguments.get(0), Value::ZERO, parsed)
 }
 
@@ -82,11 +92,11 @@ fn base(machine: &mut Machine, arguments: Arguments) -> Step<Option<u64>> {
     }
 }
 
-fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool) -> Step<Returned> {
+fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool, takes_binary: bool) -> Step<Returned> {
     let Some(base) = base(machine, arguments)? else {
         return errno::set_if(machine, Term::TRUE, EINVAL).and(returns(Value::ZERO));
     };
-    let parsed = integer::parse(machine, arguments.get(0), None, base, signed)?;
+    let parsed = integer::parse(machine, arguments.get(0), None, Syntax { base, signed, takes_binary })?;
     finish(machine, arguments.get(0), arguments.get(1), parsed)
 }
 
@@ -105,17 +115,20 @@ fn report(machine: &mut Machine, target: Value, parsed: Parsed) -> Step<Returned
     Ok(Returned::Nothing)
 }
 
+fn flag(machine: &mut Machine, arguments: Arguments, position: usize) -> Step<bool> {
+    let flag = arguments.integer(machine, position, 32)?;
+    machine.decide(machine.terms.nonzero(flag))
+}
+
 fn scan_integer(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     let (count, base) = (arguments.integer(machine, 1, 64)?, base(machine, arguments)?.unwrap_or_default());
-    let signed = arguments.integer(machine, 3, 32)?;
-    let signed = machine.concretize(signed)? != 0;
-    let parsed = integer::parse(machine, arguments.get(0), Some(count), base, signed)?;
-    report(machine, arguments.get(4), parsed)
+    let syntax = Syntax { base, signed: flag(machine, arguments, 3)?, takes_binary: flag(machine, arguments, 4)? };
+    let parsed = integer::parse(machine, arguments.get(0), Some(count), syntax)?;
+    report(machine, arguments.get(5), parsed)
 }
 
 fn scan_float(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
-    let (count, is_double) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 32)?);
-    let width = if machine.concretize(is_double)? != 0 { 64 } else { 32 };
+    let (count, width) = (arguments.integer(machine, 1, 64)?, if flag(machine, arguments, 2)? { 64 } else { 32 });
     let parsed = float::parse(machine, arguments.get(0), Some(count), width)?;
     report(machine, arguments.get(3), parsed)
 }

@@ -61,6 +61,17 @@ impl Scanner<'_, '_> {
         Ok(true)
     }
 
+    fn is_scanf(&self) -> bool {
+        self.count.is_some()
+    }
+
+    /// Where `strtod` backs up to a shorter number, glibc's `scanf` finds none.
+    fn refuse_for_scanf(&mut self) {
+        if self.is_scanf() {
+            (self.complete, self.notation.matched) = (0, 0);
+        }
+    }
+
     fn accept(&mut self) {
         (self.complete, self.notation.matched) = (self.notation.symbols.len(), self.notation.passed);
     }
@@ -90,6 +101,8 @@ impl Scanner<'_, '_> {
         if self.word(b".")? {
             has_digits.then(|| self.accept());
             has_digits |= self.digits(radix)?;
+        } else if !has_digits {
+            self.refuse_for_scanf();
         }
         if has_digits && self.word(if radix == 16 { b"p" } else { b"e" })? {
             if !self.word(b"-")? {
@@ -107,6 +120,9 @@ impl Scanner<'_, '_> {
             }
             self.accept();
         }
+        if self.notation.passed > self.notation.matched {
+            self.refuse_for_scanf();
+        }
         Ok(())
     }
 
@@ -116,7 +132,7 @@ impl Scanner<'_, '_> {
             return Ok(());
         }
         self.accept();
-        if !self.word(b"(")? {
+        if self.is_scanf() || !self.word(b"(")? {
             return Ok(());
         }
         let is_part =
@@ -133,7 +149,7 @@ impl Scanner<'_, '_> {
     }
 }
 
-/// Reads at most `count` bytes.
+/// Only `scanf` gives a `count`, the most bytes to read.
 pub fn scan(machine: &mut Machine, start: Value, count: Option<Term>) -> Step<Notation> {
     let (terms, text) = (machine.terms, machine.counted_text(start, count)?);
     let notation = Notation { negative: Term::FALSE, symbols: Vec::new(), matched: 0, passed: 0 };

@@ -10,7 +10,7 @@ struct number {
 	size_t bits, matched, passed;
 };
 
-void __qsym_scan_integer(const char *bytes, size_t count, int base, int is_signed, struct number *);
+void __qsym_scan_integer(const char *bytes, size_t count, int base, int is_signed, int takes_binary, struct number *);
 void __qsym_scan_float(const char *bytes, size_t count, int is_double, struct number *);
 
 struct conversion {
@@ -106,7 +106,7 @@ static _Bool scan_number(struct source *source, struct conversion *conversion)
 	struct number number;
 
 	if (letter && strchr("diouxXp", letter))
-		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', &number);
+		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', source->takes_binary, &number);
 	else if (letter && strchr("aefgAEFG", letter))
 		__qsym_scan_float(NEXT(source), most, conversion->size == 8, &number);
 	else
@@ -163,12 +163,14 @@ int __qsym_scan(struct source *source, const char *format, va_list targets)
 	return assigned;
 }
 
-int vsscanf(const char *string, const char *format, va_list targets)
+static int scan_string(const char *string, _Bool takes_binary, const char *format, va_list targets)
 {
-	return __qsym_scan(&(struct source){string, strlen(string)}, format, targets);
+	return __qsym_scan(&(struct source){string, strlen(string), 0, takes_binary}, format, targets);
 }
 
-int __isoc99_vsscanf(const char *string, const char *format, va_list targets) { return vsscanf(string, format, targets); }
+#define FAMILY(prefix, is_c23) \
+	SCANNERS(prefix, sscanf, scan_string(string, is_c23, format, targets), const char *string, const char *format)
 
-VARIADIC(sscanf, const char *, vsscanf)
-VARIADIC(__isoc99_sscanf, const char *, vsscanf)
+FAMILY(, 0)
+FAMILY(__isoc99_, 0)
+FAMILY(__isoc23_, 1)

@@ -2,39 +2,24 @@
 #include "scan.h"
 #include "stream.h"
 
-int vfscanf(FILE *stream, const char *format, va_list targets)
+static int scan_stream(FILE *stream, _Bool takes_binary, const char *format, va_list targets)
 {
 	struct source source;
 	int result;
 
 	if (!(stream = __qsym_readable(stream)))
 		return EOF;
-	source = (struct source){NEXT(stream), UNREAD(stream)};
+	source = (struct source){NEXT(stream), UNREAD(stream), 0, takes_binary};
 	result = __qsym_scan(&source, format, targets);
 	stream->position += source.used;
 	stream->at_end |= source.ran_out;
 	return result;
 }
 
-int vscanf(const char *format, va_list targets) { return vfscanf(stdin, format, targets); }
-int __isoc99_vscanf(const char *format, va_list targets) { return vscanf(format, targets); }
-int __isoc99_vfscanf(FILE *stream, const char *format, va_list targets) { return vfscanf(stream, format, targets); }
+#define FAMILY(prefix, is_c23) \
+	SCANNERS(prefix, fscanf, scan_stream(stream, is_c23, format, targets), FILE *stream, const char *format) \
+	SCANNERS(prefix, scanf, scan_stream(stdin, is_c23, format, targets), const char *format)
 
-VARIADIC(fscanf, FILE *, vfscanf)
-VARIADIC(__isoc99_fscanf, FILE *, vfscanf)
-
-int scanf(const char *format, ...)
-{
-	va_list targets;
-
-	va_start(targets, format);
-	return vscanf(format, targets);
-}
-
-int __isoc99_scanf(const char *format, ...)
-{
-	va_list targets;
-
-	va_start(targets, format);
-	return vscanf(format, targets);
-}
+FAMILY(, 0)
+FAMILY(__isoc99_, 0)
+FAMILY(__isoc23_, 1)

@@ -10,6 +10,29 @@ long time(long *result)
 	return now;
 }
 
+int gettimeofday(long *result)
+{
+	if (result) {
+		time(result);
+		result[1] = __qsym_input("microseconds") % 1000000;
+	}
+	return 0;
+}
+
+int clock_gettime(int which, long *result)
+{
+	static long nanoseconds;
+
+	__qsym_assuming("`clock_gettime` never goes back");
+	nanoseconds += __qsym_input("clock_gettime");
+	result[0] = nanoseconds / 1000000000;
+	result[1] = nanoseconds % 1000000000;
+	return 0;
+}
+
+unsigned sleep(unsigned seconds) { return 0; }
+int usleep(unsigned microseconds) { return 0; }
+
 long clock(void)
 {
 	static long spent;
