@@ -12,6 +12,14 @@ pub const HEADER: &str = include_str!("../../include/qsym.h");
 const KLEE_HEADER: &str = include_str!("../../include/klee/klee.h");
 /// gcc's `stddef.h` aligns `max_align_t` in a way that cproc refuses.
 const WITHOUT_ALIGNMENT: &str = "__aligned__(x)=";
+/// gcc defines these through `long double`, of which cproc makes invalid IL.
+const DOUBLE_LIMITS: [(&str, f64); 5] = [
+    ("__DBL_EPSILON__", f64::EPSILON),
+    ("__DBL_MIN__", f64::MIN_POSITIVE),
+    ("__DBL_DENORM_MIN__", f64::from_bits(1)),
+    ("__DBL_MAX__", f64::MAX),
+    ("__DBL_NORM_MAX__", f64::MAX),
+];
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "C files")]
@@ -36,7 +44,11 @@ impl Compiler {
         let headers = write_headers().map_err(|error| Error::new(format!("cannot write qsym.h for cproc: {error}")))?;
         let cproc = env::var_os("CPROC").filter(|name| !name.is_empty()).unwrap_or_else(|| "cproc".into());
         let mut command = Command::new(&cproc);
-        command.args(["-emit-qbe", "-o", "-", "-D", WITHOUT_ALIGNMENT]).args(self.words());
+        command.args(["-emit-qbe", "-o", "-", "-D", WITHOUT_ALIGNMENT]);
+        for (name, value) in DOUBLE_LIMITS {
+            command.args(["-U", name, "-D", &format!("{name}={value:e}")]);
+        }
+        command.args(self.words());
         // A name that starts with a dash must not become an option.
         let file = if path.as_os_str().as_encoded_bytes().starts_with(b"-") { Path::new(".") } else { Path::new("") };
         command.arg("-I").arg(headers.path()).arg(file.join(path)).stdin(Stdio::null());
