@@ -1,8 +1,34 @@
 //! A symbolic executor for the QBE intermediate language.
+//!
+//! Load a [`Program`], then ask it one of the questions that the `qsym` command asks.
+//!
+//! ```
+//! use qsym::{FaultKind, Options, Program};
+//!
+//! let program = Program::parse("ratio.qbe", "
+//!     function w $ratio(w %a, w %b) {
+//!     @start
+//!         %sum =w add %a, %b
+//!         %ratio =w udiv %a, %sum
+//!         ret %ratio
+//!     }")?;
+//!
+//! let report = program.check("ratio", &Options::default())?;
+//! assert_eq!(report.faults[0].kind, FaultKind::DivisionByZero);
+//!
+//! let result = program.summarize("ratio", &Options::default())?.result.unwrap();
+//! assert_eq!(result.bind("b", 1).to_string(), "a /u (a + 1)");
+//! assert_eq!(result.evaluate(&[("a", 6), ("b", 0)])?, 1);
+//! # Ok::<(), qsym::Error>(())
+//! ```
 
+#![warn(missing_docs)]
+
+mod api;
 mod cli;
 mod error;
 mod explore;
+mod expression;
 mod interp;
 mod ir;
 mod libc;
@@ -19,5 +45,11 @@ mod source;
 mod syntax;
 mod term;
 
+pub use api::{Call, Ended, Program};
 #[doc(hidden)]
 pub use cli::main;
+pub use error::Error;
+pub use expression::{Expression, Operator};
+pub use machine::{Assignment, Bits, FaultKind, SourceLine, Witness};
+pub use query::{Options, Stop, Summary, Write};
+pub use record::{Fault, Gap, Location, Object, Outcome, Path, Report, Verdict};

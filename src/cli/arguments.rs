@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
 
-use super::{check, combine, equiv, list, run};
+use super::{check, combine, equiv, list, run, summary};
 use crate::error::Error;
 use crate::load::{self, Compiler};
 use crate::program::Program;
@@ -44,6 +44,8 @@ pub enum Command {
     Check(check::Arguments),
     /// Run `main` once, with the program's own output and exit status
     Run(run::Arguments),
+    /// Print the result, the memory written and the faults as expressions over the inputs
+    Summary(summary::Arguments),
     /// Prove that two functions behave alike, or find an input on which they differ
     Equiv(equiv::Arguments),
     /// Join the JSON reports of shards into one verdict
@@ -75,6 +77,7 @@ impl Arguments {
             None => Some(&self.list.common.display),
             Some(Command::Check(check)) => Some(&check.common.display),
             Some(Command::Run(run)) => Some(&run.common.display),
+            Some(Command::Summary(summary)) => Some(&summary.common.display),
             Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),

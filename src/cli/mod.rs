@@ -7,6 +7,7 @@ mod equiv;
 mod list;
 mod run;
 mod shard;
+mod summary;
 mod table;
 mod terminal;
 
@@ -36,6 +37,7 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         None => return list::list(arguments.list, terminal),
         Some(Command::Check(check)) => return check::check(check, terminal),
         Some(Command::Run(run)) => return run::run(run, terminal),
+        Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
         Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),
         Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
         Some(Command::Validate { files, compiler, .. }) => {

@@ -34,7 +34,9 @@ impl<'a> Machine<'a> {
         };
         let arguments: SmallVec<[Passed; 8]> =
             site.arguments.iter().map(|argument| Passed::new(self.state.slot(argument.slot), &argument.abi)).collect();
-        if let Some(function) = target.and_then(|id| image.function_at(id)) {
+        if let Some(function) =
+            target.filter(|id| image.models[id.0 as usize].is_none()).and_then(|id| image.function_at(id))
+        {
             let caller = self.state.top().site();
             self.enter(function, &arguments, site.env.map(|slot| self.state.slot(slot)), false)?;
             if image.settings.record_steps {

@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use crate::machine::{Ending, Machine, State};
+use crate::machine::{Ending, Machine, State, States};
 use crate::memory::Site;
 
 const MOST_MEMBERS: usize = 24;
@@ -39,7 +39,7 @@ impl Member {
 pub struct Cohort {
     members: Vec<Member>,
     /// States that go on alone; the last is to run first.
-    pub released: Vec<Box<State>>,
+    pub released: States,
     pub ended: Vec<(Box<State>, Box<Ending>)>,
 }
 

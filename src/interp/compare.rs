@@ -394,7 +394,8 @@ impl Comparison<'_, '_> {
     /// How wide a cell to compare at an offset, and as what.
     fn cell_at(&self, contents: [&Content; 2], offset: u64, end: u64, floats: &[(u64, u8)]) -> (u8, Class) {
         let terms = self.machine.terms;
-        let fits = |bytes: u8| offset % u64::from(bytes) == 0 && (end == u64::MAX || offset + u64::from(bytes) <= end);
+        let fits =
+            |bytes: u8| offset.is_multiple_of(bytes.into()) && (end == u64::MAX || offset + u64::from(bytes) <= end);
         let is_pointer =
             |content: &&Content| content.load(terms, offset, 8).is_ok_and(|value| value.origin != Origin::NONE);
         match floats.iter().find(|(start, _)| *start == offset) {

@@ -18,6 +18,8 @@ struct Change {
     values: [Value; 2],
 }
 
+type DeadObjects = Vec<(ObjectId, Object)>;
+
 /// A slot is used at no more bits than any term in it has.
 fn common_width(values: [Value; 2]) -> u8 {
     let symbolic = values.iter().filter(|value| value.is_symbolic());
@@ -95,7 +97,7 @@ impl Machine<'_> {
     }
 
     /// The cells that differ, and the dead objects that only `b` remembers.
-    fn changed_memory(&self, a: &State, b: &State) -> Option<(Vec<Change>, Vec<(ObjectId, Object)>)> {
+    fn changed_memory(&self, a: &State, b: &State) -> Option<(Vec<Change>, DeadObjects)> {
         let (mut changes, mut dead) = (Vec::new(), Vec::new());
         for id in a.memory.differing(&b.memory) {
             match [a, b].map(|state| state.memory.get(&self.image.globals, id)) {

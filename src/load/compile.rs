@@ -8,8 +8,8 @@ use std::{env, fs};
 use crate::error::Error;
 use crate::source::Diagnostic;
 
-pub const HEADER: &str = include_str!("../../include/qsym.h");
-const KLEE_HEADER: &str = include_str!("../../include/klee/klee.h");
+pub const HEADER: &str = include_str!("include/qsym.h");
+const KLEE_HEADER: &str = include_str!("include/klee/klee.h");
 /// gcc's `stddef.h` aligns `max_align_t` in a way that cproc refuses.
 const WITHOUT_ALIGNMENT: &str = "__aligned__(x)=";
 /// gcc defines these through `long double`, of which cproc makes invalid IL.

@@ -27,7 +27,7 @@ pub struct Image {
     pub arena: Arc<Arena>,
     /// The initial object for each symbol; that of a function is empty.
     pub globals: Vec<Object>,
-    /// For each symbol with no definition.
+    /// For each symbol.
     pub models: Vec<Option<Model>>,
     code: Vec<OnceLock<Code>>,
     steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, u64)>>,
@@ -37,8 +37,14 @@ pub struct Image {
 impl Image {
     pub fn new(program: Arc<Program>, settings: Settings, find_model: impl Fn(&str) -> Option<Model>) -> Image {
         let terms = Terms::default();
-        let model =
-            |symbol: &Symbol| matches!(symbol.definition, Definition::Missing).then(|| find_model(&symbol.name))?;
+        let model = |symbol: &Symbol| match (
+            &symbol.definition,
+            settings.models.0.iter().rfind(|own| *own.0 == *symbol.name),
+        ) {
+            (Definition::Missing | Definition::Function(_), Some((_, own))) => Some(own.clone()),
+            (Definition::Missing, None) => find_model(&symbol.name),
+            _ => None,
+        };
         Image {
             globals: program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect(),
             models: program.symbols.iter().map(model).collect(),

@@ -24,8 +24,8 @@ pub use frames::Passed;
 pub use image::{Image, Model, Returned};
 pub use inputs::{Input, InputKind};
 pub use output::{Console, Printed, Stream};
-pub use settings::{Binding, Settings, Shape, SymbolicArguments};
-pub use state::{Event, Finished, Frame, State, World};
+pub use settings::{Binding, Models, Settings, Shape, SymbolicArguments};
+pub use state::{Event, Finished, Frame, State, States, World};
 pub use strings::Text;
 pub use trouble::{Assumption, Ending, Fault, FaultKind, Gap, Reason, SourceLine, Step};
 pub use witness::{Assignment, Bits, Witness};
@@ -45,7 +45,7 @@ pub struct Machine<'a> {
     pub solver: Solver,
     pub state: Box<State>,
     /// Copies queued by decisions, oldest first.
-    pub forks: Vec<Box<State>>,
+    pub forks: States,
     /// What was left out without ending the path.
     pub gaps: BTreeSet<Gap>,
     pub assumptions: BTreeSet<Assumption>,

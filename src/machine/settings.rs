@@ -1,6 +1,8 @@
 //! What a run asks of the machine. Plain data, fixed before the first step.
 
-use super::FaultKind;
+use std::fmt;
+
+use super::{FaultKind, Model};
 use crate::syntax::Expression;
 
 #[derive(Debug, Clone, Default)]
@@ -18,6 +20,7 @@ pub struct Settings {
     pub unchecked: Vec<FaultKind>,
     pub malloc_may_fail: bool,
     pub havoc: bool,
+    pub models: Models,
     pub max_depth: u32,
     pub max_length: u64,
     pub max_decisions: usize,
@@ -34,6 +37,16 @@ pub struct Settings {
 impl Settings {
     pub fn checks(&self, kind: FaultKind) -> bool {
         !self.unchecked.contains(&kind)
+    }
+}
+
+/// Models by function name, which win over any body. The last of a name counts.
+#[derive(Clone, Default)]
+pub struct Models(pub Vec<(String, Model)>);
+
+impl fmt::Debug for Models {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_list().entries(self.0.iter().map(|(name, _)| name)).finish()
     }
 }
 

@@ -13,6 +13,9 @@ use crate::term::Term;
 const LONGEST_TRAIL: usize = 100_000;
 const TRAIL_PIECE: usize = 128;
 
+/// Boxed, since states move between lists far more often than they are made.
+pub type States = Vec<Box<State>>;
+
 pub struct State {
     /// Empty until the entry function has been given its arguments.
     pub frames: SmallVec<[Frame; 4]>,

@@ -371,13 +371,14 @@ impl Content {
             let ((key, at), (source_key, source_at)) = (locate(target), locate(origin));
             let run = (length - done).min(CHUNK - at.max(source_at) as u64);
             let chunk = self.chunks.get_or_insert(key, Chunk::default);
-            if !source.chunks.get(source_key).is_some_and(|whole| chunk.copy_from(at, whole, source_at, run as u8)) {
-                for index in 0..run {
-                    chunk.store(
-                        at + index as usize,
-                        1,
-                        source.load(terms, origin.wrapping_add(index), 1)?.cut(terms, 8),
-                    );
+            let written = source.chunks.get(source_key);
+            if !written.is_some_and(|written| chunk.copy_from(at, written, source_at, run as u8)) {
+                // Around padding, bytes that were written still stay parts of their terms.
+                for index in 0..run as usize {
+                    if !written.is_some_and(|written| chunk.copy_from(at + index, written, source_at + index, 1)) {
+                        let byte = source.load(terms, origin.wrapping_add(index as u64), 1)?;
+                        chunk.store(at + index, 1, byte.cut(terms, 8));
+                    }
                 }
             }
             done += run;

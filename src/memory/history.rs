@@ -58,7 +58,8 @@ impl Write {
         // The write's cell `n` is the read's cell `n + shift`.
         let shift = distance / stride;
         let shared = || (shift..).zip(&self.cells).filter(|(at, _)| (0..=read.last_index as i64).contains(at));
-        let changed: Vec<i64> = shared().filter(|(at, cell)| cells[*at as usize] != cell[1]).map(|(at, _)| at).collect();
+        let changed: Vec<i64> =
+            shared().filter(|(at, cell)| cells[*at as usize] != cell[1]).map(|(at, _)| at).collect();
         if changed.len() > MOST_CHANGED || 2 * changed.len() >= shared().count() {
             return None;
         }

@@ -45,7 +45,7 @@ fn find_parameter(function: &Function, name: &str) -> Result<usize, Error> {
     let names: Vec<&str> =
         function.parameters.iter().map(|(_, temp)| &*function.temporaries[temp.0 as usize].name).collect();
     let plain = name.strip_prefix(&format!("{}:", function.name)).unwrap_or(name).trim_start_matches('%');
-    let by_position = plain.parse().ok().and_then(|position: usize| position.checked_sub(1));
+    let by_position = plain.trim_start_matches("arg").parse().ok().and_then(|position: usize| position.checked_sub(1));
     let found = names.iter().position(|&known| known == plain).or(by_position.filter(|&at| at < names.len()));
     found.ok_or_else(|| {
         let title = format!("`{}` has no parameter `{name}`", function.name);

@@ -14,8 +14,6 @@ use crate::program::Program;
 use crate::record::Report;
 use crate::source::Diagnostic;
 
-const GLOBALS: &str = "globals start with their initial values";
-
 #[derive(Debug, Clone, Copy)]
 pub struct Pair(pub u32, pub u32);
 
@@ -69,12 +67,12 @@ pub fn compare(
         unchecked: options.unchecked(&[FaultKind::Leak]),
         ..options.settings(program, pair.0)?
     };
-    if pair.are_identical(program) {
+    if settings.models.0.is_empty() && pair.are_identical(program) {
         return Ok(Report { function: Some(first.name.to_string()), ..Report::default() });
     }
     let mut report = super::check(&super::image(program, settings), Plan { stops_at_fault: true, ..plan }, listen);
     if [pair.0, pair.1].into_iter().any(|function| program.reaches_variable(function)) {
-        report.assumptions.push(GLOBALS.into());
+        report.assumptions.push(super::INITIAL_GLOBALS.into());
     }
     Ok(report)
 }

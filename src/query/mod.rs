@@ -3,9 +3,11 @@
 mod binding;
 mod equivalence;
 mod options;
+mod summary;
 
 pub use equivalence::{Pair, compare, shared_functions};
 pub use options::Options;
+pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -14,6 +16,8 @@ use crate::explore::{self, News, Plan};
 use crate::machine::{Image, Settings};
 use crate::program::Program;
 use crate::record::Report;
+
+const INITIAL_GLOBALS: &str = "globals start with their initial values";
 
 pub fn image(program: &Arc<Program>, settings: Settings) -> Arc<Image> {
     Arc::new(Image::new(program.clone(), settings, crate::libc::find_model))

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use super::binding;
 use crate::error::Error;
 use crate::explore::{Plan, Search, Shard};
-use crate::machine::{FaultKind, Settings, SymbolicArguments, Witness};
+use crate::machine::{FaultKind, Models, Settings, SymbolicArguments, Witness};
 use crate::program::Program;
 
 const MAX_TIME: Duration = Duration::from_secs(300);
@@ -110,6 +110,8 @@ pub struct Options {
     pub(crate) shard: Option<Shard>,
     #[arg(long, hide = true)]
     pub(crate) z3_only: bool,
+    #[arg(skip)]
+    pub(crate) models: Models,
 }
 
 /// A bare number is seconds.
@@ -138,6 +140,7 @@ impl Options {
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
             unroll: self.unroll,
+            models: self.models.clone(),
             merge: true,
             ..Settings::default()
         })

@@ -16,7 +16,7 @@ const LARGEST_LOCAL: usize = 400;
 const LONGEST_RESULT: u64 = 1 << 16;
 
 /// How a path ends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Outcome {

@@ -4,6 +4,7 @@ mod closing;
 mod fault;
 mod path;
 mod sarif;
+pub mod summary;
 mod table;
 mod value;
 

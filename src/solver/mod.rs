@@ -7,6 +7,7 @@
 mod bdd;
 mod circuit;
 mod facts;
+mod fold;
 mod group;
 mod guess;
 mod order;

@@ -61,11 +61,13 @@ impl Diagnostic {
         self
     }
 
+    #[cfg(test)]
     pub fn title(&self) -> &str {
         &self.title
     }
 
     /// The offending place.
+    #[cfg(test)]
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
     }

@@ -90,11 +90,13 @@ impl Default for Arena {
 }
 
 type Request = (Op, u8, [Term; 3]);
+type Answered = Option<(Request, Term)>;
 
 /// One thread's view of an arena. Recent requests are answered without rewriting or locking.
 pub struct Terms {
     arena: Arc<Arena>,
-    recent: Box<[Cell<Option<(Request, Term)>>]>,
+    /// A power of two long.
+    recent: Box<[Cell<Answered>]>,
 }
 
 impl Default for Terms {
@@ -106,6 +108,11 @@ impl Default for Terms {
 impl Terms {
     pub fn new(arena: Arc<Arena>) -> Terms {
         Terms { arena, recent: vec![Cell::new(None); CACHE_ENTRIES].into() }
+    }
+
+    /// A view that is cheap to make, for a single task.
+    pub fn brief(arena: Arc<Arena>) -> Terms {
+        Terms { arena, recent: vec![Cell::new(None); 16].into() }
     }
 
     pub fn arena(&self) -> &Arc<Arena> {
@@ -184,7 +191,7 @@ impl Terms {
     pub(super) fn make(&self, op: Op, width: u8, operands: [Term; 3]) -> Term {
         let request = (op, width, operands);
         let key = FxBuildHasher.hash_one((op, width, operands.map(Term::raw)));
-        let slot = &self.recent[key as usize % CACHE_ENTRIES];
+        let slot = &self.recent[key as usize & (self.recent.len() - 1)];
         if let Some((asked, answer)) = slot.get()
             && asked == request
         {

@@ -216,6 +216,23 @@ impl Terms {
         *rebuilt.get(&root).unwrap_or(&root)
     }
 
+    /// The same term in this arena.
+    pub fn import(&self, from: &Terms, root: Term) -> Term {
+        let mut copies = TermMap::default();
+        for term in from.postorder(&[root], |_| false) {
+            let node = from.node(term);
+            let op = match node.op {
+                Op::Variable(name) => Op::Variable(self.intern_name(from.name(name))),
+                Op::Lookup(table) => Op::Lookup(self.intern_table(from.table(table))),
+                op => op,
+            };
+            let operands = node.operands.map(|operand| *copies.get(&operand).unwrap_or(&operand));
+            let build = if op.arity() == 0 { Terms::make } else { Terms::build };
+            copies.insert(term, build(self, op, node.width, operands));
+        }
+        *copies.get(&root).unwrap_or(&root)
+    }
+
     pub fn replace(&self, root: Term, old: Term, new: Term) -> Term {
         self.substitute(root, |term| (term == old).then_some(new))
     }

@@ -1,6 +1,6 @@
 //! Terms as C-like expressions for a person to read.
 
-use super::{Op, Rounding, Term, TermMap, Terms, signed};
+use super::{Op, Rounding, Term, TermMap, TermSet, Terms, signed};
 
 /// A shared subexpression longer than this, or any longer than the second, is given a name.
 const SHARED_LENGTH: usize = 24;
@@ -35,6 +35,8 @@ struct Writer<'a> {
     terms: &'a Terms,
     name: &'a dyn Fn(String) -> String,
     texts: TermMap<Text>,
+    /// The nodes that are used as floats.
+    floats: TermSet,
 }
 
 impl Writer<'_> {
@@ -145,8 +147,9 @@ impl Writer<'_> {
             Op::URem => plain("%u", Level::Product),
             Op::SRem => plain("%", Level::Product),
             Op::Ite => {
-                let [a, b] = [a, b].map(|operand| self.text(operand).above(Level::Choice));
-                Text(format!("{a} ? {b} : {}", self.text(c).0), Level::Choice)
+                let arm = if self.floats.contains(&term) { Self::float_text } else { Self::text };
+                let [a, b] = [self.text(a), arm(self, b)].map(|operand| operand.above(Level::Choice));
+                Text(format!("{a} ? {b} : {}", arm(self, c).0), Level::Choice)
             }
             Op::Extract(0) if width % 8 == 0 => call(&format!("low{width}")),
             Op::Extract(low) => atom(format!("bits({}, {}, {low})", self.text(a).0, low + width - 1)),
@@ -192,12 +195,27 @@ impl Terms {
 
     /// The expression, then a `where` line for each long or shared part; `name` spells an input.
     pub fn to_infix(&self, root: Term, name: &dyn Fn(String) -> String) -> String {
+        self.to_infix_as(root, false, name)
+    }
+
+    /// As [`Terms::to_infix`], for a term that may be known to be a float.
+    pub fn to_infix_as(&self, root: Term, is_float: bool, name: &dyn Fn(String) -> String) -> String {
         let order = self.postorder(&[root], |_| false);
+        let mut floats = TermSet::from_iter(is_float.then_some(root));
+        for &term in order.iter().rev() {
+            let node = self.node(term);
+            match node.op {
+                Op::FFromSigned | Op::FFromUnsigned => {}
+                Op::Ite if floats.contains(&term) => floats.extend(&node.operands[1..]),
+                op if op.is_float_arithmetic() || matches!(op, Op::FEq | Op::FLt) => floats.extend(node.operands()),
+                _ => {}
+            }
+        }
         let mut uses = TermMap::<u32>::default();
         for &operand in order.iter().flat_map(|&term| self.node(term).operands()) {
             *uses.entry(operand).or_default() += 1;
         }
-        let mut writer = Writer { terms: self, name, texts: TermMap::default() };
+        let mut writer = Writer { terms: self, name, texts: TermMap::default(), floats };
         let mut definitions = Vec::new();
         for term in order {
             let mut text = writer.application(term);
@@ -210,6 +228,7 @@ impl Terms {
             }
             writer.texts.insert(term, text);
         }
-        writer.text(root).0 + &definitions.concat()
+        let text = if is_float { writer.float_text(root) } else { writer.text(root) };
+        text.0 + &definitions.concat()
     }
 }

@@ -6,6 +6,7 @@
 mod arena;
 mod bounds;
 mod build;
+mod demand;
 mod float;
 mod infix;
 mod op;

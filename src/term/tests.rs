@@ -54,5 +54,5 @@ fn deep_terms_are_built_evaluated_and_printed_without_recursion() {
 
 #[test]
 fn symbols_stay_quoted_and_distinct() {
-    assert_eq!(smt_symbol("a|b\\\n%7c"), "|a%7cb%5c%0a%257c|");
+    assert_eq!(super::smt::smt_symbol("a|b\\\n%7c"), "|a%7cb%5c%0a%257c|");
 }

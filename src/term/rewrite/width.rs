@@ -65,6 +65,13 @@ impl Terms {
         if high.is(0) {
             return Some(self.zext(low, width));
         }
+        // Bytes that were merged one by one are one choice again.
+        if let (Some([condition, a, b]), Some([same, x, y])) = (self.under(Op::Ite, high), self.under(Op::Ite, low))
+            && condition == same
+            && self.is_shallow(high)
+        {
+            return Some(self.ite(condition, self.concat(a, x), self.concat(b, y)));
+        }
         let (Op::Extract(from), [whole, ..]) = self.view(high)? else {
             return None;
         };

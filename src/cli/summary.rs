@@ -1,0 +1,43 @@
+//! `qsym summary`
+
+use std::path::PathBuf;
+
+use super::arguments::{Common, Format};
+use super::terminal::Terminal;
+use crate::error::Error;
+use crate::explore::News;
+use crate::query::{self, TruthTable};
+use crate::report::summary as show;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(mut_arg("shard", |shard| shard.hide(true).conflicts_with("words")))]
+pub struct Arguments {
+    /// The files to link, then the function to summarise
+    #[arg(required = true, value_name = "FILE... FUNCTION")]
+    words: Vec<PathBuf>,
+    /// Print a truth table, if the free inputs have at most 65536 values in all
+    #[arg(long, help_heading = "Output")]
+    table: bool,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+pub fn summary(Arguments { words, table, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+    match table {
+        true => terminal.require_format("`summary --table`", &[Format::Text, Format::Json])?,
+        false => terminal.require_format("`summary`", &[Format::Text, Format::Json, Format::Smt])?,
+    }
+    let (program, entry) = common.load_function(&words)?;
+    let plan = terminal.plan(&common.options);
+    let summary = query::summarize(&program, entry, &common.options, plan, |news: News<()>| terminal.hear(news, None))?;
+    let table = table.then(|| TruthTable::new(&summary)).transpose()?;
+    terminal.print(&match (common.display.format, &table) {
+        (Format::Json, Some(table)) => show::table_json(&summary, table),
+        (Format::Json, None) => show::json(&summary),
+        (_, Some(table)) => show::table_text(&summary, table),
+        (Format::Smt, None) => show::smt(&summary),
+        (_, None) => show::text(&summary),
+    });
+    Ok(terminal.conclude(summary.report))
+}
