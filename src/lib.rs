@@ -40,6 +40,7 @@ mod program;
 mod query;
 mod record;
 mod report;
+mod saved;
 mod solver;
 mod source;
 mod syntax;
@@ -53,3 +54,5 @@ pub use expression::{Expression, Operator};
 pub use machine::{Assignment, Bits, FaultKind, SourceLine, Witness};
 pub use query::{Options, Stop, Summary, Write};
 pub use record::{Fault, Gap, Location, Object, Outcome, Path, Report, Verdict};
+#[doc(hidden)]
+pub use saved::{read_json, read_ktest, read_tests, write_ktest};

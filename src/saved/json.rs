@@ -1,0 +1,96 @@
+//! The paths and faults in the output of `--format json`.
+
+use serde::Deserialize;
+
+use super::{Expected, SavedTest};
+use crate::machine::{Bits, FaultKind, Witness};
+use crate::record::{FORMAT_VERSION, Outcome};
+
+/// A path, a summary, or a fault cut out of one. All but the inputs may be left out.
+#[derive(Deserialize)]
+#[serde(expecting = "a record in braces")]
+struct Record {
+    version: Option<u64>,
+    inputs: Option<Witness>,
+    outcome: Option<Outcome>,
+    result: Option<Bits>,
+    #[serde(alias = "kind")]
+    fault: Option<FaultKind>,
+    #[serde(alias = "entry")]
+    function: Option<String>,
+    #[serde(default)]
+    faults: Vec<Record>,
+    #[serde(default)]
+    assumptions: Vec<String>,
+}
+
+impl Record {
+    fn into_test(self) -> Option<SavedTest> {
+        let outcome = self.outcome.or(self.fault.map(|_| Outcome::Fault));
+        let expected = outcome.map(|outcome| Expected { outcome, result: self.result, fault: self.fault });
+        Some(SavedTest { inputs: self.inputs?, declarations: Vec::new(), function: self.function, expected })
+    }
+}
+
+/// A test for each path record, or for each of the summary's faults if no path is listed.
+pub fn read_json(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err("the file is neither a .ktest nor the output of --format json".into());
+    }
+    let (mut tests, mut unclaimed) = (Vec::new(), 0);
+    for record in serde_json::Deserializer::from_slice(bytes).into_iter::<Record>() {
+        let record = record.map_err(|error| error.to_string())?;
+        match record.version {
+            None => tests.extend(record.into_test()),
+            Some(version) if version > FORMAT_VERSION.into() => {
+                return Err(format!("the report has version {version}, which needs a newer qsym"));
+            }
+            Some(_) => {
+                if unclaimed == tests.len() {
+                    let faults: Vec<SavedTest> = record.faults.into_iter().filter_map(Record::into_test).collect();
+                    // The summary of `check --all` repeats the faults of its rows.
+                    let is_total = record.function.is_none() && tests.ends_with(&faults);
+                    tests.extend(faults.into_iter().filter(|_| !is_total));
+                }
+                let declared = record.assumptions.iter().filter_map(|text| text.strip_prefix("--arg "));
+                let declarations: Vec<String> = declared.map(str::to_owned).collect();
+                for test in &mut tests[unclaimed..] {
+                    test.declarations.clone_from(&declarations);
+                    test.function = test.function.take().or_else(|| record.function.clone());
+                }
+                unclaimed = tests.len();
+            }
+        }
+    }
+    Ok(tests)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PATH: &str = r#"{"type":"path","outcome":"return","result":"0x01","inputs":{"f:x":"0x2a"}}"#;
+    const SUMMARY: &str = r#"{"type":"summary","version":1,"function":"f","assumptions":["--arg p=buf:4","other"],
+        "faults":[{"kind":"abort","inputs":{"f:x":"0x07"}}]}"#;
+
+    #[test]
+    fn a_summary_says_how_its_paths_were_made() {
+        let tests = read_json(format!("\u{feff}{PATH}\r\n{SUMMARY}").as_bytes()).unwrap();
+        let [test] = &tests[..] else { panic!("{tests:?}") };
+        assert_eq!((test.inputs.number("f:x"), test.function.as_deref()), (42, Some("f")));
+        assert_eq!(test.declarations, ["p=buf:4"]);
+    }
+
+    #[test]
+    fn a_summary_alone_gives_its_faults() {
+        let tests = read_json(SUMMARY.as_bytes()).unwrap();
+        assert_eq!(tests[0].expected.as_ref().unwrap().fault, Some(FaultKind::Abort));
+    }
+
+    #[test]
+    fn damage_is_placed() {
+        let error = read_json(format!("{PATH}\n{}", PATH.replace("0x2a", "0xzz")).as_bytes()).unwrap_err();
+        assert!(error.contains("hex digits at line 2"), "{error}");
+    }
+}
