@@ -6,6 +6,7 @@
 
 mod bdd;
 mod circuit;
+mod exhaust;
 mod facts;
 mod fold;
 mod group;

@@ -7,7 +7,7 @@ use super::group::Group;
 use super::guess::Guesser;
 use super::order::Orderings;
 use super::sat::Sat;
-use super::{CACHE_ENTRIES, Limits, bdd, z3};
+use super::{CACHE_ENTRIES, Limits, bdd, exhaust, z3};
 use crate::term::{Bounds, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
@@ -176,6 +176,7 @@ impl Search {
                 (Guessing, 0),
                 (Sat, QUICK_CONFLICTS),
                 (Diagrams, 0),
+                (Enumeration, 0),
                 (Sat, PATIENT_CONFLICTS),
                 (Z3, 0),
             ],
@@ -210,7 +211,8 @@ impl Search {
     fn ask(&mut self, layer: Layer, conflicts: u32, query: &mut Query) -> Option<Found> {
         let (terms, tape) = (query.terms, &query.tape);
         match layer {
-            Layer::Cache | Layer::Enumeration | Layer::Cores => None,
+            Layer::Cache | Layer::Cores => None,
+            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, query.deadline),
             Layer::Ranges => {
                 let facts = Facts::learn(terms, query.roots());
                 match facts.propagate(terms, tape).filter(|_| !facts.contradictory) {

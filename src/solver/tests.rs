@@ -79,7 +79,7 @@ fn brute_force(terms: &Terms, constraints: &[Term], [first, second]: [Term; 2]) 
 }
 
 #[test]
-fn splits_and_diagrams_agree_with_brute_force() {
+fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
     let terms = Terms::default();
     let mut solver = solver(false);
     for seed in 0..400 {
@@ -90,6 +90,11 @@ fn splits_and_diagrams_agree_with_brute_force() {
             let wanted = brute_force(&terms, constraints, variables);
             let found = bdd::solve(&terms, &Tape::new(&terms, constraints));
             assert!(found.is_none_or(|found| satisfiable(found) == wanted), "seed {seed}");
+            let tape = Tape::new(&terms, constraints);
+            if let Some(bounds) = Facts::learn(&terms, constraints.iter().copied()).propagate(&terms, &tape) {
+                let found = exhaust::solve(&terms, &tape, &bounds, far_off()).unwrap();
+                assert_eq!(satisfiable(found), wanted, "seed {seed}");
+            }
             wanted
         });
     }
