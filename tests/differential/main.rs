@@ -1,0 +1,99 @@
+//! qsym against brute force and native code, on generated programs. `QSYM_PROGRAMS` and `QSYM_SEED`
+//! set how many are tried and the first one's seed.
+
+mod case;
+#[path = "../common/mod.rs"]
+mod common;
+mod concrete;
+mod equivalence;
+mod generate;
+mod il;
+mod merging;
+mod mutate;
+mod opcodes;
+mod paths;
+mod reference;
+mod summary;
+
+use std::collections::BTreeSet;
+use std::panic::{RefUnwindSafe, catch_unwind};
+
+use case::Case;
+
+const BATCH: usize = 50;
+
+fn seeds(usual_count: u64) -> Vec<u64> {
+    let setting = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
+    (setting("QSYM_SEED").unwrap_or(0)..).take(setting("QSYM_PROGRAMS").unwrap_or(usual_count) as usize).collect()
+}
+
+/// Goes on after a failure, so that a long run shows them all.
+fn for_batches(seeds: &[u64], size: usize, check: impl Fn(&[u64]) + RefUnwindSafe) {
+    let failing = seeds.chunks(size).filter(|batch| catch_unwind(|| check(batch)).is_err());
+    let failed: Vec<u64> = failing.map(|batch| batch[0]).inspect(|seed| eprintln!("seed {seed} failed")).collect();
+    assert!(
+        failed.is_empty(),
+        "these seeds failed, and their files are in {}: {failed:?}",
+        concat!(env!("CARGO_TARGET_TMPDIR"), "/differential")
+    );
+}
+
+fn for_programs(usual_count: u64, purpose: &str, property: fn(&Case)) {
+    for_batches(&seeds(usual_count), 1, |seeds| property(&Case::new(generate::generate(seeds[0]), purpose)));
+}
+
+#[test]
+fn concrete_runs_match_the_reference_and_native_code() {
+    for_batches(&seeds(100), BATCH, concrete::match_the_reference);
+}
+
+#[test]
+fn paths_cover_each_input_once() {
+    for_programs(40, "paths", paths::cover_each_input_once);
+}
+
+#[test]
+fn z3_alone_finds_the_same_paths() {
+    for_programs(12, "z3", paths::are_the_same_with_z3_alone);
+}
+
+#[test]
+fn threads_do_not_change_the_output() {
+    for_programs(30, "threads", paths::are_the_same_on_two_threads);
+}
+
+#[test]
+fn merged_and_unmerged_checks_find_the_faults_of_brute_force() {
+    for_programs(40, "check", merging::finds_the_faults_of_brute_force);
+}
+
+#[test]
+fn summaries_evaluate_to_what_each_run_does() {
+    for_programs(30, "summary", summary::evaluates_to_each_run);
+}
+
+#[test]
+fn equiv_agrees_with_brute_force() {
+    for_programs(30, "equiv", equivalence::agrees_with_brute_force);
+}
+
+#[test]
+fn the_generator_uses_every_opcode() {
+    let text: String = (0..600).map(|seed| generate::generate(seed).to_string()).collect();
+    let computing = opcodes::OPCODES.iter().map(|opcode| format!("={} {} ", opcode.result, opcode.name));
+    let loading = opcodes::LOADS.iter().map(|load| format!("={} {} ", load.class, load.name));
+    let others = ["alloc4", "alloc8", "alloc16", "blit", "vastart", "vaarg", "phi", "hlt", "env ", "=:t", "call %"];
+    let others = opcodes::STORES.iter().map(|store| store.name).chain(others).map(String::from);
+    let unused: Vec<String> = computing.chain(loading).chain(others).filter(|word| !text.contains(word)).collect();
+    assert!(unused.is_empty(), "{unused:?}");
+}
+
+#[test]
+fn the_generator_makes_every_fault() {
+    let programs = (0..1000).map(generate::generate);
+    let runs = programs.flat_map(|program| [0, 1, 7, 255].map(|bits| reference::run(&program, [bits; 2])));
+    let kinds: BTreeSet<&str> = runs.filter_map(|run| Some(run.fault()?.0)).collect();
+    let expected = "abort bad-call division-by-zero division-overflow double-free invalid-free leak null-dereference \
+                    out-of-bounds read-only-write uninitialized use-after-free use-after-return";
+    assert_eq!(kinds, expected.split(' ').collect());
+}
