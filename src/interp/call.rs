@@ -153,7 +153,7 @@ impl<'a> Machine<'a> {
         }
         let value = match (&function.returns, result) {
             (Some(AbiType::Aggregate(aggregate)), Some(Result::Aggregate(content))) => {
-                let roots = content.origins().into_iter().map(|(_, origin)| Value::ZERO.with_origin(origin));
+                let roots = content.pointers(self.terms).into_iter().map(|held| Value::ZERO.with_origin(held.origin));
                 self.check_leaks(roots.collect(), false)?;
                 Some(self.allocate(Storage::Input, Term::long(aggregate.size), content)?)
             }

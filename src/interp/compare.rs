@@ -364,7 +364,12 @@ impl Comparison<'_, '_> {
             None => return self.compare_anywhere(&a, contents, name),
         };
         // Bytes that the two share may still lead to objects that they do not.
-        offsets.extend(a.content.origins().into_iter().filter_map(|(offset, _)| Some(offset? & !7)));
+        for held in a.content.pointers(terms) {
+            match held.offset.value() {
+                Some(offset) => offsets.push(offset & !7),
+                None => return self.compare_anywhere(&a, contents, name),
+            }
+        }
         offsets.sort_unstable();
         offsets.dedup();
         let (mut differs, mut first) = (Term::FALSE, None);
@@ -409,7 +414,7 @@ impl Comparison<'_, '_> {
     /// Compares the bytes at an offset that the solver may choose.
     fn compare_anywhere(&mut self, object: &Object, contents: [&Content; 2], name: &str) -> Step<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
-        if contents.iter().any(|content| !content.origins().is_empty()) {
+        if contents.iter().any(|content| !content.pointers(terms).is_empty()) {
             return Err(
                 machine.gap(Reason::Unmodelled("comparing pointers that were stored at symbolic offsets".into()))
             );

@@ -43,11 +43,10 @@ impl Machine<'_> {
         let mut reached = BTreeMap::new();
         for &(id, object) in &objects {
             let word = |offset: Option<u64>| object.content.load(terms, offset? & !7, 8).ok()?.term(terms, 64).value();
-            let targets = object
-                .content
-                .origins()
-                .into_iter()
-                .flat_map(|(offset, origin)| self.targets(origin, || word(offset), &objects));
+            let targets = object.content.pointers(terms).into_iter().flat_map(|held| {
+                let targets = self.targets(held.origin, || word(held.offset.value()), &objects).into_iter();
+                targets.map(move |(target, when)| (target, terms.and(held.is_there, when)))
+            });
             edges.insert(id, targets.collect::<Vec<_>>());
             reached.insert(id, Term::boolean(object.storage != Storage::Heap));
         }

@@ -44,6 +44,10 @@ impl Chunk {
         u64::from_le_bytes(self.bytes[at..at + 8].try_into().expect("eight bytes"))
     }
 
+    pub fn present(&self) -> u32 {
+        self.present
+    }
+
     #[inline(always)]
     pub fn lacks(&self, at: usize, count: u8) -> bool {
         self.present & span(at, count) == 0

@@ -277,10 +277,7 @@ impl Content {
     }
 
     fn weight(&self) -> u32 {
-        match &self.background {
-            Background::Patched(patch) => patch.weight,
-            _ => 0,
-        }
+        self.top_patch().map_or(0, |patch| patch.weight)
     }
 
     fn patch(&mut self, start: Term, length: Term, source: Source) -> Result<(), TooComplex> {
@@ -399,23 +396,64 @@ impl Content {
         })
     }
 
-    /// Each origin that some byte may have, with the byte's offset unless it is under a patch.
-    pub fn origins(&self) -> Vec<(Option<u64>, Origin)> {
-        let mut found = Vec::new();
-        let mut layers = vec![(self, true)];
-        while let Some((layer, on_top)) = layers.pop() {
-            for (key, chunk) in layer.chunks.entries(0, u64::MAX) {
-                found.extend(chunk.origins().map(|(at, origin)| (on_top.then_some(key * CHUNK + at as u64), origin)));
-            }
-            if let Background::Patched(patch) = &layer.background {
-                layers.push((&patch.older, false));
-                if let Source::Copy(source, _) = &patch.source {
-                    layers.push((source, false));
+    /// Each pointer that the bytes may hold.
+    pub fn pointers(&self, terms: &Terms) -> Vec<Held> {
+        let layers = std::iter::successors(Some(self), |layer| layer.top_patch().map(|patch| &patch.older));
+        let mut found: Vec<Held> = Vec::new();
+        for layer in layers.collect::<Vec<_>>().into_iter().rev() {
+            if let Some(patch) = layer.top_patch() {
+                let covers = |offset| terms.ult(terms.sub(offset, patch.start), patch.length);
+                found.retain_mut(|held| held.lasts_if(terms, terms.not(covers(held.offset))));
+                if let Source::Copy(source, from) = &patch.source {
+                    found.extend(source.pointers(terms).into_iter().filter_map(|mut held| {
+                        held.offset = terms.add(patch.start, terms.sub(held.offset, from.term));
+                        held.lasts_if(terms, covers(held.offset)).then_some(held)
+                    }));
                 }
             }
+            found.retain_mut(|held| held.lasts_if(terms, terms.not(layer.is_written(terms, held.offset))));
+            let chunks = layer.chunks.entries(0, u64::MAX).into_iter();
+            let mut own: Vec<_> = chunks
+                .flat_map(|(key, chunk)| chunk.origins().map(move |(at, origin)| (key * CHUNK + at as u64, origin)))
+                .collect();
+            own.dedup_by_key(|&mut (offset, origin)| (offset / 8, origin));
+            let held = |(offset, origin)| Held { offset: Term::long(offset), origin, is_there: Term::TRUE };
+            found.extend(own.into_iter().map(held));
         }
-        found.dedup_by_key(|(offset, origin)| (offset.map(|offset| offset / 8), *origin));
         found
+    }
+
+    fn top_patch(&self) -> Option<&Patch> {
+        match &self.background {
+            Background::Patched(patch) => Some(patch),
+            _ => None,
+        }
+    }
+
+    /// Whether the byte was written since the newest patch.
+    fn is_written(&self, terms: &Terms, offset: Term) -> Term {
+        let known = terms.bounds(offset);
+        terms.any(self.chunks.entries(known.min / CHUNK, known.max / CHUNK).into_iter().map(|(key, chunk)| {
+            let at = terms.sub(offset, Term::long(key * CHUNK));
+            let is_present = terms.binary(Op::LShr, Term::long(chunk.present().into()), at);
+            terms.and(terms.ult(at, Term::long(CHUNK)), terms.extract(is_present, 0, 1))
+        }))
+    }
+}
+
+/// A pointer in memory, which a write at a symbolic offset may have replaced.
+pub struct Held {
+    /// Of its first byte.
+    pub offset: Term,
+    pub origin: Origin,
+    pub is_there: Term,
+}
+
+impl Held {
+    /// Adds a condition; false if the pointer is then certainly gone.
+    fn lasts_if(&mut self, terms: &Terms, condition: Term) -> bool {
+        self.is_there = terms.and(self.is_there, condition);
+        self.is_there != Term::FALSE
     }
 }
 
