@@ -18,6 +18,24 @@ fn rewriting_and_bounds_agree_with_evaluation() {
     }
 }
 
+#[test]
+fn exact_conversions_leave_no_float_and_agree_with_evaluation() {
+    let terms = Terms::default();
+    let bytes = terms.scalar_variable(terms.intern_name("bytes"), 16);
+    let limits = [-32768.5, -3.0, -2.5, -0.0, 0.5, 7.0, 32767.0, 1e30, f64::NEG_INFINITY];
+    let float = terms.unary(Op::FFromSigned, terms.sext(bytes, 32), 64);
+    assert_eq!(terms.unary(Op::FToInt, float, 64), terms.sext(bytes, 64));
+    for (limit, number) in
+        limits.into_iter().flat_map(|limit| (-9..9).chain([i16::MIN, i16::MAX]).map(move |n| (limit, n)))
+    {
+        let (constant, value) = (Term::float(limit, 64), f64::from(number));
+        let holds = |op, a, b| terms.evaluate(terms.binary(op, a, b), |_| u64::from(number as u16)) == 1;
+        assert_eq!(holds(Op::FLt, float, constant), value < limit);
+        assert_eq!(holds(Op::FLt, constant, float), limit < value);
+        assert_eq!(holds(Op::FEq, constant, float), limit == value);
+    }
+}
+
 fn words<const N: usize>(terms: &Terms, names: [&str; N]) -> [Term; N] {
     names.map(|name| terms.scalar_variable(terms.intern_name(name), 32))
 }

@@ -19,13 +19,18 @@ const MOST_TABULATED: u64 = 10_000;
 pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, width: u8) -> Step<Parsed> {
     let (terms, notation) = (machine.terms, scan(machine, start, count)?);
     let symbols = &notation.symbols;
-    let (value, out_of_range) = match by_one_operation(terms, symbols, width) {
-        Some((is_exact, value)) if machine.decide(is_exact)? => (value, Term::FALSE),
-        _ => by_table(terms, symbols, width).ok_or_else(|| {
+    // A table is far cheaper to decide than a product or a quotient.
+    let is_whole = digits(symbols).count() == symbols.len();
+    let table = || by_table(terms, symbols, width);
+    let (value, out_of_range) = match (by_one_operation(terms, symbols, width), (!is_whole).then(table).flatten()) {
+        (_, Some(tabulated)) => tabulated,
+        (Some((is_exact, value)), _) if machine.decide(is_exact)? => (value, Term::FALSE),
+        _ => table().ok_or_else(|| {
             unmodelled(machine, "reading a float from an input with so many digits or so large an exponent")
         })?,
     };
-    let value = terms.ite(notation.negative, terms.float_negate(value), value);
+    // Deciding the sign leaves a whole number as a plain conversion, which the rewriter sees through.
+    let value = if machine.decide(notation.negative)? { terms.float_negate(value) } else { value };
     Ok(Parsed { value, matched: Term::long(notation.matched), passed: Term::long(notation.passed), out_of_range })
 }
 

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bitwise;
 mod choice;
 mod comparison;
+mod conversion;
 mod width;
 
 use super::{Op, Term, Terms};
@@ -42,7 +43,10 @@ impl Terms {
             Op::Extract(low) => self.rewrite_extract(a, low, width),
             Op::ZeroExtend | Op::SignExtend => self.rewrite_extend(op, a, width),
             Op::Concat => self.rewrite_concat(a, b),
-            Op::FEq | Op::FLt => self.rewrite_float_comparison(op, a, b),
+            Op::FEq | Op::FLt => {
+                self.compare_exact_integers(op, a, b).or_else(|| self.rewrite_float_comparison(op, a, b))
+            }
+            Op::FToInt => self.rewrite_float_to_int(a, width),
             _ => None,
         };
         rewritten.unwrap_or_else(|| self.intern(op, width, operands, bounds))
