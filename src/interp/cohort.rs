@@ -44,10 +44,23 @@ pub struct Cohort {
 }
 
 impl Machine<'_> {
-    /// Whether a fork at this `jnz` is worth merging again. The ways out of a loop are not: each
-    /// has its own count of iterations, which would become symbolic.
+    /// Whether a fork at this `jnz` is worth merging again.
     pub fn is_mergeable(&self, branch: Site) -> bool {
-        self.settings().merge && !self.image.code(branch.function).block_at(branch.pc).exits.contains(&true)
+        self.settings().merge && !self.parting_sides(&self.state, branch).contains(&true)
+    }
+
+    /// The sides of a `jnz` that go their own way. Each way out of a loop has its own count of
+    /// iterations, which would become symbolic. That pays only in a search through a fixed range,
+    /// such as a decoder's through its alphabet.
+    fn parting_sides(&self, state: &State, branch: Site) -> [bool; 2] {
+        let code = self.image.code(branch.function);
+        let block = code.block_at(branch.pc);
+        let is_search = |header: crate::ir::BlockId| {
+            let header = &code.blocks[header.0 as usize];
+            let is_concrete = |&slot: &u32| state.slot(slot).is_concrete();
+            !header.has_effects && header.guards.iter().any(|guard| guard.iter().all(is_concrete))
+        };
+        block.exits.map(|exits| exits && !block.in_loop.is_some_and(is_search))
     }
 
     /// Advances the current state and the copy that `branch` just made, until they are one again or
@@ -82,7 +95,7 @@ impl Machine<'_> {
         let branch = self.forked_at.take();
         let copy = branch.and_then(|_| self.forks.pop());
         cohort.released.append(&mut self.forks);
-        let exits = branch.map_or([false; 2], |branch| self.image.code(branch.function).block_at(branch.pc).exits);
+        let exits = branch.map_or([false; 2], |branch| self.parting_sides(&state, branch));
         for (state, exits) in [Some(state), copy].into_iter().flatten().zip(exits) {
             let top = state.top();
             let went_back =

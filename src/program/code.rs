@@ -45,6 +45,8 @@ pub struct Block {
     pub loop_end: u32,
     /// For a loop header, the operands of the orderings on which the loop may end.
     pub guards: Vec<[Slot; 2]>,
+    /// For a loop header, whether the loop writes to memory or makes a call.
+    pub has_effects: bool,
 }
 
 /// What the fast loop needs. For a jump, `result` and `second` are the targets.

@@ -184,7 +184,12 @@ impl<'a> Lowering<'a> {
             block.exits[side] = flow.leaves_loop(id, flow::threaded(&self.function.ir, id, target));
         }
         let may_end_loop = block.in_loop.filter(|&header| header == id || block.exits.contains(&true));
+        let is_effect = |detail: &Detail| {
+            matches!(detail.operation, Operation::Store { .. } | Operation::Blit { .. } | Operation::Call(_))
+        };
+        let has_effects = code.details[start..].iter().any(is_effect);
         for header in flow.loops_around(id) {
+            code.blocks[header.0 as usize].has_effects |= has_effects;
             code.blocks[header.0 as usize].loop_end = code.instructions.len() as u32;
         }
         let Some(header) = may_end_loop else { return };
