@@ -23,6 +23,8 @@ pub struct Settings {
     pub models: Models,
     pub max_depth: u32,
     pub max_length: u64,
+    /// Whether the user chose it, so that longer inputs are of no interest.
+    pub length_is_stated: bool,
     pub max_decisions: usize,
     pub max_steps: u64,
     pub unroll: Option<u32>,

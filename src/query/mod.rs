@@ -2,6 +2,7 @@
 
 mod binding;
 mod equivalence;
+mod longer;
 mod options;
 mod summary;
 
@@ -24,6 +25,8 @@ pub fn image(program: &Arc<Program>, settings: Settings) -> Arc<Image> {
 }
 
 /// Explores for faults and a verdict alone.
-pub fn check(image: &Arc<Image>, plan: Plan, listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
-    explore::explore(image, plan, None, listen)
+pub fn check(image: &Arc<Image>, plan: Plan, mut listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
+    let mut report = explore::explore(image, plan.clone(), None, &mut listen);
+    longer::add_fault(image, &plan, &mut report, listen);
+    report
 }
