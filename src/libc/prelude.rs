@@ -8,6 +8,8 @@ macro_rules! members {
 }
 
 const MEMBERS: &[(&str, &str)] = members![
+    "calendar",
+    "calendar_text",
     "case_tables",
     "complain",
     "ctype",
@@ -19,17 +21,21 @@ const MEMBERS: &[(&str, &str)] = members![
     "files",
     "hare_slices",
     "hare_system",
+    "locks",
     "memory_extras",
     "options",
+    "paths",
     "random",
     "scan",
+    "signals",
     "sort",
     "standard_streams",
     "stream_input",
     "stream_scan",
     "stream_state",
     "system",
-    "tokens"
+    "tokens",
+    "wide"
 ];
 
 /// The name and IL of the member that defines a symbol.

@@ -1,6 +1,11 @@
+/* Messages about errors. */
 #include "stream.h"
 
+enum { ERANGE = 34, LAST_ERROR = 133 };
+
 char *strerror(int);
+size_t strlcpy(char *, const char *, size_t);
+void exit(int);
 
 void perror(const char *subject)
 {
@@ -8,3 +13,42 @@ void perror(const char *subject)
 		fprintf(stderr, "%s: ", subject);
 	fprintf(stderr, "%s\n", strerror(errno));
 }
+
+/* Linux leaves two numbers out. */
+static _Bool is_known(unsigned code) { return code <= LAST_ERROR && code != 41 && code != 58; }
+
+int __xpg_strerror_r(int code, char *bytes, size_t size)
+{
+	size_t length = strlcpy(bytes, strerror(code), size);
+
+	return !is_known(code) ? EINVAL : length >= size ? ERANGE : 0;
+}
+
+char *strerror_r(int code, char *bytes, size_t size)
+{
+	return is_known(code) ? strerror(code) : (strlcpy(bytes, strerror(code), size), bytes);
+}
+
+static void say(const char *format, va_list values)
+{
+	fprintf(stderr, "program: ");
+	if (format)
+		vfprintf(stderr, format, values);
+}
+
+void vwarn(const char *format, va_list values)
+{
+	say(format, values);
+	fprintf(stderr, format ? ": %s\n" : "%s\n", strerror(errno));
+}
+
+void vwarnx(const char *format, va_list values) { say(format, values), fprintf(stderr, "\n"); }
+void verr(int status, const char *format, va_list values) { vwarn(format, values), exit(status); }
+void verrx(int status, const char *format, va_list values) { vwarnx(format, values), exit(status); }
+
+#define WITH_VALUES(call) { va_list values; va_start(values, format); call; }
+
+void warn(const char *format, ...) WITH_VALUES(vwarn(format, values))
+void warnx(const char *format, ...) WITH_VALUES(vwarnx(format, values))
+void err(int status, const char *format, ...) WITH_VALUES(verr(status, format, values))
+void errx(int status, const char *format, ...) WITH_VALUES(verrx(status, format, values))

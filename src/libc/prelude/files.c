@@ -121,6 +121,66 @@ FILE *fmemopen(char *bytes, size_t size, const char *mode)
 	return new_stream(file, 0);
 }
 
+FILE *freopen(const char *name, const char *mode, FILE *stream)
+{
+	FILE *opened;
+
+	if (!name || __qsym_is_foreign(stream))
+		__qsym_unmodelled("`freopen` with no name, or of a `FILE` that is an input,");
+	if (!(opened = fopen(name, mode)))
+		return NULL;
+	__qsym_streams[opened->descriptor] = NULL;
+	opened->descriptor = stream->descriptor;
+	*stream = *opened;
+	__qsym_release(opened);
+	return stream;
+}
+
+FILE *freopen64(const char *name, const char *mode, FILE *stream) { return freopen(name, mode, stream); }
+
+int mkstemp(char *name)
+{
+	static unsigned made;
+	size_t length = strlen(name);
+
+	if (length < 6 || strcmp(name + length - 6, "XXXXXX") != 0)
+		return errno = EINVAL, -1;
+	do
+		snprintf(name + length - 6, 7, "%06x", made++);
+	while (*find(name));
+	return open(name, O_RDWR | O_CREAT);
+}
+
+struct status {
+	long device, node, links;
+	unsigned mode, owner, group;
+	long special_device, size, block_size, blocks, times[6], reserved[3];
+};
+
+static int describe(const struct file *file, struct status *status)
+{
+	enum { PRIVATE_REGULAR_FILE = 0100600 };
+
+	*status = (struct status){.links = 1, PRIVATE_REGULAR_FILE, .size = file->size, 4096, (file->size + 511) / 512};
+	return 0;
+}
+
+int stat(const char *name, struct status *status)
+{
+	return *find(name) ? describe((*find(name))->file, status) : (errno = ENOENT, -1);
+}
+
+int fstat(unsigned descriptor, struct status *status)
+{
+	if (descriptor < 3)
+		__qsym_unmodelled("`fstat` of a standard stream");
+	if (descriptor >= MOST_STREAMS || !__qsym_streams[descriptor])
+		return errno = EBADF, -1;
+	return describe(__qsym_streams[descriptor]->file, status);
+}
+
+int stat64(const char *name, struct status *status) { return stat(name, status); }
+int fstat64(int descriptor, struct status *status) { return fstat(descriptor, status); }
 int access(const char *name) { return *find(name) ? 0 : (errno = ENOENT, -1); }
 
 int unlink(const char *name)

@@ -1,4 +1,4 @@
-/* `getopt`, which moves operands behind the options as glibc's does. */
+/* `getopt` and `getopt_long`, which move operands behind the options as glibc's do. */
 #include "stream.h"
 
 char *optarg;
@@ -42,7 +42,51 @@ static _Bool advance(int count, char **arguments, _Bool passes_operands)
 	return 0;
 }
 
-static int next_option(int count, char **arguments, const char *known, _Bool passes_operands)
+enum { NO_ARGUMENT, REQUIRED_ARGUMENT };
+
+struct option {
+	const char *name;
+	int argument, *flag, value;
+};
+
+/* The option of this name, or else the only one whose name starts so. */
+static const struct option *find(const struct option *options, const char *name, size_t length)
+{
+	const struct option *found = NULL;
+	_Bool is_ambiguous = 0;
+
+	for (const struct option *option = options; option->name; option++) {
+		if (strncmp(option->name, name, length) != 0)
+			continue;
+		if (!option->name[length])
+			return option;
+		if (!found)
+			found = option;
+		is_ambiguous |= found->argument != option->argument || found->flag != option->flag || found->value != option->value;
+	}
+	return is_ambiguous ? NULL : found;
+}
+
+static int long_option(int count, char **arguments, const char *known, const struct option *options, int *index)
+{
+	char *name = arguments[optind++] + 2, *end = name + strcspn(name, "=");
+	const struct option *option = find(options, name, end - name);
+	_Bool lacks_argument = option && option->argument == REQUIRED_ARGUMENT && !*end && optind == count;
+
+	letters = "";
+	if (!option || lacks_argument || (option->argument == NO_ARGUMENT && *end)) {
+		if (opterr && *known != ':')
+			fprintf(stderr, "%s: invalid option '--%s'\n", arguments[0], name);
+		optopt = option ? option->value : 0;
+		return lacks_argument && *known == ':' ? ':' : '?';
+	}
+	optarg = *end ? end + 1 : option->argument == REQUIRED_ARGUMENT ? arguments[optind++] : NULL;
+	if (index)
+		*index = option - options;
+	return option->flag ? *option->flag = option->value, 0 : option->value;
+}
+
+static int next_option(int count, char **arguments, const char *known, _Bool passes_operands, const struct option *options, int *index)
 {
 	const char *entry;
 	char letter;
@@ -60,6 +104,8 @@ static int next_option(int count, char **arguments, const char *known, _Bool pas
 	optarg = NULL;
 	if (!*letters && !advance(count, arguments, passes_operands))
 		return -1;
+	if (options && letters == arguments[optind] + 1 && *letters == '-')
+		return long_option(count, arguments, known, options, index);
 	letter = *letters++;
 	optind += !*letters;
 	if (letter == ':' || letter == ';' || !(entry = strchr(known, letter))) {
@@ -82,5 +128,10 @@ static int next_option(int count, char **arguments, const char *known, _Bool pas
 	return letter;
 }
 
-int getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 1); }
-int __posix_getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 0); }
+int getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 1, NULL, NULL); }
+int __posix_getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 0, NULL, NULL); }
+
+int getopt_long(int count, char **arguments, const char *known, const struct option *options, int *index)
+{
+	return next_option(count, arguments, known, 1, options, index);
+}

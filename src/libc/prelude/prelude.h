@@ -26,6 +26,7 @@ char *strchr(const char *, int);
 char *strcpy(char *, const char *);
 size_t strspn(const char *, const char *);
 size_t strcspn(const char *, const char *);
+int snprintf(char *, size_t, const char *, ...);
 int vsnprintf(char *, size_t, const char *, va_list);
 
 /* Adds a sentence to the assumptions that the verdict prints. */

@@ -14,7 +14,7 @@ void clearerr(FILE *stream) { own(stream)->at_end = own(stream)->failed = 0; }
 
 int fclose(FILE *stream)
 {
-	if (own(stream)->write) {
+	if (own(stream)->descriptor > 2) {
 		__qsym_streams[stream->descriptor] = NULL;
 		__qsym_release(stream);
 	}

@@ -1,4 +1,4 @@
-/* Clocks, signals and locales. */
+/* Clocks, the process and locales. */
 #include "prelude.h"
 
 long time(long *result)
@@ -32,6 +32,8 @@ int clock_gettime(int which, long *result)
 
 unsigned sleep(unsigned seconds) { return 0; }
 int usleep(unsigned microseconds) { return 0; }
+int nanosleep(const void *duration) { return 0; }
+int getpagesize(void) { return 4096; }
 
 long clock(void)
 {
@@ -50,21 +52,6 @@ int getpid(void)
 }
 
 double difftime(long later, long earlier) { return later - earlier; }
-
-void *signal(int number, void *handler)
-{
-	static void *handlers[65];
-	void *earlier;
-
-	__qsym_assuming("no signal is delivered");
-	if (number < 1 || number > 64)
-		return errno = EINVAL, (void *)-1;
-	earlier = handlers[number];
-	handlers[number] = handler;
-	return earlier;
-}
-
-void *__sysv_signal(int number, void *handler) { return signal(number, handler); }
 
 char *setlocale(int category, const char *name)
 {
