@@ -22,20 +22,38 @@ fn prints_what_glibc_does(name: &str) {
     assert_eq!(run.stdout, expected);
 }
 
-/// Each function's name starts with `verified`, or with its one kind of fault or gap.
+fn exported_functions(path: &str) -> Vec<String> {
+    let il = read(path).unwrap();
+    let definitions = il.split("export\nfunction").skip(1);
+    let functions: Vec<_> = definitions.filter_map(|text| text.split(['$', '(']).nth(1)).map(Into::into).collect();
+    assert!(!functions.is_empty());
+    functions
+}
+
+/// `expected` starts with `verified`, or with the one kind of fault or gap.
+fn assert_finding(expected: &str, words: &[&str]) {
+    let run = qsym(&[&["check", "--format", "json"], words].concat());
+    let mut findings = run.findings();
+    findings.dedup();
+    let finding = match &findings[..] {
+        [] => run.summary()["verdict"].as_str().unwrap().into(),
+        findings => findings.join(" and ").replace('-', "_"),
+    };
+    assert!(expected.starts_with(&finding), "{words:?}: {finding}\n{}", run.stdout);
+}
+
 fn findings_are_as_named(name: &str) {
     let path = format!("tests/libc/symbolic/{name}.qbe");
-    let il = read(&path).unwrap();
-    let definitions = il.split("\nexport\nfunction").skip(1);
-    let functions: Vec<_> = definitions.filter_map(|definition| definition.split(['$', '(']).nth(1)).collect();
-    assert!(!functions.is_empty());
-    for function in functions {
-        let run = qsym(&["check", &path, function, "--format", "json"]);
-        let finding = match &run.findings()[..] {
-            [] => run.summary()["verdict"].as_str().unwrap().into(),
-            findings => findings.join(" and ").replace('-', "_"),
-        };
-        assert!(function.starts_with(&finding), "{function}: {finding}\n{}", run.stdout);
+    for function in exported_functions(&path) {
+        assert_finding(&function, &[&path, &function]);
+    }
+}
+
+fn bugs_are_found_until_mended(name: &str) {
+    let path = format!("tests/libc/mended/{name}.qbe");
+    for function in exported_functions(&path) {
+        assert_finding(&function, &[&path, &function, "--arg", "1=0"]);
+        assert_finding("verified", &[&path, &function, "--arg", "1=1"]);
     }
 }
 
@@ -50,8 +68,21 @@ macro_rules! tests {
     };
 }
 
-tests!(concrete, prints_what_glibc_does: characters, control, format, maths, numbers, options, scan, streams, strings);
-tests!(symbolic, findings_are_as_named: control, heap, numbers, strings);
+tests!(concrete, prints_what_glibc_does: calendar, characters, control, format, maths, numbers, options, posix, scan, streams, strings);
+tests!(symbolic, findings_are_as_named: base64, control, heap, numbers, strings);
+tests!(mended, bugs_are_found_until_mended: bounds, inputs, lifetimes, values);
+
+#[test]
+fn a_stated_length_is_not_looked_past() {
+    let function = "out_of_bounds_copy_by_a_loop";
+    assert_finding("verified", &["tests/libc/mended/inputs.qbe", function, "--arg", "1=0", "--length", "15"]);
+}
+
+#[test]
+fn searches_through_an_alphabet_end_as_one_path() {
+    let run = qsym(&["check", "tests/libc/symbolic/base64.qbe", "verified_by_searching", "--format", "json"]);
+    assert_eq!((run.status, run.summary()["paths"].as_u64()), (Some(0), Some(1)));
+}
 
 #[test]
 fn limits_of_doubles_survive_cproc() {

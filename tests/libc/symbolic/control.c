@@ -63,19 +63,6 @@ void verified_file_round_trip(unsigned char number)
 	fclose(file);
 }
 
-void verified_base64_round_trip(void)
-{
-	static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	unsigned char bytes[3];
-	unsigned long group, back = 0;
-
-	ANY(bytes);
-	group = bytes[0] << 16 | bytes[1] << 8 | bytes[2];
-	for (int shift = 18; shift >= 0; shift -= 6)
-		back = back << 6 | (strchr(alphabet, alphabet[group >> shift & 63]) - alphabet);
-	qsym_assert(back == group);
-}
-
 void out_of_bounds_sorting(size_t count)
 {
 	char bytes[3] = "cab";
