@@ -26,6 +26,8 @@
 
 mod api;
 mod cli;
+mod coverage;
+mod emit;
 mod error;
 mod explore;
 mod expression;
@@ -54,5 +56,3 @@ pub use expression::{Expression, Operator};
 pub use machine::{Assignment, Bits, FaultKind, SourceLine, Witness};
 pub use query::{Options, Stop, Summary, Write};
 pub use record::{Fault, Gap, Location, Object, Outcome, Path, Report, Verdict};
-#[doc(hidden)]
-pub use saved::{read_json, read_ktest, read_tests, write_ktest};

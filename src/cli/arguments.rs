@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
 
-use super::{check, combine, equiv, list, run, summary};
+use super::{check, combine, equiv, list, replay, run, summary};
 use crate::error::Error;
 use crate::load::{self, Compiler};
 use crate::program::Program;
@@ -17,6 +17,8 @@ Examples:
   qsym input.qbe main                        List every path, with its locals and a model
   qsym check parser.c parse --arg 1=str:6    Look for bugs on any string of up to 6 bytes
   qsym check --all library.c                 Check each exported function
+  qsym parser.c parse -q --emit-tests out    Write unit tests that cover every branch
+  qsym maze.c play --reach win               Find inputs that get to a function or block
   qsym equiv old.qbe new.qbe                 Prove that a rewrite changed nothing
   qsym run program.qbe -- one two            Run it once, with every check
 
@@ -48,6 +50,8 @@ pub enum Command {
     Summary(summary::Arguments),
     /// Prove that two functions behave alike, or find an input on which they differ
     Equiv(equiv::Arguments),
+    /// Run saved tests again: .ktest files, or the paths in the output of --format json
+    Replay(replay::Arguments),
     /// Join the JSON reports of shards into one verdict
     Combine(combine::Arguments),
     /// Parse and type-check, as qbe would
@@ -79,6 +83,7 @@ impl Arguments {
             Some(Command::Run(run)) => Some(&run.common.display),
             Some(Command::Summary(summary)) => Some(&summary.common.display),
             Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
+            Some(Command::Replay(replay)) => Some(&replay.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),
             Some(Command::Header | Command::Completions { .. } | Command::Man) => None,

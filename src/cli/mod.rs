@@ -5,6 +5,8 @@ mod check;
 mod combine;
 mod equiv;
 mod list;
+mod outputs;
+mod replay;
 mod run;
 mod shard;
 mod summary;
@@ -39,6 +41,7 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         Some(Command::Run(run)) => return run::run(run, terminal),
         Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
         Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),
+        Some(Command::Replay(replay)) => return replay::replay(replay, terminal),
         Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
         Some(Command::Validate { files, compiler, .. }) => {
             for path in &files {

@@ -15,7 +15,7 @@ const TIME_PER_FUNCTION: Duration = Duration::from_secs(10);
 pub struct Rows<'a> {
     pub terminal: &'a mut Terminal,
     table: Table,
-    total: Report,
+    pub total: Report,
     /// One for each of the total's faults.
     reproductions: Vec<Reproduction<'a>>,
 }

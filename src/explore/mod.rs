@@ -7,6 +7,7 @@ mod collector;
 mod confirm;
 mod order;
 mod pool;
+mod seed;
 mod shard;
 mod timeline;
 mod worker;
@@ -41,6 +42,8 @@ pub struct Plan {
     /// Takes the place of `search`.
     pub guide: Option<Guide>,
     pub shard: Option<Shard>,
+    /// Inputs whose paths are followed before any other.
+    pub seeds: Vec<Witness>,
     /// Values for the inputs, which leave one path.
     pub given: Option<Witness>,
     pub stops_at_fault: bool,
@@ -78,8 +81,8 @@ struct Run<T> {
     limits: Limits,
     visitor: Option<Visitor<T>>,
     pool: Pool<T>,
-    /// Whether a worker has begun to pick this shard's part of the tree.
-    is_dealt: AtomicBool,
+    /// Whether a worker has begun the first turn, which picks a shard's part or follows the seeds.
+    has_begun: AtomicBool,
 }
 
 pub fn resident_bytes() -> u64 {
@@ -101,6 +104,6 @@ pub fn explore<T: Send + 'static>(
         stop: pool.stopped.clone(),
         z3_only: plan.z3_only,
     };
-    let run = Run { image: image.clone(), plan, limits, visitor, pool, is_dealt: AtomicBool::new(false) };
+    let run = Run { image: image.clone(), plan, limits, visitor, pool, has_begun: AtomicBool::new(false) };
     collector::collect(Arc::new(run), listen)
 }

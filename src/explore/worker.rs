@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::order::{Demand, Order};
 use super::pool::{Stop, Tally, Task};
-use super::{Finding, Run, Stack, confirm};
+use super::{Finding, Run, Stack, confirm, seed};
 use crate::interp::Cohort;
 use crate::machine::{Assumption, Ending, Fault, Gap, Machine, Reason, State};
 use crate::solver::Model;
@@ -21,7 +21,7 @@ const MOST_FINDINGS: usize = 512;
 pub struct Worker<'a, T> {
     pub run: &'a Run<T>,
     number: usize,
-    machine: Machine<'a>,
+    pub machine: Machine<'a>,
     order: Order,
     cohort: Cohort,
     findings: Vec<Finding<T>>,
@@ -45,9 +45,11 @@ impl<'a, T> Worker<'a, T> {
         let mut turns = 0;
         while let Some(mut task) = self.run.pool.take(turns) {
             let started = Instant::now();
-            match self.run.plan.shard.filter(|_| !self.run.is_dealt.swap(true, Ordering::Relaxed)) {
-                Some(shard) => shard.deal(&mut self, &mut task),
-                None => self.take_turn(&mut task, LONGEST_TURN.min(FIRST_TURN << (turns / 16).min(16))),
+            let is_first = turns == 0 && !self.run.has_begun.swap(true, Ordering::Relaxed);
+            match self.run.plan.shard {
+                Some(shard) if is_first => shard.deal(&mut self, &mut task),
+                _ if is_first && !self.run.plan.seeds.is_empty() => seed::follow(&mut self, &mut task),
+                _ => self.take_turn(&mut task, LONGEST_TURN.min(FIRST_TURN << (turns / 16).min(16))),
             }
             self.tally.busy += started.elapsed();
             self.end_turn(task, turns);

@@ -1,6 +1,7 @@
 //! Jumps. A branch forks by itself, since its copy need not run the instruction again.
 
-use crate::machine::{Event, Gap, Image, Machine, Reason, State, Step};
+use crate::machine::{Effect, Event, Executed, Gap, Image, Machine, Reason, RuledOut, State, Step};
+use crate::memory::Site;
 use crate::program::Instruction;
 use crate::solver::Extension;
 use crate::term::Term;
@@ -18,17 +19,14 @@ fn follow(image: &Image, state: &mut State, instruction: &Instruction, side: usi
 }
 
 #[inline]
-fn take(
-    image: &Image,
-    state: &mut State,
-    instruction: &Instruction,
-    (side, extension): (usize, Extension),
-    condition: Term,
-    forked: bool,
-) {
+fn take(image: &Image, state: &mut State, instruction: &Instruction, side: usize, extension: Extension) {
     if image.settings.record_events {
-        let (site, before) = (state.top().site(), state.path.clone());
-        state.events.push(Event::Branch { site, side, condition, forked, before });
+        let site = state.top().site();
+        if image.settings.record_steps {
+            let step = Executed { site, effect: Effect::Jumped { side }, memory: state.memory.clone() };
+            state.events.push(Event::Step(Box::new(step)));
+        }
+        state.events.push(Event::Branch { site, side });
     }
     state.constrain(image, extension);
     state.discovered = !image.is_covered(instruction.mark + side as u32);
@@ -44,12 +42,12 @@ impl Machine<'_> {
             false => Term::TRUE,
         };
         if let Some(holds) = condition.value() {
-            self.record_step(None, None);
-            follow(image, &mut self.state, instruction, usize::from(holds == 0), false);
+            let side = usize::from(holds == 0);
+            self.record_step(|| Effect::Jumped { side });
+            follow(image, &mut self.state, instruction, side, false);
             return Ok(());
         }
         let mut sides = self.sides(condition)?;
-        self.record_step(None, None);
         if let (Some(limit), [Some(_), Some(_)]) = (image.settings.unroll, &sides) {
             self.count_lap(limit, &mut sides);
         }
@@ -57,16 +55,30 @@ impl Machine<'_> {
             [Some(nonzero), Some(zero)] => {
                 self.forked_at = Some(self.state.top().site());
                 let mut copy = self.state.clone();
-                take(image, &mut copy, instruction, (1, zero), condition, true);
+                take(image, &mut copy, instruction, 1, zero);
                 self.forks.push(copy);
-                take(image, &mut self.state, instruction, (0, nonzero), condition, true);
+                take(image, &mut self.state, instruction, 0, nonzero);
             }
-            [Some(nonzero), None] => take(image, &mut self.state, instruction, (0, nonzero), condition, false),
-            [None, zero] => {
-                take(image, &mut self.state, instruction, (1, zero.expect("one side is feasible")), condition, false)
+            [nonzero, zero] => {
+                let (site, side) = (self.state.top().site(), usize::from(nonzero.is_none()));
+                take(image, &mut self.state, instruction, side, nonzero.or(zero).expect("one side is feasible"));
+                if image.settings.record_cores {
+                    self.record_core(site, 1 - side, condition);
+                }
             }
         }
         Ok(())
+    }
+
+    /// If the side taken added a constraint, the other was given up and not ruled out.
+    #[cold]
+    fn record_core(&mut self, site: Site, side: usize, condition: Term) {
+        if let Some(Event::Constraint { .. }) = self.state.events.iter().next() {
+            return;
+        }
+        let needs = if side == 0 { condition } else { self.terms.not(condition) };
+        let core = self.solver.core(self.terms, &self.state.path, needs);
+        self.state.events.push(Event::RuledOut(Box::new(RuledOut { site, side, needs, core })));
     }
 
     /// Drops the side that stays in a loop once this call has taken it `limit` times.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::ir::AbiType;
-use crate::machine::{Assumption, Ending, Machine, Passed, Reason, Returned, Step};
+use crate::machine::{Assumption, Effect, Ending, Machine, Passed, Reason, Returned, Step};
 use crate::memory::{Content, Storage, Value};
 use crate::program::{CallSite, Instruction, Operation};
 use crate::term::Term;
@@ -40,7 +40,8 @@ impl<'a> Machine<'a> {
             let caller = self.state.top().site();
             self.enter(function, &arguments, site.env.map(|slot| self.state.slot(slot)), false)?;
             if image.settings.record_steps {
-                self.state.events.push(crate::machine::Event::Step { site: caller, assigned: None, stored: None });
+                let parameters = image.code(function).parameters.iter().map(|&slot| self.state.slot(slot)).collect();
+                self.record_step_at(caller, Effect::Entered { function, parameters });
             }
             return Ok(());
         }
@@ -103,7 +104,7 @@ impl<'a> Machine<'a> {
         if let Some(value) = value {
             self.state.set_slot(slot, value);
         }
-        self.record_step(value.map(|value| (slot, value)), None);
+        self.record_step(|| value.map_or(Effect::None, |value| Effect::Assigned { slot, value }));
         self.state.top_mut().pc += 1;
         Ok(())
     }
@@ -133,7 +134,8 @@ impl<'a> Machine<'a> {
         if self.state.frames.len() == 1 {
             return self.finish(function, instruction, has_value.then_some(result));
         }
-        self.record_step(None, None);
+        self.record_step(|| value.map_or(Effect::None, Effect::Returned));
+        self.image.cover(instruction.mark);
         self.state.steps += u64::from(instruction.cost);
         match self.leave().interrupts {
             true => Ok(()),
@@ -165,7 +167,8 @@ impl<'a> Machine<'a> {
             }
             _ => self.check_leaks(Vec::new(), false).map(|()| None)?,
         };
-        self.record_step(None, None);
+        self.record_step(|| value.map_or(Effect::None, Effect::Returned));
+        self.image.cover(instruction.mark);
         self.state.steps += u64::from(instruction.cost);
         Err(Box::new(Ending::Return(value)))
     }

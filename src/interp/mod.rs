@@ -10,8 +10,8 @@ mod merge;
 
 pub use cohort::Cohort;
 
-use crate::machine::{Ending, Event, FaultKind, Intent, Machine, Reason, Step};
-use crate::memory::{Background, Storage, Value};
+use crate::machine::{Effect, Ending, Event, Executed, FaultKind, Intent, Machine, Reason, Step};
+use crate::memory::{Background, Site, Storage, Value};
 use crate::program::{Instruction, Operation};
 use crate::term::Term;
 
@@ -112,7 +112,11 @@ impl Machine<'_> {
         if let Some(value) = result {
             self.state.registers[(frame.base + instruction.result) as usize] = value;
         }
-        self.record_step(result.map(|value| (instruction.result, value)), stored);
+        self.record_step(|| match (result, stored) {
+            (Some(value), _) => Effect::Assigned { slot: instruction.result, value },
+            (_, Some((address, bytes, value))) => Effect::Stored { address, bytes, value },
+            _ => Effect::None,
+        });
         self.state.top_mut().pc += 1;
         Ok(false)
     }
@@ -131,11 +135,16 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn record_step(&mut self, assigned: Option<(u32, Value)>, stored: Option<(Value, u8, Value)>) {
+    fn record_step(&mut self, effect: impl FnOnce() -> Effect) {
         if self.settings().record_steps {
-            let site = self.state.top().site();
-            self.state.events.push(Event::Step { site, assigned, stored });
+            self.record_step_at(self.state.top().site(), effect());
         }
+    }
+
+    #[cold]
+    fn record_step_at(&mut self, site: Site, effect: Effect) {
+        let memory = self.state.memory.clone();
+        self.state.events.push(Event::Step(Box::new(Executed { site, effect, memory })));
     }
 
     fn alloc(&mut self, size: Value) -> Step<Value> {

@@ -11,6 +11,8 @@ pub struct Input {
     pub kind: InputKind,
     /// Whether a long in it gets an object when it is used as an address.
     pub holds_pointers: bool,
+    /// The instruction that made it, unless the path started with it.
+    pub maker: Option<Site>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -90,7 +92,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn register(&mut self, name: NameId, kind: InputKind, holds_pointers: bool) {
-        self.state.world_mut().inputs.push(Input { name, kind, holds_pointers });
+        let maker = self.state.frames.last().map(super::Frame::site);
+        self.state.world_mut().inputs.push(Input { name, kind, holds_pointers, maker });
     }
 
     pub fn scalar_term(&self, name: NameId, width: u8) -> Term {

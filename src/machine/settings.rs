@@ -33,6 +33,7 @@ pub struct Settings {
     pub record_events: bool,
     pub record_blocks: bool,
     pub record_steps: bool,
+    pub record_cores: bool,
     pub record_output: bool,
 }
 

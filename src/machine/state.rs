@@ -1,5 +1,6 @@
 //! A state is plain data: it holds no solver, and can move to another thread.
 
+use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
@@ -75,20 +76,39 @@ pub enum Event {
     Branch {
         site: Site,
         side: usize,
-        condition: Term,
-        forked: bool,
-        before: PathCondition,
     },
     Constraint {
         site: Site,
         constraint: Term,
     },
-    /// One instruction, with the slot that it set or the memory that it stored to.
-    Step {
-        site: Site,
-        assigned: Option<(u32, Value)>,
-        stored: Option<(Value, u8, Value)>,
-    },
+    RuledOut(Box<RuledOut>),
+    Step(Box<Executed>),
+}
+
+/// A side of a `jnz` that the path cannot take.
+pub struct RuledOut {
+    pub site: Site,
+    pub side: usize,
+    pub needs: Term,
+    /// The constraints that contradict it.
+    pub core: Vec<Term>,
+}
+
+/// One instruction that has run.
+pub struct Executed {
+    pub site: Site,
+    pub effect: Effect,
+    /// As the instruction left it.
+    pub memory: Memory,
+}
+
+pub enum Effect {
+    None,
+    Assigned { slot: u32, value: Value },
+    Stored { address: Value, bytes: u8, value: Value },
+    Jumped { side: usize },
+    Entered { function: u32, parameters: Vec<Value> },
+    Returned(Value),
 }
 
 /// The coverage marks of a path, in order.
@@ -97,6 +117,8 @@ pub struct Trail {
     full_pieces: List<Vec<u32>>,
     latest: Vec<u32>,
     pub truncated: bool,
+    /// The marks that were passed but not kept.
+    dropped: FixedBitSet,
 }
 
 impl Trail {
@@ -108,7 +130,15 @@ impl Trail {
         }
         if on_input || !self.truncated {
             self.latest.push(mark);
+        } else {
+            self.dropped.grow_and_insert(mark as usize);
         }
+    }
+
+    pub fn covered(&self) -> FixedBitSet {
+        let mut covered = self.dropped.clone();
+        self.marks().for_each(|mark| covered.grow_and_insert(mark as usize));
+        covered
     }
 
     pub fn marks(&self) -> impl Iterator<Item = u32> {

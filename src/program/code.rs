@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Usage;
 use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode};
-use crate::memory::Value;
+use crate::memory::{ObjectId, Value};
 use crate::source::Span;
 
 /// A temporary, a constant or a promoted stack slot, by its position in the frame.
@@ -244,6 +244,12 @@ impl Code {
             self.instructions[start].kind = Kind::Other;
             self.details[start] = Detail { operation: Operation::Target, span, ..self.details[start] };
         }
+    }
+
+    /// The symbol that the instruction calls, if it is a call that names one.
+    pub fn callee(&self, pc: u32) -> Option<ObjectId> {
+        let is_call = matches!(self.details[pc as usize].operation, Operation::Call(_));
+        is_call.then(|| self.frame[self.instructions[pc as usize].first as usize].origin.as_object())?
     }
 
     pub fn block_at(&self, pc: u32) -> &Block {

@@ -8,7 +8,7 @@ mod lower;
 mod slots;
 
 pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation};
-pub use flow::successors;
+pub use flow::{operands, successors};
 pub use slots::Usage;
 
 use std::sync::Arc;
@@ -54,6 +54,7 @@ pub struct Function {
 }
 
 impl Function {
+    /// A return counts as the first side of its block.
     pub fn exit_mark(&self, block: ir::BlockId, side: usize) -> u32 {
         self.first_mark + 1 + 2 * block.0 + side as u32
     }
@@ -84,10 +85,6 @@ impl Program {
 
     pub fn function(&self, function: u32) -> &Function {
         &self.functions[function as usize]
-    }
-
-    pub fn function_of_mark(&self, mark: u32) -> u32 {
-        self.functions.partition_point(|function| function.first_mark <= mark) as u32 - 1
     }
 
     /// The address of a symbol that the file mentions.

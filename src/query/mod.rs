@@ -4,10 +4,13 @@ mod binding;
 mod equivalence;
 mod longer;
 mod options;
+mod reach;
+mod routes;
 mod summary;
 
 pub use equivalence::{Pair, compare, shared_functions};
-pub use options::Options;
+pub use options::{Options, UnknownCalls};
+pub use reach::Target;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
 
 use std::ops::ControlFlow;

@@ -178,10 +178,18 @@ impl Options {
             random_seed: self.random_seed.unwrap_or(0),
             guide: None,
             shard: self.shard,
+            seeds: Vec::new(),
             given: self.inputs.clone(),
             stops_at_fault: false,
             interrupt: Default::default(),
         }
+    }
+
+    /// What a saved test must carry to run as it did. Its inputs tell the sizes of the rest.
+    pub(crate) fn saved_words(&self) -> Vec<String> {
+        let declarations = self.args.iter().map(|text| format!("--arg={text}"));
+        let is_kept = |word: &String| crate::saved::FLAGS.iter().any(|flag| word.starts_with(flag));
+        declarations.chain(self.words().into_iter().filter(is_kept)).collect()
     }
 
     /// The flags, other than `--arg`, that change what the program does on given inputs.

@@ -2,11 +2,13 @@
 
 mod bits;
 mod combination;
+mod coverage;
 mod fault;
 mod location;
 mod path;
 
 pub use combination::Combination;
+pub use coverage::{FunctionCoverage, Spot, Tally};
 pub use fault::{Fault, Object};
 pub use location::Location;
 pub use path::{Outcome, Path, Recorder};
@@ -70,6 +72,14 @@ pub struct Report {
     /// What the verdict rests on.
     #[serde(default)]
     pub assumptions: Vec<String>,
+    /// What `qsym replay` needs to run the paths again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) options: Vec<String>,
+    /// What `--reach` looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) target: Option<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) coverage: Vec<FunctionCoverage>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<ShardStamp>,
     pub(crate) stats: Stats,
@@ -118,6 +128,9 @@ impl Default for Report {
             faults: Vec::new(),
             gaps: Vec::new(),
             assumptions: Vec::new(),
+            options: Vec::new(),
+            target: None,
+            coverage: Vec::new(),
             shard: None,
             stats: Stats::default(),
         }
@@ -153,6 +166,7 @@ impl Report {
     pub(crate) fn absorb(&mut self, other: Report) {
         self.paths = self.paths.saturating_add(other.paths);
         self.stats.instructions = self.stats.instructions.saturating_add(other.stats.instructions);
+        (self.options, self.target) = (other.options, other.target);
         for fault in other.faults {
             self.add_fault(fault);
         }

@@ -89,7 +89,7 @@ impl Recorder {
         let (image, state) = (machine.image, &machine.state);
         let label = |mark: u32| self.labels[mark as usize].clone();
         let choice = |event: &Event| match event {
-            Event::Branch { site, side, .. } => {
+            Event::Branch { site, side } => {
                 label(image.code(site.function).instructions[site.pc as usize].mark + *side as u32)
             }
             _ => None,

@@ -3,13 +3,14 @@
 use colored::Color;
 
 use super::{Style, counted};
-use crate::record::{Cost, Report};
+use crate::machine::FaultKind;
+use crate::record::{Cost, Report, Verdict};
 use crate::source::printable;
 
 const MOST_GAPS_SHOWN: usize = 20;
 
 pub fn closing(report: &Report, style: Style) -> String {
-    let mut lines = Vec::new();
+    let mut lines = super::coverage::table(&report.coverage, style);
     for gap in report.gaps.iter().take(MOST_GAPS_SHOWN) {
         let place = gap.location.as_ref().map(|location| format!(" at {location}, in `{}`", location.function));
         let text = format!("{}: {}", place.unwrap_or_default(), gap.message);
@@ -21,12 +22,23 @@ pub fn closing(report: &Report, style: Style) -> String {
     let assumed = style.paint("assumed", Color::Blue);
     lines.extend(report.assumptions.iter().map(|assumption| format!("{assumed}: {}", printable(assumption))));
     lines.extend(report.stats.cost.iter().flat_map(|cost| statistics(cost, report.stats.instructions)));
+    lines.extend(report.target.iter().filter(|_| report.shard.is_none()).map(|target| answer(report, target)));
     let mut counts = vec![counted(report.paths, "path")];
     counts.extend((!report.faults.is_empty()).then(|| counted(report.faults.len() as u64, "fault")));
     counts.extend((!report.gaps.is_empty()).then(|| counted(report.gaps.len() as u64, "gap")));
     counts.extend(report.shard.as_ref().map(|shard| format!("in shard {} of {} alone", shard.index, shard.count)));
     lines.push(format!("{}: {}", style.judged(&report.verdict.to_string(), report.verdict), counts.join(", ")));
     lines.join("\n") + "\n"
+}
+
+fn answer(report: &Report, target: &str) -> String {
+    let target = printable(target);
+    match report.verdict {
+        _ if report.faults.iter().any(|fault| fault.kind == FaultKind::Reached) => format!("`{target}` can be reached"),
+        Verdict::Verified if report.assumptions.is_empty() => format!("no input reaches `{target}`"),
+        Verdict::Verified => format!("no input reaches `{target}`, under the assumptions above"),
+        _ => format!("`{target}` was not reached, but may be reachable"),
+    }
 }
 
 fn statistics(cost: &Cost, instructions: u64) -> Vec<String> {

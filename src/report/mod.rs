@@ -1,18 +1,26 @@
 //! Records as text, JSON and SARIF. Nothing here writes to a stream.
 
 mod closing;
+mod coverage;
+mod explain;
 mod fault;
+mod notation;
 mod path;
 mod sarif;
 pub mod summary;
 mod table;
+mod trace;
 mod value;
 
 pub use closing::closing;
+pub use explain::{Explainer, Explanation};
 pub use fault::{Reproduction, fault};
-pub use path::path;
+pub use notation::Notation;
+pub use path::{ending, path};
 pub use sarif::sarif;
 pub use table::Table;
+pub use trace::{Step, Tracer};
+pub use value::{readable, readable_inputs};
 
 use std::borrow::Cow;
 

@@ -32,7 +32,7 @@ pub fn path(path: &Path, style: Style) -> String {
     text
 }
 
-fn ending(path: &Path) -> (String, Color) {
+pub fn ending(path: &Path) -> (String, Color) {
     match (path.fault, &path.gap, path.outcome, &path.result) {
         (Some(kind), ..) => (format!("Fault: {kind}"), Color::Red),
         (_, Some(gap), ..) => (format!("Gap: {}", gap.message), Color::Yellow),

@@ -21,14 +21,14 @@ struct Record {
     #[serde(default)]
     faults: Vec<Record>,
     #[serde(default)]
-    assumptions: Vec<String>,
+    options: Vec<String>,
 }
 
 impl Record {
     fn into_test(self) -> Option<SavedTest> {
         let outcome = self.outcome.or(self.fault.map(|_| Outcome::Fault));
         let expected = outcome.map(|outcome| Expected { outcome, result: self.result, fault: self.fault });
-        Some(SavedTest { inputs: self.inputs?, declarations: Vec::new(), function: self.function, expected })
+        Some(SavedTest { inputs: self.inputs?, function: self.function, expected, ..SavedTest::default() })
     }
 }
 
@@ -53,10 +53,8 @@ pub fn read_json(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
                     let is_total = record.function.is_none() && tests.ends_with(&faults);
                     tests.extend(faults.into_iter().filter(|_| !is_total));
                 }
-                let declared = record.assumptions.iter().filter_map(|text| text.strip_prefix("--arg "));
-                let declarations: Vec<String> = declared.map(str::to_owned).collect();
                 for test in &mut tests[unclaimed..] {
-                    test.declarations.clone_from(&declarations);
+                    record.options.iter().for_each(|word| test.add_option(word));
                     test.function = test.function.take().or_else(|| record.function.clone());
                 }
                 unclaimed = tests.len();
@@ -71,7 +69,7 @@ mod tests {
     use super::*;
 
     const PATH: &str = r#"{"type":"path","outcome":"return","result":"0x01","inputs":{"f:x":"0x2a"}}"#;
-    const SUMMARY: &str = r#"{"type":"summary","version":1,"function":"f","assumptions":["--arg p=buf:4","other"],
+    const SUMMARY: &str = r#"{"type":"summary","version":1,"function":"f","options":["--arg=p=buf:4","--allow=leak"],
         "faults":[{"kind":"abort","inputs":{"f:x":"0x07"}}]}"#;
 
     #[test]
@@ -80,6 +78,7 @@ mod tests {
         let [test] = &tests[..] else { panic!("{tests:?}") };
         assert_eq!((test.inputs.number("f:x"), test.function.as_deref()), (42, Some("f")));
         assert_eq!(test.declarations, ["p=buf:4"]);
+        assert_eq!(test.flags, ["--allow=leak"]);
     }
 
     #[test]

@@ -10,7 +10,8 @@ use crate::machine::{Assignment, Bits, Witness};
 const MARK: &[u8] = b"KTEST";
 const OLD_MARK: &[u8] = b"BOUT\n";
 const VERSION: u32 = 3;
-const DECLARATION: &str = "--arg=";
+/// Starts the command line in our own files, which goes on with the function and the options.
+const WRITER: &str = "qsym";
 /// `ktest-tool` refuses a command line that is not ASCII.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
@@ -70,8 +71,13 @@ pub fn read_ktest(bytes: &[u8]) -> Result<SavedTest, String> {
     }
     let mut test = SavedTest::default();
     for _ in 0..reader.number("the count of arguments")? {
-        let declaration = reader.string("an argument")?.strip_prefix(DECLARATION.as_bytes());
-        test.declarations.extend(declaration.map(|text| percent_decode(text).decode_utf8_lossy().into_owned()));
+        test.command.push(reader.string("an argument")?.to_vec());
+    }
+    if test.command.first().is_some_and(|word| word == WRITER.as_bytes()) {
+        let command = std::mem::take(&mut test.command);
+        let mut words = command[1..].iter().map(|word| percent_decode(word).decode_utf8_lossy());
+        test.function = words.next().map(String::from);
+        words.for_each(|word| test.add_option(&word));
     }
     if version >= 2 {
         reader.take(8, "the counts of symbolic arguments")?;
@@ -85,13 +91,12 @@ pub fn read_ktest(bytes: &[u8]) -> Result<SavedTest, String> {
     Ok(test)
 }
 
-pub fn write_ktest(function: &str, declarations: &[String], inputs: &Witness) -> Vec<u8> {
+pub fn write_ktest(function: &str, options: &[String], inputs: &Witness) -> Vec<u8> {
     let number = |number: usize| (number as u32).to_be_bytes();
     let string = |bytes: &[u8]| [&number(bytes.len()), bytes].concat();
-    let mut file = [MARK, &VERSION.to_be_bytes(), &number(1 + declarations.len())].concat();
-    let declarations = declarations.iter().map(|text| format!("{DECLARATION}{text}"));
-    for word in [function.to_owned()].into_iter().chain(declarations) {
-        file.extend(string(utf8_percent_encode(&word, ESCAPED).to_string().as_bytes()));
+    let mut file = [MARK, &VERSION.to_be_bytes(), &number(2 + options.len())].concat();
+    for word in [WRITER, function].into_iter().chain(options.iter().map(String::as_str)) {
+        file.extend(string(utf8_percent_encode(word, ESCAPED).to_string().as_bytes()));
     }
     file.extend([number(0), number(0), number(inputs.0.len())].concat());
     let mut namesakes = Namesakes::default();
@@ -116,9 +121,12 @@ mod tests {
     #[test]
     fn what_is_written_is_read_back() {
         let (inputs, declarations) = (inputs(&["x", "é\"\n", "x#2", "y#7", "x#3", ""]), vec!["s=\"é%20\"".to_owned()]);
-        let file = write_ktest("f", &declarations, &inputs);
+        let file = write_ktest("f", &[format!("--arg={}", declarations[0])], &inputs);
         assert!(!file.windows(2).any(|pair| pair == b"x#"), "KLEE checks each name against the program's");
-        assert_eq!(read_ktest(&file), Ok(SavedTest { inputs, declarations, ..SavedTest::default() }));
+        assert_eq!(
+            read_ktest(&file),
+            Ok(SavedTest { inputs, declarations, function: Some("f".into()), ..SavedTest::default() })
+        );
     }
 
     #[test]

@@ -1,13 +1,19 @@
 //! Tests that an earlier run saved: `.ktest` files, whether ours or KLEE's, and our JSON reports.
 
+mod files;
 mod json;
+mod klee;
 mod ktest;
 
+pub use files::load;
 pub use json::read_json;
 pub use ktest::{read_ktest, write_ktest};
 
 use crate::machine::{Bits, FaultKind, Witness};
 use crate::record::Outcome;
+
+/// How each option starts that is saved with a test, other than `--arg`.
+pub const FLAGS: [&str; 5] = ["--allow=", "--deny=", "--malloc-may-fail", "--unknown-calls=", "--max-steps="];
 
 /// The inputs of one run, and what else its file says about it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -15,8 +21,21 @@ pub struct SavedTest {
     pub inputs: Witness,
     /// The `--arg`s of the run that saved it, without which a buffer would have no size.
     pub declarations: Vec<String>,
+    /// Its other options that change what the program does.
+    pub flags: Vec<String>,
+    /// The command line that KLEE gave the program, with its name first.
+    pub command: Vec<Vec<u8>>,
     pub function: Option<String>,
     pub expected: Option<Expected>,
+}
+
+impl SavedTest {
+    fn add_option(&mut self, word: &str) {
+        match word.strip_prefix("--arg=") {
+            Some(declaration) => self.declarations.push(declaration.into()),
+            None => self.flags.push(word.into()),
+        }
+    }
 }
 
 /// How the run ended when it was saved.
@@ -25,12 +44,4 @@ pub struct Expected {
     pub outcome: Outcome,
     pub result: Option<Bits>,
     pub fault: Option<FaultKind>,
-}
-
-/// The tests in a file of either format.
-pub fn read_tests(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
-    match ktest::is_ktest(bytes) {
-        true => read_ktest(bytes).map(|test| vec![test]),
-        false => read_json(bytes),
-    }
 }

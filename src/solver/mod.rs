@@ -32,7 +32,7 @@ pub use group::PathCondition;
 pub use search::{Layer, Statistics};
 pub use witness::Model;
 
-use crate::term::{Bounds, Support, Term, TermMap, Terms};
+use crate::term::{Bounds, Support, Term, TermMap, TermSet, Terms};
 use facts::Facts;
 use group::{Group, Slice};
 use search::{Answer, Search};
@@ -190,19 +190,23 @@ impl Solver {
         !term.is_constant() && !self.slice(terms, path, term).is_empty()
     }
 
-    /// A minimal set of the path's constraints that rules the condition out, oldest first.
+    /// The path's constraints that rule the condition out, oldest first; none is spare unless a query
+    /// timed out. Each round adds constraints, newest first, until one proves to be needed.
     pub fn core(&mut self, terms: &Terms, path: &PathCondition, condition: Term) -> Vec<Term> {
         let slice = self.slice(terms, path, condition);
-        let related: Vec<Term> = slice.iter().flat_map(|group| group.constraints.iter().copied()).collect();
-        let mut core = path.constraints();
-        core.retain(|constraint| related.contains(constraint));
-        for at in (0..core.len()).rev() {
-            let dropped = core.remove(at);
-            let mut trial = PathCondition::default();
-            let contradicts = |&constraint: &Term| self.assume(terms, &mut trial, constraint) == Some(false);
-            if !core.iter().chain([&condition]).any(contradicts) {
-                core.insert(at, dropped);
-            }
+        let related: TermSet = slice.iter().flat_map(|group| group.constraints.iter().copied()).collect();
+        let mut candidates = path.constraints();
+        candidates.retain(|constraint| related.contains(constraint));
+        let (mut core, mut needed, mut next) = (Vec::new(), PathCondition::default(), condition);
+        while self.assume(terms, &mut needed, next) != Some(false) {
+            let mut trial = needed.clone();
+            let contradicts = |&other: &Term| self.assume(terms, &mut trial, other) == Some(false);
+            let Some(at) = candidates.iter().rposition(contradicts) else {
+                return [core, candidates].concat();
+            };
+            next = candidates[at];
+            core.push(next);
+            candidates.drain(..=at);
         }
         core
     }

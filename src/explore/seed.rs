@@ -1,0 +1,43 @@
+//! The first turn of a run with seeds, which follows their paths to the end and sets the rest aside.
+
+use super::pool::Task;
+use super::worker::Worker;
+use crate::machine::Witness;
+use crate::term::{Term, Terms};
+
+/// Leaves on the stack every state that turned off a seed's path, the latest to do so on top.
+pub fn follow<T>(worker: &mut Worker<T>, task: &mut Task) {
+    let (terms, seeds) = (worker.machine.terms, Vec::from_iter(&worker.run.plan.seeds));
+    let mut guided: Vec<_> = task.stack.drain(..).map(|state| (state, seeds.clone())).collect();
+    let mut aside = Vec::new();
+    while let Some((state, seeds)) = guided.pop() {
+        if seeds.is_empty() || worker.is_stopped() {
+            aside.push(state);
+            continue;
+        }
+        let before = state.path.clone();
+        worker.advance(state, task);
+        for state in task.stack.drain(..) {
+            let added = terms.all(state.path.constraints_since(&before.common(&state.path)));
+            let own: Vec<_> = seeds.iter().copied().filter(|seed| satisfies(terms, seed, added)).collect();
+            match own.is_empty() {
+                true => aside.push(state),
+                false => guided.push((state, own)),
+            }
+        }
+    }
+    task.stack = aside;
+}
+
+fn satisfies(terms: &Terms, seed: &Witness, condition: Term) -> bool {
+    let value = |variable: Term| match terms.variable(variable) {
+        Some((name, None)) => seed.number(terms.name(name)) & crate::term::mask(variable.width()),
+        Some((name, Some(offset))) => {
+            let (start, bytes) = seed.bytes(terms.name(name));
+            let at = offset.checked_sub(start).and_then(|at| usize::try_from(at).ok());
+            at.and_then(|at| bytes.get(at)).map_or(0, |&byte| byte.into())
+        }
+        None => 0,
+    };
+    terms.evaluate(condition, value) == 1
+}

@@ -1,0 +1,152 @@
+//! The search for inputs that get to a block or a function.
+//!
+//! A state is dropped only if no route through the code leads from it to the target, so a run that
+//! ends with no gap has proved that nothing does.
+
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex};
+
+use clap::ValueEnum;
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::routes::Routes;
+use crate::error::Error;
+use crate::explore::Plan;
+use crate::ir::BlockId;
+use crate::load::{find_function, nearest};
+use crate::machine::{Assumption, FaultKind, Image, Machine, Model, Settings, State};
+use crate::program::{Definition, Program};
+use crate::record::Report;
+
+/// How many branches further off a state counts for each earlier one that looked the same.
+const REPEAT_COST: u64 = 256;
+const MOST_REMEMBERED: usize = 1 << 20;
+
+pub struct Target {
+    pub text: String,
+    place: Place,
+}
+
+enum Place {
+    Block(u32, BlockId),
+    /// A function with no body.
+    Call(Arc<str>),
+}
+
+impl Target {
+    /// `@label`, `function@label` or `function`.
+    pub fn find(program: &Program, entry: u32, text: &str) -> Result<Target, Error> {
+        let place = match text.rsplit_once('@') {
+            Some(("", label)) => {
+                let mut found = labelled(program, [entry], label);
+                if found.is_empty() {
+                    found = labelled(program, program.own_functions(0).map(|(number, _)| number), label);
+                }
+                only_block(program, entry, label, &found)?
+            }
+            Some((function, label)) if find_function(program, 0, text).is_err() => {
+                let function = find_function(program, 0, function)?;
+                only_block(program, function, label, &labelled(program, [function], label))?
+            }
+            _ => match find_function(program, 0, text) {
+                Ok(function) => Place::Block(function, BlockId(0)),
+                Err(error) => library_function(program, text.strip_prefix('$').unwrap_or(text)).ok_or(error)?,
+            },
+        };
+        Ok(Target { text: text.into(), place })
+    }
+
+    /// Makes the target the one fault, besides those that the user has denied.
+    pub fn aim(&self, settings: &mut Settings, denied: &[FaultKind]) {
+        settings.unchecked =
+            FaultKind::value_variants().iter().copied().filter(|kind| !denied.contains(kind)).collect();
+        match &self.place {
+            Place::Block(function, block) => settings.target = Some((*function, *block)),
+            Place::Call(name) => {
+                let model: Model =
+                    Arc::new(|machine, _| Err(machine.fault(FaultKind::Reached, "the target can be reached").into()));
+                settings.models.0.push((name.to_string(), model));
+            }
+        }
+    }
+
+    /// States that are near the target, have branched little and look new come first.
+    pub fn guide(&self, image: &Image, plan: Plan) -> Plan {
+        let called = if let Place::Call(name) = &self.place { Some(&**name) } else { None };
+        let (routes, seen) = (Routes::new(image, called), Mutex::new(FxHashMap::<u64, u64>::default()));
+        let guide = move |_: &Machine, state: &State| {
+            let distance = routes.distance(state)?;
+            let (look, mut seen) = (appearance(state), seen.lock().expect("no panic under the lock"));
+            if seen.len() >= MOST_REMEMBERED {
+                seen.clear();
+            }
+            let repeats = seen.entry(look).and_modify(|count| *count += 1).or_default();
+            Some(distance + state.path.len() as u64 + REPEAT_COST * *repeats)
+        };
+        Plan { guide: Some(Arc::new(guide)), stops_at_fault: true, ..plan }
+    }
+
+    pub fn annotate(&self, report: &mut Report) {
+        report.target = Some(self.text.clone());
+        for &kind in FaultKind::value_variants() {
+            let allowed = Assumption::Allowed(kind).to_string();
+            for assumption in report.assumptions.iter_mut().filter(|assumption| **assumption == allowed) {
+                *assumption = format!("a run goes no further than a fault of kind `{kind}`");
+            }
+        }
+    }
+}
+
+/// cproc numbers its labels, so `win` also stands for `win.7`.
+fn labelled(program: &Program, functions: impl IntoIterator<Item = u32>, label: &str) -> Vec<(u32, BlockId)> {
+    let (mut exact, mut numbered) = (Vec::new(), Vec::new());
+    for function in functions {
+        for (id, block) in (0..).zip(&program.function(function).ir.blocks) {
+            match block.label.strip_prefix(label) {
+                Some("") => exact.push((function, BlockId(id))),
+                Some(rest) if rest.strip_prefix('.').is_some_and(|number| number.parse::<u32>().is_ok()) => {
+                    numbered.push((function, BlockId(id)))
+                }
+                _ => {}
+            }
+        }
+    }
+    if exact.is_empty() { numbered } else { exact }
+}
+
+fn only_block(program: &Program, function: u32, label: &str, found: &[(u32, BlockId)]) -> Result<Place, Error> {
+    let full_name = |&(function, block): &(u32, BlockId)| {
+        let function = &program.function(function).ir;
+        format!("`{}@{}`", function.name, function.blocks[block.0 as usize].label)
+    };
+    match found {
+        &[(function, block)] => Ok(Place::Block(function, block)),
+        [first, second, ..] => Err(Error::with_help(
+            format!("`@{label}` could be any of {} blocks", found.len()),
+            format!("name one in full, such as {} or {}", full_name(first), full_name(second)),
+        )),
+        [] => {
+            let function = &program.function(function).ir;
+            let labels: Vec<&str> = function.blocks.iter().map(|block| &*block.label).collect();
+            let title = format!("`{}` has no block `@{label}`", function.name);
+            Err(Error::with_help(title, nearest(label, &labels, "labels")))
+        }
+    }
+}
+
+fn library_function(program: &Program, name: &str) -> Option<Place> {
+    let symbol = program.symbols.iter().find(|symbol| symbol.built_in && &*symbol.name == name)?;
+    match symbol.definition {
+        Definition::Function(function) => Some(Place::Block(function, BlockId(0))),
+        Definition::Missing => Some(Place::Call(symbol.name.clone())),
+        Definition::Data(_) => None,
+    }
+}
+
+/// Where a state is and what it knows for certain. Two walks to one square of a maze look the same.
+fn appearance(state: &State) -> u64 {
+    let mut hasher = FxHasher::default();
+    state.frames.iter().for_each(|frame| frame.site().hash(&mut hasher));
+    state.registers.iter().for_each(|value| value.is_plain().then_some(value.bits).hash(&mut hasher));
+    hasher.finish()
+}
