@@ -21,6 +21,8 @@ mod process;
 mod search;
 mod streams;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 pub use prelude::find_member;
 

@@ -1,9 +1,10 @@
 /* Seconds to dates and back, in UTC. Years start in March here, so that the leap day comes last. */
 #include "calendar.h"
 
-enum { DAY = 86400, ERA = 146097, MARCH_OF_YEAR_0 = -719468, EOVERFLOW = 75 };
+enum { DAY = 86400, ERA = 146097, MARCH_OF_YEAR_0 = -719468, THURSDAY = 4, EOVERFLOW = 75 };
 
 static long floored(long dividend, long divisor) { return dividend / divisor - (dividend % divisor < 0); }
+static long wrapped(long dividend, long divisor) { return (dividend % divisor + divisor) % divisor; }
 static long days_before_year(long year) { return year * 365 + floored(year, 4) - floored(year, 100) + floored(year, 400); }
 static long days_before_month(long month) { return (153 * month + 2) / 5; }
 
@@ -17,18 +18,19 @@ static long days_before(long year, long month)
 
 struct tm *gmtime_r(const long *time, struct tm *date)
 {
-	long days = floored(*time, DAY), second = *time - days * DAY;
-	long eras = floored(days - MARCH_OF_YEAR_0, ERA), in_era = days - MARCH_OF_YEAR_0 - eras * ERA;
+	long days = floored(*time, DAY), second = wrapped(*time, DAY);
+	long eras = floored(days - MARCH_OF_YEAR_0, ERA), in_era = wrapped(days - MARCH_OF_YEAR_0, ERA);
 	long years = (in_era - in_era / 1460 + in_era / 36524 - in_era / (ERA - 1)) / 365;
-	long in_year = in_era - days_before_year(years), month = (5 * in_year + 2) / 153;
+	/* The masks change no value. They show that a difference is small, which its range does not. */
+	long in_year = (in_era - days_before_year(years)) & 511, month = (5 * in_year + 2) / 153;
 	long year = eras * 400 + years + (month >= 10);
 
 	if (year - FIRST_YEAR != (int)(year - FIRST_YEAR))
 		return errno = EOVERFLOW, NULL;
 	*date = (struct tm){
 		.second = second % 60, .minute = second / 60 % 60, .hour = second / 3600,
-		.day = in_year - days_before_month(month) + 1, .month = (month + 2) % 12, .year = year - FIRST_YEAR,
-		.weekday = (days % 7 + 11) % 7, .yearday = days - days_before(year, 0), .zone = "GMT",
+		.day = (in_year - days_before_month(month) + 1) & 31, .month = (month + 2) % 12, .year = year - FIRST_YEAR,
+		.weekday = wrapped(days + THURSDAY, 7), .yearday = (days - days_before(year, 0)) & 511, .zone = "GMT",
 	};
 	return date;
 }

@@ -125,8 +125,9 @@ FILE *freopen(const char *name, const char *mode, FILE *stream)
 {
 	FILE *opened;
 
-	if (!name || __qsym_is_foreign(stream))
-		__qsym_unmodelled("`freopen` with no name, or of a `FILE` that is an input,");
+	/* `printf` and `puts` do not look at `stdout`. */
+	if (!name || stream == stdout || __qsym_is_foreign(stream))
+		__qsym_unmodelled("`freopen` with no name, of `stdout` or of a `FILE` that is an input");
 	if (!(opened = fopen(name, mode)))
 		return NULL;
 	__qsym_streams[opened->descriptor] = NULL;

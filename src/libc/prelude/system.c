@@ -5,6 +5,7 @@ long time(long *result)
 {
 	long now = __qsym_input("time");
 
+	__qsym_assuming("the time is between 1970 and 2106");
 	if (result)
 		*result = now;
 	return now;

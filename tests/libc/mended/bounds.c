@@ -1,5 +1,6 @@
 /* Indices, lengths and sizes. */
 #include "mended.h"
+#include <time.h>
 
 int out_of_bounds_echo_of_a_claimed_length(int mended, unsigned short claimed)
 {
@@ -280,6 +281,14 @@ void out_of_bounds_aligned_by_hand(int mended, unsigned char skip)
 
 	memset(aligned, 0, mended ? 8 : 9);
 	free(block);
+}
+
+int out_of_bounds_time_of_day(int mended)
+{
+	char text[8];
+	time_t now = time(NULL);
+
+	return strftime(text, sizeof text + !mended, "%T", localtime(&now));
 }
 
 int out_of_bounds_terminator_after_a_full_read(int mended)

@@ -130,6 +130,14 @@ void out_of_bounds_after_growing_too_little(int mended, struct buffer *buffer, c
 	strcpy(buffer->bytes + buffer->used, text);
 }
 
+void out_of_bounds_range_of_two_pointers(int mended, const char *start, const char *end)
+{
+	char copy[8];
+
+	if ((size_t)(end - start) <= sizeof copy + !mended)
+		memcpy(copy, start, end - start);
+}
+
 int division_by_zero_averaging_nothing(int mended, const struct link *link)
 {
 	int total = 0, count = 0;
