@@ -31,6 +31,8 @@ mod emit;
 mod error;
 mod explore;
 mod expression;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod interp;
 mod ir;
 mod libc;
