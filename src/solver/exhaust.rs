@@ -6,8 +6,7 @@ use super::search::Found;
 use crate::term::{Bounds, Tape, Term, Terms};
 
 const MOST_ROWS: u64 = 1 << 16;
-/// In evaluation steps, of which a second has room for about this many.
-const MOST_WORK: u64 = 1 << 28;
+const MOST_VARIABLES: usize = 16;
 /// The steps that are evaluated together.
 const BATCH: usize = 1 << 16;
 
@@ -23,10 +22,13 @@ fn candidates(variable: Term, known: Bounds, demanded: u64, most: u64) -> Option
     })
 }
 
-/// `bounds` hold for each step wherever the roots do.
-pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], deadline: Instant) -> Option<Found> {
+/// `bounds` hold for each step wherever the roots do. `work` is the most steps to evaluate.
+pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, deadline: Instant) -> Option<Found> {
+    if tape.variables.len() > MOST_VARIABLES {
+        return None;
+    }
     let roots: Vec<Term> = tape.roots.iter().map(|&root| tape.steps[root as usize].term).collect();
-    let (demanded, most) = (terms.demanded_bits(&roots), MOST_ROWS.min(MOST_WORK / tape.steps.len() as u64));
+    let (demanded, most) = (terms.demanded_bits(&roots), MOST_ROWS.min(u64::from(work) / tape.steps.len() as u64));
     let (mut rows, mut columns) = (1, indexmap::IndexMap::new());
     for (variable, &at) in tape.variable_terms().zip(&tape.variables) {
         let values = candidates(variable, bounds[at as usize], demanded[&variable], most / rows as u64)?;

@@ -16,6 +16,10 @@ const FLOAT_GUESSES: usize = 3000;
 const GUESSING_WORK: usize = 3_000_000;
 const QUICK_CONFLICTS: u32 = 2_000;
 const PATIENT_CONFLICTS: u32 = 20_000;
+const QUICK_STEPS: u32 = 1 << 22;
+const PATIENT_STEPS: u32 = 1 << 28;
+/// A smaller query is likelier to be settled at once by a circuit than by trying every value.
+const LARGE_QUERY: usize = 256;
 const CORES_PER_CONDITION: usize = 32;
 /// Z3 overruns its time limit on terms much larger than this.
 const MOST_NODES: usize = 60_000;
@@ -174,19 +178,20 @@ impl Search {
                 (Ranges, 0),
                 (Orderings, 0),
                 (Guessing, 0),
+                (Enumeration, QUICK_STEPS),
                 (Sat, QUICK_CONFLICTS),
                 (Diagrams, 0),
-                (Enumeration, 0),
+                (Enumeration, PATIENT_STEPS),
                 (Sat, PATIENT_CONFLICTS),
                 (Z3, 0),
             ],
         };
-        for &(layer, conflicts) in layers {
+        for &(layer, effort) in layers {
             let started = Instant::now();
             if self.limits.stopped() || started >= deadline {
                 break;
             }
-            let found = self.ask(layer, conflicts, &mut query);
+            let found = self.ask(layer, effort, &mut query);
             let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
             self.statistics.record(layer, found.is_some(), started);
             match found {
@@ -208,11 +213,12 @@ impl Search {
         Answer::Unknown
     }
 
-    fn ask(&mut self, layer: Layer, conflicts: u32, query: &mut Query) -> Option<Found> {
+    fn ask(&mut self, layer: Layer, effort: u32, query: &mut Query) -> Option<Found> {
         let (terms, tape) = (query.terms, &query.tape);
         match layer {
             Layer::Cache | Layer::Cores => None,
-            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, query.deadline),
+            Layer::Enumeration if effort == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
+            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, effort, query.deadline),
             Layer::Ranges => {
                 let facts = Facts::learn(terms, query.roots());
                 match facts.propagate(terms, tape).filter(|_| !facts.contradictory) {
@@ -238,10 +244,10 @@ impl Search {
             }
             _ if tape.steps.len() > MOST_NODES => None,
             Layer::Sat | Layer::Diagrams if query.has_float_arithmetic() => None,
-            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, conflicts),
+            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, effort),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));
-                self.sat.get_or_insert_default().solve(terms, tape, conflicts)
+                self.sat.get_or_insert_default().solve(terms, tape, effort)
             }
             Layer::Diagrams => bdd::solve(terms, tape),
             Layer::Z3 if query.afresh => z3::solve_in_new_context(terms, tape, query.deadline),

@@ -92,7 +92,7 @@ fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
             assert!(found.is_none_or(|found| satisfiable(found) == wanted), "seed {seed}");
             let tape = Tape::new(&terms, constraints);
             if let Some(bounds) = Facts::learn(&terms, constraints.iter().copied()).propagate(&terms, &tape) {
-                let found = exhaust::solve(&terms, &tape, &bounds, far_off()).unwrap();
+                let found = exhaust::solve(&terms, &tape, &bounds, u32::MAX, far_off()).unwrap();
                 assert_eq!(satisfiable(found), wanted, "seed {seed}");
             }
             wanted
