@@ -8,6 +8,8 @@ use std::process::Command;
 
 const HOMEBREW_DIRECTORIES: [&str; 3] =
     ["/opt/homebrew/opt/z3/lib", "/usr/local/opt/z3/lib", "/home/linuxbrew/.linuxbrew/opt/z3/lib"];
+const Z3_PROBE: &str = r#"#[link(name = "z3")] extern "C" { fn Z3_reset_memory(); }
+fn main() { unsafe { Z3_reset_memory() } }"#;
 
 fn main() {
     if let Err(error) = link_z3().and_then(|()| generate_parsers()) {
@@ -33,7 +35,8 @@ fn link_z3() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-search=native={}", directory.display());
         println!("cargo::rustc-link-arg=-Wl,-rpath,{}", directory.display());
     }
-    if !z3_links(directory.as_deref())? {
+    // Under flags such as a fuzzer's no small program links, and that is not for want of Z3.
+    if !links(Z3_PROBE, directory.as_deref())? && links("fn main() {}", directory.as_deref())? {
         return Err("qsym needs the Z3 library: install it with `apt install libz3-dev` or \
                     `brew install z3`, or set Z3_LIB_DIR to the directory that holds it"
             .into());
@@ -42,13 +45,13 @@ fn link_z3() -> Result<(), Box<dyn Error>> {
 }
 
 /// Links a tiny program, so that a missing Z3 is reported before the real link and in fewer words.
-fn z3_links(directory: Option<&Path>) -> Result<bool, Box<dyn Error>> {
+fn links(program: &str, directory: Option<&Path>) -> Result<bool, Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let probe = out.join("z3_probe.rs");
-    fs::write(&probe, r#"extern "C" { fn Z3_reset_memory(); } fn main() { unsafe { Z3_reset_memory() } }"#)?;
+    fs::write(&probe, program)?;
     let mut rustc = Command::new(env::var("RUSTC")?);
     rustc.arg(&probe).arg("--out-dir").arg(&out);
-    rustc.args(["-l", "z3", "--target", &env::var("TARGET")?]);
+    rustc.args(["--target", &env::var("TARGET")?]);
     rustc.args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split_terminator('\x1f'));
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
