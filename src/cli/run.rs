@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::io::{self, BufWriter};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use super::arguments::{Common, Format};
 use super::terminal::Terminal;
@@ -15,6 +18,7 @@ use crate::term::Terms;
 use crate::{load, query, report};
 
 const FUEL: u64 = 1 << 21;
+const TICK: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that `hlt` ended natively, with SIGILL.
 const HALTED: u8 = 132;
 
@@ -46,12 +50,14 @@ pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Ter
     let terms = Terms::new(image.arena.clone());
     let given = options.inputs.clone().unwrap_or_default();
     let (mut stdin, mut stdout, mut stderr) = (io::stdin(), BufWriter::new(io::stdout()), io::stderr());
-    let mut machine = Machine::new(&image, &terms, Limits::default());
+    let limits = Limits::default();
+    let watcher = watch(options, limits.stop.clone());
+    let mut machine = Machine::new(&image, &terms, limits);
     machine.given = Some(&given);
     machine.console = Some(Console { stdin: &mut stdin, stdout: &mut stdout, stderr: &mut stderr, error: None });
 
     let started = Instant::now();
-    let ending = *run_to_end(&mut machine, options);
+    let ending = *run_to_end(&mut machine, watcher);
     let mut console = machine.console.take().expect("set above");
     terminal.failure = console.error.take().or_else(|| console.stdout.flush().err());
     let mut report = Report { function: Some("main".into()), paths: 1, ..Report::default() };
@@ -89,21 +95,34 @@ pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Ter
     Ok(status)
 }
 
-fn run_to_end(machine: &mut Machine, options: &query::Options) -> Box<Ending> {
-    let (started, max_memory) = (Instant::now(), options.plan().max_memory);
-    loop {
+/// Raises `stop` once a budget is spent, and says which. Counting instructions would not do, since
+/// a call of a model may copy megabytes.
+fn watch(options: &query::Options, stop: Arc<AtomicBool>) -> JoinHandle<Reason> {
+    let (started, max_time, max_memory) = (Instant::now(), options.max_time, options.plan().max_memory);
+    let spent = move || match max_time.is_some_and(|limit| started.elapsed() > limit) {
+        true => Some(Reason::Time),
+        false => (crate::explore::resident_bytes() > max_memory).then_some(Reason::Memory),
+    };
+    thread::spawn(move || {
+        loop {
+            thread::sleep(TICK);
+            if let Some(reason) = spent() {
+                stop.store(true, Ordering::Relaxed);
+                return reason;
+            }
+        }
+    })
+}
+
+fn run_to_end(machine: &mut Machine, watcher: JoinHandle<Reason>) -> Box<Ending> {
+    while !machine.solver.is_stopped() {
         if let Err(ending) = machine.run(FUEL) {
             return ending;
-        }
-        if options.max_time.is_some_and(|limit| started.elapsed() > limit) {
-            return machine.gap(Reason::Time);
-        }
-        if crate::explore::resident_bytes() > max_memory {
-            return machine.gap(Reason::Memory);
         }
         // An error here comes again at the next write or the last flush.
         machine.console.as_mut().map(|console| console.stdout.flush());
     }
+    machine.gap(watcher.join().expect("the watcher does not panic"))
 }
 
 /// Standard output is the program's, so all of this goes to standard error.

@@ -8,11 +8,13 @@ mod confirm;
 mod order;
 mod pool;
 mod seed;
+mod room;
 mod shard;
 mod timeline;
 mod worker;
 
 pub use order::{Guide, Search};
+pub use room::{resident_bytes, safe_bytes, safe_threads};
 pub use shard::Shard;
 
 use std::ops::ControlFlow;
@@ -83,10 +85,6 @@ struct Run<T> {
     pool: Pool<T>,
     /// Whether a worker has begun the first turn, which picks a shard's part or follows the seeds.
     has_begun: AtomicBool,
-}
-
-pub fn resident_bytes() -> u64 {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
 }
 
 /// A break from `listen` ends the run as an interrupt does.

@@ -71,7 +71,7 @@ impl Machine<'_> {
         self.admit(cohort, spare, (0, branch));
         for _ in 0..PATIENCE {
             let members = &mut cohort.members;
-            if !(2..=MOST_MEMBERS).contains(&members.len()) {
+            if !(2..=MOST_MEMBERS).contains(&members.len()) || self.solver.is_stopped() {
                 break;
             }
             let hindmost = (0..members.len()).min_by(|&a, &b| members[a].compare(&members[b]));

@@ -44,7 +44,8 @@ impl Machine<'_> {
             if !settings.record_steps && self.run_concretely(until) {
                 break;
             }
-            if self.step()? && (self.state.steps >= until || self.forked_at.is_some()) {
+            // A call of a model counts as one instruction, however much it does.
+            if self.step()? && (self.state.steps >= until || self.forked_at.is_some() || self.solver.is_stopped()) {
                 break;
             }
         }

@@ -6,6 +6,8 @@ use crate::term::Term;
 
 /// The most bytes of a string whose end depends on inputs.
 const LONGEST_SYMBOLIC: u64 = 1 << 14;
+/// The most bytes that one call reads one by one, during which no budget is looked at.
+const LONGEST: u64 = 1 << 24;
 /// A count up to this is followed in full, even through an input of undeclared size.
 const SHORT_COUNT: u64 = 256;
 
@@ -56,6 +58,9 @@ impl Machine<'_> {
         let terms = self.terms;
         if guard == Term::FALSE || !guard.is_constant() && self.has_ended(text, index, guard)? {
             return Ok(None);
+        }
+        if index > LONGEST {
+            return Err(self.gap(Reason::TooLarge));
         }
         if let Some(byte) = self.plain_byte(text, index) {
             return Ok(Some(byte));

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::binding;
 use crate::error::Error;
-use crate::explore::{Plan, Search, Shard};
+use crate::explore::{self, Plan, Search, Shard};
 use crate::machine::{FaultKind, Models, Settings, SymbolicArguments, Witness};
 use crate::program::Program;
 
@@ -80,7 +80,7 @@ pub struct Options {
     /// Stop after N paths
     #[arg(long, value_name = "N", help_heading = BUDGETS)]
     pub max_paths: Option<u64>,
-    /// Stop when the process has this much memory (default 2G)
+    /// Stop when the process has this much memory (default 2G, or half of the system's cap)
     #[arg(long, value_name = "SIZE", help_heading = BUDGETS, value_parser = parse_bytes)]
     pub max_memory: Option<u64>,
     /// Give up one query after this long (default 10s)
@@ -166,12 +166,12 @@ impl Options {
     }
 
     pub(crate) fn plan(&self) -> Plan {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(explore::safe_threads());
         Plan {
             jobs: self.jobs.map_or_else(cores, usize::from),
             max_time: Some(self.max_time.unwrap_or(MAX_TIME).min(LONGEST_TIME)),
             max_paths: self.max_paths,
-            max_memory: self.max_memory.unwrap_or(MAX_MEMORY),
+            max_memory: self.max_memory.unwrap_or_else(|| MAX_MEMORY.min(explore::safe_bytes())),
             query_time: self.solver_timeout.unwrap_or(SOLVER_TIMEOUT).min(LONGEST_TIME),
             z3_only: self.z3_only,
             search: self.search.unwrap_or_default(),

@@ -91,6 +91,11 @@ impl Solver {
         Solver { splits: FxHashMap::default(), supports: TermMap::default(), search: Search::new(limits) }
     }
 
+    /// Whether the run has been told to end.
+    pub fn is_stopped(&self) -> bool {
+        self.search.limits.stopped()
+    }
+
     pub fn statistics(&self) -> &Statistics {
         &self.search.statistics
     }

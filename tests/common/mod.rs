@@ -28,10 +28,15 @@ pub fn qsym(words: &[&str]) -> Run {
 
 /// With `input` on standard input, which `-` names.
 pub fn qsym_on(input: impl AsRef<[u8]>, words: &[&str]) -> Run {
-    let mut child =
-        command().args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut command = command();
+    command.args(words);
+    run(command, input.as_ref())
+}
+
+pub fn run(mut command: Command, input: &[u8]) -> Run {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // It may refuse its arguments before it reads.
-    child.stdin.take().unwrap().write_all(input.as_ref()).ok();
+    child.stdin.take().unwrap().write_all(input).ok();
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Run { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
