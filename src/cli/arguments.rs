@@ -72,7 +72,10 @@ pub enum Command {
         shell: clap_complete::Shell,
     },
     /// Print the man page
-    Man,
+    Man {
+        /// Write it here instead, with a page for each command
+        directory: Option<PathBuf>,
+    },
 }
 
 impl Arguments {
@@ -86,7 +89,7 @@ impl Arguments {
             Some(Command::Replay(replay)) => Some(&replay.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),
-            Some(Command::Header | Command::Completions { .. } | Command::Man) => None,
+            Some(Command::Header | Command::Completions { .. } | Command::Man { .. }) => None,
         }
     }
 }

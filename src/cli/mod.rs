@@ -13,6 +13,8 @@ mod summary;
 mod table;
 mod terminal;
 
+use std::fs;
+
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::error::Error;
@@ -52,7 +54,13 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         }
         Some(Command::Header) => generated.extend(load::HEADER.bytes()),
         Some(Command::Completions { shell }) => clap_complete::generate(shell, &mut command, "qsym", &mut generated),
-        Some(Command::Man) => clap_mangen::Man::new(command).render(&mut generated).expect("a vector takes any bytes"),
+        Some(Command::Man { directory: Some(directory) }) => {
+            let written = fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(command, &directory));
+            written.map_err(|error| Error::new(format!("cannot write to {}: {error}", directory.display())))?
+        }
+        Some(Command::Man { directory: None }) => {
+            clap_mangen::Man::new(command).render(&mut generated).expect("a vector takes any bytes")
+        }
     }
     terminal.print(&String::from_utf8_lossy(&generated));
     Ok(0)
