@@ -65,6 +65,7 @@ pub fn format(bytes: &[u8]) {
     explore(&link(text.as_bytes()).expect("valid IL"), &Options::default());
 }
 
+/// Replays what it reads.
 pub fn ktest(bytes: &[u8]) {
     saved::read_ktest(bytes).into_iter().for_each(replay);
 }

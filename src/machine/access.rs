@@ -9,7 +9,7 @@ use crate::program::Definition;
 use crate::term::{Bounds, Term, mask};
 
 /// Addresses this near zero, on either side, are members of a null pointer.
-const NULL_REACH: u64 = 0x40_0000 - 4096;
+pub(super) const NULL_REACH: u64 = 0x40_0000 - 4096;
 /// A read with more candidates than this is worth asking the path condition about.
 const FEW_OFFSETS: u64 = 16;
 

@@ -3,6 +3,7 @@
 //! Until then a pointer is an ordinary unknown, so it is null only on a path that tested for that.
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
+use super::access::NULL_REACH;
 use super::inputs::{Pointee, Stretch};
 use super::{Assumption, Ending, InputKind, Machine, Place, Reason, Step, World};
 use crate::memory::{Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Origin, Storage, Value};
@@ -99,6 +100,7 @@ impl Machine<'_> {
         let from_inputs = terms.variables(&[bits]).into_iter().any(is_input);
         match self.bounds(bits) {
             known if known.max < INPUTS_START || known.value().is_some() => self.resolve_by_address(bits),
+            _ if self.is_certain(terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH)) => Ok(None),
             _ if from_inputs && self.terms.bounds(bits).fixed_low_bits() == 0 => Err(self.gap(Reason::InputPointer)),
             _ if self.is_certain(terms.ule(Term::long(crate::memory::GLOBALS_START), bits)) => {
                 self.resolve_by_address(bits)
