@@ -51,10 +51,19 @@ impl Machine<'_> {
         if let (Some(limit), [Some(_), Some(_)]) = (image.settings.unroll, &sides) {
             self.count_lap(limit, &mut sides);
         }
+        let exits = || image.code(self.state.top().function).block_at(self.state.top().pc).exits;
+        let exits = if image.settings.probes && sides.iter().all(Option::is_some) { exits() } else { [true; 2] };
+        if self.state.gait.is_probe && sides.iter().all(Option::is_some) {
+            let usual = usize::from(self.state.gait.sides_taken[1]);
+            sides[if exits[usual] { usual } else { 1 - usual }] = None;
+        }
         match sides {
             [Some(nonzero), Some(zero)] => {
                 self.forked_at = Some(self.state.top().site());
                 let mut copy = self.state.clone();
+                if exits == [false; 2] {
+                    (self.state.gait.sides_taken[0], copy.gait.sides_taken[1]) = (true, true);
+                }
                 take(image, &mut copy, instruction, 1, zero);
                 self.forks.push(copy);
                 take(image, &mut self.state, instruction, 0, nonzero);

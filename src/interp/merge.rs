@@ -4,9 +4,9 @@
 use triomphe::Arc;
 
 use crate::machine::{Frame, InputKind, Machine, State, World};
-use crate::memory::{Content, Object, ObjectId, Storage, Value};
+use crate::memory::{Content, Object, ObjectId, Provenance, Storage, Value};
 use crate::program::Usage;
-use crate::term::Term;
+use crate::term::{Op, Term, Terms};
 
 const MOST_CHANGES: usize = 256;
 
@@ -26,9 +26,16 @@ fn common_width(values: [Value; 2]) -> u8 {
     symbolic.map(|value| Term::from_handle(value.bits).width()).min().unwrap_or(64)
 }
 
-/// Whether choosing between the two would make symbolic what is now concrete.
-fn loses_concreteness(values: [Value; 2]) -> bool {
-    values.iter().all(|value| value.is_defined()) && values.iter().any(|value| value.is_concrete())
+/// Whether choosing between the two would make symbolic what is now concrete, or is a fixed offset
+/// from a pointer input.
+fn loses_concreteness(terms: &Terms, values: [Value; 2]) -> bool {
+    let is_fixed = |value: &Value| match value.implied_origin(terms).provenance(terms) {
+        Provenance::Input(root) => {
+            terms.split_constant(value.term(terms, 64)).0 == root && terms.under(Op::Ite, root).is_none()
+        }
+        _ => value.is_concrete(),
+    };
+    values.iter().all(|value| value.is_defined()) && values.iter().any(is_fixed)
 }
 
 impl Machine<'_> {
@@ -36,6 +43,9 @@ impl Machine<'_> {
         let terms = self.terms;
         let place = |frame: &Frame| (frame.site(), frame.first_object, frame.interrupts);
         if !a.frames.iter().map(place).eq(b.frames.iter().map(place)) || a.stack_objects != b.stack_objects {
+            return None;
+        }
+        if a.gait.is_probe || b.gait.is_probe {
             return None;
         }
         let slots = self.changed_slots(a, b)?;
@@ -85,7 +95,7 @@ impl Machine<'_> {
                 let value = Usage::result_of(code, pc.saturating_sub(1)).filter(|_| just_returned).unwrap_or(slot);
                 if is_live
                     && usage.steers(value, result_steers)
-                    && loses_concreteness([a.registers[base + slot], b.registers[base + slot]])
+                    && loses_concreteness(self.terms, [a.registers[base + slot], b.registers[base + slot]])
                 {
                     return None;
                 }
@@ -127,7 +137,9 @@ impl Machine<'_> {
                 x.origin != y.origin && [x, y].iter().any(|value| value.origin.as_object().is_some());
             // Swapping elements builds a sorting network, which is far harder than its paths.
             let reorders = x.is_symbolic() && changes.iter().any(|other| other.values[1] == x);
-            points_elsewhere || reorders || change.bytes >= 4 && loses_concreteness(change.values) && steers(change)
+            points_elsewhere
+                || reorders
+                || change.bytes >= 4 && loses_concreteness(self.terms, change.values) && steers(change)
         };
         (!changes.iter().any(costly)).then_some((changes, dead))
     }
@@ -174,7 +186,20 @@ fn merge_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
     for (input, other) in world.inputs.iter_mut().zip(&b.inputs) {
         match (&mut input.kind, &other.kind) {
             _ if input.name != other.name => return None,
-            (InputKind::Object(x), InputKind::Object(y)) if (x.object, x.base) == (y.object, y.base) => {
+            (InputKind::Object(x), InputKind::Object(y))
+                if (x.object, x.base, x.scanning) == (y.object, y.base, y.scanning) =>
+            {
+                // A scan is checked only where it lengthens the object.
+                if x.scanning.is_some() && x.reached != y.reached {
+                    return None;
+                }
+                for &stretch in &y.stretches {
+                    match x.stretches.iter_mut().find(|own| own.site == stretch.site) {
+                        Some(own) if own.count < stretch.count => *own = stretch,
+                        Some(_) => {}
+                        None => x.stretches.push(stretch),
+                    }
+                }
                 x.reached = x.reached.start.min(y.reached.start)..x.reached.end.max(y.reached.end);
                 x.reachable = x.reachable.start.min(y.reachable.start)..x.reachable.end.max(y.reachable.end);
                 let new: Vec<_> =

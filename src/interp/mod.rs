@@ -28,6 +28,12 @@ impl Machine<'_> {
         self.executed += self.state.steps - before;
         match outcome {
             Err(ending) if self.settings().rival.is_some() => self.finish_side(*ending),
+            Err(ending)
+                if self.state.gait.is_probe
+                    && !matches!(&*ending, Ending::Fault(fault) if self.settings().checks(fault.kind)) =>
+            {
+                Err(Box::new(Ending::Excluded))
+            }
             outcome => outcome,
         }
     }

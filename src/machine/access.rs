@@ -146,7 +146,7 @@ impl Machine<'_> {
         let object = self.object(id);
         let offset = terms.sub(bits, Term::long(object.base));
         let Some(size) = object.size else {
-            return self.grow_input(id, guard, offset, length);
+            return self.grow_input(id, guard, offset, length, intent);
         };
         let fits = terms.and(terms.ule(length, size), terms.ule(offset, terms.sub(size, length)));
         self.require(terms.or(terms.not(guard), fits), |machine| {

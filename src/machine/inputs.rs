@@ -48,12 +48,15 @@ pub struct Pointee {
     /// The offsets that those may reach.
     pub reachable: std::ops::Range<i64>,
     pub stretches: Vec<Stretch>,
+    pub scanning: Option<super::walk::Scanning>,
 }
 
 /// How often one instruction has lengthened an object because of a branch on an input.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stretch {
     pub site: Site,
+    /// Of its latest access.
+    pub offset: i64,
     pub count: u64,
     pub decisions: usize,
     pub frames: usize,

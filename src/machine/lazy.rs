@@ -4,8 +4,8 @@
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
 use super::access::NULL_REACH;
-use super::inputs::{Pointee, Stretch};
-use super::{Assumption, Ending, InputKind, Machine, Place, Reason, Step, World};
+use super::inputs::Pointee;
+use super::{Assumption, Ending, InputKind, Intent, Machine, Place, Reason, Step, World};
 use crate::memory::{Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Origin, Storage, Value};
 use crate::term::{NameId, Op, Term, Terms};
 
@@ -179,6 +179,7 @@ impl Machine<'_> {
             reachable: 0..0,
             reached_symbolically,
             stretches,
+            scanning: None,
         });
         self.register(name, InputKind::Object(Box::new(pointee)), true);
         self.reset_pointee(name)?;
@@ -251,7 +252,11 @@ impl Machine<'_> {
         Ok(Value::concrete(address, Origin::object(id)))
     }
 
-    fn pointee_mut(&mut self, id: ObjectId) -> &mut Pointee {
+    pub(super) fn pointee(&self, id: ObjectId) -> &Pointee {
+        self.pointees().find(|pointee| pointee.object == id).expect("only inputs lack a size")
+    }
+
+    pub(super) fn pointee_mut(&mut self, id: ObjectId) -> &mut Pointee {
         let found = self.state.world_mut().inputs.iter_mut().find_map(|input| match &mut input.kind {
             InputKind::Object(pointee) if pointee.object == id => Some(pointee),
             _ => None,
@@ -260,9 +265,16 @@ impl Machine<'_> {
     }
 
     /// Lets an object of undeclared size cover an access.
-    pub(super) fn grow_input(&mut self, id: ObjectId, guard: Term, offset: Term, length: Term) -> Step<Option<Place>> {
+    pub(super) fn grow_input(
+        &mut self,
+        id: ObjectId,
+        guard: Term,
+        offset: Term,
+        length: Term,
+        intent: Intent,
+    ) -> Step<Option<Place>> {
         let terms = self.terms;
-        let pointee = self.pointees().find(|pointee| pointee.object == id).expect("only inputs lack a size");
+        let pointee = self.pointee(id);
         let (reached, pointer, base) = (pointee.reached.clone(), pointee.pointer, pointee.base);
         // The pointer is now known, so put it in and let it cancel.
         let offset = pointer.map_or(offset, |pointer| terms.replace(offset, pointer, Term::long(base)));
@@ -270,10 +282,14 @@ impl Machine<'_> {
         let Some(offsets) = self.bound_offset(guard, offset)? else {
             return Ok(None);
         };
-        match (offsets.concrete().map(|start| start as i64), length.value().filter(|_| guard == Term::TRUE)) {
+        let access = (offsets.concrete().map(|start| start as i64), length.value().filter(|_| guard == Term::TRUE));
+        if let ((Some(start), Some(1)), Intent::Read) = (access, intent) {
+            self.begin_scan(id, start);
+        }
+        match access {
             (Some(start), Some(length)) if reached.start <= start && start + length as i64 <= reached.end => {}
             (Some(start), Some(length)) => {
-                self.count_stretch(id)?;
+                self.stretch(id, start, length, intent)?;
                 self.pointee_mut(id).reached = reached.start.min(start)..reached.end.max(start + length as i64);
             }
             _ => {
@@ -320,35 +336,5 @@ impl Machine<'_> {
             true => Ok(self.offsets(offset, low, high)),
             false => Err(self.gap(Reason::TooLarge)),
         }
-    }
-
-    /// Stops a loop or recursion that walks along an input for as long as the inputs let it.
-    fn count_stretch(&mut self, id: ObjectId) -> Step<()> {
-        let (site, decisions, frames) = (self.state.top().site(), self.state.path.len(), self.state.frames.len());
-        let counted = self.state.frames.iter().rev().take(8).find_map(|frame| {
-            let code = self.image.code(frame.function);
-            let guards = &code.blocks[code.block_at(frame.pc).in_loop?.0 as usize].guards;
-            let is_concrete = |slot: &u32| self.state.registers[(frame.base + slot) as usize].is_concrete();
-            Some(guards.iter().any(|guard| guard.iter().all(is_concrete)))
-        });
-        let limit = self.settings().max_length;
-        let stretches = &mut self.pointee_mut(id).stretches;
-        let Some(stretch) = stretches.iter_mut().find(|stretch| stretch.site == site) else {
-            stretches.push(Stretch { site, count: 1, decisions, frames });
-            return Ok(());
-        };
-        let unbounded = counted.map_or(frames > stretch.frames, |counted| !counted);
-        *stretch = Stretch {
-            site,
-            count: stretch.count + u64::from(unbounded && decisions != stretch.decisions),
-            decisions,
-            frames,
-        };
-        // One more than the limit, for a terminator.
-        if stretch.count > limit + 1 {
-            self.assumptions.insert(Assumption::Length(limit));
-            return Err(Box::new(Ending::Excluded));
-        }
-        Ok(())
     }
 }

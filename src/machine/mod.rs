@@ -17,6 +17,7 @@ mod start;
 mod state;
 mod strings;
 mod trouble;
+mod walk;
 mod witness;
 
 pub use access::{Intent, Place};
@@ -34,7 +35,7 @@ use std::collections::BTreeSet;
 
 use crate::memory::{Site, Value};
 use crate::solver::{Extension, Limits, Side, Solver};
-use crate::term::{Bounds, Term, Terms};
+use crate::term::{Bounds, Support, Term, Terms};
 
 /// The most values of one term that are followed, each on its own path.
 const MOST_CASES: usize = 256;
@@ -100,6 +101,10 @@ impl<'a> Machine<'a> {
     pub fn sides(&mut self, condition: Term) -> Step<[Option<Extension>; 2]> {
         if self.state.path.len() >= self.settings().max_decisions {
             return Err(self.gap(Reason::Decisions));
+        }
+        // A probe is not worth a real query.
+        if self.state.gait.is_probe && self.terms.node(condition).support == Support::Many {
+            return Err(Box::new(Ending::Excluded));
         }
         Ok(self.solver.split(self.terms, &self.state.path, condition).map(|side| match side {
             Side::Feasible(extension) => Some(extension),

@@ -25,6 +25,8 @@ pub struct Settings {
     pub max_length: u64,
     /// Whether the user chose it, so that longer inputs are of no interest.
     pub length_is_stated: bool,
+    /// Whether a few paths look for overflows past `max_length`.
+    pub probes: bool,
     pub max_decisions: usize,
     pub max_steps: u64,
     pub unroll: Option<u32>,

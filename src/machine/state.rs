@@ -32,6 +32,7 @@ pub struct State {
     pub trail: Trail,
     /// Whether it has just taken a side of a branch that no path had taken.
     pub discovered: bool,
+    pub gait: super::walk::Gait,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -159,6 +160,7 @@ impl Clone for State {
             world: self.world.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
+            gait: self.gait,
             discovered: false,
         }
     }
@@ -176,6 +178,7 @@ impl State {
             world: Arc::default(),
             events: List::default(),
             trail: Trail::default(),
+            gait: Default::default(),
             discovered: false,
         }
     }

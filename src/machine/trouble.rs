@@ -225,7 +225,7 @@ impl fmt::Display for Assumption {
             Assumption::Declared(text) => write!(out, "{text}"),
             Assumption::InputObjects => write!(
                 out,
-                "each pointer input has an object of its own, as large as the code needs, and is null only where the code tests for null"
+                "each pointer input has an object of its own, as large as the code needs (--arg gives it a size), and is null only where the code tests for null"
             ),
             Assumption::Depth(depth) => write!(out, "linked inputs are at most {depth} objects deep (--depth)"),
             Assumption::Length(length) => {

@@ -10,6 +10,8 @@ use crate::term::Term;
 const BEFORE: &str = "[..0]";
 /// Bytes past this many are left out of a witness if they are all zero.
 const ALWAYS_WRITTEN: u64 = 1 << 16;
+/// So many bytes of a string are made letters, where they need only not be zero.
+const READABLE_BYTES: i64 = 128;
 
 /// A value for each input of a path, in the order in which the path met them.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -165,6 +167,14 @@ impl Machine<'_> {
                     let fitting = ranges.iter().filter(|(_, high)| *high < 1 << (value.width() - 2));
                     wishes
                         .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
+                }
+                InputKind::Object(ref pointee) if pointee.scanning.is_some() || !pointee.suffix.is_empty() => {
+                    let end = pointee.size.and_then(Term::value).map_or(pointee.reached.end, |size| size as i64);
+                    let bytes = (0..end.min(READABLE_BYTES)).map(|offset| terms.byte_variable(input.name, offset));
+                    wishes
+                        .extend(bytes.map(|byte| {
+                            terms.or(terms.equals(byte, 0), terms.between(byte, b'a'.into(), b'z'.into()))
+                        }));
                 }
                 _ => {}
             }

@@ -5,11 +5,13 @@ mod flow;
 mod likeness;
 mod link;
 mod lower;
+mod scan;
 mod slots;
+mod usage;
 
 pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation};
 pub use flow::{operands, successors};
-pub use slots::Usage;
+pub use usage::Usage;
 
 use std::sync::Arc;
 

@@ -64,6 +64,7 @@ pub fn compare(
     let settings = Settings {
         rival: Some(pair.1),
         record_output: true,
+        probes: false,
         unchecked: options.unchecked(&[FaultKind::Leak]),
         ..options.settings(program, pair.0)?
     };

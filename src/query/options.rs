@@ -138,6 +138,7 @@ impl Options {
             max_depth: self.depth.unwrap_or(DEPTH),
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
             length_is_stated: self.length.is_some(),
+            probes: self.length.is_none(),
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
             unroll: self.unroll,

@@ -1,0 +1,146 @@
+//! What is done with each slot: when it is live and what it feeds.
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::code::{Code, Kind, Operation};
+use super::scan::{Scan, scans};
+use crate::ir::{Class, Opcode};
+use crate::memory::{ObjectId, Value};
+
+/// Values are numbered as [`Usage::result_of`] says, since a scratch slot is a new one at each write.
+pub(super) struct Dataflow {
+    /// For each instruction, the values that it reads.
+    pub sources: Vec<SmallVec<[usize; 2]>>,
+    /// For each value, the instructions that write it.
+    pub makers: Vec<SmallVec<[usize; 1]>>,
+}
+
+impl Dataflow {
+    fn new(code: &Code) -> Dataflow {
+        let makers = vec![SmallVec::new(); code.frame.len() + code.instructions.len()];
+        let (mut flow, mut latest) = (Dataflow { sources: Vec::new(), makers }, FxHashMap::default());
+        for (pc, instruction) in code.instructions.iter().enumerate() {
+            flow.sources
+                .push(code.effects(pc).0.iter().map(|slot| *latest.get(slot).unwrap_or(&(*slot as usize))).collect());
+            if let Some(value) = Usage::result_of(code, pc) {
+                latest.insert(instruction.result, value);
+                flow.makers[value].push(pc);
+            }
+        }
+        flow
+    }
+}
+
+/// What merging and input objects need to know about a function's slots.
+pub struct Usage {
+    /// For each block, the slots whose values on entry may be read.
+    pub live: Vec<FixedBitSet>,
+    /// Values that feed an address, a size or the end of a loop: making one symbolic costs queries.
+    /// A slot stands for itself; after the slots, a position stands for a scratch result made there.
+    steering: FixedBitSet,
+    /// Values that feed the function's result.
+    returned: FixedBitSet,
+    pub scans: Vec<Scan>,
+}
+
+impl Usage {
+    /// `result_steers` says whether the function's own result steers its caller.
+    pub fn steers(&self, value: usize, result_steers: bool) -> bool {
+        self.steering[value] || result_steers && self.returned[value]
+    }
+
+    /// How [`Usage::steers`] knows the result of an instruction.
+    pub fn result_of(code: &Code, pc: usize) -> Option<usize> {
+        let result = code.effects(pc).1?;
+        Some(if result >= code.first_scratch { code.frame.len() + pc } else { result as usize })
+    }
+
+    /// The fields whose loads steer the function, each as its global, if any, and its offset.
+    pub fn steering_fields(code: &Code) -> Vec<(Option<ObjectId>, u64)> {
+        let steers = |&pc: &usize| {
+            matches!(code.details[pc].operation, Operation::Load { bytes: 4 | 8, .. })
+                && Usage::result_of(code, pc).is_some_and(|value| code.usage().steers(value, false))
+        };
+        let field = |pc: usize| {
+            let address = code.instructions[pc].first;
+            let sum = pc.checked_sub(1).filter(|&before| {
+                code.instructions[before].kind == Kind::Add64 && code.instructions[before].result == address
+            });
+            let (base, offset) = sum.map_or((address, Value::ZERO), |sum| {
+                (code.instructions[sum].first, code.frame[code.instructions[sum].second as usize])
+            });
+            offset.is_plain().then(|| (code.frame[base as usize].origin.as_object(), offset.bits))
+        };
+        (0..code.instructions.len()).filter(steers).filter_map(field).collect()
+    }
+
+    pub(super) fn new(code: &Code) -> Usage {
+        let (mut steering, mut returned) = (Vec::new(), Vec::new());
+        let flow = Dataflow::new(code);
+        for (pc, sources) in flow.sources.iter().enumerate() {
+            let operation = code.details[pc].operation;
+            match operation {
+                Operation::Load { .. } | Operation::Alloc | Operation::Blit { .. } => steering.extend(sources),
+                Operation::Store { .. } => steering.push(sources[1]),
+                Operation::Branch if code.block_at(pc as u32).exits.contains(&true) => steering.extend(sources),
+                Operation::Compute(
+                    Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem,
+                    Class::Word | Class::Long,
+                ) => steering.push(sources[1]),
+                Operation::Return { .. } => returned.extend(sources),
+                Operation::Call(_) => steering.push(sources[0]),
+                _ => {}
+            }
+        }
+        let computes = |pc: &&usize| matches!(code.details[**pc].operation, Operation::Move | Operation::Compute(..));
+        let closure = |mut pending: Vec<usize>| {
+            let mut reached = FixedBitSet::with_capacity(flow.makers.len());
+            while let Some(node) = pending.pop() {
+                if !reached.put(node) {
+                    pending.extend(flow.makers[node].iter().filter(computes).flat_map(|&pc| &flow.sources[pc]));
+                }
+            }
+            reached
+        };
+        Usage {
+            live: liveness(code),
+            steering: closure(steering),
+            returned: closure(returned),
+            scans: scans(code, &flow),
+        }
+    }
+}
+
+fn liveness(code: &Code) -> Vec<FixedBitSet> {
+    let mut live = vec![FixedBitSet::with_capacity(code.frame.len()); code.blocks.len()];
+    if code.sets_jumps {
+        live.iter_mut().for_each(|slots| slots.insert_range(..code.first_scratch as usize));
+        return live;
+    }
+    let block_of = |pc: u32| code.details[pc as usize].block.0 as usize;
+    let mut now = FixedBitSet::with_capacity(code.frame.len());
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (pc, instruction) in code.instructions.iter().enumerate().rev() {
+            match code.details[pc].operation {
+                Operation::Jump | Operation::Branch => {
+                    now.clone_from(&live[block_of(instruction.result)]);
+                    now.union_with(&live[block_of(instruction.second)]);
+                }
+                Operation::Return { .. } | Operation::Halt => now.clear(),
+                _ => {}
+            }
+            let (sources, result) = code.effects(pc);
+            result.into_iter().for_each(|slot| now.remove(slot as usize));
+            now.extend(sources.into_iter().map(|slot| slot as usize));
+            let block = block_of(pc as u32);
+            if code.blocks[block].start as usize == pc && live[block] != now {
+                live[block].clone_from(&now);
+                changed = true;
+            }
+        }
+    }
+    live
+}

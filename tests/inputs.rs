@@ -1,0 +1,48 @@
+//! Pointer parameters with no harness.
+
+mod common;
+
+use common::qsym;
+
+/// Each function of the file, with its fault kinds.
+fn verdicts(file: &str) -> Vec<(String, Vec<String>)> {
+    let run = qsym(&["check", "--all", file, "--format=json", "--max-time=10m"]);
+    let row = |record: serde_json::Value| {
+        assert_eq!(record["gaps"], serde_json::json!([]), "in {}", record["function"]);
+        let kinds = record["faults"].as_array().unwrap().iter().map(|fault| fault["kind"].as_str().unwrap().to_owned());
+        let mut kinds: Vec<String> = kinds.collect();
+        kinds.dedup();
+        (record["function"].as_str().unwrap().to_owned(), kinds)
+    };
+    run.records().into_iter().filter(|record| record["type"] == "function").map(row).collect()
+}
+
+#[test]
+fn walks_that_overrun_are_found_and_their_near_misses_pass() {
+    let verdicts = verdicts("tests/inputs/walks.qbe");
+    assert_eq!(verdicts.len(), 13);
+    for (function, kinds) in verdicts {
+        let expected = if function.starts_with("bad_") { &["out-of-bounds"][..] } else { &[] };
+        assert_eq!(kinds, expected, "in {function}");
+    }
+}
+
+#[test]
+fn the_examples_need_no_harness() {
+    let row = |function: &str, kinds: &[&str]| (function.to_owned(), kinds.iter().map(|&kind| kind.into()).collect());
+    assert_eq!(verdicts("examples/count.qbe"), [row("count", &[]), row("count_buggy", &["out-of-bounds"])]);
+    assert_eq!(verdicts("examples/list.qbe"), [row("without", &[]), row("without_buggy", &["null-dereference"])]);
+}
+
+#[test]
+fn a_given_length_is_not_exceeded() {
+    let run = qsym(&["check", "tests/inputs/walks.qbe", "bad_copy", "--format=json", "--length=3"]);
+    assert_eq!(run.findings(), [""; 0]);
+}
+
+#[test]
+fn a_declared_buffer_is_not_taken_for_a_string() {
+    let run = qsym(&["check", "tests/inputs/walks.qbe", "pair", "--format=json", "--arg=1=buf:4"]);
+    let fault = &run.summary()["faults"][0];
+    assert_eq!((&fault["kind"], &fault["object"]["size"]), (&"out-of-bounds".into(), &4.into()));
+}
