@@ -77,3 +77,38 @@ impl Write {
         Some(terms.all([same, happened].into_iter().chain(unchanged)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::memory::{Background, Content, Offsets, Value};
+    use crate::term::{Term, Terms};
+
+    /// Mixed writes of overlapping ranges and sizes, against an array of bytes.
+    #[test]
+    fn reads_see_what_plain_bytes_would() {
+        for seed in 0..300 {
+            let (terms, mut random) = (Terms::default(), fastrand::Rng::with_seed(seed));
+            let (mut content, mut plain) = (Content::from(Background::Zero), [0u8; 64]);
+            let mut chosen = crate::term::TermMap::default();
+            for step in 0..12 {
+                let bytes: u8 = if random.u8(..5) == 0 { 1 } else { 2 };
+                let (first, last_index) = (2 * random.u64(..3), [0, 5, 7, 7, 12][random.usize(..5)]);
+                let variable = terms.scalar_variable(terms.intern_name(&format!("i{step}")), 8);
+                let index = random.u64(..=last_index);
+                chosen.insert(variable, index);
+                let offset = terms.plus(terms.mul(terms.zext(variable, 64), Term::long(2)), first);
+                let offsets = Offsets::between(&terms, offset, first, first + 2 * last_index, 1);
+                let cell = &mut plain[(first + 2 * index) as usize..][..bytes.into()];
+                if random.bool() {
+                    let value = random.u16(..);
+                    cell.copy_from_slice(&value.to_le_bytes()[..bytes.into()]);
+                    content.write(&terms, offsets, bytes, Value::number(value.into()).cut(&terms, bytes * 8)).unwrap();
+                } else {
+                    let read = content.read(&terms, offsets, bytes).unwrap().term(&terms, bytes * 8);
+                    let found = terms.evaluate(read, |variable| chosen[&variable]).to_le_bytes();
+                    assert_eq!(&found[..bytes.into()], cell, "seed {seed}, step {step}");
+                }
+            }
+        }
+    }
+}

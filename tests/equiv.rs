@@ -1,0 +1,38 @@
+//! `qsym equiv`. Its agreement with brute force is tested in `differential`.
+
+mod common;
+
+use common::qsym;
+
+const PAIRS: &str = "tests/equiv/pairs.qbe";
+
+fn compare(name: &str) -> common::Run {
+    qsym(&["equiv", PAIRS, &format!("{name}_a"), PAIRS, &format!("{name}_b")])
+}
+
+#[test]
+fn alike_functions_are_verified() {
+    for name in ["same_sum", "same_nan", "same_heap", "same_swap"] {
+        assert_eq!(compare(name).status, Some(0), "{:#?}", compare(name));
+    }
+}
+
+#[test]
+fn each_thing_that_can_be_observed_is_compared() {
+    let runs = ["zeros", "fault", "output", "global", "memory", "heap", "status"].map(compare);
+    assert!(runs.iter().all(|run| run.status == Some(1)), "{runs:#?}");
+    insta::assert_snapshot!(runs.map(|run| run.stdout).join("\n"));
+}
+
+#[test]
+fn a_file_is_identical_to_itself_without_a_path_explored() {
+    let run = qsym(&["equiv", PAIRS, PAIRS, "--format=json"]);
+    assert_eq!((run.status, &run.summary()["paths"]), (Some(0), &0.into()));
+}
+
+#[test]
+fn functions_of_different_types_are_refused() {
+    let run = qsym(&["equiv", PAIRS, "same_sum_a", PAIRS, "zeros_a"]);
+    assert_eq!(run.status, Some(2));
+    assert!(run.stderr.contains("take or return different types"), "{run:?}");
+}
