@@ -11,6 +11,8 @@ const PIECES_PER_SHARD: usize = 128;
 const MOST_PIECES: usize = 100_000;
 /// Ends the shared work on a program that seldom forks.
 const MOST_ROUNDS: usize = 4096;
+/// The rounds to wait for a wider tree, once there is a piece for each shard.
+const PATIENCE: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
@@ -31,20 +33,39 @@ impl FromStr for Shard {
     }
 }
 
+/// Hands out in turn the paths that end in the top of the tree, which every shard meets.
+pub struct Dealer {
+    shard: Shard,
+    dealt: u32,
+}
+
+impl Dealer {
+    pub fn keeps_next(&mut self) -> bool {
+        self.dealt = self.dealt % self.shard.count + 1;
+        self.dealt == self.shard.index
+    }
+}
+
 impl Shard {
     /// Replaces the first stack by this shard's share. No step here depends on time or on threads.
     pub(super) fn deal<T>(self, worker: &mut Worker<T>, task: &mut Task) {
         let count = self.count as usize;
-        worker.is_muted = self.index > 1;
-        for _ in 0..MOST_ROUNDS {
-            if worker.is_stopped() || !(1..MOST_PIECES.min(PIECES_PER_SHARD * count)).contains(&task.stack.len()) {
+        worker.dealer = Some(Dealer { shard: self, dealt: 0 });
+        let (mut widest, mut widened_in) = (0, 0);
+        for round in 0..MOST_ROUNDS {
+            let width = task.stack.len();
+            if width > widest {
+                (widest, widened_in) = (width, round);
+            }
+            let has_stalled = width >= count && round - widened_in >= PATIENCE;
+            if worker.is_stopped() || has_stalled || !(1..MOST_PIECES.min(PIECES_PER_SHARD * count)).contains(&width) {
                 break;
             }
             for state in std::mem::take(&mut task.stack) {
                 worker.advance(state, task);
             }
         }
-        worker.is_muted = false;
+        worker.dealer = None;
         // Neighbours are alike in a regular way, which dealing in turn would follow.
         let mut owners: Vec<usize> = (0..task.stack.len()).map(|position| position % count + 1).collect();
         let mut random = fastrand::Rng::with_seed(0);

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::order::{Demand, Order};
 use super::pool::{Stop, Tally, Task};
+use super::shard::Dealer;
 use super::{Finding, Run, Stack, confirm, seed};
 use crate::interp::Cohort;
 use crate::machine::{Assumption, Ending, Fault, Gap, Machine, Reason, State};
@@ -26,8 +27,7 @@ pub struct Worker<'a, T> {
     cohort: Cohort,
     findings: Vec<Finding<T>>,
     tally: Tally,
-    /// While shards are dealt, paths that end belong to the first shard alone.
-    pub is_muted: bool,
+    pub dealer: Option<Dealer>,
 }
 
 impl<'a, T> Worker<'a, T> {
@@ -38,7 +38,7 @@ impl<'a, T> Worker<'a, T> {
         let random = fastrand::Rng::with_seed(plan.random_seed.wrapping_add(number as u64));
         let order = Order { search: plan.search, guide: plan.guide.clone(), random };
         let (cohort, findings, tally) = Default::default();
-        Worker { run, number, machine, order, cohort, findings, tally, is_muted: false }
+        Worker { run, number, machine, order, cohort, findings, tally, dealer: None }
     }
 
     pub fn work(mut self) {
@@ -120,7 +120,7 @@ impl<'a, T> Worker<'a, T> {
             }
             _ => {}
         }
-        if self.is_muted || !self.count_path() {
+        if self.dealer.as_mut().is_some_and(|dealer| !dealer.keeps_next()) || !self.count_path() {
             return;
         }
         let new_fault = match &ending {

@@ -23,8 +23,6 @@ pub struct Settings {
     pub models: Models,
     pub max_depth: u32,
     pub max_length: u64,
-    /// Whether the user chose it, so that longer inputs are of no interest.
-    pub length_is_stated: bool,
     /// Whether a few paths look for overflows past `max_length`.
     pub probes: bool,
     pub max_decisions: usize,

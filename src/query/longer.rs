@@ -18,7 +18,7 @@ const MOST_TIME: Duration = Duration::from_secs(2);
 
 pub fn add_fault(image: &Image, plan: &Plan, report: &mut Report, mut listen: impl FnMut(News<()>) -> ControlFlow<()>) {
     let was_cut = report.assumptions.contains(&Assumption::Length(image.settings.max_length).to_string());
-    if !was_cut || image.settings.length_is_stated || report.verdict != Verdict::Verified || plan.shard.is_some() {
+    if !was_cut || !image.settings.probes || report.verdict != Verdict::Verified || plan.shard.is_some() {
         return;
     }
     let spent = Duration::from_secs_f64(report.stats.cost.as_ref().map_or(0.0, |cost| cost.seconds));
@@ -29,7 +29,8 @@ pub fn add_fault(image: &Image, plan: &Plan, report: &mut Report, mut listen: im
         if started.elapsed() > allowed / 16 {
             return;
         }
-        let longer = super::image(&image.program, Settings { max_length: length, ..image.settings.clone() });
+        let longer =
+            super::image(&image.program, Settings { max_length: length, probes: false, ..image.settings.clone() });
         let plan = Plan {
             jobs: 1,
             search: Search::Dfs,

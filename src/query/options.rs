@@ -137,7 +137,6 @@ impl Options {
             havoc: self.unknown_calls == Some(UnknownCalls::Havoc),
             max_depth: self.depth.unwrap_or(DEPTH),
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
-            length_is_stated: self.length.is_some(),
             probes: self.length.is_none(),
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
