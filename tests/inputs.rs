@@ -35,6 +35,12 @@ fn the_examples_need_no_harness() {
 }
 
 #[test]
+fn a_witness_keeps_only_the_bytes_that_matter() {
+    let run = qsym(&["check", "examples/count.qbe", "count_buggy", "--format=json"]);
+    assert_eq!(run.summary()["faults"][0]["inputs"]["*count_buggy:.1"], hex::encode("\"\0"));
+}
+
+#[test]
 fn a_given_length_is_not_exceeded() {
     let run = qsym(&["check", "tests/inputs/walks.qbe", "bad_copy", "--format=json", "--length=3"]);
     assert_eq!(run.findings(), [""; 0]);

@@ -1,4 +1,4 @@
-//! The built-in library, through C programs whose IL and native output `scripts/build-prelude` records.
+//! The built-in library, through C programs whose IL and native output `scripts/build-il` records.
 
 mod common;
 

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::{Common, Format, Locals};
 use super::shard;
 use super::terminal::Terminal;
-use crate::coverage::{self, Coverage};
-use crate::emit::{Corpus, Finding, Scripts, Selection, Suite, Tree, files};
+use crate::coverage::Coverage;
+use crate::emit::{self, Corpus, Finding, Scripts, Selection, Suite, Tree, files};
 use crate::error::Error;
 use crate::explore::{News, Plan, Visitor, explore};
 use crate::machine::{Ending, FaultKind, Image, Machine, Settings, State, Witness};
@@ -225,7 +225,7 @@ impl<'a> Outputs<'a> {
 
         let (terms, mut reader, mut failure) = (Terms::new(image.arena.clone()), None, None);
         let limits = Limits { query_time: plan.query_time, ..Limits::default() };
-        let mut report = explore(&image, plan, self.visitor(&image, lists_paths, terminal), |news| {
+        let mut report = explore(&image, plan.clone(), self.visitor(&image, lists_paths, terminal), |news| {
             let News::Path(Handed { listing, end }) = news else {
                 return terminal.hear(news, reproduction.as_ref().map(|reproduction| (&program.sources, reproduction)));
             };
@@ -233,7 +233,7 @@ impl<'a> Outputs<'a> {
             if let Some((state, ending, model)) = end.map(|end| *end).filter(|_| failure.is_none()) {
                 let (machine, recorder) =
                     reader.get_or_insert_with(|| (Machine::new(&image, &terms, limits.clone()), Recorder::new(&image)));
-                *machine.state = state;
+                (*machine.state, machine.given) = (state, plan.given.as_ref());
                 let finding = Finding { number: self.paths, machine, ending: &ending, model: &model, recorder };
                 failure = self.take(finding, lists_paths, terminal).err();
             }
@@ -247,7 +247,16 @@ impl<'a> Outputs<'a> {
         self.coverage.add_run(&image, is_whole && report.gaps.is_empty());
         target.iter().for_each(|target| target.annotate(&mut report));
         (report.options, report.shard) = (options.saved_words(), shard::stamp(&image, options));
-        failure.map_or(Ok(report), Err)
+        if let Some(failure) = failure {
+            return Err(failure);
+        }
+        if is_whole && let Some(fault) = query::fault_past_length(&image, &plan, &report) {
+            // Running it again gives this path all that the others get, such as a reproducer.
+            let plan = Plan { given: Some(fault.inputs.clone()), ..plan.clone() };
+            report.absorb(self.explore(image.settings.clone(), plan, lists_paths, terminal, reproduction)?);
+            report.add_fault(fault);
+        }
+        Ok(report)
     }
 
     fn take(&mut self, mut finding: Finding, lists_paths: bool, terminal: &mut Terminal) -> Result<(), Error> {
@@ -284,7 +293,7 @@ impl<'a> Outputs<'a> {
         }
         terminal.flush();
         arguments.lcov.iter().try_for_each(|file| write_lcov(file, coverage, self.program))?;
-        arguments.graph.iter().try_for_each(|file| files::replace(file, coverage::graph(coverage).as_bytes()))?;
+        arguments.graph.iter().try_for_each(|file| files::replace(file, emit::graph(coverage).as_bytes()))?;
         arguments.tree.iter().try_for_each(|file| files::replace(file, self.tree.dot().as_bytes()))?;
         let mut lines = self.suite.map(|suite| suite.finish(self.program)).transpose()?.unwrap_or_default();
         lines.extend(self.corpus.map(Corpus::finish));
@@ -306,7 +315,7 @@ fn print_explanations(explanations: Vec<Explanation>, terminal: &mut Terminal) {
 /// IL that came from cproc or standard input is in no file, so it is saved beside the tracefile.
 fn write_lcov(file: &Path, coverage: &Coverage, program: &Program) -> Result<(), Error> {
     let mut saved = FxHashMap::<FileId, String>::default();
-    let text = coverage::lcov(coverage, |id| {
+    let text = emit::lcov(coverage, |id| {
         let name = program.sources.name(id);
         if Path::new(name).is_file() && !name.contains(char::is_control) || !file.is_file() && file.exists() {
             return Ok(name.to_owned());

@@ -1,13 +1,17 @@
-//! Files made from paths: unit tests in C, `.ktest` files, SMT-LIB scripts and the tree of paths.
+//! Files made from paths: unit tests in C, `.ktest` files, SMT-LIB scripts, coverage and graphs.
 
 mod corpus;
-pub mod dot;
+mod dot;
 pub mod files;
+mod graph;
+mod lcov;
 mod scripts;
 mod suite;
 mod tree;
 
 pub use corpus::Corpus;
+pub use graph::graph;
+pub use lcov::lcov;
 pub use scripts::Scripts;
 pub use suite::{Selection, Suite, plain_byte};
 pub use tree::Tree;

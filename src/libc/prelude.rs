@@ -1,4 +1,4 @@
-//! The part of the library that is written in C, as the IL that `scripts/build-prelude` makes of it.
+//! The part of the library that is written in C, as the IL that `scripts/build-il` makes of it.
 //! Like an archive's, a member is parsed only for a program that needs one of its symbols.
 
 macro_rules! members {

@@ -3,6 +3,7 @@
 //! What the pointer `P` points to is named `*P`, and what the pointer at offset 8 of `B` points to
 //! is `*(B+8)`. Bytes before the start of `B`, as in a header, are `B[..0]`.
 
+use super::inputs::Pointee;
 use super::{InputKind, Machine};
 use crate::solver::Model;
 use crate::term::Term;
@@ -156,6 +157,15 @@ impl Machine<'_> {
         Witness(assignments)
     }
 
+    /// Whether it is declared as a string, or a loop or the library reads it as one.
+    fn is_text(&self, pointee: &Pointee) -> bool {
+        let may_be_skipped =
+            |&(offset, length): &(Term, Term)| offset.is_constant() && self.terms.bounds(length).max == 1;
+        pointee.scanning.is_some()
+            || !pointee.suffix.is_empty()
+            || pointee.reached_symbolically.iter().any(may_be_skipped)
+    }
+
     /// Conditions that keep the inputs small and readable.
     pub fn small_input_wishes(&self) -> Vec<Term> {
         let terms = self.terms;
@@ -168,8 +178,9 @@ impl Machine<'_> {
                     wishes
                         .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
                 }
-                InputKind::Object(ref pointee) if pointee.scanning.is_some() || !pointee.suffix.is_empty() => {
-                    let end = pointee.size.and_then(Term::value).map_or(pointee.reached.end, |size| size as i64);
+                InputKind::Object(ref pointee) if self.is_text(pointee) => {
+                    let read = pointee.reached.end.max(pointee.reachable.end);
+                    let end = pointee.size.and_then(Term::value).map_or(read, |size| size as i64);
                     let bytes = (0..end.min(READABLE_BYTES)).map(|offset| terms.byte_variable(input.name, offset));
                     wishes
                         .extend(bytes.map(|byte| {

@@ -6,9 +6,9 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use crate::explore::{self, News, Plan, Search};
+use crate::explore::{self, Plan, Search};
 use crate::machine::{Assumption, Image, Settings};
-use crate::record::{Report, Verdict};
+use crate::record::{Fault, Report, Verdict};
 
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
 const LENGTHS: [u64; 3] = [72, 272, 1040];
@@ -16,10 +16,12 @@ const LENGTHS: [u64; 3] = [72, 272, 1040];
 const PATHS_PER_ELEMENT: u64 = 3;
 const MOST_TIME: Duration = Duration::from_secs(2);
 
-pub fn add_fault(image: &Image, plan: &Plan, report: &mut Report, mut listen: impl FnMut(News<()>) -> ControlFlow<()>) {
+/// A fault that the run behind `report` was too short to meet.
+pub fn fault_past_length(image: &Image, plan: &Plan, report: &Report) -> Option<Fault> {
     let was_cut = report.assumptions.contains(&Assumption::Length(image.settings.max_length).to_string());
-    if !was_cut || !image.settings.probes || report.verdict != Verdict::Verified || plan.shard.is_some() {
-        return;
+    let is_whole = plan.shard.is_none() && plan.given.is_none();
+    if !was_cut || !image.settings.probes || report.verdict != Verdict::Verified || !is_whole {
+        return None;
     }
     let spent = Duration::from_secs_f64(report.stats.cost.as_ref().map_or(0.0, |cost| cost.seconds));
     let allowed = plan.max_time.map_or(MOST_TIME, |time| time.saturating_sub(spent).min(MOST_TIME));
@@ -27,7 +29,7 @@ pub fn add_fault(image: &Image, plan: &Plan, report: &mut Report, mut listen: im
     for length in LENGTHS {
         // Each length costs many times the one before.
         if started.elapsed() > allowed / 16 {
-            return;
+            return None;
         }
         let longer =
             super::image(&image.program, Settings { max_length: length, probes: false, ..image.settings.clone() });
@@ -40,10 +42,8 @@ pub fn add_fault(image: &Image, plan: &Plan, report: &mut Report, mut listen: im
             ..plan.clone()
         };
         if let Some(fault) = explore::explore::<()>(&longer, plan, None, |_| ControlFlow::Continue(())).faults.pop() {
-            // There is nothing left for a listener to stop.
-            let _ = listen(News::Fault(&fault));
-            report.add_fault(fault);
-            return;
+            return Some(fault);
         }
     }
+    None
 }

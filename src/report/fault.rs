@@ -61,7 +61,8 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
         diagnostic = diagnostic.note(details);
     } else {
         diagnostic = mark(diagnostic, &fault.location, &format!("in `{}`", fault.location.function), Diagnostic::at);
-        diagnostic = fault.object.iter().fold(diagnostic, describe_object);
+        // A leak is blamed on its allocation, which is not worth quoting twice.
+        diagnostic = fault.object.iter().filter(|_| fault.kind != FaultKind::Leak).fold(diagnostic, describe_object);
     }
     if !fault.callers.is_empty() {
         let call = |caller: &Location| format!("called from `{}` at {}", caller.function, place(caller));

@@ -6,12 +6,16 @@ use fastrand::Rng;
 
 use crate::term::{Bounds, Op, Step, Tape, Term, Terms, mask, sign_bit, signed};
 
+const CAUTIOUS_MOVES: usize = 4;
+
 pub struct Guesser<'a> {
     terms: &'a Terms,
     tape: &'a Tape,
     bounds: &'a [Bounds],
     values: &'a mut [u64],
     rng: Rng,
+    /// Whether small steps have had their chance. People would rather read small values.
+    is_bold: bool,
 }
 
 type Goal = (usize, u64);
@@ -19,13 +23,14 @@ type Goal = (usize, u64);
 impl<'a> Guesser<'a> {
     pub fn new(terms: &'a Terms, tape: &'a Tape, bounds: &'a [Bounds], values: &'a mut [u64]) -> Self {
         let rng = Rng::with_seed(terms.rank(tape.steps[tape.roots[0] as usize].term));
-        Guesser { terms, tape, bounds, values, rng }
+        Guesser { terms, tape, bounds, values, rng, is_bold: false }
     }
 
     /// Whether the values satisfy every root after at most `moves` changes.
     pub fn search(&mut self, moves: usize) -> bool {
         let mut best = (usize::MAX, self.values.to_vec());
-        for _ in 0..moves {
+        for made in 0..moves {
+            self.is_bold = made >= CAUTIOUS_MOVES;
             let failing: Vec<u32> =
                 self.tape.roots.iter().copied().filter(|&root| self.values[root as usize] == 0).collect();
             if failing.len() <= best.0 {
@@ -91,8 +96,8 @@ impl<'a> Guesser<'a> {
     fn distance(&mut self, room: u64) -> u64 {
         match self.rng.u8(..4) {
             0 | 1 => 0,
-            2 => self.rng.u64(..=room.min(16)),
-            _ => self.rng.u64(..=room),
+            3 if self.is_bold => self.rng.u64(..=room),
+            _ => self.rng.u64(..=room.min(16)),
         }
     }
 

@@ -19,6 +19,12 @@ pub fn smt_symbol(name: &str) -> String {
     symbol + "|"
 }
 
+/// Quoting does not set a plain word such as `and` apart from the solver's own, so it gets a `$`.
+fn input_symbol(name: &str) -> String {
+    let may_clash = !name.contains([':', '[']) || name.starts_with(['.', '@', '$']);
+    smt_symbol(&if may_clash { format!("${name}") } else { name.into() })
+}
+
 fn literal(value: u64, width: u8) -> String {
     let width = usize::from(width);
     match width % 4 {
@@ -120,7 +126,7 @@ impl<'a> Printer<'a> {
         };
         let convert = format!("(_ to_fp {}) RNE", float_sort(width));
         let float = match node.op {
-            Op::Variable(_) | Op::Boxed => return smt_symbol(&self.terms.variable_name(term)),
+            Op::Variable(_) | Op::Boxed => return input_symbol(&self.terms.variable_name(term)),
             Op::Lookup(table) => return self.lookup(self.terms.table(table), 0, a, width),
             Op::Not => return logic("not"),
             Op::And => return logic("and"),
@@ -240,7 +246,8 @@ impl Terms {
 
     /// A `define-fun` over the given variables.
     pub fn to_smt_function(&self, name: &str, parameters: &[Term], body: Term) -> String {
-        let declare = |&variable: &Term| format!("({} {})", smt_symbol(&self.variable_name(variable)), sort(variable));
+        let declare =
+            |&variable: &Term| format!("({} {})", input_symbol(&self.variable_name(variable)), sort(variable));
         let parameters: Vec<_> = parameters.iter().map(declare).collect();
         let text = self.to_smt(body, usize::MAX);
         format!("(define-fun {} ({}) {} {text})", smt_symbol(name), parameters.join(" "), sort(body))

@@ -3,7 +3,9 @@
 // Each test crate uses its own part of this.
 #![allow(dead_code)]
 
+use std::env;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -40,6 +42,18 @@ pub fn run(mut command: Command, input: &[u8]) -> Run {
     let output = child.wait_with_output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Run { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+/// Runs another program in `directory`; `None` if it is not installed.
+pub fn tool(directory: &Path, program: &str, words: &[&str]) -> Option<Run> {
+    let is_installed = env::split_paths(&env::var_os("PATH")?).any(|at| at.join(program).is_file());
+    let mut command = Command::new(if is_installed { program.into() } else { directory.join(program) });
+    command.current_dir(directory).args(words);
+    (is_installed || directory.join(program).is_file()).then(|| run(command, b""))
+}
+
+pub fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
 }
 
 impl Run {

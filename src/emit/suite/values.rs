@@ -68,9 +68,9 @@ fn wishes(machine: &Machine, model: &Model) -> Vec<Term> {
             }
             _ => {
                 let is_text = input.pointee().is_some_and(|pointee| pointee.suffix == [0]);
-                let offsets = (0..machine.extent(&input.kind, model).end).take(MOST_BYTES);
+                let offsets = machine.extent(&input.kind, model).take(MOST_BYTES);
                 wishes.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
-                    let sample = if is_text { b'a' + (offset % 26) as u8 } else { byte };
+                    let sample = if is_text { b'a' + offset.rem_euclid(26) as u8 } else { byte };
                     terms.equals(terms.byte_variable(input.name, offset), sample.into())
                 }));
                 buffers += 1;

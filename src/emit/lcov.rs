@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Coverage, Map, Status};
+use crate::coverage::{Coverage, Map, Status};
 use crate::ir::{BlockId, InstructionKind, Jump};
 use crate::source::{FileId, Span, printable};
 

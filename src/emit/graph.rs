@@ -1,7 +1,7 @@
 //! The control-flow graph in DOT, coloured by coverage. Outlines differ too, for those who see no colour.
 
-use super::{Coverage, Map, Status};
-use crate::emit::dot::{self, GREEN, GREY, YELLOW};
+use super::dot::{self, GREEN, GREY, YELLOW};
+use crate::coverage::{Coverage, Map, Status};
 use crate::ir::{InstructionKind, Jump};
 use crate::program::successors;
 use crate::source::Sources;

@@ -1,11 +1,5 @@
 //! Which blocks and branch sides the paths reached, and which of the others are dead.
 
-mod graph;
-mod lcov;
-
-pub use graph::graph;
-pub use lcov::lcov;
-
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
@@ -26,7 +20,7 @@ pub enum Status {
 
 /// What one or more runs on a program have covered.
 pub struct Coverage {
-    program: Arc<Program>,
+    pub program: Arc<Program>,
     marks: FixedBitSet,
     entries: Vec<ObjectId>,
     /// Whether every path of every run was followed, so that what none reached is dead.
@@ -112,7 +106,7 @@ impl Coverage {
     }
 
     /// The offset in its file of the last instruction that ran in a block that was reached.
-    fn progress(&self, function: &Function, id: BlockId) -> u32 {
+    pub fn progress(&self, function: &Function, id: BlockId) -> u32 {
         let block = &function.ir.blocks[id.0 as usize];
         if (0..2).any(|side| self.marks[function.exit_mark(id, side) as usize]) {
             return block.jump_span.start;
