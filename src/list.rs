@@ -18,6 +18,10 @@ impl<T> List<T> {
         self.0 = Some(Arc::new(Link { item, length: older.len() + 1, older }));
     }
 
+    pub fn without_newest(&self) -> List<T> {
+        List(self.0.as_ref().and_then(|link| link.older.0.clone()))
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.as_ref().map_or(0, |link| link.length)

@@ -1,4 +1,4 @@
-//! What generated programs and fuzzing have found, each cut down to its cause.
+//! What generated programs, fuzzing and public libraries have shown up, each cut down to its cause.
 
 mod common;
 
@@ -28,4 +28,18 @@ fn null_from_a_table_with_an_input_as_offset_is_a_null_dereference() {
         %bits =w and %b, 3; %offset =l extuw %bits; %past =l add %pointer, 1; %at =l add %past, %offset
         %byte =w loadub %at; ret %byte; }";
     assert_eq!(check(text, &[]).findings(), ["null-dereference"]);
+}
+
+#[test]
+fn an_input_never_points_to_what_the_function_allocates() {
+    for allocation in ["call $malloc(l 16)", "alloc8 16"] {
+        let text = format!(
+            "function l $f(l %p) {{; @start
+            %new =l {allocation}; %is_after =w cugel %p, %new
+            %end =l add %new, 16; %is_before =w cultl %p, %end; %is_inside =w and %is_after, %is_before
+            jnz %is_inside, @inside, @outside; @inside; %byte =w loadub %p; jnz %byte, @outside, @outside
+            @outside; %is_same =w ceql %p, %new; jnz %is_same, @bad, @good; @bad; call $abort(); @good; ret %new; }}"
+        );
+        assert_eq!(check(&text, &[]).findings(), [""; 0], "{allocation}");
+    }
 }

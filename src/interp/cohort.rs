@@ -11,6 +11,8 @@ use crate::memory::Site;
 const MOST_MEMBERS: usize = 24;
 /// The most blocks that are run while another state waits.
 const PATIENCE: u32 = 20_000;
+/// The most states that are kept waiting by others that never merge.
+const MOST_RELEASED: usize = 32;
 
 struct Member {
     state: Box<State>,
@@ -40,6 +42,7 @@ pub struct Cohort {
     members: Vec<Member>,
     /// States that go on alone; the last is to run first.
     pub released: States,
+    released_at_merge: usize,
     pub ended: Vec<(Box<State>, Box<Ending>)>,
 }
 
@@ -68,10 +71,12 @@ impl Machine<'_> {
     pub fn converge(&mut self, branch: Site, cohort: &mut Cohort) {
         let mut spare = Box::new(State::new(self.image));
         std::mem::swap(&mut self.state, &mut spare);
+        cohort.released_at_merge = 0;
         self.admit(cohort, spare, (0, branch));
         for _ in 0..PATIENCE {
             let members = &mut cohort.members;
-            if !(2..=MOST_MEMBERS).contains(&members.len()) || self.solver.is_stopped() {
+            let is_fruitless = cohort.released.len() > cohort.released_at_merge + MOST_RELEASED;
+            if !(2..=MOST_MEMBERS).contains(&members.len()) || is_fruitless || self.solver.is_stopped() {
                 break;
             }
             let hindmost = (0..members.len()).min_by(|&a, &b| members[a].compare(&members[b]));
@@ -118,6 +123,7 @@ impl Machine<'_> {
         match self.merge(waiting, &member.state) {
             Some(merged) => {
                 cohort.members.remove(at);
+                cohort.released_at_merge = cohort.released.len();
                 member.state = merged;
                 self.join(cohort, member);
             }

@@ -154,6 +154,9 @@ impl Machine<'_> {
         if matches!(opcode, Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem) && !class.is_float() {
             self.check_division(opcode, operands[0], second)?;
         }
+        if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
+            self.keep_apart(first, second)?;
+        }
         let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
         if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {
             result.origin = origin(terms, opcode, class, first, second);

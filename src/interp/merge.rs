@@ -205,13 +205,6 @@ fn merge_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
                 let new: Vec<_> =
                     y.reached_symbolically.iter().filter(|access| !x.reached_symbolically.contains(access)).collect();
                 x.reached_symbolically.extend(new);
-                for stretch in &y.stretches {
-                    match x.stretches.iter_mut().find(|own| own.site == stretch.site) {
-                        Some(own) if own.count < stretch.count => *own = *stretch,
-                        Some(_) => {}
-                        None => x.stretches.push(*stretch),
-                    }
-                }
             }
             (x, y) if x == y => {}
             _ => return None,

@@ -6,7 +6,9 @@
 use super::access::NULL_REACH;
 use super::inputs::Pointee;
 use super::{Assumption, Ending, InputKind, Intent, Machine, Place, Reason, Step, World};
-use crate::memory::{Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Origin, Storage, Value};
+use crate::memory::{
+    ALLOCATED, Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Origin, Provenance, Storage, Value,
+};
 use crate::term::{NameId, Op, Term, Terms};
 
 /// How far from its pointer an object of undeclared size may grow.
@@ -59,6 +61,22 @@ impl Machine<'_> {
             true => self.decide(self.terms.not(is_null)),
             false => Ok(!self.is_certain(is_null)),
         }
+    }
+
+    /// Before two longs are compared: an input was there first, so is no address that the run has made.
+    pub fn keep_apart(&mut self, a: Value, b: Value) -> Step<()> {
+        let terms = self.terms;
+        for (made, other) in [(a, b), (b, a)] {
+            let object = made.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
+            if object.is_some_and(|object| ALLOCATED.contains(&object.base))
+                && let Provenance::Input(root) = other.implied_origin(terms).provenance(terms)
+                && self.may_be_pointer(root)
+            {
+                let is_allocated = terms.between(root, *ALLOCATED.start(), *ALLOCATED.end());
+                self.presume(terms.not(is_allocated), Assumption::InputObjects)?;
+            }
+        }
+        Ok(())
     }
 
     /// Resolves an address that is an offset from `root`.

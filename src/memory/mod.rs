@@ -66,6 +66,8 @@ pub const GLOBALS_START: u64 = 0x40_0000;
 pub const RED_ZONE: u64 = 256;
 pub const STACK_START: u64 = 0x7000_0000_0000;
 const HEAP_START: u64 = 0x5000_0000_0000;
+/// The heap and the stack.
+pub const ALLOCATED: std::ops::RangeInclusive<u64> = HEAP_START..=0x7fff_ffff_ffff;
 pub const INPUTS_START: u64 = 0x4000_0000_0000;
 /// The address space of each input object, whose pointer is at the middle.
 pub const INPUT_SPACING: u64 = 1 << 32;

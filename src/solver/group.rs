@@ -78,9 +78,13 @@ impl Group {
     }
 
     /// This group and one more constraint, with a new model unless the old one satisfies it.
-    pub fn with(&self, constraint: Term, values: Option<Vec<u64>>, repeatable: bool) -> Group {
-        let mut constraints = self.constraints.clone();
-        constraints.push(constraint);
+    pub fn with(&self, terms: &Terms, constraint: Term, values: Option<Vec<u64>>, repeatable: bool) -> Group {
+        // A loop tests one count again and again, and each query would pay for all the tests before.
+        let newest = self.constraints.iter().next();
+        let joined = newest.and_then(|&newest| terms.conjoin_comparisons(newest, constraint));
+        let mut constraints =
+            if joined.is_some() { self.constraints.without_newest() } else { self.constraints.clone() };
+        constraints.push(joined.unwrap_or(constraint));
         Group {
             id: next_id(),
             variables: self.variables.clone(),
@@ -161,13 +165,13 @@ impl PathCondition {
     }
 
     /// The current groups alone, each carrying the given model in place of its own.
-    pub(super) fn with_model(&self, value_of: impl Fn(Term) -> u64) -> PathCondition {
+    pub(super) fn with_model(&self, terms: &Terms, value_of: impl Fn(Term) -> u64) -> PathCondition {
         let mut path = PathCondition::default();
         for entry in self.entries.iter() {
             let group = &entry.group;
             if path.slice(&[group.variables[0].index()]).is_empty() {
                 let values = group.variables.iter().map(|&variable| value_of(variable)).collect();
-                let copy = group.with(Term::TRUE, Some(values), true);
+                let copy = group.with(terms, Term::TRUE, Some(values), true);
                 path.extend(Extension(Some((entry.constraint, Arc::new(copy)))));
             }
         }

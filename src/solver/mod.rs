@@ -153,10 +153,10 @@ impl Solver {
             Answer::Unsatisfiable => return implied(known == 0),
             Answer::Unknown => Side::Unknown,
             Answer::Satisfiable { values, repeatable } => {
-                extension(1 - known, joined.with(conditions[1 - known], Some(values), repeatable))
+                extension(1 - known, joined.with(terms, conditions[1 - known], Some(values), repeatable))
             }
         };
-        let mut sides = [extension(known, joined.with(conditions[known], None, true)), other];
+        let mut sides = [extension(known, joined.with(terms, conditions[known], None, true)), other];
         sides.rotate_left(known);
         sides
     }
@@ -199,9 +199,10 @@ impl Solver {
     /// timed out. Each round adds constraints, newest first, until one proves to be needed.
     pub fn core(&mut self, terms: &Terms, path: &PathCondition, condition: Term) -> Vec<Term> {
         let slice = self.slice(terms, path, condition);
-        let related: TermSet = slice.iter().flat_map(|group| group.constraints.iter().copied()).collect();
+        let related: TermSet = slice.iter().flat_map(|group| group.variables.iter().copied()).collect();
         let mut candidates = path.constraints();
-        candidates.retain(|constraint| related.contains(constraint));
+        candidates
+            .retain(|&constraint| terms.variables(&[constraint]).iter().any(|variable| related.contains(variable)));
         let (mut core, mut needed, mut next) = (Vec::new(), PathCondition::default(), condition);
         while self.assume(terms, &mut needed, next) != Some(false) {
             let mut trial = needed.clone();

@@ -149,7 +149,7 @@ pub fn split(terms: &Terms, slice: &Slice, condition: Term) -> Option<[Option<Gr
         let constraint = constraints.next()?;
         let first = rows.row(*rows.kept.first()?);
         let values = joined.variables.iter().map(|&variable| first[rows.column(variable)]).collect();
-        let group = joined.with(constraint, Some(values), true);
+        let group = joined.with(terms, constraint, Some(values), true);
         Some(Group::with_rows(group, rows))
     }))
 }

@@ -49,7 +49,7 @@ impl Solver {
         // Unused by other paths, so that what is quick does not depend on them.
         let mut solver = Solver::new(self.search.limits.clone());
         solver.search.hurried = true;
-        let mut narrowed = path.with_model(|variable| model.value(variable));
+        let mut narrowed = path.with_model(terms, |variable| model.value(variable));
         for &wish in wishes {
             solver.assume(terms, &mut narrowed, wish);
         }

@@ -40,7 +40,11 @@ impl Terms {
                 }
             })
         });
-        simpler.or_else(|| self.drop_masked_operand(op, a, b))
+        simpler.or_else(|| match (a.width(), op) {
+            (1, Op::And) => self.conjoin_comparisons(a, b),
+            (1, _) => self.disjoin_comparisons(a, b),
+            _ => self.drop_masked_operand(op, a, b),
+        })
     }
 
     /// `(x | y) & mask` is `x & mask` when the mask clears all of `y`; so too for an aligned sum.

@@ -8,6 +8,7 @@ mod bitwise;
 mod choice;
 mod comparison;
 mod conversion;
+mod interval;
 mod width;
 
 use super::{Op, Term, Terms};
