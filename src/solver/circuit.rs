@@ -203,17 +203,18 @@ impl<G: Gates> Circuit<G> {
 
     /// Long division, whose results for a zero divisor are those of SMT-LIB.
     fn divide(&mut self, a: &[Bit], b: &[Bit]) -> (Word, Word) {
-        // The remainder is no longer than a divisor that cannot be zero.
-        let significant = b.iter().rposition(|&bit| bit != Bit::FALSE).map_or(0, |top| top + 1);
-        let length = if b.contains(&Bit::TRUE) { significant } else { b.len() };
+        // The remainder is no longer than a divisor that cannot be zero, nor than the dividend so far.
+        let [in_a, in_b] = [a, b].map(|word| word.iter().rposition(|&bit| bit != Bit::FALSE).map_or(0, |top| top + 1));
+        let length = if b.contains(&Bit::TRUE) { in_b } else { in_a.max(in_b) };
         let divisor = [&b[..length], &[Bit::FALSE]].concat();
         let mut remainder = vec![Bit::FALSE; length];
         let mut quotient = vec![Bit::FALSE; a.len()];
         for at in (0..a.len()).rev() {
             remainder.insert(0, a[at]);
             quotient[at] = !self.less(&remainder, &divisor);
-            let reduced = self.add(&remainder[..length], &inverted(&divisor), Bit::TRUE);
+            let reduced = self.add(&remainder[..length.min(in_a.saturating_sub(at))], &inverted(&divisor), Bit::TRUE);
             remainder = self.select(quotient[at], &reduced, &remainder);
+            remainder.resize(length, Bit::FALSE);
         }
         remainder.resize(a.len(), Bit::FALSE);
         (quotient, remainder)

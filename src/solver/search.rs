@@ -8,7 +8,7 @@ use super::guess::Guesser;
 use super::order::Orderings;
 use super::sat::Sat;
 use super::{CACHE_ENTRIES, Limits, bdd, exhaust, z3};
-use crate::term::{Bounds, Tape, Term, TermMap, Terms};
+use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
 /// Z3 needs a tenth of a second for the simplest float query, so guessing may take longer.
@@ -123,6 +123,14 @@ impl Query<'_> {
         self.tape.steps.iter().any(|step| step.op.is_float_arithmetic())
     }
 
+    /// Circuits for these are so slow that trying every value comes first, whatever it takes.
+    fn is_nonlinear(&self) -> bool {
+        self.tape.steps.iter().any(|step| {
+            matches!(step.op, Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
+                && !self.tape.steps[step.operands[1] as usize].term.is_constant()
+        })
+    }
+
     fn is_satisfied_by(&self, model: &[u64]) -> bool {
         let mut values = self.values.clone();
         for (&at, &value) in self.tape.variables.iter().zip(model) {
@@ -217,6 +225,8 @@ impl Search {
         let (terms, tape) = (query.terms, &query.tape);
         match layer {
             Layer::Cache | Layer::Cores => None,
+            Layer::Enumeration if query.is_nonlinear() => (effort == QUICK_STEPS)
+                .then(|| exhaust::solve(terms, tape, &query.bounds, PATIENT_STEPS, query.deadline))?,
             Layer::Enumeration if effort == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
             Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, effort, query.deadline),
             Layer::Ranges => {

@@ -36,6 +36,22 @@ fn exact_conversions_leave_no_float_and_agree_with_evaluation() {
     }
 }
 
+#[test]
+fn identities_of_division_leave_no_quotient_and_hold_for_every_value() {
+    let terms = Terms::default();
+    let [x, y] = ["x", "y"].map(|name| terms.scalar_variable(terms.intern_name(name), 4));
+    for (divide, remain) in [(Op::UDiv, Op::URem), (Op::SDiv, Op::SRem)] {
+        let (rounded, remainder) = (terms.mul(terms.binary(divide, x, y), y), terms.binary(remain, x, y));
+        assert_eq!((terms.add(rounded, remainder), terms.sub(x, rounded)), (x, remainder));
+        for (a, b) in (0..256).map(|both| (both / 16, both % 16)) {
+            let value = |term| terms.evaluate(term, |variable| if variable == x { a } else { b });
+            assert_eq!((value(rounded) + value(remainder)) % 16, a);
+            let overflows = terms.ult(terms.binary(Op::UDiv, x.like(13), x), y);
+            assert_eq!(value(overflows) == 1, 13u64.checked_div(a).unwrap_or(15) < b);
+        }
+    }
+}
+
 fn words<const N: usize>(terms: &Terms, names: [&str; N]) -> [Term; N] {
     names.map(|name| terms.scalar_variable(terms.intern_name(name), 32))
 }

@@ -42,6 +42,9 @@ impl Terms {
             return Some(self.mul(x, x.like(j.wrapping_add(k))));
         }
         either_way(a, b, |a, b| {
+            if let Some((dividend, _)) = self.rounded_down(a).filter(|&(_, remainder)| remainder == b) {
+                return Some(dividend);
+            }
             let [minuend, subtrahend, _] = self.under(Op::Sub, a)?;
             (subtrahend == b).then_some(minuend)
         })
@@ -64,7 +67,18 @@ impl Terms {
         {
             return Some(subtrahend);
         }
-        self.beside(Op::Add, a, b)
+        let remainder = self.rounded_down(b).filter(|&(dividend, _)| dividend == a).map(|(_, remainder)| remainder);
+        remainder.or_else(|| self.beside(Op::Add, a, b))
+    }
+
+    /// For `x / y * y`, the terms `x` and `x % y`. No solver proves their relation in good time.
+    fn rounded_down(&self, product: Term) -> Option<(Term, Term)> {
+        let [a, b, _] = self.under(Op::Mul, product)?;
+        either_way(a, b, |quotient, factor| match self.view(quotient)? {
+            (Op::UDiv, [x, y, _]) if y == factor => Some((x, self.binary(Op::URem, x, y))),
+            (Op::SDiv, [x, y, _]) if y == factor => Some((x, self.binary(Op::SRem, x, y))),
+            _ => None,
+        })
     }
 
     pub(super) fn rewrite_mul(&self, a: Term, b: Term) -> Option<Term> {

@@ -73,6 +73,13 @@ impl Terms {
         if b.is(1) {
             return Some(self.equals(a, 0));
         }
+        // C tests a product for overflow as `limit / x < y`, and the code then goes on to multiply.
+        if let Some([limit, factor, _]) = self.under(Op::UDiv, a)
+            && limit.is_constant()
+            && self.bounds(factor).max.checked_mul(y.max).is_some()
+        {
+            return Some(self.ult(self.zext(limit, 64), self.mul(self.zext(factor, 64), self.zext(b, 64))));
+        }
         // Pointers into one object compare as their offsets do, if neither sum can wrap.
         let ((p, j), (q, k)) = (self.split_constant(a), self.split_constant(b));
         let fits = |rest: Term, addend: u64| self.bounds(rest).max <= mask(a.width()) - addend;

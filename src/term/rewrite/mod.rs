@@ -84,6 +84,6 @@ impl Terms {
 }
 
 /// Tries a rule with its two operands in each order.
-fn either_way(a: Term, b: Term, rule: impl Fn(Term, Term) -> Option<Term>) -> Option<Term> {
+fn either_way<T>(a: Term, b: Term, rule: impl Fn(Term, Term) -> Option<T>) -> Option<T> {
     rule(a, b).or_else(|| rule(b, a))
 }
