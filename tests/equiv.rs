@@ -12,7 +12,7 @@ fn compare(name: &str) -> common::Run {
 
 #[test]
 fn alike_functions_are_verified() {
-    for name in ["same_sum", "same_nan", "same_heap", "same_swap"] {
+    for name in ["same_sum", "same_nan", "same_heap", "same_swap", "same_quotient", "same_product", "same_singles"] {
         assert_eq!(compare(name).status, Some(0), "{:#?}", compare(name));
     }
 }

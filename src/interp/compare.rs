@@ -305,7 +305,9 @@ impl Comparison<'_, '_> {
     /// New objects are matched by how they are reached, so pointers are compared by their offsets.
     fn values_differ(&mut self, values: [Value; 2], width: u8, class: Class, name: &str) -> Step<Term> {
         let terms = self.machine.terms;
-        let [a, b] = values.map(|value| value.term(terms, width));
+        let bits = values.map(|value| value.term(terms, width));
+        let is_float = class.is_float() && values.iter().all(|value| value.is_defined());
+        let [a, b] = if is_float { bits.map(|bits| terms.up_to_nan(bits)) } else { bits };
         let [u, v] = values.map(|value| value.undefined(terms, width));
         let bits_differ = terms.or(terms.ne(u, v), terms.nonzero(terms.and(terms.xor(a, b), terms.not(u))));
         if class.is_float() {
@@ -403,8 +405,14 @@ impl Comparison<'_, '_> {
             |bytes: u8| offset.is_multiple_of(bytes.into()) && (end == u64::MAX || offset + u64::from(bytes) <= end);
         let is_pointer =
             |content: &&Content| content.load(terms, offset, 8).is_ok_and(|value| value.origin != Origin::NONE);
-        match floats.iter().find(|(start, _)| *start == offset) {
-            Some((_, 4)) => (4, Class::Single),
+        // Memory has no types, so outside a result only arithmetic tells a float.
+        let holds_float = |&bytes: &u8| {
+            let mut loaded = contents.iter().filter_map(|content| content.load_quickly(terms, offset, bytes));
+            fits(bytes) && loaded.any(|value| terms.is_float_result(value.term(terms, 8 * bytes)))
+        };
+        let declared = floats.iter().find(|(start, _)| *start == offset).map(|&(_, bytes)| bytes);
+        match declared.or_else(|| [8, 4].into_iter().find(holds_float)) {
+            Some(4) => (4, Class::Single),
             Some(_) => (8, Class::Double),
             None if fits(8) && contents.iter().any(is_pointer) => (8, Class::Long),
             None => (if fits(4) { 4 } else { 1 }, Class::Word),

@@ -4,6 +4,7 @@
 //! group on a condition is cached, so most branches cost one lookup. What is left goes through the
 //! layers of [`search`], of which Z3 is the last. No model is believed until it has been evaluated.
 
+mod algebra;
 mod bdd;
 mod circuit;
 mod exhaust;

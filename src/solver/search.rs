@@ -7,7 +7,7 @@ use super::group::Group;
 use super::guess::Guesser;
 use super::order::Orderings;
 use super::sat::Sat;
-use super::{CACHE_ENTRIES, Limits, bdd, exhaust, z3};
+use super::{CACHE_ENTRIES, Limits, algebra, bdd, exhaust, z3};
 use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
@@ -32,19 +32,21 @@ pub enum Layer {
     Cores,
     Orderings,
     Guessing,
+    Algebra,
     Sat,
     Diagrams,
     Z3,
 }
 
 impl Layer {
-    pub const ALL: [(Layer, &str); 9] = [
+    pub const ALL: [(Layer, &str); 10] = [
         (Layer::Cache, "cache"),
         (Layer::Enumeration, "enumeration"),
         (Layer::Ranges, "ranges"),
         (Layer::Cores, "cores"),
         (Layer::Orderings, "orderings"),
         (Layer::Guessing, "guessing"),
+        (Layer::Algebra, "algebra"),
         (Layer::Sat, "sat"),
         (Layer::Diagrams, "diagrams"),
         (Layer::Z3, "z3"),
@@ -188,6 +190,7 @@ impl Search {
                 (Guessing, 0),
                 (Enumeration, QUICK_STEPS),
                 (Sat, QUICK_CONFLICTS),
+                (Algebra, 0),
                 (Diagrams, 0),
                 (Enumeration, PATIENT_STEPS),
                 (Sat, PATIENT_CONFLICTS),
@@ -252,6 +255,7 @@ impl Search {
                 let mut values = query.values.clone();
                 Guesser::new(terms, tape, &query.bounds, &mut values).search(moves).then(|| query.model(&values))
             }
+            Layer::Algebra => algebra::solve(tape),
             _ if tape.steps.len() > MOST_NODES => None,
             Layer::Sat | Layer::Diagrams if query.has_float_arithmetic() => None,
             Layer::Sat if query.afresh => Sat::default().solve(terms, tape, effort),

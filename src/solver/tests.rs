@@ -127,6 +127,29 @@ fn comparisons_of_wide_words_agree_with_z3_alone() {
 }
 
 #[test]
+fn algebra_proves_identities_and_nothing_else() {
+    let terms = Terms::default();
+    let variables = ["x", "y"].map(|name| terms.scalar_variable(terms.intern_name(name), 3));
+    let (mut rng, mut proved) = (fastrand::Rng::with_seed(0), 0);
+    for _ in 0..20_000 {
+        let mut made = vec![variables[0], variables[1], variables[0].like(rng.u64(..8))];
+        for _ in 0..6 {
+            let [a, b] = [(); 2].map(|()| made[rng.usize(..made.len())]);
+            let op = rng.choice([Op::Add, Op::Sub, Op::Mul, Op::Mul, Op::Shl, Op::Xor, Op::Not]).unwrap();
+            made.push(if op == Op::Not { terms.not(a) } else { terms.binary(op, a, b) });
+        }
+        let differs = [7, 6].map(|at| terms.ne(made[8], made[at]));
+        for condition in [differs[0], terms.any(differs), terms.all(differs), terms.not(differs[0])] {
+            if !condition.is_constant() && super::algebra::solve(&Tape::new(&terms, &[condition])).is_some() {
+                assert!(!brute_force(&terms, &[condition], variables), "{}", terms.to_smt(condition, 99));
+                proved += 1;
+            }
+        }
+    }
+    assert!(proved > 20, "{proved}");
+}
+
+#[test]
 fn a_long_table_is_solved_as_an_array() {
     let terms = Terms::default();
     let index = terms.scalar_variable(terms.intern_name("index"), 16);

@@ -9,6 +9,7 @@ mod build;
 mod demand;
 mod float;
 mod infix;
+mod nan;
 mod op;
 mod rewrite;
 mod smt;

@@ -52,6 +52,25 @@ fn identities_of_division_leave_no_quotient_and_hold_for_every_value() {
     }
 }
 
+#[test]
+fn a_multiplication_is_taken_for_a_division_only_where_it_is_one() {
+    let terms = Terms::default();
+    let x = terms.scalar_variable(terms.intern_name("x"), 17);
+    let wide = terms.zext(x, 64);
+    let mut divisions = 0;
+    for (divisor, shift) in [3, 7, 10, 641].into_iter().flat_map(|divisor| (16..28).map(move |shift| (divisor, shift)))
+    {
+        let factor = (1u64 << shift).div_ceil(divisor);
+        let scaled = terms.binary(Op::LShr, terms.mul(wide, Term::long(factor)), Term::long(shift));
+        let tape = Tape::new(&terms, &[terms.extract(scaled, 0, 32)]);
+        divisions += usize::from(terms.under(Op::UDiv, scaled).is_some());
+        for value in (0..700).chain((1 << 17) - 700..1 << 17) {
+            assert_eq!(tape.evaluate(&terms, |_| value)[tape.roots[0] as usize], (value * factor) >> shift);
+        }
+    }
+    assert!((1..48).contains(&divisions));
+}
+
 fn words<const N: usize>(terms: &Terms, names: [&str; N]) -> [Term; N] {
     names.map(|name| terms.scalar_variable(terms.intern_name(name), 32))
 }

@@ -35,3 +35,12 @@ int *heap_b(int x) { int *p = malloc(4); *p = x & ~4; return p; }
 
 void status_a(int x) { exit(x); }
 void status_b(int x) { exit(x & 127); }
+
+unsigned same_quotient_a(unsigned x) { return x / 10; }
+unsigned same_quotient_b(unsigned x) { return x * 0xcccccccdUL >> 35; }
+
+void same_product_a(double *out, double x, double y) { *out = x * y - x / 4; }
+void same_product_b(double *out, double x, double y) { *out = -(x * 0.25) + y * x; }
+
+void same_singles_a(float *out, float x, float y) { out[0] = x + y; out[1] = x * y; }
+void same_singles_b(float *out, float x, float y) { out[0] = y + x; out[1] = y * x; }

@@ -1,7 +1,7 @@
 //! Sums keep their constant outermost, so that offsets from one base cancel.
 
 use super::either_way;
-use crate::term::{Op, Term, Terms};
+use crate::term::{Op, Term, Terms, mask};
 
 impl Terms {
     /// The term as `rest + constant`.
@@ -91,6 +91,17 @@ impl Terms {
         }
         let (rest, inner) = self.split_factor(a);
         (inner != 1).then(|| self.mul(rest, a.like(inner.wrapping_mul(factor))))
+    }
+
+    /// Compilers divide by a constant as `x * factor >> shift`. That is exact while the factor's
+    /// excess, times `x`, stays below `2^shift`.
+    pub(super) fn undo_reciprocal(&self, x: Term, factor: u64, shift: u64) -> Option<Term> {
+        let (scale, most) = (1u128 << shift, u128::from(self.bounds(x).max));
+        let divisor = scale.div_ceil(factor.into());
+        let excess = divisor * u128::from(factor) - scale;
+        let is_exact = most * u128::from(factor) <= mask(x.width()).into() && excess * most < scale;
+        // Few values are quicker to try than to divide.
+        (is_exact && most > u16::MAX.into()).then(|| self.binary(Op::UDiv, x, x.like(divisor as u64)))
     }
 
     pub(super) fn rewrite_division(&self, op: Op, a: Term, b: Term) -> Option<Term> {

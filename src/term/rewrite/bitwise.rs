@@ -104,6 +104,9 @@ impl Terms {
             (Op::LShr, (Op::Shl, [rest, back, _])) if back == b => {
                 Some(self.and(rest, a.like(mask(a.width()) >> count)))
             }
+            (Op::LShr, (Op::Mul, [x, factor, _])) if factor.is_constant() => {
+                self.undo_reciprocal(x, factor.raw(), count)
+            }
             // A field shifted out of an accumulator no longer depends on its neighbours.
             (Op::LShr, (Op::Or, [x, y, _])) if self.is_shallow(a) => {
                 either_way(x, y, |x, y| (self.bounds(y).max >> count == 0).then(|| self.binary(op, x, b)))

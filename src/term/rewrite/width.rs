@@ -24,6 +24,9 @@ impl Terms {
             }
             Op::Ite if y.is_constant() && z.is_constant() => Some(self.ite(x, cut(y), cut(z))),
             _ if !self.is_shallow(a) => None,
+            Op::UDiv if low == 0 && y.value()? <= mask(width) && y.raw() != 0 && self.bounds(x).max <= mask(width) => {
+                Some(self.binary(op, cut(x), cut(y)))
+            }
             Op::LShr | Op::AShr if y.value()?.checked_add(high.into())? <= a.width().into() => {
                 Some(self.extract(x, low + y.raw() as u8, width))
             }
