@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::pool::{Shared, Stop};
 use super::worker::Worker;
 use super::{Finding, News, Progress, Run};
-use crate::machine::{Gap, Reason};
+use crate::machine::{Assumption, Gap, Reason};
 use crate::memory::Site;
 use crate::record::{self, Cost, Report};
 use crate::solver::Layer;
@@ -137,7 +137,10 @@ impl<T, F: FnMut(News<T>) -> ControlFlow<()>> Collector<T, F> {
             }
         }
         report.function = Some(run.image.program.function(entry.function).ir.name.to_string());
-        report.assumptions = tally.assumptions.iter().map(ToString::to_string).collect();
+        let mut assumptions = Vec::from_iter(&tally.assumptions);
+        // The least of several lengths is the one that holds throughout.
+        assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(_), Assumption::Length(_))));
+        report.assumptions = assumptions.iter().map(ToString::to_string).collect();
         (report.paths, report.stats.instructions, report.stats.cost) = (tally.paths, tally.instructions, Some(cost));
         report
     }

@@ -1,5 +1,7 @@
 //! Concrete values, in SMT-LIB's notation and as a person reads them.
 
+use std::collections::BTreeSet;
+
 use crate::machine::{Assignment, Bits, Witness};
 use crate::source::printable;
 use crate::term::signed;
@@ -38,6 +40,7 @@ fn readable_bytes(bytes: &[u8]) -> String {
     let shown = if bytes.len() - used > 8 { used } else { bytes.len() }.min(MOST_BYTES_SHOWN);
     let text = format!("\"{}\"", escaped(&bytes[..shown]));
     match bytes.len() {
+        length if shown == 0 && length > 0 => format!("{length} zero bytes"),
         length if shown < used => format!("{text} and {} more bytes", length - shown),
         length if shown < length => format!("{text} and {} zero bytes", length - shown),
         length @ (1 | 2 | 4 | 8) => {
@@ -48,11 +51,39 @@ fn readable_bytes(bytes: &[u8]) -> String {
     }
 }
 
+/// A structure with its pointers set apart, since what they point to has a line of its own.
+fn readable_structure(bytes: &[u8], pointers: &BTreeSet<usize>) -> String {
+    let (mut parts, mut at) = (Vec::new(), 0);
+    while at < bytes.len() {
+        let (end, part) = match pointers.range(at..).next() {
+            Some(&next) if next == at => (at + 8, "a pointer".into()),
+            next => {
+                let end = next.map_or(bytes.len(), |&next| next.min(bytes.len()));
+                (end, readable_bytes(&bytes[at..end]))
+            }
+        };
+        parts.push(format!("+{at}: {part}"));
+        at = end;
+    }
+    format!("{{{}}}", parts.join(", "))
+}
+
+fn is_string(bytes: &[u8]) -> bool {
+    matches!(bytes, [text @ .., 0] if !text.is_empty() && text.iter().all(|byte| (b' '..=b'~').contains(byte)))
+}
+
 /// A line for each input.
 pub fn readable_inputs(inputs: &Witness) -> Vec<String> {
-    let line = |Assignment { name, value }: &Assignment| match value {
-        Bits::Integer(address, 64) if inputs.has(&format!("*{name}")) => format!("{} = {address:#x}", printable(name)),
-        _ => format!("{} = {}", printable(name), readable(value)),
+    let line = |Assignment { name, value }: &Assignment| {
+        let pointers: BTreeSet<usize> = inputs.fields(name).iter().filter_map(|&(at, _)| at.try_into().ok()).collect();
+        let text = match value {
+            Bits::Integer(address, 64) if inputs.has(&format!("*{name}")) => format!("{address:#x}"),
+            Bits::Bytes(bytes) if !pointers.is_empty() => readable_structure(bytes, &pointers),
+            // A harness's object is as likely to be a number.
+            Bits::Bytes(bytes) if name.starts_with('*') && is_string(bytes) && bytes.len() <= 8 => literal(value),
+            _ => readable(value),
+        };
+        format!("{} = {text}", printable(name))
     };
     inputs.0.iter().map(line).collect()
 }
