@@ -122,14 +122,14 @@ impl Machine<'_> {
                 _ => return None,
             }
         }
-        let steers = |change: &Change| {
+        let steers = |change: &Change, offset: Option<u64>| {
             let is_global = a
                 .memory
                 .get(&self.image.globals, change.object)
                 .is_some_and(|object| object.storage == Storage::Global);
             let fields = self.image.steering_fields();
-            let by_name = fields.contains(&(Some(change.object), change.offset));
-            by_name || fields.contains(&(None, change.offset)) && (!is_global || change.offset > 0)
+            let by_name = fields.contains(&(Some(change.object), offset));
+            by_name || fields.contains(&(None, offset)) && (!is_global || offset > Some(0))
         };
         let costly = |change: &Change| {
             let [x, y] = change.values;
@@ -137,9 +137,19 @@ impl Machine<'_> {
                 x.origin != y.origin && [x, y].iter().any(|value| value.origin.as_object().is_some());
             // Swapping elements builds a sorting network, which is far harder than its paths.
             let reorders = x.is_symbolic() && changes.iter().any(|other| other.values[1] == x);
+            // A write at a symbolic index changes a run of cells, and a table of indices then nests choices.
+            let is_indexed = || {
+                let chosen = |other: &&Change| {
+                    other.object == change.object && other.values.iter().any(|value| value.is_symbolic())
+                };
+                changes.iter().filter(chosen).nth(3).is_some()
+            };
             points_elsewhere
                 || reorders
-                || change.bytes >= 4 && loses_concreteness(self.terms, change.values) && steers(change)
+                || change.bytes >= 4
+                    && loses_concreteness(self.terms, change.values)
+                    && steers(change, Some(change.offset))
+                || steers(change, None) && is_indexed()
         };
         (!changes.iter().any(costly)).then_some((changes, dead))
     }

@@ -30,7 +30,7 @@ pub struct Image {
     /// For each symbol.
     pub models: Vec<Option<Model>>,
     code: Vec<OnceLock<Code>>,
-    steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, u64)>>,
+    steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, Option<u64>)>>,
     covered: Vec<AtomicBool>,
 }
 
@@ -70,8 +70,8 @@ impl Image {
         })
     }
 
-    /// The fields of memory that steer some function, each as its global, if any, and its offset.
-    pub fn steering_fields(&self) -> &FxHashSet<(Option<ObjectId>, u64)> {
+    /// The fields of memory that steer some function, as [`Usage::steering_fields`] gives them.
+    pub fn steering_fields(&self) -> &FxHashSet<(Option<ObjectId>, Option<u64>)> {
         self.steering_fields.get_or_init(|| {
             (0..self.code.len() as u32).flat_map(|function| Usage::steering_fields(self.code(function))).collect()
         })

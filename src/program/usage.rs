@@ -57,10 +57,11 @@ impl Usage {
         Some(if result >= code.first_scratch { code.frame.len() + pc } else { result as usize })
     }
 
-    /// The fields whose loads steer the function, each as its global, if any, and its offset.
-    pub fn steering_fields(code: &Code) -> Vec<(Option<ObjectId>, u64)> {
+    /// The fields whose loads steer the function, each as its global, if any, and its offset unless
+    /// that is an index.
+    pub fn steering_fields(code: &Code) -> Vec<(Option<ObjectId>, Option<u64>)> {
         let steers = |&pc: &usize| {
-            matches!(code.details[pc].operation, Operation::Load { bytes: 4 | 8, .. })
+            matches!(code.details[pc].operation, Operation::Load { .. })
                 && Usage::result_of(code, pc).is_some_and(|value| code.usage().steers(value, false))
         };
         let field = |pc: usize| {
@@ -71,7 +72,9 @@ impl Usage {
             let (base, offset) = sum.map_or((address, Value::ZERO), |sum| {
                 (code.instructions[sum].first, code.frame[code.instructions[sum].second as usize])
             });
-            offset.is_plain().then(|| (code.frame[base as usize].origin.as_object(), offset.bits))
+            let is_wide = matches!(code.details[pc].operation, Operation::Load { bytes: 4 | 8, .. });
+            let offset = offset.is_plain().then_some(offset.bits);
+            (is_wide || offset.is_none()).then(|| (code.frame[base as usize].origin.as_object(), offset))
         };
         (0..code.instructions.len()).filter(steers).filter_map(field).collect()
     }
