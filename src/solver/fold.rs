@@ -13,7 +13,7 @@ impl Solver {
     /// Replaces each condition in the term that is quickly found always true or always false.
     pub fn fold_conditions(terms: &Terms, root: Term) -> Term {
         let mut solver = Solver::new(Limits { query_time: Duration::from_secs(3600), ..Limits::default() });
-        solver.search.hurried = true;
+        solver.effort = super::search::Effort::Hurried;
         let mut nodes = terms.postorder(&[root], |_| false);
         if nodes.len() > MOST_NODES {
             nodes = vec![root];

@@ -33,13 +33,15 @@ pub use group::PathCondition;
 pub use search::{Layer, Statistics};
 pub use witness::Model;
 
-use crate::term::{Bounds, Support, Term, TermMap, TermSet, Terms};
+use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms};
 use facts::Facts;
 use group::{Group, Slice};
-use search::{Answer, Search};
+use rows::{Allowance, Rows};
+use search::{Answer, Effort, Search};
 
 /// Caches are emptied at this many entries, so that memory does not follow the paths finished.
 const CACHE_ENTRIES: usize = 1 << 16;
+const CACHE_ROWS: usize = 1 << 20;
 
 #[derive(Debug, Clone, Default)]
 pub struct Limits {
@@ -83,13 +85,17 @@ type SplitKey = (Term, SmallVec<[u64; 2]>);
 
 pub struct Solver {
     splits: FxHashMap<SplitKey, [Side; 2]>,
+    /// The rows that the groups in `splits` hold.
+    cached_rows: usize,
     supports: TermMap<Box<[u32]>>,
     search: Search,
+    effort: Effort,
 }
 
 impl Solver {
     pub fn new(limits: Limits) -> Solver {
-        Solver { splits: FxHashMap::default(), supports: TermMap::default(), search: Search::new(limits) }
+        let (splits, cached_rows, supports) = Default::default();
+        Solver { splits, cached_rows, supports, search: Search::new(limits), effort: Effort::Full }
     }
 
     /// Whether the run has been told to end.
@@ -114,8 +120,9 @@ impl Solver {
         }
         let sides = self.split_afresh(terms, &slice, condition);
         if !sides.iter().any(|side| matches!(side, Side::Unknown)) {
-            if self.splits.len() >= CACHE_ENTRIES {
+            if self.splits.len() >= CACHE_ENTRIES || self.cached_rows >= CACHE_ROWS {
                 self.splits.clear();
+                self.cached_rows = 0;
             }
             self.splits.insert(key, sides.clone());
         }
@@ -138,19 +145,35 @@ impl Solver {
         let conditions = [condition, terms.not(condition)];
         let extension =
             |side: usize, group| Side::Feasible(Extension(Some((conditions[side], triomphe::Arc::new(group)))));
-        let started = Instant::now();
-        if !self.search.limits.z3_only
-            && let Some(sides) = rows::split(terms, slice, condition)
-        {
-            self.search.statistics.record(Layer::Enumeration, true, started);
-            return match sides {
+        let tape = Tape::new(terms, &[condition]);
+        let enumerate = |solver: &mut Solver, allowed: Allowance| {
+            let started = Instant::now();
+            let sides = (!solver.search.limits.z3_only).then(|| rows::split(terms, slice, &tape, allowed))??;
+            solver.search.statistics.record(Layer::Enumeration, true, started);
+            solver.cached_rows += sides.iter().flatten().flat_map(|group| &group.rows).map(Rows::len).sum::<usize>();
+            Some(match sides {
                 [Some(holds), Some(fails)] => [extension(0, holds), extension(1, fails)],
                 [holds, _] => implied(holds.is_some()),
-            };
+            })
+        };
+        if let Some(sides) = enumerate(self, Allowance::SMALL) {
+            return sides;
         }
         let joined = Group::join(terms, slice, condition);
-        let known = usize::from(terms.evaluate(condition, |variable| joined.value(variable)) == 0);
-        let other = match self.search.solve(terms, &joined, conditions[1 - known]) {
+        let known = usize::from(!tape.holds(&tape.evaluate(terms, |variable| joined.value(variable))));
+        let mut answer = Answer::Unknown;
+        // Whether a guess succeeds depends on the model, and which groups have rows must not depend on history.
+        if joined.repeatable && tape.multiplies() && !self.search.limits.z3_only {
+            answer = self.search.solve(terms, &joined, conditions[1 - known], Effort::Slight);
+            if let Some(sides) = matches!(answer, Answer::Unknown).then(|| enumerate(self, Allowance::LARGE)).flatten()
+            {
+                return sides;
+            }
+        }
+        if let Answer::Unknown = answer {
+            answer = self.search.solve(terms, &joined, conditions[1 - known], self.effort);
+        }
+        let other = match answer {
             Answer::Unsatisfiable => return implied(known == 0),
             Answer::Unknown => Side::Unknown,
             Answer::Satisfiable { values, repeatable } => {

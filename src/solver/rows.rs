@@ -6,16 +6,29 @@ use super::facts::Facts;
 use super::group::{Group, Slice};
 use crate::term::{Op, Tape, Term, Terms};
 
-const MOST_ROWS: usize = 1 << 12;
-/// The most evaluation steps spent on one enumeration.
-const MOST_WORK: usize = 1 << 17;
+/// The rows that are evaluated together, so that they stay in the processor's cache.
+const BATCH: usize = 512;
+
+/// The most rows to hold, and the most evaluation steps to spend on them.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    rows: usize,
+    work: usize,
+}
+
+impl Allowance {
+    /// Quicker than any other layer.
+    pub const SMALL: Allowance = Allowance { rows: 1 << 12, work: 1 << 17 };
+    /// Quicker than a circuit that divides.
+    pub const LARGE: Allowance = Allowance { rows: 1 << 18, work: 1 << 24 };
+}
 
 /// Assignments to some variables, in an order that depends only on the constraints.
 #[derive(Clone)]
 pub struct Rows {
     table: Arc<Table>,
     /// Which of the table's rows are solutions.
-    kept: Box<[u16]>,
+    kept: Box<[u32]>,
 }
 
 struct Table {
@@ -26,7 +39,7 @@ struct Table {
 
 impl Rows {
     fn of(variables: Vec<Term>, cells: Vec<u64>) -> Rows {
-        let kept = (0..cells.len() / variables.len()).map(|row| row as u16).collect();
+        let kept = (0..cells.len() / variables.len()).map(|row| row as u32).collect();
         Rows { table: Arc::new(Table { variables, cells }), kept }
     }
 
@@ -43,9 +56,13 @@ impl Rows {
         Rows::of(parts.to_vec(), cells)
     }
 
-    fn row(&self, row: u16) -> &[u64] {
+    pub fn len(&self) -> usize {
+        self.kept.len()
+    }
+
+    fn row(&self, row: u32) -> &[u64] {
         let width = self.table.variables.len();
-        &self.table.cells[usize::from(row) * width..][..width]
+        &self.table.cells[row as usize * width..][..width]
     }
 
     fn product(self, other: Rows) -> Rows {
@@ -65,16 +82,17 @@ impl Rows {
 
     /// The rows on which all the tape's roots hold, then the rest.
     fn partition(&self, terms: &Terms, tape: &Tape) -> [Rows; 2] {
-        let holds = tape.holds_on_rows(terms, self.kept.len(), |variable, cells| {
-            let column = self.column(variable);
-            for (cell, &row) in cells.iter_mut().zip(&self.kept) {
-                *cell = self.row(row)[column];
-            }
-        });
-        [true, false].map(|wanted| {
-            let kept = self.kept.iter().zip(&holds).filter(|(_, holds)| **holds == wanted);
-            Rows { table: self.table.clone(), kept: kept.map(|(&row, _)| row).collect() }
-        })
+        let mut sides = [Vec::new(), Vec::new()];
+        for batch in self.kept.chunks(BATCH) {
+            let holds = tape.holds_on_rows(terms, batch.len(), |variable, cells| {
+                let column = self.column(variable);
+                for (cell, &row) in cells.iter_mut().zip(batch) {
+                    *cell = self.row(row)[column];
+                }
+            });
+            batch.iter().zip(holds).for_each(|(&row, holds)| sides[usize::from(!holds)].push(row));
+        }
+        sides.map(|kept| Rows { table: self.table.clone(), kept: kept.into() })
     }
 }
 
@@ -91,8 +109,14 @@ fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
 }
 
 /// Every solution of a group whose words all have narrow ranges.
-fn from_ranges(terms: &Terms, group: &Group, most: usize) -> Option<Rows> {
-    if group.variables.len() > 16 || group.constraints.len() > 64 {
+fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize) -> Option<Rows> {
+    let only_orders_unknowns = |&constraint: &Term| {
+        let comparison = terms.under(Op::Not, constraint).map_or(constraint, |[inner, ..]| inner);
+        let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
+        matches!(terms.view(comparison), Some((Op::Eq | Op::ULt | Op::SLt, [a, b, _])) if is_wide(a) && is_wide(b))
+    };
+    if group.variables.len() > 16 || group.constraints.len() > 64 || group.constraints.iter().all(only_orders_unknowns)
+    {
         return None;
     }
     let facts = Facts::learn(terms, group.constraints.iter().copied());
@@ -113,19 +137,25 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize) -> Option<Rows> {
             covered.extend(&parts);
             ranges.push((parts, low, span as usize + 1));
         }
-        if size > most || size * tape.steps.len() > MOST_WORK || span >= most as u64 && step.op != Op::Concat {
+        if size > most || size * tape.steps.len() > work || span >= most as u64 && step.op != Op::Concat {
             return None;
         }
     }
     let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
     let [solutions, _] = candidates.reduce(Rows::product)?.partition(terms, &tape);
-    Some(solutions)
+    // The other candidates would live as long as these.
+    let cells = solutions.kept.iter().flat_map(|&row| solutions.row(row)).copied().collect();
+    Some(Rows::of(solutions.table.variables.clone(), cells))
 }
 
 /// The groups on which the condition holds and fails, if the slice has few enough solutions.
-pub fn split(terms: &Terms, slice: &Slice, condition: Term) -> Option<[Option<Group>; 2]> {
-    let tape = Tape::new(terms, &[condition]);
-    let mut room = MOST_ROWS.min(MOST_WORK / tape.steps.len());
+pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, allowed: Allowance) -> Option<[Option<Group>; 2]> {
+    let condition = tape.steps[tape.roots[0] as usize].term;
+    // Rows that were worth making are worth keeping up.
+    let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
+    let held = if held > Allowance::SMALL.rows || tape.multiplies() { held } else { 0 };
+    let mut room =
+        allowed.rows.min(allowed.work / tape.steps.len()).max(held.min(Allowance::LARGE.work / tape.steps.len()));
     let is_free = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
     let free: Vec<Term> = tape.variable_terms().filter(is_free).collect();
     room = room.checked_shr(free.iter().map(|variable| u32::from(variable.width())).sum())?;
@@ -133,7 +163,7 @@ pub fn split(terms: &Terms, slice: &Slice, condition: Term) -> Option<[Option<Gr
     for group in slice {
         let rows = match &group.rows {
             Some(rows) => rows.clone(),
-            None => from_ranges(terms, group, room)?,
+            None => from_ranges(terms, group, room, allowed.work)?,
         };
         room /= rows.kept.len();
         factors.push(rows);
@@ -142,7 +172,7 @@ pub fn split(terms: &Terms, slice: &Slice, condition: Term) -> Option<[Option<Gr
         return None;
     }
     factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
-    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, &tape);
+    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape);
     let joined = Group::join(terms, slice, condition);
     let mut constraints = [condition, terms.not(condition)].into_iter();
     Some(sides.map(|rows| {

@@ -89,11 +89,19 @@ pub enum Answer {
     Unknown,
 }
 
+/// How far down the layers a query goes.
+#[derive(Clone, Copy)]
+pub enum Effort {
+    /// Those that need no circuit.
+    Slight,
+    /// A small circuit too.
+    Hurried,
+    Full,
+}
+
 pub struct Search {
     pub limits: Limits,
     pub statistics: Statistics,
-    /// Whether to give up after the layers that are quick and keep no history.
-    pub hurried: bool,
     /// For a condition, sets of constraints that were found to rule it out.
     cores: TermMap<Vec<Box<[Term]>>>,
     sat: Option<Sat>,
@@ -145,18 +153,11 @@ impl Query<'_> {
 
 impl Search {
     pub fn new(limits: Limits) -> Search {
-        Search {
-            limits,
-            statistics: Statistics::default(),
-            hurried: false,
-            cores: TermMap::default(),
-            sat: None,
-            z3: None,
-        }
+        Search { limits, statistics: Statistics::default(), cores: TermMap::default(), sat: None, z3: None }
     }
 
     /// Whether the group's constraints and the condition can all hold.
-    pub fn solve(&mut self, terms: &Terms, group: &Group, condition: Term) -> Answer {
+    pub fn solve(&mut self, terms: &Terms, group: &Group, condition: Term, effort: Effort) -> Answer {
         let roots: Vec<Term> = [condition].into_iter().chain(group.constraints.iter().copied()).collect();
         let started = Instant::now();
         let covered = |core: &[Term]| core.iter().all(|member| roots.contains(member));
@@ -166,25 +167,26 @@ impl Search {
         self.statistics.record(Layer::Cores, ruled_out, started);
         match ruled_out {
             true => Answer::Unsatisfiable,
-            false => self.run(terms, group, &roots, false),
+            false => self.run(terms, group, &roots, false, effort),
         }
     }
 
     /// A model of the group that depends on its constraints alone.
     pub fn solve_afresh(&mut self, terms: &Terms, group: &Group) -> Answer {
-        self.run(terms, group, &group.constraints.iter().copied().collect::<Vec<_>>(), true)
+        self.run(terms, group, &group.constraints.iter().copied().collect::<Vec<_>>(), true, Effort::Full)
     }
 
-    fn run(&mut self, terms: &Terms, group: &Group, roots: &[Term], afresh: bool) -> Answer {
+    fn run(&mut self, terms: &Terms, group: &Group, roots: &[Term], afresh: bool, effort: Effort) -> Answer {
         use Layer::*;
         let tape = Tape::new(terms, roots);
         let values = tape.evaluate(terms, |variable| if afresh { 0 } else { group.value(variable) });
         let deadline = self.limits.query_deadline();
         let mut query = Query { terms, tape, values, bounds: Vec::new(), deadline, afresh };
-        let layers: &[(Layer, u32)] = match self.limits.z3_only {
-            _ if self.hurried => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
-            true => &[(Z3, 0)],
-            false => &[
+        let layers: &[(Layer, u32)] = match effort {
+            Effort::Slight => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
+            Effort::Hurried => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
+            Effort::Full if self.limits.z3_only => &[(Z3, 0)],
+            Effort::Full => &[
                 (Ranges, 0),
                 (Orderings, 0),
                 (Guessing, 0),

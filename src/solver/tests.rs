@@ -150,6 +150,21 @@ fn algebra_proves_identities_and_nothing_else() {
 }
 
 #[test]
+fn trial_division_of_a_narrow_word_needs_no_circuit() {
+    let terms = Terms::default();
+    let n = terms.scalar_variable(terms.intern_name("n"), 32);
+    let (mut solver, mut path) = (solver(false), PathCondition::default());
+    let divides = |divisor: u32| terms.equals(terms.binary(Op::URem, n, Term::word(divisor)), 0);
+    solver.assume(&terms, &mut path, terms.ult(n, Term::word(30_000)));
+    for divisor in 2..60 {
+        let is_prime = (2..divisor).all(|smaller| divisor % smaller != 0);
+        assert_eq!(solver.assume(&terms, &mut path.clone(), divides(divisor)), Some(is_prime));
+        solver.assume(&terms, &mut path, terms.not(divides(divisor)));
+    }
+    assert_eq!(solver.statistics().layers[Layer::Sat as usize].0, 0);
+}
+
+#[test]
 fn a_long_table_is_solved_as_an_array() {
     let terms = Terms::default();
     let index = terms.scalar_variable(terms.intern_name("index"), 16);

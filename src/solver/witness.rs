@@ -1,6 +1,6 @@
 //! The model that is shown for a path, which is the same whichever thread explored it.
 
-use super::search::Answer;
+use super::search::{Answer, Effort};
 use super::{PathCondition, Solver};
 use crate::term::{Term, TermMap, Terms};
 
@@ -48,7 +48,7 @@ impl Solver {
         let mut model = self.model(terms, path);
         // Unused by other paths, so that what is quick does not depend on them.
         let mut solver = Solver::new(self.search.limits.clone());
-        solver.search.hurried = true;
+        solver.effort = Effort::Hurried;
         let mut narrowed = path.with_model(terms, |variable| model.value(variable));
         for &wish in wishes {
             solver.assume(terms, &mut narrowed, wish);

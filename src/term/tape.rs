@@ -73,6 +73,11 @@ impl Tape {
         self.variables.iter().map(|&position| self.steps[position as usize].term)
     }
 
+    /// Whether it has arithmetic whose circuit is large.
+    pub fn multiplies(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.op, Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem))
+    }
+
     /// The value of every step.
     pub fn evaluate(&self, terms: &Terms, mut value_of: impl FnMut(Term) -> u64) -> Vec<u64> {
         let leaf = |step: &Step| match step.op {
@@ -114,7 +119,7 @@ impl Tape {
                     }
                 };
             }
-            by_operator!(Not Add And Or Eq ULt SLt ZeroExtend Concat URem);
+            by_operator!(Not Add Sub Mul And Or Xor LShr Eq ULt SLt ZeroExtend SignExtend Concat UDiv URem SRem);
         }
         let holds = |row: usize| self.roots.iter().all(|&root| columns[root as usize * rows + row] != 0);
         (0..rows).map(holds).collect()
