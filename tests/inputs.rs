@@ -20,7 +20,7 @@ fn verdicts(file: &str) -> Vec<(String, Vec<String>)> {
 #[test]
 fn walks_that_overrun_are_found_and_their_near_misses_pass() {
     let verdicts = verdicts("tests/inputs/walks.qbe");
-    assert_eq!(verdicts.len(), 13);
+    assert_eq!(verdicts.len(), 14);
     for (function, kinds) in verdicts {
         let expected = if function.starts_with("bad_") { &["out-of-bounds"][..] } else { &[] };
         assert_eq!(kinds, expected, "in {function}");
@@ -51,4 +51,19 @@ fn a_declared_buffer_is_not_taken_for_a_string() {
     let run = qsym(&["check", "tests/inputs/walks.qbe", "pair", "--format=json", "--arg=1=buf:4"]);
     let fault = &run.summary()["faults"][0];
     assert_eq!((&fault["kind"], &fault["object"]["size"]), (&"out-of-bounds".into(), &4.into()));
+}
+
+#[test]
+fn a_stride_that_skips_the_terminator_is_found_at_any_declared_length() {
+    for declaration in ["--arg=1=str:7", "--arg=1=str:8"] {
+        let words = ["check", "tests/inputs/walks.qbe", "records", "--format=json", declaration];
+        let inputs = qsym(&words).summary()["faults"][0]["inputs"].to_string();
+        assert_eq!(qsym(&[&words[..], &["--inputs", &inputs]].concat()).findings(), ["out-of-bounds"]);
+    }
+}
+
+#[test]
+fn a_string_keeps_its_size_beside_a_declared_count() {
+    let run = qsym(&["check", "tests/inputs/walks.qbe", "zeros", "--format=json", "--arg=1=str:8", "--arg=2=0..9"]);
+    assert_eq!(run.summary()["verdict"], "verified");
 }

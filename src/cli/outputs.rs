@@ -250,7 +250,7 @@ impl<'a> Outputs<'a> {
         if let Some(failure) = failure {
             return Err(failure);
         }
-        if is_whole && let Some(fault) = query::fault_past_length(&image, &plan, &report) {
+        if is_whole && let Some(fault) = query::fault_at_other_length(&image, &plan, &report) {
             // Running it again gives this path all that the others get, such as a reproducer.
             let plan = Plan { given: Some(fault.inputs.clone()), ..plan.clone() };
             report.absorb(self.explore(image.settings.clone(), plan, lists_paths, terminal, reproduction)?);

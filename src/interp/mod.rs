@@ -17,6 +17,8 @@ use crate::term::Term;
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
+/// What an instruction costs besides, if it is not concrete. Other paths wait while one uses its fuel.
+const SLOW_STEP_FUEL: u64 = 16;
 
 impl Machine<'_> {
     /// Runs about `fuel` instructions, then stops at the next jump, call or return. It also stops
@@ -45,11 +47,12 @@ impl Machine<'_> {
             self.mutated = false;
             self.start()?;
         }
-        let until = self.state.steps.saturating_add(fuel);
+        let mut until = self.state.steps.saturating_add(fuel);
         loop {
             if !settings.record_steps && self.run_concretely(until) {
                 break;
             }
+            until = until.saturating_sub(SLOW_STEP_FUEL);
             // A call of a model counts as one instruction, however much it does.
             if self.step()? && (self.state.steps >= until || self.forked_at.is_some() || self.solver.is_stopped()) {
                 break;

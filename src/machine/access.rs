@@ -1,7 +1,7 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
 use super::allocate::LARGEST_OBJECT;
-use super::{Fault, FaultKind, Machine, Reason, Step};
+use super::{Ending, Fault, FaultKind, Machine, Reason, Step};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
 };
@@ -154,6 +154,10 @@ impl Machine<'_> {
         })?;
         if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
+        }
+        // A thousand writes at symbolic offsets would cost more than all the rest of the run.
+        if self.state.gait.is_probe && intent == Intent::Write && !offset.is_constant() {
+            return Err(Box::new(Ending::Excluded));
         }
         // The path may imply that a size is small without its range showing it.
         let room = size.value().unwrap_or_else(|| self.bounds(size).max.min(LARGEST_OBJECT));

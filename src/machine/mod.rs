@@ -25,7 +25,7 @@ pub use frames::Passed;
 pub use image::{Image, Model, Returned};
 pub use inputs::{Input, InputKind};
 pub use output::{Console, Printed, Stream};
-pub use settings::{Binding, Models, Settings, Shape, SymbolicArguments};
+pub use settings::{Binding, MOST_SHORTFALL, Models, Settings, Shape, SymbolicArguments};
 pub use state::{Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
 pub use strings::Text;
 pub use trouble::{Assumption, Ending, Fault, FaultKind, Gap, Reason, SourceLine, Step};

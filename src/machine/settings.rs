@@ -25,6 +25,8 @@ pub struct Settings {
     pub max_length: u64,
     /// Whether a few paths look for overflows past `max_length`.
     pub probes: bool,
+    /// How many bytes shorter each declared string is made.
+    pub shortfall: u64,
     pub max_decisions: usize,
     pub max_steps: u64,
     pub unroll: Option<u32>,
@@ -36,6 +38,9 @@ pub struct Settings {
     pub record_cores: bool,
     pub record_output: bool,
 }
+
+/// Enough for a loop that takes four bytes at a time.
+pub const MOST_SHORTFALL: u64 = 3;
 
 impl Settings {
     pub fn checks(&self, kind: FaultKind) -> bool {

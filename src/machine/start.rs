@@ -89,7 +89,7 @@ impl Machine<'_> {
             (_, Some(Shape::Text(bytes))) => {
                 self.declared_object(pointee(), Term::long(bytes.len() as u64 + 1), [bytes, vec![0]].concat())?
             }
-            (_, Some(Shape::String(length))) => self.declared_object(pointee(), Term::long(length + 1), vec![0])?,
+            (_, Some(Shape::String(length))) => self.declared_string(pointee(), length)?,
             (_, Some(Shape::Buffer(size))) => {
                 self.bound_tied(&size, others)?;
                 let size = self.evaluate(&size, Class::Long, others);
@@ -158,6 +158,14 @@ impl Machine<'_> {
         }
     }
 
+    /// A witness that was found with a shortfall brings its own size.
+    fn declared_string(&mut self, name: NameId, length: u64) -> Step<Value> {
+        let size = |shortfall: u64| length.saturating_sub(shortfall) + 1;
+        let given = self.given.and_then(|witness| witness.size(self.terms.name(name)));
+        let given = given.filter(|given| (size(super::MOST_SHORTFALL)..=size(0)).contains(given));
+        self.declared_object(name, Term::long(given.unwrap_or(size(self.settings().shortfall))), vec![0])
+    }
+
     fn declared_object(&mut self, name: NameId, size: Term, suffix: Vec<u8>) -> Step<Value> {
         let base = self.next_input_address();
         let id =
@@ -187,11 +195,7 @@ impl Machine<'_> {
             strings.push(self.allocate(Storage::Input, Term::long(bytes.len() as u64 + 1), content)?);
         }
         for (number, length) in symbolic.into_iter().enumerate() {
-            strings.push(self.declared_object(
-                terms.intern_name(&format!("arg{number:02}")),
-                Term::long(length + 1),
-                vec![0],
-            )?);
+            strings.push(self.declared_string(terms.intern_name(&format!("arg{number:02}")), length)?);
         }
         Ok(Some(strings))
     }

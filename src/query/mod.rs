@@ -2,14 +2,14 @@
 
 mod binding;
 mod equivalence;
-mod longer;
+mod lengths;
 mod options;
 mod reach;
 mod routes;
 mod summary;
 
 pub use equivalence::{Pair, compare, shared_functions};
-pub use longer::fault_past_length;
+pub use lengths::fault_at_other_length;
 pub use options::{Options, UnknownCalls};
 pub use reach::Target;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
@@ -31,7 +31,7 @@ pub fn image(program: &Arc<Program>, settings: Settings) -> Arc<Image> {
 /// Explores for faults and a verdict alone.
 pub fn check(image: &Arc<Image>, plan: Plan, listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
     let mut report = explore::explore(image, plan.clone(), None, listen);
-    if let Some(fault) = fault_past_length(image, &plan, &report) {
+    if let Some(fault) = fault_at_other_length(image, &plan, &report) {
         report.add_fault(fault);
     }
     report

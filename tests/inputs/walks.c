@@ -107,3 +107,10 @@ void append(char *to, const char *from) {
 	while ((*to++ = *from++))
 		;
 }
+
+int bad_histogram(const char *s) {
+	int counts[128] = {0};
+	for (; *s; s++)
+		counts[(unsigned char)*s]++;
+	return counts['a'];
+}
