@@ -61,8 +61,13 @@ impl<'a, T> Worker<'a, T> {
         let pool = &self.run.pool;
         let (epoch, faults) = (pool.epoch.load(Ordering::Relaxed), task.reported.len());
         let ends_at_fork = self.order.ranks_states() && !pool.is_short_of_memory.load(Ordering::Relaxed);
+        let mut inherited = if self.run.plan.jobs > 1 && !ends_at_fork { task.stack.len() } else { 0 };
         for _ in 0..length {
-            let Some(state) = task.stack.pop() else { break };
+            let Some(mut state) = task.stack.pop() else { break };
+            if task.stack.len() < inherited {
+                inherited = task.stack.len();
+                state.unshare_roots();
+            }
             self.advance(state, task);
             let can_share = task.stack.len() > 1 && (ends_at_fork || pool.is_hungry.load(Ordering::Relaxed));
             // A fault is handed in at once, in case the next query never returns.

@@ -204,6 +204,12 @@ impl State {
         self.registers[(base + slot) as usize] = value;
     }
 
+    /// Each fork counts a reference to these, and cores that share a count wait for one another.
+    pub fn unshare_roots(&mut self) {
+        self.world_mut();
+        self.memory.unshare_root();
+    }
+
     pub fn world_mut(&mut self) -> &mut World {
         Arc::make_mut(&mut self.world)
     }

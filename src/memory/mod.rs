@@ -108,6 +108,10 @@ impl Memory {
         self.objects.get_unshared(id.0.into())
     }
 
+    pub fn unshare_root(&mut self) {
+        self.objects.unshare_root();
+    }
+
     pub fn get_mut(&mut self, globals: &[Object], id: ObjectId) -> &mut Object {
         self.objects.get_or_insert(id.0.into(), || globals[id.0 as usize].clone())
     }

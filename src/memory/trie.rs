@@ -90,6 +90,12 @@ impl<T: Clone> Trie<T> {
         }
     }
 
+    pub fn unshare_root(&mut self) {
+        if let Node::Branch(children) = &mut self.root {
+            Arc::make_mut(children);
+        }
+    }
+
     #[inline(always)]
     pub fn get_unshared(&mut self, key: u64) -> Option<&mut T> {
         if key >> self.reach != 0 {
