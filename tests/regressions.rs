@@ -43,3 +43,10 @@ fn an_input_never_points_to_what_the_function_allocates() {
         assert_eq!(check(&text, &[]).findings(), [""; 0], "{allocation}");
     }
 }
+
+#[test]
+fn an_index_cut_from_a_long_input_is_no_pointer() {
+    let text =
+        "function w $f(l %a) {; @start; %index =l and %a, 7; %at =l add 0, %index; %byte =w loadub %at; ret %byte; }";
+    assert_eq!(check(text, &[]).findings(), ["null-dereference"]);
+}

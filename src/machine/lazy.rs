@@ -99,13 +99,18 @@ impl Machine<'_> {
     /// Resolves a symbolic address that has no origin.
     pub(super) fn resolve_unknown(&mut self, bits: Term) -> Step<Option<ObjectId>> {
         let terms = self.terms;
+        let is_null = terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH);
         // A pointer input that was chosen among others has lost its origin, but is still an addend.
         let mut addends = vec![bits];
         while let Some(addend) = addends.pop() {
             match terms.view(addend) {
+                // An index, though it may be cut from a long that could be a pointer.
+                _ if terms.bounds(addend).max < INPUTS_START => {}
                 _ if self.may_be_pointer(addend) => return self.resolve_input(addend, bits),
                 Some((Op::Add, [a, b, _])) => addends.extend([b, a]),
                 Some((Op::Sub | Op::And, [a, ..])) => addends.push(a),
+                // Two ways to be null are one path.
+                Some((Op::Ite, _)) if self.is_certain(is_null) => return Ok(None),
                 Some((Op::Ite, [condition, then, otherwise])) => {
                     addends.push(if self.decide(condition)? { then } else { otherwise })
                 }
@@ -118,7 +123,7 @@ impl Machine<'_> {
         let from_inputs = terms.variables(&[bits]).into_iter().any(is_input);
         match self.bounds(bits) {
             known if known.max < INPUTS_START || known.value().is_some() => self.resolve_by_address(bits),
-            _ if self.is_certain(terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH)) => Ok(None),
+            _ if self.is_certain(is_null) => Ok(None),
             _ if from_inputs && self.terms.bounds(bits).fixed_low_bits() == 0 => Err(self.gap(Reason::InputPointer)),
             _ if self.is_certain(terms.ule(Term::long(crate::memory::GLOBALS_START), bits)) => {
                 self.resolve_by_address(bits)

@@ -97,3 +97,11 @@ fn the_generator_makes_every_fault() {
                     out-of-bounds read-only-write uninitialized use-after-free use-after-return";
     assert_eq!(kinds, expected.split(' ').collect());
 }
+
+/// Each of these has a null pointer that is chosen in more than one way.
+#[test]
+fn a_null_pointer_ends_one_path_however_it_was_chosen() {
+    for seed in [1848, 8100, 9042] {
+        paths::cover_each_input_once(&Case::new(generate::generate(seed), "null"));
+    }
+}

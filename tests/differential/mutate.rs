@@ -10,8 +10,11 @@ pub fn mutate(program: &Program, random: &mut Rng) -> Program {
     let blocks = mutant.functions.iter_mut().flat_map(|function| &mut function.blocks);
     let mut instructions: Vec<&mut Instruction> = blocks.flat_map(|block| &mut block.instructions).collect();
     random.shuffle(&mut instructions);
-    if !instructions.into_iter().any(|instruction| change(instruction, random)) {
-        mutant.data[0].bytes[0] ^= 1;
+    // `equiv` ignores writable data that neither side uses, but the reference compares it all.
+    if !instructions.into_iter().any(|instruction| change(instruction, random))
+        && let Some(constants) = mutant.data.iter_mut().find(|data| data.is_read_only)
+    {
+        constants.bytes.iter_mut().for_each(|byte| *byte ^= 1);
     }
     mutant
 }
