@@ -36,3 +36,12 @@ fn functions_of_different_types_are_refused() {
     assert_eq!(run.status, Some(2));
     assert!(run.stderr.contains("take or return different types"), "{run:?}");
 }
+
+#[test]
+fn a_difference_on_a_shorter_string_is_shown() {
+    let text = "function w $a(l %s) {\n@start\nret 0\n}
+        function w $b(l %s) {\n@start\n%at =l add %s, 4\n%last =w loadub %at\nret %last\n}";
+    let run = common::qsym_on(text, &["equiv", "-", "a", "-", "b", "--arg=s=str:4"]);
+    assert_eq!(run.status, Some(1));
+    assert!(run.stdout.contains("error[difference]") && run.stdout.contains("to see it again"), "{run:?}");
+}

@@ -29,9 +29,11 @@ pub fn image(program: &Arc<Program>, settings: Settings) -> Arc<Image> {
 }
 
 /// Explores for faults and a verdict alone.
-pub fn check(image: &Arc<Image>, plan: Plan, listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
-    let mut report = explore::explore(image, plan.clone(), None, listen);
+pub fn check(image: &Arc<Image>, plan: Plan, mut listen: impl FnMut(News<()>) -> ControlFlow<()>) -> Report {
+    let mut report = explore::explore(image, plan.clone(), None, &mut listen);
     if let Some(fault) = fault_at_other_length(image, &plan, &report) {
+        // There is nothing left for a listener to stop.
+        let _ = listen(News::Fault(&fault));
         report.add_fault(fault);
     }
     report
