@@ -9,7 +9,7 @@ use crate::program::Definition;
 use crate::term::{Bounds, Term, mask};
 
 /// Addresses this near zero, on either side, are members of a null pointer.
-pub(super) const NULL_REACH: u64 = 0x40_0000 - 4096;
+const NULL_REACH: u64 = 0x40_0000 - 4096;
 /// A read with more candidates than this is worth asking the path condition about.
 const FEW_OFFSETS: u64 = 16;
 
@@ -87,11 +87,15 @@ impl Machine<'_> {
         Ok(None)
     }
 
+    pub(super) fn is_near_null(&self, bits: Term) -> Term {
+        self.terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH)
+    }
+
     /// The fault of using an address that belongs to no object.
     fn stray(&mut self, bits: Term, action: &str) -> Step<Fault> {
         let terms = self.terms;
         // Every address here is a fault, so the likeliest stands for them all.
-        if self.try_assume(terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH))? {
+        if self.try_assume(self.is_near_null(bits))? {
             let offset =
                 bits.value().filter(|&offset| offset != 0).map(|offset| format!(", at offset {}", offset as i64));
             let fault = self.fault(

@@ -3,7 +3,6 @@
 //! Until then a pointer is an ordinary unknown, so it is null only on a path that tested for that.
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
-use super::access::NULL_REACH;
 use super::inputs::Pointee;
 use super::{Assumption, Ending, InputKind, Intent, Machine, Place, Reason, Step, World};
 use crate::memory::{
@@ -99,7 +98,7 @@ impl Machine<'_> {
     /// Resolves a symbolic address that has no origin.
     pub(super) fn resolve_unknown(&mut self, bits: Term) -> Step<Option<ObjectId>> {
         let terms = self.terms;
-        let is_null = terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH);
+        let is_null = self.is_near_null(bits);
         // A pointer input that was chosen among others has lost its origin, but is still an addend.
         let mut addends = vec![bits];
         while let Some(addend) = addends.pop() {

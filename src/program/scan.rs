@@ -5,7 +5,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 
 use super::code::{Code, Operation};
-use super::usage::Dataflow;
+use super::usage::{Dataflow, computes};
 use crate::ir::{Comparison, Opcode};
 use crate::memory::Value;
 
@@ -30,8 +30,7 @@ pub(super) fn scans(code: &Code, flow: &Dataflow) -> Vec<Scan> {
         _ => false,
     };
     let is_given_limit = |exit: usize| {
-        let computes = |pc: usize| matches!(operation(pc), Operation::Move | Operation::Compute(..));
-        let (values, makers) = origins(flow, exit, computes);
+        let (values, makers) = origins(flow, exit, |pc| computes(code, pc));
         let is_given = code.parameters.iter().any(|&slot| values[slot as usize])
             || makers.iter().any(|&pc| matches!(operation(pc), Operation::Load { .. }));
         is_given && !makers.iter().any(loads_byte)
@@ -54,13 +53,7 @@ pub(super) fn scans(code: &Code, flow: &Dataflow) -> Vec<Scan> {
 
 /// The values that feed an instruction through those that pass, and the instructions that make them.
 fn origins(flow: &Dataflow, pc: usize, passes: impl Fn(usize) -> bool) -> (FixedBitSet, Vec<usize>) {
-    let (mut values, mut makers) = (FixedBitSet::with_capacity(flow.makers.len()), Vec::new());
-    let mut pending = flow.sources[pc].to_vec();
-    while let Some(value) = pending.pop() {
-        if !values.put(value) {
-            makers.extend(&flow.makers[value]);
-            pending.extend(flow.makers[value].iter().filter(|&&pc| passes(pc)).flat_map(|&pc| &flow.sources[pc]));
-        }
-    }
+    let values = flow.feeding(flow.sources[pc].to_vec(), passes);
+    let makers = values.ones().flat_map(|value| &flow.makers[value]).copied().collect();
     (values, makers)
 }

@@ -31,6 +31,22 @@ impl Dataflow {
         }
         flow
     }
+
+    /// The values, and all that feed them through instructions that pass.
+    pub fn feeding(&self, mut pending: Vec<usize>, passes: impl Fn(usize) -> bool) -> FixedBitSet {
+        let mut reached = FixedBitSet::with_capacity(self.makers.len());
+        while let Some(value) = pending.pop() {
+            if !reached.put(value) {
+                pending.extend(self.makers[value].iter().filter(|&&pc| passes(pc)).flat_map(|&pc| &self.sources[pc]));
+            }
+        }
+        reached
+    }
+}
+
+/// Whether the instruction's result comes from its operands alone.
+pub(super) fn computes(code: &Code, pc: usize) -> bool {
+    matches!(code.details[pc].operation, Operation::Move | Operation::Compute(..))
 }
 
 /// What merging and input objects need to know about a function's slots.
@@ -97,22 +113,8 @@ impl Usage {
                 _ => {}
             }
         }
-        let computes = |pc: &&usize| matches!(code.details[**pc].operation, Operation::Move | Operation::Compute(..));
-        let closure = |mut pending: Vec<usize>| {
-            let mut reached = FixedBitSet::with_capacity(flow.makers.len());
-            while let Some(node) = pending.pop() {
-                if !reached.put(node) {
-                    pending.extend(flow.makers[node].iter().filter(computes).flat_map(|&pc| &flow.sources[pc]));
-                }
-            }
-            reached
-        };
-        Usage {
-            live: liveness(code),
-            steering: closure(steering),
-            returned: closure(returned),
-            scans: scans(code, &flow),
-        }
+        let [steering, returned] = [steering, returned].map(|values| flow.feeding(values, |pc| computes(code, pc)));
+        Usage { live: liveness(code), steering, returned, scans: scans(code, &flow) }
     }
 }
 

@@ -8,7 +8,7 @@ use super::guess::Guesser;
 use super::order::Orderings;
 use super::sat::Sat;
 use super::{CACHE_ENTRIES, Limits, algebra, bdd, exhaust, z3};
-use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms};
+use crate::term::{Bounds, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
 /// Z3 needs a tenth of a second for the simplest float query, so guessing may take longer.
@@ -135,10 +135,10 @@ impl Query<'_> {
 
     /// Circuits for these are so slow that trying every value comes first, whatever it takes.
     fn is_nonlinear(&self) -> bool {
-        self.tape.steps.iter().any(|step| {
-            matches!(step.op, Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
-                && !self.tape.steps[step.operands[1] as usize].term.is_constant()
-        })
+        self.tape
+            .steps
+            .iter()
+            .any(|step| step.op.multiplies() && !self.tape.steps[step.operands[1] as usize].term.is_constant())
     }
 
     fn is_satisfied_by(&self, model: &[u64]) -> bool {
@@ -199,12 +199,12 @@ impl Search {
                 (Z3, 0),
             ],
         };
-        for &(layer, effort) in layers {
+        for &(layer, budget) in layers {
             let started = Instant::now();
             if self.limits.stopped() || started >= deadline {
                 break;
             }
-            let found = self.ask(layer, effort, &mut query);
+            let found = self.ask(layer, budget, &mut query);
             let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
             self.statistics.record(layer, found.is_some(), started);
             match found {
@@ -226,14 +226,14 @@ impl Search {
         Answer::Unknown
     }
 
-    fn ask(&mut self, layer: Layer, effort: u32, query: &mut Query) -> Option<Found> {
+    fn ask(&mut self, layer: Layer, budget: u32, query: &mut Query) -> Option<Found> {
         let (terms, tape) = (query.terms, &query.tape);
         match layer {
             Layer::Cache | Layer::Cores => None,
-            Layer::Enumeration if query.is_nonlinear() => (effort == QUICK_STEPS)
+            Layer::Enumeration if query.is_nonlinear() => (budget == QUICK_STEPS)
                 .then(|| exhaust::solve(terms, tape, &query.bounds, PATIENT_STEPS, query.deadline))?,
-            Layer::Enumeration if effort == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
-            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, effort, query.deadline),
+            Layer::Enumeration if budget == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
+            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, budget, query.deadline),
             Layer::Ranges => {
                 let facts = Facts::learn(terms, query.roots());
                 match facts.propagate(terms, tape).filter(|_| !facts.contradictory) {
@@ -260,10 +260,10 @@ impl Search {
             Layer::Algebra => algebra::solve(tape),
             _ if tape.steps.len() > MOST_NODES => None,
             Layer::Sat | Layer::Diagrams if query.has_float_arithmetic() => None,
-            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, effort),
+            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));
-                self.sat.get_or_insert_default().solve(terms, tape, effort)
+                self.sat.get_or_insert_default().solve(terms, tape, budget)
             }
             Layer::Diagrams => bdd::solve(terms, tape),
             Layer::Z3 if query.afresh => z3::solve_in_new_context(terms, tape, query.deadline),

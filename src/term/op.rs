@@ -100,6 +100,11 @@ impl Op {
             || matches!(self, FResize | FToInt | FFromSigned | FFromUnsigned)
     }
 
+    /// Whether it multiplies or divides integers, for which a circuit is large.
+    pub fn multiplies(self) -> bool {
+        matches!(self, Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
+    }
+
     /// The result, `width` bits wide, for clean operands of which the first is `from` bits wide.
     #[inline(always)]
     pub fn apply(self, width: u8, from: u8, a: u64, b: u64, c: u64) -> u64 {

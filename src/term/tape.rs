@@ -73,9 +73,8 @@ impl Tape {
         self.variables.iter().map(|&position| self.steps[position as usize].term)
     }
 
-    /// Whether it has arithmetic whose circuit is large.
     pub fn multiplies(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step.op, Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem))
+        self.steps.iter().any(|step| step.op.multiplies())
     }
 
     /// The value of every step.
