@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::expression::{Expression, Scope};
-use crate::machine::{Assumption, Ending, FaultKind, Intent, Machine, Passed, Place, Returned, Step};
+use crate::machine::{Assumption, Ending, FaultKind, Intent, Machine, OrEnd, Passed, Place, Returned};
 use crate::memory::Value;
 use crate::query::Options;
 use crate::term::{NameId, Term};
@@ -120,7 +120,7 @@ impl Call<'_, '_> {
         self.machine.terms.nonzero(condition.term_in(self.machine.terms))
     }
 
-    fn finish(self, result: Result<Option<Expression>, Ended>, earlier_forks: usize) -> Step<Returned> {
+    fn finish(self, result: Result<Option<Expression>, Ended>, earlier_forks: usize) -> OrEnd<Returned> {
         let Call { machine, unknowns, stores, .. } = self;
         // A copy runs the model again, and must then make the same inputs under the same names.
         for copy in &mut machine.forks[earlier_forks..] {

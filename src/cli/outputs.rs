@@ -18,7 +18,7 @@ use crate::memory::Site;
 use crate::program::Program;
 use crate::query::{self, Target};
 use crate::record::{Recorder, Report};
-use crate::report::{self, Explainer, Explanation, Reproduction, Step, Tracer};
+use crate::report::{self, Explainer, Explanation, Reproduction, TraceStep, Tracer};
 use crate::solver::{Limits, Model};
 use crate::source::{FileId, printable};
 use crate::term::Terms;
@@ -268,7 +268,7 @@ impl<'a> Outputs<'a> {
             let steps = self.tracer.trace(finding.machine, finding.ending);
             match terminal.display.format {
                 Format::Json => steps.iter().for_each(|step| terminal.print(&report::json_line("step", step))),
-                _ => terminal.print_record(&Step::table(&steps, finding.number, terminal.style)),
+                _ => terminal.print_record(&TraceStep::table(&steps, finding.number, terminal.style)),
             }
         }
         if arguments.explain {

@@ -160,8 +160,8 @@ impl<'a, T> Worker<'a, T> {
         let machine = &mut self.machine;
         match ending {
             Ending::Fault(fault) => {
-                let wishes = [fault.wishes.clone(), machine.small_input_wishes()].concat();
-                machine.solver.preferred_model(machine.terms, &machine.state.path, &wishes)
+                let preferences = [fault.preferences.clone(), machine.small_input_preferences()].concat();
+                machine.solver.preferred_model(machine.terms, &machine.state.path, &preferences)
             }
             _ => machine.solver.model(machine.terms, &machine.state.path),
         }

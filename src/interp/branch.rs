@@ -1,6 +1,6 @@
 //! Jumps. A branch forks by itself, since its copy need not run the instruction again.
 
-use crate::machine::{Effect, Event, Executed, Gap, Image, Machine, Reason, RuledOut, State, Step};
+use crate::machine::{Effect, Event, Executed, Gap, Image, Machine, OrEnd, Reason, RuledOut, State};
 use crate::memory::Site;
 use crate::program::Instruction;
 use crate::solver::Extension;
@@ -35,7 +35,7 @@ fn take(image: &Image, state: &mut State, instruction: &Instruction, side: usize
 
 impl Machine<'_> {
     #[inline]
-    pub(super) fn branch(&mut self, instruction: &Instruction, conditional: bool) -> Step<()> {
+    pub(super) fn branch(&mut self, instruction: &Instruction, conditional: bool) -> OrEnd<()> {
         let image = self.image;
         let condition = match conditional {
             true => self.terms.nonzero(self.defined(self.state.slot(instruction.first), 32, "a branch")?),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use crate::ir::AbiType;
-use crate::machine::{Assumption, Effect, Ending, Machine, Passed, Reason, Returned, Step};
+use crate::machine::{Assumption, Effect, Ending, Machine, OrEnd, Passed, Reason, Returned};
 use crate::memory::{Content, Storage, Value};
 use crate::program::{CallSite, Instruction, Operation};
 use crate::term::Term;
@@ -17,7 +17,7 @@ enum Result {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn call(&mut self, instruction: &Instruction, call: u32) -> Step<()> {
+    pub(super) fn call(&mut self, instruction: &Instruction, call: u32) -> OrEnd<()> {
         let image = self.image;
         let site = &image.code(self.state.top().function).calls[call as usize];
         let pointer = self.state.slot(instruction.first);
@@ -58,7 +58,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn havoc(&mut self, name: Arc<str>, otherwise: Reason, site: &CallSite) -> Step<()> {
+    fn havoc(&mut self, name: Arc<str>, otherwise: Reason, site: &CallSite) -> OrEnd<()> {
         if !self.settings().havoc {
             return Err(self.gap(otherwise));
         }
@@ -75,12 +75,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Finishes the innermost frame's call with a value, as `longjmp` does for its `setjmp`.
-    pub fn resume_with(&mut self, value: Value) -> Step<()> {
+    pub fn resume_with(&mut self, value: Value) -> OrEnd<()> {
         self.resume(Result::Scalar(value))
     }
 
     #[inline]
-    fn resume(&mut self, result: Result) -> Step<()> {
+    fn resume(&mut self, result: Result) -> OrEnd<()> {
         let frame = *self.state.top();
         let code = self.image.code(frame.function);
         let Operation::Call(call) = code.details[frame.pc as usize].operation else {
@@ -110,7 +110,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Each call site has one space for its result, which a loop reuses.
-    fn keep_result(&mut self, site: &CallSite, size: u64, content: Content) -> Step<Value> {
+    fn keep_result(&mut self, site: &CallSite, size: u64, content: Content) -> OrEnd<Value> {
         let slot = site.result_space.expect("lowered with the call");
         if let Some(id) = self.state.slot(slot).origin.as_object() {
             *self.content_mut(id) = content;
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
         Ok(self.state.slot(slot))
     }
 
-    pub(super) fn ret(&mut self, instruction: &Instruction, has_value: bool) -> Step<()> {
+    pub(super) fn ret(&mut self, instruction: &Instruction, has_value: bool) -> OrEnd<()> {
         let function = &self.image.program.function(self.state.top().function).ir;
         let value = has_value.then(|| self.state.slot(instruction.first));
         let result = match (&function.returns, value) {
@@ -149,7 +149,7 @@ impl<'a> Machine<'a> {
         function: &crate::ir::Function,
         instruction: &Instruction,
         result: Option<Result>,
-    ) -> Step<()> {
+    ) -> OrEnd<()> {
         if &*function.name == "main" && self.run_exit_handler()? {
             return Ok(());
         }

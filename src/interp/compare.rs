@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use triomphe::Arc;
 
 use crate::ir::{AbiType, Aggregate, Class, Element};
-use crate::machine::{Assumption, Ending, FaultKind, Finished, Machine, Printed, Reason, Step, Stream};
+use crate::machine::{Assumption, Ending, FaultKind, Finished, Machine, OrEnd, Printed, Reason, Stream};
 use crate::memory::{Content, Memory, Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
 use crate::program::Definition;
 use crate::term::Term;
@@ -29,7 +29,7 @@ struct Comparison<'m, 'a> {
 
 impl Machine<'_> {
     /// After the first function, starts the second; after the second, ends the path.
-    pub(super) fn finish_side(&mut self, ending: Ending) -> Step<()> {
+    pub(super) fn finish_side(&mut self, ending: Ending) -> OrEnd<()> {
         if matches!(ending, Ending::Gap(_) | Ending::Excluded) {
             return Err(Box::new(ending));
         }
@@ -40,7 +40,7 @@ impl Machine<'_> {
         }
     }
 
-    fn start_rival(&mut self, finished: Finished) -> Step<()> {
+    fn start_rival(&mut self, finished: Finished) -> OrEnd<()> {
         let state = &mut *self.state;
         state.frames.clear();
         state.registers.clear();
@@ -53,7 +53,7 @@ impl Machine<'_> {
         self.begin(self.settings().rival.expect("only a comparison has sides"))
     }
 
-    fn judge(&mut self, first: &Finished, second: Finished) -> Step<()> {
+    fn judge(&mut self, first: &Finished, second: Finished) -> OrEnd<()> {
         let any_offset = self.scalar_term(self.terms.intern_name(ANY_OFFSET), 64);
         let mut comparison = Comparison {
             machine: self,
@@ -173,7 +173,7 @@ impl Comparison<'_, '_> {
         }
     }
 
-    fn compare(&mut self, sides: [&Finished; 2]) -> Step<()> {
+    fn compare(&mut self, sides: [&Finished; 2]) -> OrEnd<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
         let returns = &machine.image.program.function(machine.settings().entry).ir.returns;
         for stream in [Stream::Stdout, Stream::Stderr, Stream::File] {
@@ -303,7 +303,7 @@ impl Comparison<'_, '_> {
     }
 
     /// New objects are matched by how they are reached, so pointers are compared by their offsets.
-    fn values_differ(&mut self, values: [Value; 2], width: u8, class: Class, name: &str) -> Step<Term> {
+    fn values_differ(&mut self, values: [Value; 2], width: u8, class: Class, name: &str) -> OrEnd<Term> {
         let terms = self.machine.terms;
         let bits = values.map(|value| value.term(terms, width));
         let is_float = class.is_float() && values.iter().all(|value| value.is_defined());
@@ -343,7 +343,7 @@ impl Comparison<'_, '_> {
         Ok(differs)
     }
 
-    fn compare_objects(&mut self, ids: [ObjectId; 2], name: &str, floats: &[(u64, u8)]) -> Step<()> {
+    fn compare_objects(&mut self, ids: [ObjectId; 2], name: &str, floats: &[(u64, u8)]) -> OrEnd<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
         let too_complex = |_| machine.gap(Reason::TooComplex);
         let (Some(a), Some(b)) = (self.object(0, ids[0]), self.object(1, ids[1])) else {
@@ -420,7 +420,7 @@ impl Comparison<'_, '_> {
     }
 
     /// Compares the bytes at an offset that the solver may choose.
-    fn compare_anywhere(&mut self, object: &Object, contents: [&Content; 2], name: &str) -> Step<()> {
+    fn compare_anywhere(&mut self, object: &Object, contents: [&Content; 2], name: &str) -> OrEnd<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
         if contents.iter().any(|content| !content.pointers(terms).is_empty()) {
             return Err(

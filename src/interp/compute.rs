@@ -1,7 +1,7 @@
 //! Instructions that only compute: their bits, the origin they pass on, and what stays undefined.
 
 use crate::ir::{Class, Comparison, Opcode};
-use crate::machine::{FaultKind, Machine, Step};
+use crate::machine::{FaultKind, Machine, OrEnd};
 use crate::memory::{Origin, Value};
 use crate::term::{Op, Term, Terms, sign_bit};
 
@@ -144,7 +144,7 @@ impl Machine<'_> {
 
     /// A unary instruction has its operand twice.
     #[inline]
-    pub(super) fn compute(&mut self, opcode: Opcode, class: Class, first: Value, second: Value) -> Step<Value> {
+    pub(super) fn compute(&mut self, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<Value> {
         let terms = self.terms;
         if let Opcode::Extend { bits, signed } = opcode {
             return Ok(self.extend(first, bits, signed, class));
@@ -172,7 +172,7 @@ impl Machine<'_> {
     }
 
     /// Both cases trap on amd64, for a remainder too.
-    fn check_division(&mut self, opcode: Opcode, dividend: Term, divisor: Value) -> Step<()> {
+    fn check_division(&mut self, opcode: Opcode, dividend: Term, divisor: Value) -> OrEnd<()> {
         let terms = self.terms;
         let divisor = self.defined(divisor, dividend.width(), "a divisor")?;
         self.require(terms.nonzero(divisor), |machine| {

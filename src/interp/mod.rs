@@ -10,7 +10,7 @@ mod merge;
 
 pub use cohort::Cohort;
 
-use crate::machine::{Effect, Ending, Event, Executed, FaultKind, Intent, Machine, Reason, Step};
+use crate::machine::{Effect, Ending, Event, Executed, FaultKind, Intent, Machine, OrEnd, Reason};
 use crate::memory::{Background, Site, Storage, Value};
 use crate::program::{Instruction, Operation};
 use crate::term::Term;
@@ -24,7 +24,7 @@ impl Machine<'_> {
     /// Runs about `fuel` instructions, then stops at the next jump, call or return. It also stops
     /// after a `jnz` that forks.
     #[inline]
-    pub fn run(&mut self, fuel: u64) -> Step<()> {
+    pub fn run(&mut self, fuel: u64) -> OrEnd<()> {
         let before = self.state.steps;
         let outcome = self.run_function(fuel);
         self.executed += self.state.steps - before;
@@ -40,7 +40,7 @@ impl Machine<'_> {
         }
     }
 
-    fn run_function(&mut self, fuel: u64) -> Step<()> {
+    fn run_function(&mut self, fuel: u64) -> OrEnd<()> {
         let settings = self.settings();
         self.forked_at = None;
         if self.state.frames.is_empty() {
@@ -65,7 +65,7 @@ impl Machine<'_> {
     }
 
     /// Ends a path whose innermost frame holds a runaway term.
-    pub fn check_growth(&self) -> Step<()> {
+    pub fn check_growth(&self) -> OrEnd<()> {
         let slots = &self.state.registers[self.state.top().base as usize..];
         match slots
             .iter()
@@ -78,7 +78,7 @@ impl Machine<'_> {
 
     /// Executes any one instruction; true if it jumped, called or returned.
     #[inline]
-    fn step(&mut self) -> Step<bool> {
+    fn step(&mut self) -> OrEnd<bool> {
         self.mutated = false;
         let (terms, frame) = (self.terms, *self.state.top());
         let code = self.image.code(frame.function);
@@ -131,7 +131,7 @@ impl Machine<'_> {
         Ok(false)
     }
 
-    fn transfer(&mut self, operation: Operation, instruction: &Instruction) -> Step<()> {
+    fn transfer(&mut self, operation: Operation, instruction: &Instruction) -> OrEnd<()> {
         match operation {
             Operation::Call(call) => self.call(instruction, call),
             Operation::Return { has_value } => self.ret(instruction, has_value),
@@ -157,7 +157,7 @@ impl Machine<'_> {
         self.state.events.push(Event::Step(Box::new(Executed { site, effect, memory })));
     }
 
-    fn alloc(&mut self, size: Value) -> Step<Value> {
+    fn alloc(&mut self, size: Value) -> OrEnd<Value> {
         let size = self.defined(size, 64, "the size of an allocation")?;
         if !self.size_fits(size)? {
             return Err(self.gap(Reason::TooLarge));

@@ -1,7 +1,7 @@
 //! Changes of case, as arithmetic. The classes are tables, in `prelude/ctype.c`.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Machine, Returned, Step};
+use crate::machine::{Machine, OrEnd, Returned};
 use crate::term::{Term, Terms};
 
 pub fn find(name: &str) -> Option<Function> {
@@ -25,7 +25,7 @@ fn upper(terms: &Terms, character: Term) -> Term {
 }
 
 /// glibc takes a negative `char` other than `EOF` for the unsigned one.
-fn convert(machine: &mut Machine, arguments: Arguments, change: fn(&Terms, Term) -> Term) -> Step<Returned> {
+fn convert(machine: &mut Machine, arguments: Arguments, change: fn(&Terms, Term) -> Term) -> OrEnd<Returned> {
     let (terms, character) = (machine.terms, arguments.integer(machine, 0, 32)?);
     let is_negative_char = terms.between(character, 128u64.wrapping_neg(), 2u64.wrapping_neg());
     returns(terms.ite(is_negative_char, terms.plus(character, 256), change(terms, character)))

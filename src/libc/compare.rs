@@ -2,7 +2,7 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -24,17 +24,17 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn whole(machine: &mut Machine, arguments: Arguments, operands: Operands) -> Step<Returned> {
+fn whole(machine: &mut Machine, arguments: Arguments, operands: Operands) -> OrEnd<Returned> {
     returns(difference(machine, [arguments.get(0), arguments.get(1)], None, operands)?)
 }
 
-fn counted(machine: &mut Machine, arguments: Arguments, operands: Operands) -> Step<Returned> {
+fn counted(machine: &mut Machine, arguments: Arguments, operands: Operands) -> OrEnd<Returned> {
     let count = arguments.integer(machine, 2, 64)?;
     returns(difference(machine, [arguments.get(0), arguments.get(1)], Some(count), operands)?)
 }
 
 /// Bytes after the first difference need not be defined, but a block must have them all.
-pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Term>, operands: Operands) -> Step<Term> {
+pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Term>, operands: Operands) -> OrEnd<Term> {
     let terms = machine.terms;
     if let (Operands::Blocks, Some(count)) = (operands, count) {
         for pointer in pointers {

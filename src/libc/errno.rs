@@ -1,7 +1,7 @@
 //! `errno`, which lives in `prelude/errno.c`.
 
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Machine, Returned, Step};
+use crate::machine::{Machine, OrEnd, Returned};
 use crate::memory::{Background, Content, ObjectId, Storage, Value};
 use crate::program::{Definition, Symbol};
 use crate::term::Term;
@@ -16,7 +16,7 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 /// Sets `errno` where the condition holds. This changes the state, so no decision may follow.
-pub fn set_if(machine: &mut Machine, condition: Term, code: u32) -> Step<()> {
+pub fn set_if(machine: &mut Machine, condition: Term, code: u32) -> OrEnd<()> {
     if condition == Term::FALSE {
         return Ok(());
     }
@@ -35,7 +35,7 @@ pub fn set_if(machine: &mut Machine, condition: Term, code: u32) -> Step<()> {
     machine.write(place, 0, 4, new)
 }
 
-fn strerror(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strerror(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let code = arguments.integer(machine, 0, 32)?;
     let code = each_value(machine, code, || "`strerror` of a code that depends on an input".into())? as i32;
     let text = std::io::Error::from_raw_os_error(code).to_string();

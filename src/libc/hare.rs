@@ -3,7 +3,7 @@
 use super::compare::{Operands, difference};
 use super::search::read_block;
 use super::{Arguments, Function, each_value, heap, memory, returns};
-use crate::machine::{Fault, FaultKind, Intent, Machine, Reason, Returned, SourceLine, Step};
+use crate::machine::{Fault, FaultKind, Intent, Machine, OrEnd, Reason, Returned, SourceLine};
 use crate::memory::{Background, Content, Offsets, Value};
 use crate::term::Term;
 
@@ -36,32 +36,32 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn data_and_length(machine: &mut Machine, string: Value) -> Step<(Value, Term)> {
+fn data_and_length(machine: &mut Machine, string: Value) -> OrEnd<(Value, Term)> {
     let place = machine.locate(string, 16, Intent::Read)?;
     let length = machine.read(place, 8, 8)?;
     Ok((machine.read(place, 0, 8)?, machine.defined(length, 64, "the length of a string")?))
 }
 
 /// A string for a report. The concrete run that confirms a fault has what a symbolic one lacks.
-fn message(machine: &mut Machine, string: Value) -> Step<String> {
+fn message(machine: &mut Machine, string: Value) -> OrEnd<String> {
     let (data, length) = data_and_length(machine, string)?;
     let bytes = read_block(machine, data, length)?.concrete();
     Ok(bytes.map_or_else(|| "the program aborts".into(), |bytes| String::from_utf8_lossy(&bytes).into_owned()))
 }
 
-fn fail(machine: &mut Machine, arguments: Arguments, kind: FaultKind, text: &str) -> Step<Returned> {
+fn fail(machine: &mut Machine, arguments: Arguments, kind: FaultKind, text: &str) -> OrEnd<Returned> {
     let file = message(machine, arguments.get(0))?;
     let (line, column) = (arguments.integer(machine, 1, 32)?.value(), arguments.integer(machine, 2, 32)?.value());
     let source = line.map(|line| SourceLine { file, line: line as u32, column: column.map(|column| column as u32) });
     Err(Fault { source, ..machine.fault(kind, text) }.into())
 }
 
-fn abort(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn abort(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let text = message(machine, arguments.get(3))?;
     fail(machine, arguments, FaultKind::Assertion, &text)
 }
 
-fn abort_fixed(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn abort_fixed(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let number = arguments.integer(machine, 3, 64)?;
     let reason = REASONS.get(machine.concretize(number)? as usize);
     let (kind, text) = reason.copied().unwrap_or((FaultKind::Abort, "the runtime aborts"));
@@ -69,7 +69,7 @@ fn abort_fixed(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
 }
 
 /// Copies upwards a byte at a time, which harec relies on to repeat an element through an array.
-fn memcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn memcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, length) = (machine.terms, arguments.integer(machine, 2, 64)?);
     let source = machine.locate_range(arguments.get(1), length, Intent::Read)?;
     let (Some(target), Some(source)) = (machine.locate_range(arguments.get(0), length, Intent::Write)?, source) else {
@@ -81,7 +81,7 @@ fn memcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
         return machine.copy_between(target, source, length).map(|()| Returned::Nothing);
     }
     let period = each_value(machine, distance, || "a copy onto itself at a distance that depends on an input".into())?;
-    let element = (0..period).map(|at| machine.read(source, at, 1)).collect::<Step<Vec<_>>>()?;
+    let element = (0..period).map(|at| machine.read(source, at, 1)).collect::<OrEnd<Vec<_>>>()?;
     if element.iter().all(|&byte| byte == element[0]) {
         return machine.fill(target, length, element[0]).map(|()| Returned::Nothing);
     }
@@ -95,7 +95,7 @@ fn memcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
 }
 
 /// True for equal strings.
-fn strcmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strcmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let terms = machine.terms;
     let (a, length) = data_and_length(machine, arguments.get(0))?;
     let (b, other_length) = data_and_length(machine, arguments.get(1))?;
@@ -105,7 +105,7 @@ fn strcmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     returns(terms.zext(terms.and(same_length, terms.equals(difference, 0)), 32))
 }
 
-fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn malloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     match machine.decide(machine.terms.nonzero(size))? {
         true => heap::malloc(machine, arguments),
@@ -113,7 +113,7 @@ fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     }
 }
 
-fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn realloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
     match machine.decide(machine.terms.nonzero(size))? {
         true => heap::realloc(machine, arguments),

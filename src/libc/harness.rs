@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::process::{self, message};
 use super::{Arguments, Function, returns};
-use crate::machine::{Ending, Fault, FaultKind, Machine, Model, Passed, Returned, Step};
+use crate::machine::{Ending, Fault, FaultKind, FunctionModel, Machine, OrEnd, Passed, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -30,7 +30,7 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 /// `__VERIFIER_nondet_TYPE`, whose result is extended as that type's would be.
-pub fn find_nondet(name: &str) -> Option<Model> {
+pub fn find_nondet(name: &str) -> Option<FunctionModel> {
     let (width, signed, is_float) = match name.strip_prefix("__VERIFIER_nondet_")? {
         "bool" | "_Bool" => (1, false, false),
         "char" | "schar" => (8, true, false),
@@ -54,49 +54,49 @@ pub fn find_nondet(name: &str) -> Option<Model> {
     }))
 }
 
-fn name(machine: &mut Machine, pointer: Value) -> Step<String> {
+fn name(machine: &mut Machine, pointer: Value) -> OrEnd<String> {
     match pointer == Value::ZERO {
         true => Ok("unnamed".into()),
         false => message(machine, pointer),
     }
 }
 
-fn make_symbolic(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn make_symbolic(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (size, name) = (arguments.integer(machine, 1, 64)?, name(machine, arguments.get(2))?);
     machine.make_symbolic(arguments.get(0), size, &name)?;
     Ok(Returned::Nothing)
 }
 
-fn make_symbolic_array(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn make_symbolic_array(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
     let name = name(machine, arguments.get(3))?;
     machine.make_symbolic(arguments.get(0), machine.terms.mul(count, each), &name)?;
     Ok(Returned::Nothing)
 }
 
-fn condition(machine: &mut Machine, arguments: Arguments) -> Step<Term> {
+fn condition(machine: &mut Machine, arguments: Arguments) -> OrEnd<Term> {
     Ok(machine.terms.nonzero(arguments.integer(machine, 0, 64)?))
 }
 
-fn assume(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn assume(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let condition = condition(machine, arguments)?;
     machine.assume(condition)?;
     Ok(Returned::Nothing)
 }
 
-fn assert(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn assert(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let condition = condition(machine, arguments)?;
     machine.require(condition, |machine| machine.fault(FaultKind::Assertion, "the assertion fails"))?;
     Ok(Returned::Nothing)
 }
 
-fn int(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn int(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = name(machine, arguments.get(0))?;
     returns(machine.fresh(&name, 32, false))
 }
 
 /// From the first argument up to, but without, the second.
-fn range(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn range(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let terms = machine.terms;
     let (start, end) = (arguments.integer(machine, 0, 32)?, arguments.integer(machine, 1, 32)?);
     machine.require(terms.slt(start, end), |machine| {
@@ -112,7 +112,7 @@ fn range(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     returns(value)
 }
 
-fn report_error(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn report_error(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (source, text) = (process::source_line(machine, arguments, 0)?, message(machine, arguments.get(2))?);
     Err(Fault { source, ..machine.fault(FaultKind::Assertion, text) }.into())
 }

@@ -3,7 +3,7 @@
 
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Machine, Reason, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Reason, Returned};
 use crate::memory::{Background, Storage, Value};
 use crate::term::{Op, Term};
 
@@ -22,18 +22,18 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn allocate(machine: &mut Machine, size: Term, background: Background) -> Step<Returned> {
+fn allocate(machine: &mut Machine, size: Term, background: Background) -> OrEnd<Returned> {
     match machine.heap_has_room(size)? {
         true => returns(machine.allocate(Storage::Heap, size, background.into())?),
         false => out_of_memory(machine),
     }
 }
 
-fn out_of_memory(machine: &mut Machine) -> Step<Returned> {
+fn out_of_memory(machine: &mut Machine) -> OrEnd<Returned> {
     errno::set_if(machine, Term::TRUE, ENOMEM).and(returns(Value::ZERO))
 }
 
-fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (alignment, size) = (arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
     let alignment = each_value(machine, alignment, || "an alignment that depends on an input".into())?;
     if alignment > LARGEST_ALIGNMENT {
@@ -44,7 +44,7 @@ fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> 
     allocate(machine, size, Background::Undefined)
 }
 
-pub fn malloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn malloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     allocate(machine, size, Background::Undefined)
 }
@@ -59,24 +59,24 @@ fn array_size(machine: &mut Machine, count: Term, each: Term) -> Term {
     terms.ite(fits, terms.mul(count, each), Term::long(u64::MAX))
 }
 
-fn calloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn calloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, each) = (arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
     let size = array_size(machine, count, each);
     allocate(machine, size, Background::Zero)
 }
 
-pub fn realloc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn realloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
     resize(machine, arguments.get(0), size)
 }
 
-fn reallocarray(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn reallocarray(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
     let size = array_size(machine, count, each);
     resize(machine, arguments.get(0), size)
 }
 
-fn resize(machine: &mut Machine, old: Value, size: Term) -> Step<Returned> {
+fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     let terms = machine.terms;
     let Some(block) = machine.freeable(old)? else {
         return allocate(machine, size, Background::Undefined);
@@ -98,14 +98,14 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> Step<Returned> {
     returns(new)
 }
 
-pub fn free(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn free(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     if let Some(block) = machine.freeable(arguments.get(0))? {
         machine.free(block);
     }
     Ok(Returned::Nothing)
 }
 
-fn alloca(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn alloca(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     match machine.size_fits(size)? {
         true => returns(machine.allocate(Storage::Stack, size, Background::Undefined.into())?),

@@ -1,7 +1,7 @@
 //! Integer arithmetic and byte order, without a branch.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Machine, Returned, Step};
+use crate::machine::{Machine, OrEnd, Returned};
 use crate::term::{Term, Terms};
 
 pub fn find(name: &str) -> Option<Function> {
@@ -21,7 +21,7 @@ fn apply(
     arguments: Arguments,
     width: u8,
     operation: fn(&Terms, Term) -> Term,
-) -> Step<Returned> {
+) -> OrEnd<Returned> {
     let operand = arguments.integer(machine, 0, width)?;
     returns(operation(machine.terms, operand))
 }

@@ -2,7 +2,7 @@
 //! into a function that has returned is found as any other use of its locals is.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{FaultKind, Intent, Machine, Returned, Step};
+use crate::machine::{FaultKind, Intent, Machine, OrEnd, Returned};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::program::Operation;
 use crate::term::Term;
@@ -28,7 +28,7 @@ fn record_size(machine: &Machine, function: u32) -> Term {
     Term::long(8 * scratch_slots(machine, function).len() as u64 + 1)
 }
 
-fn setjmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn setjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (buffer, function) =
         (machine.locate(arguments.get(0), BUFFER_SIZE, Intent::Write)?, machine.state.top().function);
     let mut saved = Content::from(Background::Zero);
@@ -40,7 +40,7 @@ fn setjmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
     returns(Value::ZERO)
 }
 
-fn longjmp(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn longjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, value) = (machine.terms, arguments.integer(machine, 1, 32)?);
     let pointer = machine.load(arguments.get(0), 8)?;
     let record = machine.locate(pointer, 1, Intent::Read)?;

@@ -1,7 +1,7 @@
 //! Copying and filling, each checked over its whole range at once.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -16,37 +16,37 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-pub fn memmove(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn memmove(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     machine.copy(arguments.get(0), arguments.get(1), length)?;
     returns(arguments.get(0))
 }
 
-fn mempcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn mempcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     machine.copy(arguments.get(0), arguments.get(1), length)?;
     returns(arguments.get(0).offset_by(machine.terms, length))
 }
 
-fn bcopy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn bcopy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     machine.copy(arguments.get(1), arguments.get(0), length)?;
     Ok(Returned::Nothing)
 }
 
-fn fill(machine: &mut Machine, target: Value, byte: Value, length: Term) -> Step<Returned> {
+fn fill(machine: &mut Machine, target: Value, byte: Value, length: Term) -> OrEnd<Returned> {
     if let Some(place) = machine.locate_range(target, length, Intent::Write)? {
         machine.fill(place, length, byte)?;
     }
     returns(target)
 }
 
-pub fn memset(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn memset(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     fill(machine, arguments.get(0), arguments.get(1), length)
 }
 
-fn bzero(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn bzero(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 1, 64)?;
     fill(machine, arguments.get(0), Value::ZERO, length)
 }

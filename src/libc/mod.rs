@@ -28,11 +28,11 @@ pub use prelude::find_member;
 
 use std::sync::Arc;
 
-use crate::machine::{Ending, Machine, Model, Passed, Reason, Returned, Step};
+use crate::machine::{Ending, FunctionModel, Machine, OrEnd, Passed, Reason, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
-type Function = fn(&mut Machine, Arguments) -> Step<Returned>;
+type Function = fn(&mut Machine, Arguments) -> OrEnd<Returned>;
 
 const FINDERS: &[fn(&str) -> Option<Function>] = &[
     heap::find,
@@ -63,7 +63,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// A number that has to be defined. One passed as a word is not read past its 32 bits.
-    fn integer(self, machine: &mut Machine, position: usize, width: u8) -> Step<Term> {
+    fn integer(self, machine: &mut Machine, position: usize, width: u8) -> OrEnd<Term> {
         let passed = self.0.get(position).map_or(width, |argument| argument.class.bits());
         let bits = machine.defined(self.get(position), width.min(passed), "an argument of a library function")?;
         Ok(machine.terms.zext(bits, width))
@@ -74,7 +74,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-fn returns(value: impl Into<Value>) -> Step<Returned> {
+fn returns(value: impl Into<Value>) -> OrEnd<Returned> {
     Ok(Returned::Value(value.into()))
 }
 
@@ -83,16 +83,16 @@ fn unmodelled(machine: &Machine, what: impl Into<String>) -> Box<Ending> {
 }
 
 /// Follows each value of a term that has few. One that has many is a gap, which `what` describes.
-fn each_value(machine: &mut Machine, term: Term, what: impl FnOnce() -> String) -> Step<u64> {
+fn each_value(machine: &mut Machine, term: Term, what: impl FnOnce() -> String) -> OrEnd<u64> {
     machine.concretize(term).map_err(|ending| match &*ending {
         Ending::Gap(gap) if gap.reason == Reason::TooManyValues => unmodelled(machine, what()),
         _ => ending,
     })
 }
 
-pub fn find_model(name: &str) -> Option<Model> {
+pub fn find_model(name: &str) -> Option<FunctionModel> {
     let plain = FINDERS.iter().find_map(|find| find(name)).map(|function| {
-        Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as Model
+        Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as FunctionModel
     });
     plain.or_else(|| math::find(name)).or_else(|| harness::find_nondet(name))
 }

@@ -2,7 +2,7 @@
 
 use super::process::message;
 use super::{Arguments, Function, heap, returns, unmodelled};
-use crate::machine::{Assumption, Intent, Machine, Returned, Step};
+use crate::machine::{Assumption, Intent, Machine, OrEnd, Returned};
 use crate::memory::{Background, Storage};
 use crate::term::Term;
 
@@ -18,28 +18,28 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn assuming(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn assuming(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let text = message(machine, arguments.get(0))?;
     machine.assumptions.insert(Assumption::Declared(text));
     Ok(Returned::Nothing)
 }
 
-fn refuse(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn refuse(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let what = message(machine, arguments.get(0))?;
     Err(unmodelled(machine, what))
 }
 
-fn input(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = message(machine, arguments.get(0))?;
     returns(machine.fresh(&name, 32, false))
 }
 
-fn reserve(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     returns(machine.allocate(Storage::Input, size, Background::Zero.into())?)
 }
 
-fn standard_input(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn standard_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let place = machine.locate(arguments.get(0), 8, Intent::Write)?;
     let (bytes, size) = machine.standard_input()?;
     machine.write(place, 0, 8, Term::long(size).into())?;

@@ -1,7 +1,7 @@
 //! The ways in which a program ends itself.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Fault, FaultKind, Machine, Reason, Returned, SourceLine, Step};
+use crate::machine::{Fault, FaultKind, Machine, OrEnd, Reason, Returned, SourceLine};
 use crate::memory::Value;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -15,41 +15,41 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn exit(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn exit(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     match machine.run_exit_handler()? {
         true => Ok(Returned::Elsewhere),
         false => exit_at_once(machine, arguments),
     }
 }
 
-pub fn exit_at_once(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+pub fn exit_at_once(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     match machine.exit(arguments.get(0))? {}
 }
 
-fn atexit(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn atexit(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let handler = machine.callee(arguments.get(0))?.and_then(|id| machine.image.function_at(id));
     let handler = handler.ok_or_else(|| machine.gap(Reason::Unmodelled("an exit handler with no body".into())))?;
     machine.state.world_mut().exit_handlers.push(handler);
     returns(Value::ZERO)
 }
 
-pub fn abort(machine: &mut Machine, _: Arguments) -> Step<Returned> {
+pub fn abort(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
     Err(machine.fault(FaultKind::Abort, "the program aborts").into())
 }
 
 /// A string for a report, such as a name or a message.
-pub fn message(machine: &mut Machine, pointer: Value) -> Step<String> {
+pub fn message(machine: &mut Machine, pointer: Value) -> OrEnd<String> {
     Ok(String::from_utf8_lossy(&machine.concrete_string(pointer, "a name or message")?).into_owned())
 }
 
 /// A file and a line, passed as the arguments at `first` and after it.
-pub fn source_line(machine: &mut Machine, arguments: Arguments, first: usize) -> Step<Option<SourceLine>> {
+pub fn source_line(machine: &mut Machine, arguments: Arguments, first: usize) -> OrEnd<Option<SourceLine>> {
     let file = message(machine, arguments.get(first))?;
     let line = arguments.integer(machine, first + 1, 32)?.value();
     Ok(line.map(|line| SourceLine { file, line: line as u32, column: None }))
 }
 
-fn assert_fail(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn assert_fail(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (text, source) = (message(machine, arguments.get(0))?, source_line(machine, arguments, 1)?);
     Err(Fault { source, ..machine.fault(FaultKind::Assertion, format!("the assertion `{text}` fails")) }.into())
 }

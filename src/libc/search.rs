@@ -3,7 +3,7 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Returned};
 use crate::memory::{Chars, Value};
 use crate::term::{Term, Terms};
 
@@ -28,12 +28,12 @@ pub fn find(name: &str) -> Option<Function> {
 /// Whether something is found, and at which index.
 type Finding = (Term, Term);
 
-fn pointer_to(machine: &mut Machine, start: Value, (found, index): Finding) -> Step<Returned> {
+fn pointer_to(machine: &mut Machine, start: Value, (found, index): Finding) -> OrEnd<Returned> {
     returns(if machine.decide(found)? { start.offset_by(machine.terms, index) } else { Value::ZERO })
 }
 
 /// The first wanted byte of a block of `count` bytes, or of a string. Nothing after it is read.
-fn first(machine: &mut Machine, start: Value, count: Option<Term>, is_wanted: impl Fn(Term) -> Term) -> Step<Finding> {
+fn first(machine: &mut Machine, start: Value, count: Option<Term>, is_wanted: impl Fn(Term) -> Term) -> OrEnd<Finding> {
     let (terms, mut found) = (machine.terms, Term::FALSE);
     let Some(text) = machine.counted_text(start, count)? else {
         return Ok((found, Term::long(0)));
@@ -62,7 +62,7 @@ fn occurrences<'a>(terms: &'a Terms, chars: &'a Chars, wanted: Term) -> impl Ite
 }
 
 /// Every byte of a block, all of which must be defined.
-pub fn read_block(machine: &mut Machine, start: Value, count: Term) -> Step<Chars> {
+pub fn read_block(machine: &mut Machine, start: Value, count: Term) -> OrEnd<Chars> {
     machine.locate_range(start, count, Intent::Read)?;
     let Some(text) = machine.counted_text(start, Some(count))? else {
         return Ok(Chars::new(Vec::new()));
@@ -70,34 +70,34 @@ pub fn read_block(machine: &mut Machine, start: Value, count: Term) -> Step<Char
     Ok(Chars { length: count, ..machine.read_while(text, Some(count), |_, _| Term::TRUE)? })
 }
 
-fn memchr(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn memchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, wanted, count) = (machine.terms, arguments.integer(machine, 1, 8)?, arguments.integer(machine, 2, 64)?);
     let finding = first(machine, arguments.get(0), Some(count), |byte| terms.eq(byte, wanted))?;
     pointer_to(machine, arguments.get(0), finding)
 }
 
-fn memrchr(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn memrchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, wanted, count) = (machine.terms, arguments.integer(machine, 1, 8)?, arguments.integer(machine, 2, 64)?);
     let block = read_block(machine, arguments.get(0), count)?;
     pointer_to(machine, arguments.get(0), last(terms, occurrences(terms, &block, wanted)))
 }
 
-fn first_in_string(machine: &mut Machine, arguments: Arguments) -> Step<Finding> {
+fn first_in_string(machine: &mut Machine, arguments: Arguments) -> OrEnd<Finding> {
     let (terms, wanted) = (machine.terms, arguments.integer(machine, 1, 8)?);
     first(machine, arguments.get(0), None, |byte| terms.eq(byte, wanted))
 }
 
-fn strchr(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let finding = first_in_string(machine, arguments)?;
     pointer_to(machine, arguments.get(0), finding)
 }
 
-fn strchrnul(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strchrnul(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (_, index) = first_in_string(machine, arguments)?;
     returns(arguments.get(0).offset_by(machine.terms, index))
 }
 
-fn strrchr(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strrchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, wanted) = (machine.terms, arguments.integer(machine, 1, 8)?);
     let chars = machine.read_string(arguments.get(0), None)?;
     let terminator = (terms.equals(wanted, 0), chars.length);
@@ -108,23 +108,23 @@ fn is_member(terms: &Terms, set: &Chars, byte: Term) -> Term {
     terms.any(occurrences(terms, set, byte).map(|(holds, _)| holds))
 }
 
-fn strspn(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strspn(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, set) = (machine.terms, machine.read_string(arguments.get(1), None)?);
     returns(first(machine, arguments.get(0), None, |byte| terms.not(is_member(terms, &set, byte)))?.1)
 }
 
-fn before_member(machine: &mut Machine, arguments: Arguments) -> Step<Finding> {
+fn before_member(machine: &mut Machine, arguments: Arguments) -> OrEnd<Finding> {
     let (terms, set) = (machine.terms, machine.read_string(arguments.get(1), None)?);
     first(machine, arguments.get(0), None, |byte| is_member(terms, &set, byte))
 }
 
-fn strpbrk(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strpbrk(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let finding = before_member(machine, arguments)?;
     pointer_to(machine, arguments.get(0), finding)
 }
 
 /// `strspn` or `strcspn` for blocks, as `prelude/prelude.h` declares it.
-fn span(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn span(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, count, members) =
         (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 3, 64)?);
     let (set, outside) = (read_block(machine, arguments.get(2), members)?, arguments.integer(machine, 4, 1)?);
@@ -145,7 +145,7 @@ fn first_match(terms: &Terms, haystack: &Chars, needle: &Chars) -> Finding {
     last(terms, (0..=haystack.bytes.len()).rev().map(matches_at))
 }
 
-fn strstr(machine: &mut Machine, arguments: Arguments, fold: fn(&Terms, Term) -> Term) -> Step<Returned> {
+fn strstr(machine: &mut Machine, arguments: Arguments, fold: fn(&Terms, Term) -> Term) -> OrEnd<Returned> {
     let terms = machine.terms;
     let mut needle = machine.read_string(arguments.get(1), None)?;
     let mut haystack = machine.read_long_string(arguments.get(0), None, needle.bytes.len() as u64)?;
@@ -153,7 +153,7 @@ fn strstr(machine: &mut Machine, arguments: Arguments, fold: fn(&Terms, Term) ->
     pointer_to(machine, arguments.get(0), first_match(terms, &haystack, &needle))
 }
 
-fn memmem(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn memmem(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let counts = [arguments.integer(machine, 1, 64)?, arguments.integer(machine, 3, 64)?];
     let haystack = read_block(machine, arguments.get(0), counts[0])?;
     let needle = read_block(machine, arguments.get(2), counts[1])?;

@@ -4,7 +4,7 @@ use super::format::{Run, spell};
 use super::search::read_block;
 use super::{Arguments, Function, returns, unmodelled};
 use crate::ir::Class;
-use crate::machine::{Assumption, Intent, Machine, Passed, Returned, Step, Stream};
+use crate::machine::{Assumption, Intent, Machine, OrEnd, Passed, Returned, Stream};
 use crate::memory::{Chars, Storage, Value};
 use crate::term::Term;
 
@@ -39,7 +39,7 @@ pub enum Sink {
 }
 
 /// Whether a `FILE` belongs to the caller of the entry function, so that its fields mean nothing.
-fn is_foreign(machine: &mut Machine, stream: Value) -> Step<bool> {
+fn is_foreign(machine: &mut Machine, stream: Value) -> OrEnd<bool> {
     let place = machine.locate(stream, 1, Intent::Read)?;
     let is_foreign = machine.object(place.object).size.is_none();
     if is_foreign {
@@ -49,7 +49,7 @@ fn is_foreign(machine: &mut Machine, stream: Value) -> Step<bool> {
     Ok(is_foreign)
 }
 
-pub fn sink(machine: &mut Machine, stream: Value) -> Step<Sink> {
+pub fn sink(machine: &mut Machine, stream: Value) -> OrEnd<Sink> {
     if is_foreign(machine, stream)? {
         return Ok(Sink::Console(Stream::Stdout));
     }
@@ -69,7 +69,7 @@ pub fn sink(machine: &mut Machine, stream: Value) -> Step<Sink> {
 }
 
 /// Ends the call, with the first of `results` if the write succeeds and otherwise the second.
-pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 2]) -> Step<Returned> {
+pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 2]) -> OrEnd<Returned> {
     match sink {
         Sink::Console(stream) => print(machine, stream, runs).and(returns(results[0])),
         Sink::Unwritable => returns(results[1]),
@@ -89,7 +89,7 @@ pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 
     }
 }
 
-fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> Step<()> {
+fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> OrEnd<()> {
     if machine.console.is_none() && !machine.settings().record_output {
         return Ok(());
     }
@@ -100,28 +100,28 @@ fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> Step<()> {
     Ok(())
 }
 
-fn puts(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let chars = machine.read_string(arguments.get(0), None)?;
     let count = machine.terms.plus(chars.length, 1);
     write(machine, Sink::Console(Stream::Stdout), vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
 }
 
-fn fputs(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn fputs(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (chars, sink) = (machine.read_string(arguments.get(0), None)?, sink(machine, arguments.get(1))?);
     write(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
 }
 
-fn put_byte(machine: &mut Machine, arguments: Arguments, sink: Sink) -> Step<Returned> {
+fn put_byte(machine: &mut Machine, arguments: Arguments, sink: Sink) -> OrEnd<Returned> {
     let byte = machine.defined(arguments.get(0), 8, "what is printed")?;
     write(machine, sink, vec![Run::Text(Chars::new(vec![byte]))], [machine.terms.zext(byte, 32), EOF])
 }
 
-fn fputc(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn fputc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let sink = sink(machine, arguments.get(1))?;
     put_byte(machine, arguments, sink)
 }
 
-fn fwrite(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn fwrite(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, each, count) = (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
     let chars = read_block(machine, arguments.get(0), terms.mul(each, count))?;
     let (sink, none) = (sink(machine, arguments.get(3))?, Term::long(0));
@@ -129,7 +129,7 @@ fn fwrite(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
 }
 
 /// Nothing is buffered, so this only checks the stream.
-fn fflush(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn fflush(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     if arguments.get(0) != Value::ZERO {
         sink(machine, arguments.get(0))?;
     }

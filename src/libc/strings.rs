@@ -1,7 +1,7 @@
 //! Measuring, copying and joining strings. A length is one term, however many it may be.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, Place, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Place, Returned};
 use crate::memory::{Chars, Offsets, Value};
 use crate::term::Term;
 
@@ -23,7 +23,7 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-fn target(arguments: Arguments) -> Step<Returned> {
+fn target(arguments: Arguments) -> OrEnd<Returned> {
     returns(arguments.get(0))
 }
 
@@ -38,49 +38,49 @@ pub fn overflowing_length(machine: &Machine, target: Value) -> u64 {
 }
 
 /// Writes the bytes to a checked range, and zeros after them up to `size`.
-pub fn write_padded(machine: &mut Machine, place: Place, chars: &Chars, size: Term) -> Step<()> {
+pub fn write_padded(machine: &mut Machine, place: Place, chars: &Chars, size: Term) -> OrEnd<()> {
     let content = chars.content(machine.terms);
     machine.copy_from(place, (&content, Offsets::exactly(0)), place.most, size, place.most)
 }
 
-fn store_padded(machine: &mut Machine, target: Value, chars: &Chars, size: Term) -> Step<()> {
+fn store_padded(machine: &mut Machine, target: Value, chars: &Chars, size: Term) -> OrEnd<()> {
     match machine.locate_range(target, size, Intent::Write)? {
         Some(place) => write_padded(machine, place, chars, size),
         None => Ok(()),
     }
 }
 
-fn strnlen(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strnlen(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let count = arguments.integer(machine, 1, 64)?;
     returns(machine.read_string(arguments.get(0), Some(count))?.length)
 }
 
 /// Copies the second argument to `end` and terminates it; gives the terminator's address.
-fn append(machine: &mut Machine, arguments: Arguments, end: Value, count: Option<Term>) -> Step<Value> {
+fn append(machine: &mut Machine, arguments: Arguments, end: Value, count: Option<Term>) -> OrEnd<Value> {
     let chars = machine.read_long_string(arguments.get(1), count, overflowing_length(machine, end))?;
     store_padded(machine, end, &chars, machine.terms.plus(chars.length, 1))?;
     Ok(end.offset_by(machine.terms, chars.length))
 }
 
-fn stpncpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn stpncpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (target, size) = (arguments.get(0), arguments.integer(machine, 2, 64)?);
     let chars = machine.read_long_string(arguments.get(1), Some(size), overflowing_length(machine, target))?;
     store_padded(machine, target, &chars, size)?;
     returns(target.offset_by(machine.terms, chars.length))
 }
 
-fn concatenate(machine: &mut Machine, arguments: Arguments, count: Option<Term>) -> Step<Returned> {
+fn concatenate(machine: &mut Machine, arguments: Arguments, count: Option<Term>) -> OrEnd<Returned> {
     let length = machine.read_string(arguments.get(0), None)?.length;
     append(machine, arguments, arguments.get(0).offset_by(machine.terms, length), count)?;
     target(arguments)
 }
 
-fn strncat(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strncat(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let count = arguments.integer(machine, 2, 64)?;
     concatenate(machine, arguments, Some(count))
 }
 
-fn strlcpy(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn strlcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, target, size) = (machine.terms, arguments.get(0), arguments.integer(machine, 2, 64)?);
     let Chars { bytes, length } =
         machine.read_long_string(arguments.get(1), None, overflowing_length(machine, target))?;

@@ -1,7 +1,7 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
 use super::allocate::LARGEST_OBJECT;
-use super::{Ending, Fault, FaultKind, Machine, Reason, Step};
+use super::{Ending, Fault, FaultKind, Machine, OrEnd, Reason};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
 };
@@ -48,12 +48,12 @@ impl Machine<'_> {
         &mut self.state.memory.get_mut(&self.image.globals, id).content
     }
 
-    fn or_gap<T>(&self, result: Result<T, TooComplex>) -> Step<T> {
+    fn or_gap<T>(&self, result: Result<T, TooComplex>) -> OrEnd<T> {
         result.map_err(|error| self.gap(error.into()))
     }
 
     /// The object, live or dead, that an address is meant for.
-    pub fn resolve(&mut self, address: Value, bits: Term) -> Step<Option<ObjectId>> {
+    pub fn resolve(&mut self, address: Value, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let mut origin = address.implied_origin(terms);
         if let Provenance::Choice(code) = origin.provenance(terms) {
@@ -68,7 +68,7 @@ impl Machine<'_> {
     }
 
     /// Follows each object that holds the address, or ends just before it.
-    pub(super) fn resolve_by_address(&mut self, bits: Term) -> Step<Option<ObjectId>> {
+    pub(super) fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let known = self.bounds(bits);
         let globals = (0..).map(ObjectId).zip(&self.image.globals);
@@ -92,7 +92,7 @@ impl Machine<'_> {
     }
 
     /// The fault of using an address that belongs to no object.
-    fn stray(&mut self, bits: Term, action: &str) -> Step<Fault> {
+    fn stray(&mut self, bits: Term, action: &str) -> OrEnd<Fault> {
         let terms = self.terms;
         // Every address here is a fault, so the likeliest stands for them all.
         if self.try_assume(self.is_near_null(bits))? {
@@ -102,7 +102,7 @@ impl Machine<'_> {
                 FaultKind::NullDereference,
                 format!("{action} through a null pointer{}", offset.unwrap_or_default()),
             );
-            return Ok(Fault { wishes: vec![terms.ult(bits, Term::long(4096))], ..fault });
+            return Ok(Fault { preferences: vec![terms.ult(bits, Term::long(4096))], ..fault });
         }
         let address = bits.value().map(|address| format!(" {address:#x},")).unwrap_or_default();
         Ok(self.fault(FaultKind::OutOfBounds, format!("{action} at an address{address} which is in no object")))
@@ -117,19 +117,19 @@ impl Machine<'_> {
         }
     }
 
-    pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> Step<Place> {
+    pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> OrEnd<Place> {
         let place = self.locate_if(Term::TRUE, address, Term::long(length), intent)?;
         Ok(place.expect("an access that happens has a place"))
     }
 
     /// Checks a range of any length; `None` if it is certainly empty, when any address will do.
-    pub fn locate_range(&mut self, address: Value, length: Term, intent: Intent) -> Step<Option<Place>> {
+    pub fn locate_range(&mut self, address: Value, length: Term, intent: Intent) -> OrEnd<Option<Place>> {
         self.locate_if(self.terms.nonzero(length), address, length, intent)
     }
 
     /// Checks an access that happens only where `guard` holds; `None` if that is nowhere.
     /// Where the guard fails, the place is still safe to read, but what is read means nothing.
-    pub fn locate_if(&mut self, guard: Term, address: Value, length: Term, intent: Intent) -> Step<Option<Place>> {
+    pub fn locate_if(&mut self, guard: Term, address: Value, length: Term, intent: Intent) -> OrEnd<Option<Place>> {
         let terms = self.terms;
         let usable =
             |id| self.death(id, Term::long(0)).is_none() && (intent == Intent::Read || !self.object(id).read_only);
@@ -170,7 +170,7 @@ impl Machine<'_> {
         Ok(offsets.map(|offsets| Place { object: id, offsets, most: lengths.max.min(room - offsets.first) }))
     }
 
-    fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> Step<()> {
+    fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> OrEnd<()> {
         let fault = |kind, state: &str| Err(self.fault(kind, format!("{} {state}", action())).about(id).into());
         match (self.death(id, bits), self.image.program.symbol(id)) {
             (Some(Storage::Stack), _) => fault(FaultKind::UseAfterReturn, "in a local whose function has returned"),
@@ -197,12 +197,12 @@ impl Machine<'_> {
         };
         // Just outside is easiest to follow, and is where sanitizers look.
         let past = terms.sub(terms.add(offset, length), size);
-        let wishes = vec![
+        let preferences = vec![
             terms.between(past, 1, 8),
             terms.between(offset, 8u64.wrapping_neg(), u64::MAX),
             terms.between(past, 1, 64),
         ];
-        Fault { wishes, ..self.fault(FaultKind::OutOfBounds, message).about(id) }
+        Fault { preferences, ..self.fault(FaultKind::OutOfBounds, message).about(id) }
     }
 
     /// The values that an offset can have in `low..=high`; `None` if there are none.
@@ -239,29 +239,29 @@ impl Machine<'_> {
     }
 
     /// Reads at a distance into a checked range.
-    pub fn read(&self, place: Place, distance: u64, bytes: u8) -> Step<Value> {
+    pub fn read(&self, place: Place, distance: u64, bytes: u8) -> OrEnd<Value> {
         self.or_gap(self.object(place.object).content.read(self.terms, place.offsets.plus(self.terms, distance), bytes))
     }
 
     /// Writes at a distance into a checked range.
-    pub fn write(&mut self, place: Place, distance: u64, bytes: u8, value: Value) -> Step<()> {
+    pub fn write(&mut self, place: Place, distance: u64, bytes: u8, value: Value) -> OrEnd<()> {
         let terms = self.terms;
         let written = self.content_mut(place.object).write(terms, place.offsets.plus(terms, distance), bytes, value);
         self.or_gap(written)
     }
 
-    pub fn load(&mut self, address: Value, bytes: u8) -> Step<Value> {
+    pub fn load(&mut self, address: Value, bytes: u8) -> OrEnd<Value> {
         let place = self.locate(address, bytes.into(), Intent::Read)?;
         self.read(place, 0, bytes)
     }
 
-    pub fn store(&mut self, address: Value, bytes: u8, value: Value) -> Step<()> {
+    pub fn store(&mut self, address: Value, bytes: u8, value: Value) -> OrEnd<()> {
         let place = self.locate(address, bytes.into(), Intent::Write)?;
         self.write(place, 0, bytes, value)
     }
 
     /// Copies between checked ranges, which may overlap.
-    pub fn copy_between(&mut self, target: Place, source: Place, length: Term) -> Step<()> {
+    pub fn copy_between(&mut self, target: Place, source: Place, length: Term) -> OrEnd<()> {
         let object = self.object(source.object);
         let end =
             object.size.map_or(source.offsets.last().wrapping_add(source.most), |size| self.terms.bounds(size).max);
@@ -276,14 +276,14 @@ impl Machine<'_> {
         end: u64,
         length: Term,
         most: u64,
-    ) -> Step<()> {
+    ) -> OrEnd<()> {
         let terms = self.terms;
         let copied = self.content_mut(target.object).copy(terms, target.offsets, source, length, most, end);
         self.or_gap(copied)
     }
 
     /// `memmove`.
-    pub fn copy(&mut self, target: Value, source: Value, length: Term) -> Step<()> {
+    pub fn copy(&mut self, target: Value, source: Value, length: Term) -> OrEnd<()> {
         let source = self.locate_range(source, length, Intent::Read)?;
         match (self.locate_range(target, length, Intent::Write)?, source) {
             (Some(target), Some(source)) => self.copy_between(target, source, length),
@@ -305,7 +305,7 @@ impl Machine<'_> {
     }
 
     /// Fills a checked range.
-    pub fn fill(&mut self, place: Place, length: Term, byte: Value) -> Step<()> {
+    pub fn fill(&mut self, place: Place, length: Term, byte: Value) -> OrEnd<()> {
         let (terms, byte) = (self.terms, byte.cut(self.terms, 8));
         if byte == Value::ZERO && self.is_whole_object(place, length) {
             *self.content_mut(place.object) = Background::Zero.into();

@@ -1,6 +1,6 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, Machine, Reason, Step};
+use super::{Assumption, FaultKind, Machine, OrEnd, Reason};
 use crate::memory::{Background, Content, Object, ObjectId, Storage, Value};
 use crate::term::Term;
 
@@ -10,13 +10,13 @@ const REMEMBERED: u32 = 1 << 18;
 
 impl Machine<'_> {
     /// Narrows the path to sizes that can be allocated; false if there are none.
-    pub fn size_fits(&mut self, size: Term) -> Step<bool> {
+    pub fn size_fits(&mut self, size: Term) -> OrEnd<bool> {
         let fits = self.terms.ule(size, Term::long(LARGEST_OBJECT));
         fits.value().map_or_else(|| self.presume(fits, Assumption::AllocationFits), |fits| Ok(fits == 1))
     }
 
     /// A stack object lives until the current frame returns.
-    pub fn allocate(&mut self, storage: Storage, size: Term, content: Content) -> Step<Value> {
+    pub fn allocate(&mut self, storage: Storage, size: Term, content: Content) -> OrEnd<Value> {
         self.mutated = true;
         let base = self
             .state
@@ -39,7 +39,7 @@ impl Machine<'_> {
     }
 
     /// Whether an allocation of this size on the heap succeeds on this path.
-    pub fn heap_has_room(&mut self, size: Term) -> Step<bool> {
+    pub fn heap_has_room(&mut self, size: Term) -> OrEnd<bool> {
         if !self.size_fits(size)? {
             return Ok(false);
         }
@@ -65,7 +65,7 @@ impl Machine<'_> {
     }
 
     /// The heap block that the pointer may free; `None` for null.
-    pub fn freeable(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+    pub fn freeable(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let bits = self.defined(pointer, 64, "the pointer that is freed")?;
         if self.decide(terms.equals(bits, 0))? {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Ending, FaultKind, Frame, Intent, Machine, Place, Reason, Step};
+use super::{Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
 use crate::term::Term;
@@ -28,7 +28,7 @@ impl Passed {
 impl Machine<'_> {
     /// A copy of an aggregate's bytes. cproc rounds the types of packed structs up, so the copy
     /// may stop up to seven bytes short, at the end of its object.
-    pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> Step<Content> {
+    pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> OrEnd<Content> {
         let object = address.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
         let left = object
             .filter(|_| address.is_concrete())
@@ -51,7 +51,7 @@ impl Machine<'_> {
     }
 
     /// Surplus arguments as `vaarg` reads them: eight bytes each, in order.
-    pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> Step<(Content, u64)> {
+    pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> OrEnd<(Content, u64)> {
         let terms = self.terms;
         let (mut area, mut size) = (Content::from(Background::Undefined), 0);
         for argument in arguments {
@@ -69,7 +69,7 @@ impl Machine<'_> {
     }
 
     /// Pushes a frame. Integers and floats are matched in separate sequences.
-    pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> Step<()> {
+    pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> OrEnd<()> {
         let (callee, code) = (self.image.program.function(function), self.image.code(function));
         if self.state.frames.len() >= MOST_FRAMES || self.state.registers.len() >= MOST_SLOTS {
             return Err(self.gap(Reason::CallDepth));
@@ -141,7 +141,7 @@ impl Machine<'_> {
     }
 
     /// The symbol that a call goes to; `None` if that is up to an input.
-    pub fn callee(&mut self, pointer: Value) -> Step<Option<ObjectId>> {
+    pub fn callee(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let bits = self.defined(pointer, 64, "the target of a call")?;
         if pointer.origin.as_object().is_none() && self.is_free_input(bits)? {
@@ -163,7 +163,7 @@ impl Machine<'_> {
     }
 
     /// Enters the next exit handler, if there is one, after which this instruction runs again.
-    pub fn run_exit_handler(&mut self) -> Step<bool> {
+    pub fn run_exit_handler(&mut self) -> OrEnd<bool> {
         let Some(&handler) = self.state.world.exit_handlers.last() else {
             return Ok(false);
         };
@@ -173,7 +173,7 @@ impl Machine<'_> {
     }
 
     /// Ends the path as `_exit` does.
-    pub fn exit(&mut self, status: Value) -> Step<std::convert::Infallible> {
+    pub fn exit(&mut self, status: Value) -> OrEnd<std::convert::Infallible> {
         let status = self.defined(status, 8, "the exit status")?;
         self.check_leaks(self.state.registers.clone(), true)?;
         Err(Box::new(Ending::Exit(status)))

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Machine, Passed, Settings, Step};
+use super::{Machine, OrEnd, Passed, Settings};
 use crate::ir::DataItem;
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage, Value};
 use crate::program::{Code, Definition, Detail, Program, Symbol, Usage};
 use crate::term::{Arena, Term, Terms};
 
 /// A function with no body, written in Rust.
-pub type Model = Arc<dyn Fn(&mut Machine, &[Passed]) -> Step<Returned> + Send + Sync>;
+pub type FunctionModel = Arc<dyn Fn(&mut Machine, &[Passed]) -> OrEnd<Returned> + Send + Sync>;
 
 pub enum Returned {
     Nothing,
@@ -28,14 +28,14 @@ pub struct Image {
     /// The initial object for each symbol; that of a function is empty.
     pub globals: Vec<Object>,
     /// For each symbol.
-    pub models: Vec<Option<Model>>,
+    pub models: Vec<Option<FunctionModel>>,
     code: Vec<OnceLock<Code>>,
     steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, Option<u64>)>>,
     covered: Vec<AtomicBool>,
 }
 
 impl Image {
-    pub fn new(program: Arc<Program>, settings: Settings, find_model: impl Fn(&str) -> Option<Model>) -> Image {
+    pub fn new(program: Arc<Program>, settings: Settings, find_model: impl Fn(&str) -> Option<FunctionModel>) -> Image {
         let terms = Terms::default();
         let model = |symbol: &Symbol| match (
             &symbol.definition,

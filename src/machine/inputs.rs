@@ -1,6 +1,6 @@
 //! The inputs of a path. Each is named by where it came from, so a witness can be given back.
 
-use super::{Intent, Machine, Step};
+use super::{Intent, Machine, OrEnd};
 use crate::ir::Class;
 use crate::memory::{Background, Content, ObjectId, Offsets, Site, Value};
 use crate::term::{NameId, Term};
@@ -126,13 +126,13 @@ impl Machine<'_> {
     }
 
     /// What a function that is not modelled returns; as a pointer it gets an object on demand.
-    pub fn fresh_result(&mut self, name: &str, class: Class) -> Step<Value> {
+    pub fn fresh_result(&mut self, name: &str, class: Class) -> OrEnd<Value> {
         self.mutated = true;
         self.parameter(self.unused_name(name), class)
     }
 
     /// A scalar that may be a pointer.
-    pub(super) fn parameter(&mut self, name: NameId, class: Class) -> Step<Value> {
+    pub(super) fn parameter(&mut self, name: NameId, class: Class) -> OrEnd<Value> {
         let value = self.scalar_term(name, class.bits());
         self.register(name, InputKind::Scalar { value, is_float: class.is_float() }, class == Class::Long);
         match value.value() {
@@ -142,7 +142,7 @@ impl Machine<'_> {
     }
 
     /// Forks on a new input that says whether something succeeds. It must be the last decision.
-    pub fn choose(&mut self, name: &str) -> Step<bool> {
+    pub fn choose(&mut self, name: &str) -> OrEnd<bool> {
         let name = self.unused_name(&format!("{name}:fails"));
         let value = self.scalar_term(name, 8);
         let succeeds = self.decide(self.terms.equals(value, 0))?;
@@ -170,7 +170,7 @@ impl Machine<'_> {
         self.input_content(name)
     }
 
-    pub fn make_symbolic(&mut self, address: Value, size: Term, name: &str) -> Step<()> {
+    pub fn make_symbolic(&mut self, address: Value, size: Term, name: &str) -> OrEnd<()> {
         let place = self.locate_range(address, size, Intent::Write)?;
         let content = self.fresh_bytes(name, size);
         match place {

@@ -4,7 +4,7 @@
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
 use super::inputs::Pointee;
-use super::{Assumption, Ending, InputKind, Intent, Machine, Place, Reason, Step, World};
+use super::{Assumption, Ending, InputKind, Intent, Machine, OrEnd, Place, Reason, World};
 use crate::memory::{
     ALLOCATED, Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Origin, Provenance, Storage, Value,
 };
@@ -51,7 +51,7 @@ impl Machine<'_> {
     }
 
     /// Whether the long is a pointer input that is not null on this path.
-    pub(super) fn is_free_input(&mut self, word: Term) -> Step<bool> {
+    pub(super) fn is_free_input(&mut self, word: Term) -> OrEnd<bool> {
         if !self.may_be_pointer(word) {
             return Ok(false);
         }
@@ -63,7 +63,7 @@ impl Machine<'_> {
     }
 
     /// Before two longs are compared: an input was there first, so is no address that the run has made.
-    pub fn keep_apart(&mut self, a: Value, b: Value) -> Step<()> {
+    pub fn keep_apart(&mut self, a: Value, b: Value) -> OrEnd<()> {
         let terms = self.terms;
         for (made, other) in [(a, b), (b, a)] {
             let object = made.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
@@ -79,7 +79,7 @@ impl Machine<'_> {
     }
 
     /// Resolves an address that is an offset from `root`.
-    pub(super) fn resolve_input(&mut self, mut root: Term, bits: Term) -> Step<Option<ObjectId>> {
+    pub(super) fn resolve_input(&mut self, mut root: Term, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         while let Some([condition, then, otherwise]) = terms.under(Op::Ite, root) {
             root = if self.decide(condition)? { then } else { otherwise };
@@ -96,7 +96,7 @@ impl Machine<'_> {
     }
 
     /// Resolves a symbolic address that has no origin.
-    pub(super) fn resolve_unknown(&mut self, bits: Term) -> Step<Option<ObjectId>> {
+    pub(super) fn resolve_unknown(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let is_null = self.is_near_null(bits);
         // A pointer input that was chosen among others has lost its origin, but is still an addend.
@@ -135,7 +135,7 @@ impl Machine<'_> {
         INPUTS_START + INPUT_SPACING * self.pointees().count() as u64 + INPUT_SPACING / 2
     }
 
-    fn bind(&mut self, root: Term, bits: Term) -> Step<Option<ObjectId>> {
+    fn bind(&mut self, root: Term, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let (holder, field) = source(terms, root).expect("a possible pointer has a source");
         let mut route =
@@ -177,7 +177,7 @@ impl Machine<'_> {
         base: u64,
         size: Option<Term>,
         complete: impl FnOnce(Pointee) -> Pointee,
-    ) -> Step<ObjectId> {
+    ) -> OrEnd<ObjectId> {
         let content = Content::from(crate::memory::Background::Zero);
         let object = Object {
             base,
@@ -232,7 +232,7 @@ impl Machine<'_> {
     }
 
     /// Gives an input object its initial bytes, and in a concrete run the objects they point to.
-    pub(super) fn reset_pointee(&mut self, name: NameId) -> Step<()> {
+    pub(super) fn reset_pointee(&mut self, name: NameId) -> OrEnd<()> {
         let content = self.input_content(name);
         for (field, target) in
             self.given.iter().flat_map(|witness| witness.fields(self.terms.name(name))).collect::<Vec<_>>()
@@ -262,7 +262,7 @@ impl Machine<'_> {
     }
 
     /// A long of a concrete run, which is a pointer if the witness has an object of that name.
-    pub(super) fn given_pointer(&mut self, target: &str, address: u64) -> Step<Value> {
+    pub(super) fn given_pointer(&mut self, target: &str, address: u64) -> OrEnd<Value> {
         if !self.given.is_some_and(|witness| witness.has(target)) {
             return Ok(Value::number(address));
         }
@@ -294,7 +294,7 @@ impl Machine<'_> {
         offset: Term,
         length: Term,
         intent: Intent,
-    ) -> Step<Option<Place>> {
+    ) -> OrEnd<Option<Place>> {
         let terms = self.terms;
         let pointee = self.pointee(id);
         let (reached, pointer, base) = (pointee.reached.clone(), pointee.pointer, pointee.base);
@@ -327,7 +327,7 @@ impl Machine<'_> {
         Ok(Some(Place { object: id, offsets, most }))
     }
 
-    fn bound_length(&mut self, guard: Term, length: Term) -> Step<u64> {
+    fn bound_length(&mut self, guard: Term, length: Term) -> OrEnd<u64> {
         let terms = self.terms;
         let known = self.bounds(length);
         if known.min > REACH as u64 {
@@ -341,7 +341,7 @@ impl Machine<'_> {
         }
     }
 
-    fn bound_offset(&mut self, guard: Term, offset: Term) -> Step<Option<Offsets>> {
+    fn bound_offset(&mut self, guard: Term, offset: Term) -> OrEnd<Option<Offsets>> {
         let terms = self.terms;
         let known = self.bounds(offset);
         let stride = terms.split_factor(terms.split_constant(offset).0).1.clamp(1, WIDEST_INDEX);

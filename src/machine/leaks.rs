@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Fault, FaultKind, Machine, Step};
+use super::{Fault, FaultKind, Machine, OrEnd};
 use crate::memory::{Object, ObjectId, Origin, Provenance, Storage, Value};
 use crate::term::Term;
 
@@ -71,7 +71,7 @@ impl Machine<'_> {
     }
 
     /// Globals and inputs are always roots. A leak is blamed on the allocation.
-    pub fn check_leaks(&mut self, roots: Vec<Value>, stack_is_live: bool) -> Step<()> {
+    pub fn check_leaks(&mut self, roots: Vec<Value>, stack_is_live: bool) -> OrEnd<()> {
         if self.state.memory.live_heap_blocks == 0 || !self.settings().checks(FaultKind::Leak) {
             return Ok(());
         }

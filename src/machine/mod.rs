@@ -22,13 +22,13 @@ mod witness;
 
 pub use access::{Intent, Place};
 pub use frames::Passed;
-pub use image::{Image, Model, Returned};
+pub use image::{FunctionModel, Image, Returned};
 pub use inputs::{Input, InputKind};
 pub use output::{Console, Printed, Stream};
 pub use settings::{Binding, MOST_SHORTFALL, Models, Settings, Shape, SymbolicArguments};
 pub use state::{Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
 pub use strings::Text;
-pub use trouble::{Assumption, Ending, Fault, FaultKind, Gap, Reason, SourceLine, Step};
+pub use trouble::{Assumption, Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use witness::{Assignment, Bits, Witness};
 
 use std::collections::BTreeSet;
@@ -93,12 +93,12 @@ impl<'a> Machine<'a> {
     }
 
     pub fn fault(&self, kind: FaultKind, message: impl Into<String>) -> Fault {
-        Fault { kind, message: message.into(), site: self.site(), object: None, source: None, wishes: Vec::new() }
+        Fault { kind, message: message.into(), site: self.site(), object: None, source: None, preferences: Vec::new() }
     }
 
     /// The ways to take each side, of which there is at least one. An unknown side is a gap.
     #[inline]
-    pub fn sides(&mut self, condition: Term) -> Step<[Option<Extension>; 2]> {
+    pub fn sides(&mut self, condition: Term) -> OrEnd<[Option<Extension>; 2]> {
         if self.state.path.len() >= self.settings().max_decisions {
             return Err(self.gap(Reason::Decisions));
         }
@@ -117,14 +117,14 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub fn decide(&mut self, condition: Term) -> Step<bool> {
+    pub fn decide(&mut self, condition: Term) -> OrEnd<bool> {
         match condition.value() {
             Some(value) => Ok(value == 1),
             None => self.decide_symbolic(condition),
         }
     }
 
-    fn decide_symbolic(&mut self, condition: Term) -> Step<bool> {
+    fn decide_symbolic(&mut self, condition: Term) -> OrEnd<bool> {
         let (extension, holds) = match self.sides(condition)? {
             [Some(yes), Some(no)] => {
                 debug_assert!(!self.mutated, "a fork after a change would make the change twice");
@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
 
     /// Goes on where the condition holds; where it may not, a path ends in the fault.
     #[inline]
-    pub fn require(&mut self, condition: Term, fault: impl FnOnce(&Self) -> Fault) -> Step<()> {
+    pub fn require(&mut self, condition: Term, fault: impl FnOnce(&Self) -> Fault) -> OrEnd<()> {
         match self.decide(condition)? {
             true => Ok(()),
             false => Err(fault(self).into()),
@@ -150,7 +150,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Narrows the path to where the condition holds, unless that is nowhere. Never forks.
-    pub fn try_assume(&mut self, condition: Term) -> Step<bool> {
+    pub fn try_assume(&mut self, condition: Term) -> OrEnd<bool> {
         let [holds, _] = self.solver.split(self.terms, &self.state.path, condition);
         match holds {
             Side::Feasible(extension) => {
@@ -163,7 +163,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Where the condition cannot hold, what ran was not a path at all.
-    pub fn assume(&mut self, condition: Term) -> Step<()> {
+    pub fn assume(&mut self, condition: Term) -> OrEnd<()> {
         match self.try_assume(condition)? {
             true => Ok(()),
             false => Err(Box::new(Ending::Excluded)),
@@ -171,7 +171,7 @@ impl<'a> Machine<'a> {
     }
 
     /// As [`Machine::try_assume`], and reports the assumption if it may have ruled anything out.
-    pub fn presume(&mut self, condition: Term, assumption: Assumption) -> Step<bool> {
+    pub fn presume(&mut self, condition: Term, assumption: Assumption) -> OrEnd<bool> {
         let [_, fails] = self.solver.split(self.terms, &self.state.path, condition);
         let holds = self.try_assume(condition)?;
         if holds && !matches!(fails, Side::Infeasible) {
@@ -190,7 +190,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Follows each value of the term on a path of its own, least first.
-    pub fn concretize(&mut self, term: Term) -> Step<u64> {
+    pub fn concretize(&mut self, term: Term) -> OrEnd<u64> {
         if let Some(value) = term.value() {
             return Ok(value);
         }
@@ -219,7 +219,7 @@ impl<'a> Machine<'a> {
 
     /// The bits of a value that is about to decide something, as `role` says: "a branch", say.
     #[inline]
-    pub fn defined(&mut self, value: Value, width: u8, role: &str) -> Step<Term> {
+    pub fn defined(&mut self, value: Value, width: u8, role: &str) -> OrEnd<Term> {
         match value.is_defined() {
             true => Ok(value.term(self.terms, width)),
             false => self.defined_if(Term::TRUE, value, width, role),
@@ -227,7 +227,7 @@ impl<'a> Machine<'a> {
     }
 
     /// As [`Machine::defined`], for a value that matters only where `guard` holds.
-    pub fn defined_if(&mut self, guard: Term, value: Value, width: u8, role: &str) -> Step<Term> {
+    pub fn defined_if(&mut self, guard: Term, value: Value, width: u8, role: &str) -> OrEnd<Term> {
         let terms = self.terms;
         let (bits, undefined) = (value.term(terms, width), value.undefined(terms, width));
         if self.decide(terms.not(terms.and(guard, terms.nonzero(undefined))))? {

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use super::{Assumption, Ending, Machine, Reason, Step};
+use super::{Assumption, Ending, Machine, OrEnd, Reason};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::term::Term;
 
@@ -39,7 +39,7 @@ impl Machine<'_> {
     }
 
     /// This changes the state, so no decision may follow. Concrete output must be `Printed::Bytes`.
-    pub fn print(&mut self, piece: Printed) -> Step<()> {
+    pub fn print(&mut self, piece: Printed) -> OrEnd<()> {
         self.mutated = true;
         let written = match (&mut self.console, &piece) {
             (Some(console), Printed::Bytes(Stream::Stdout, bytes)) => console.stdout.write_all(bytes),
@@ -55,7 +55,7 @@ impl Machine<'_> {
     }
 
     /// A new object with all of standard input, and its size. No decision may follow.
-    pub fn standard_input(&mut self) -> Step<(Value, u64)> {
+    pub fn standard_input(&mut self) -> OrEnd<(Value, u64)> {
         let mut bytes = Vec::new();
         if let Some(console) = &mut self.console {
             let read = console.stdout.flush().and_then(|()| console.stdin.read_to_end(&mut bytes));

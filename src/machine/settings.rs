@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FaultKind, Model};
+use super::{FaultKind, FunctionModel};
 use crate::syntax::Expression;
 
 #[derive(Debug, Clone, Default)]
@@ -50,7 +50,7 @@ impl Settings {
 
 /// Models by function name, which win over any body. The last of a name counts.
 #[derive(Clone, Default)]
-pub struct Models(pub Vec<(String, Model)>);
+pub struct Models(pub Vec<(String, FunctionModel)>);
 
 impl fmt::Debug for Models {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

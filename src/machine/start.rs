@@ -1,7 +1,7 @@
 //! The arguments of the entry function, and the first frames of a path.
 
 use super::inputs::Pointee;
-use super::{Assumption, InputKind, Machine, Passed, Reason, Shape, Step, SymbolicArguments};
+use super::{Assumption, InputKind, Machine, OrEnd, Passed, Reason, Shape, SymbolicArguments};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::syntax::{Expression, Operator};
@@ -12,7 +12,7 @@ const LARGEST_TIED: u64 = 1 << 20;
 
 impl Machine<'_> {
     /// Runs again on a copy if it forks, so it decides the count of arguments before all else.
-    pub fn start(&mut self) -> Step<()> {
+    pub fn start(&mut self) -> OrEnd<()> {
         let settings = self.settings();
         let entry = &self.image.program.function(settings.entry).ir;
         let mut values = match self.command_line()? {
@@ -40,7 +40,7 @@ impl Machine<'_> {
     }
 
     /// Enters a function with the entry's arguments, under the program's initialisers.
-    pub fn begin(&mut self, function: u32) -> Step<()> {
+    pub fn begin(&mut self, function: u32) -> OrEnd<()> {
         let program = &self.image.program;
         let (callee, values) = (program.function(function), self.state.world.arguments.clone());
         let unit = program.symbols[callee.symbol.0 as usize].unit;
@@ -58,7 +58,7 @@ impl Machine<'_> {
         self.image.settings.bindings.iter().rfind(|binding| binding.parameter == position).map(|binding| &binding.shape)
     }
 
-    fn argument(&mut self, position: usize, others: &[Value]) -> Step<Value> {
+    fn argument(&mut self, position: usize, others: &[Value]) -> OrEnd<Value> {
         let (terms, image) = (self.terms, self.image);
         let entry = &image.program.function(image.settings.entry).ir;
         let (abi, temp) = &entry.parameters[position];
@@ -108,7 +108,7 @@ impl Machine<'_> {
     }
 
     /// Gives a range to each parameter in a buffer's size that the user gave none.
-    fn bound_tied(&mut self, size: &Expression<usize>, others: &[Value]) -> Step<()> {
+    fn bound_tied(&mut self, size: &Expression<usize>, others: &[Value]) -> OrEnd<()> {
         let limit = self.settings().max_length;
         for &position in size.names() {
             let value = self.other(position, others);
@@ -159,14 +159,14 @@ impl Machine<'_> {
     }
 
     /// A witness that was found with a shortfall brings its own size.
-    fn declared_string(&mut self, name: NameId, length: u64) -> Step<Value> {
+    fn declared_string(&mut self, name: NameId, length: u64) -> OrEnd<Value> {
         let size = |shortfall: u64| length.saturating_sub(shortfall) + 1;
         let given = self.given.and_then(|witness| witness.size(self.terms.name(name)));
         let given = given.filter(|given| (size(super::MOST_SHORTFALL)..=size(0)).contains(given));
         self.declared_object(name, Term::long(given.unwrap_or(size(self.settings().shortfall))), vec![0])
     }
 
-    fn declared_object(&mut self, name: NameId, size: Term, suffix: Vec<u8>) -> Step<Value> {
+    fn declared_object(&mut self, name: NameId, size: Term, suffix: Vec<u8>) -> OrEnd<Value> {
         let base = self.next_input_address();
         let id =
             self.add_pointee(name, base, Some(size), |pointee| Pointee { suffix, route: vec![i64::MIN], ..pointee })?;
@@ -174,7 +174,7 @@ impl Machine<'_> {
     }
 
     /// The strings of `argv`, if the user gave or asked for any.
-    fn command_line(&mut self) -> Step<Option<Vec<Value>>> {
+    fn command_line(&mut self) -> OrEnd<Option<Vec<Value>>> {
         let terms = self.terms;
         let (fixed, symbolic) = match (&self.settings().arguments, self.settings().symbolic_arguments) {
             (Some(arguments), _) => (arguments.clone(), Vec::new()),
@@ -201,7 +201,7 @@ impl Machine<'_> {
     }
 
     /// `argc`, `argv` and an empty `envp`.
-    fn main_arguments(&mut self, strings: &[Value]) -> Step<Vec<Value>> {
+    fn main_arguments(&mut self, strings: &[Value]) -> OrEnd<Vec<Value>> {
         let mut table = Content::from(Background::Zero);
         for (at, &string) in (0..).zip(strings) {
             table.store(self.terms, 8 * at, 8, string);

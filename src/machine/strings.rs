@@ -1,6 +1,6 @@
 //! Reading C strings without a fork for each byte.
 
-use super::{Assumption, Intent, Machine, Reason, Step};
+use super::{Assumption, Intent, Machine, OrEnd, Reason};
 use crate::memory::{Chars, Origin, Value};
 use crate::term::Term;
 
@@ -37,12 +37,12 @@ impl Text {
 
 impl Machine<'_> {
     /// Checks that the first byte can be read. Every C function reads at least that.
-    pub fn text(&mut self, pointer: Value) -> Step<Text> {
+    pub fn text(&mut self, pointer: Value) -> OrEnd<Text> {
         Ok(self.counted_text(pointer, None)?.expect("a read that happens has a place"))
     }
 
     /// As [`Machine::text`], when at most `count` bytes are read; `None` if that is certainly none.
-    pub fn counted_text(&mut self, pointer: Value, count: Option<Term>) -> Step<Option<Text>> {
+    pub fn counted_text(&mut self, pointer: Value, count: Option<Term>) -> OrEnd<Option<Text>> {
         let is_read = count.map_or(Term::TRUE, |count| self.terms.nonzero(count));
         let Some(place) = self.locate_if(is_read, pointer, Term::long(1), Intent::Read)? else {
             return Ok(None);
@@ -54,7 +54,7 @@ impl Machine<'_> {
     }
 
     /// The byte at `index`, which C reads only where `guard` holds; `None` if that is nowhere.
-    pub fn text_byte(&mut self, text: Text, index: u64, guard: Term) -> Step<Option<Term>> {
+    pub fn text_byte(&mut self, text: Text, index: u64, guard: Term) -> OrEnd<Option<Term>> {
         let terms = self.terms;
         if guard == Term::FALSE || !guard.is_constant() && self.has_ended(text, index, guard)? {
             return Ok(None);
@@ -78,14 +78,14 @@ impl Machine<'_> {
     }
 
     /// Takes the byte at `index` not to be read if it is past the text's limit, and says whether it has.
-    pub fn stops_at_limit(&mut self, text: Text, index: u64, is_read: Term) -> Step<bool> {
+    pub fn stops_at_limit(&mut self, text: Text, index: u64, is_read: Term) -> OrEnd<bool> {
         match text.limit.filter(|&limit| index > limit) {
             Some(limit) => self.presume(self.terms.not(is_read), Assumption::Length(limit)),
             None => Ok(false),
         }
     }
 
-    fn has_ended(&mut self, text: Text, index: u64, guard: Term) -> Step<bool> {
+    fn has_ended(&mut self, text: Text, index: u64, guard: Term) -> OrEnd<bool> {
         if self.stops_at_limit(text, index, guard)? {
             return Ok(true);
         }
@@ -112,7 +112,7 @@ impl Machine<'_> {
         text: Text,
         count: Option<Term>,
         mut accepts: impl FnMut(Term, Term) -> Term,
-    ) -> Step<Chars> {
+    ) -> OrEnd<Chars> {
         let terms = self.terms;
         let most = count.map_or(u64::MAX, |count| self.bounds(count).max);
         let (mut bytes, mut ends, mut going) = (Vec::new(), Vec::new(), Term::TRUE);
@@ -135,12 +135,12 @@ impl Machine<'_> {
     }
 
     /// The bytes before the terminator, and at most `count`.
-    pub fn read_string(&mut self, pointer: Value, count: Option<Term>) -> Step<Chars> {
+    pub fn read_string(&mut self, pointer: Value, count: Option<Term>) -> OrEnd<Chars> {
         self.read_long_string(pointer, count, 0)
     }
 
     /// As [`Machine::read_string`], but an input of undeclared size may be `reach` bytes long.
-    pub fn read_long_string(&mut self, pointer: Value, count: Option<Term>, reach: u64) -> Step<Chars> {
+    pub fn read_long_string(&mut self, pointer: Value, count: Option<Term>, reach: u64) -> OrEnd<Chars> {
         let terms = self.terms;
         match self.counted_text(pointer, count)? {
             Some(text) => self.read_while(text.reaching(reach), count, |_, byte| terms.nonzero(byte)),
@@ -149,7 +149,7 @@ impl Machine<'_> {
     }
 
     /// A string that has to be concrete, such as a format or a name; `what` says which, for a gap.
-    pub fn concrete_string(&mut self, pointer: Value, what: &str) -> Step<Vec<u8>> {
+    pub fn concrete_string(&mut self, pointer: Value, what: &str) -> OrEnd<Vec<u8>> {
         let (text, mut bytes) = (self.text(pointer)?, Vec::new());
         while let Some(byte) = self.text_byte(text, bytes.len() as u64, Term::TRUE)? {
             // A choice among a few literals is followed; a string that is itself an input is not.

@@ -7,7 +7,7 @@ use crate::memory::{ObjectId, Site, TooComplex, Value};
 use crate::term::Term;
 
 /// The result of part of an instruction, unless the path ended there.
-pub type Step<T> = Result<T, Box<Ending>>;
+pub type OrEnd<T> = Result<T, Box<Ending>>;
 
 #[derive(Debug, Clone)]
 pub enum Ending {
@@ -94,7 +94,7 @@ pub struct Fault {
     /// Where the program itself says that it failed.
     pub source: Option<SourceLine>,
     /// Conditions that make a witness easier to follow, most wanted first.
-    pub wishes: Vec<Term>,
+    pub preferences: Vec<Term>,
 }
 
 impl Fault {

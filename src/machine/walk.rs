@@ -2,7 +2,7 @@
 //! `--length`, and a scan for a terminator must not pass one.
 
 use super::inputs::Stretch;
-use super::{Assumption, Ending, Fault, FaultKind, Intent, Machine, Step};
+use super::{Assumption, Ending, Fault, FaultKind, Intent, Machine, OrEnd};
 use crate::memory::ObjectId;
 use crate::program::Operation;
 use crate::term::Term;
@@ -55,7 +55,7 @@ impl Machine<'_> {
     }
 
     /// Accounts for an access that lengthens the object.
-    pub(super) fn stretch(&mut self, id: ObjectId, offset: i64, length: u64, intent: Intent) -> Step<()> {
+    pub(super) fn stretch(&mut self, id: ObjectId, offset: i64, length: u64, intent: Intent) -> OrEnd<()> {
         let (site, frames) = (self.state.top().site(), self.state.frames.len());
         let earlier = self.pointee(id).stretches.iter().find(|stretch| stretch.site == site).copied();
         let mut scanned = 0;
@@ -84,7 +84,7 @@ impl Machine<'_> {
         self.cut_walk(if is_free { count.max(scanned) } else { count })
     }
 
-    fn require_no_terminator(&mut self, id: ObjectId, offsets: std::ops::Range<i64>) -> Step<()> {
+    fn require_no_terminator(&mut self, id: ObjectId, offsets: std::ops::Range<i64>) -> OrEnd<()> {
         let terms = self.terms;
         let input = self.state.world.inputs.iter().find(|input| input.pointee().is_some_and(|own| own.object == id));
         let name = input.expect("only inputs lack a size").name;
@@ -114,7 +114,7 @@ impl Machine<'_> {
     }
 
     /// A loop that stores may be filling a buffer, so a path that has always gone one way goes on.
-    fn cut_walk(&mut self, count: u64) -> Step<()> {
+    fn cut_walk(&mut self, count: u64) -> OrEnd<()> {
         let limit = self.settings().max_length;
         // One more than the limit, for a terminator.
         if count <= limit + 1 {

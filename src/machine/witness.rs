@@ -167,22 +167,22 @@ impl Machine<'_> {
     }
 
     /// Conditions that keep the inputs small and readable.
-    pub fn small_input_wishes(&self) -> Vec<Term> {
+    pub fn small_input_preferences(&self) -> Vec<Term> {
         let terms = self.terms;
-        let mut wishes = Vec::new();
+        let mut preferences = Vec::new();
         for input in self.state.world.inputs.iter().take(32) {
             match input.kind {
                 InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
                     let ranges = [(0, 16), (-16, 16), (0, 255), (-1024, 1024), (-65536, 65536), (-(1 << 24), 1 << 24)];
                     let fitting = ranges.iter().filter(|(_, high)| *high < 1 << (value.width() - 2));
-                    wishes
+                    preferences
                         .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
                 }
                 InputKind::Object(ref pointee) if self.is_text(pointee) => {
                     let read = pointee.reached.end.max(pointee.reachable.end);
                     let end = pointee.size.and_then(Term::value).map_or(read, |size| size as i64);
                     let bytes = (0..end.min(READABLE_BYTES)).map(|offset| terms.byte_variable(input.name, offset));
-                    wishes
+                    preferences
                         .extend(bytes.map(|byte| {
                             terms.or(terms.equals(byte, 0), terms.between(byte, b'a'.into(), b'z'.into()))
                         }));
@@ -190,6 +190,6 @@ impl Machine<'_> {
                 _ => {}
             }
         }
-        wishes
+        preferences
     }
 }

@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::explore::Plan;
 use crate::ir::BlockId;
 use crate::load::{find_function, nearest};
-use crate::machine::{Assumption, FaultKind, Image, Machine, Model, Settings, State};
+use crate::machine::{Assumption, FaultKind, FunctionModel, Image, Machine, Settings, State};
 use crate::program::{Definition, Program};
 use crate::record::Report;
 
@@ -63,7 +63,7 @@ impl Target {
         match &self.place {
             Place::Block(function, block) => settings.target = Some((*function, *block)),
             Place::Call(name) => {
-                let model: Model =
+                let model: FunctionModel =
                     Arc::new(|machine, _| Err(machine.fault(FaultKind::Reached, "the target can be reached").into()));
                 settings.models.0.push((name.to_string(), model));
             }

@@ -19,7 +19,7 @@ pub use notation::Notation;
 pub use path::{ending, path};
 pub use sarif::sarif;
 pub use table::Table;
-pub use trace::{Step, Tracer};
+pub use trace::{TraceStep, Tracer};
 pub use value::{readable, readable_inputs};
 
 use std::borrow::Cow;

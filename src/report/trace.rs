@@ -17,7 +17,7 @@ const MOST_BYTES_COMPARED: usize = 4096;
 const WIDEST_INSTRUCTION: usize = 36;
 
 #[derive(Serialize)]
-pub struct Step {
+pub struct TraceStep {
     /// From 1. A path has the steps of the one before it, up to its own first.
     number: usize,
     location: Location,
@@ -36,7 +36,7 @@ pub struct Tracer {
 }
 
 impl Tracer {
-    pub fn trace(&mut self, machine: &Machine, ending: &Ending) -> Vec<Step> {
+    pub fn trace(&mut self, machine: &Machine, ending: &Ending) -> Vec<TraceStep> {
         let events = &machine.state.events;
         let shared = events.common(&self.previous).len();
         let start = Memory::new(machine.image.globals.len());
@@ -86,7 +86,7 @@ struct Walk<'a, 'm> {
     /// As the last step that counts left it.
     memory: &'a Memory,
     count: usize,
-    steps: Vec<Step>,
+    steps: Vec<TraceStep>,
 }
 
 impl Walk<'_, '_> {
@@ -109,7 +109,7 @@ impl Walk<'_, '_> {
         } else {
             text
         };
-        self.steps.push(Step {
+        self.steps.push(TraceStep {
             number: self.count,
             location: Location::new(self.machine.image, site),
             instruction,
@@ -201,10 +201,10 @@ impl Walk<'_, '_> {
     }
 }
 
-impl Step {
-    pub fn table(steps: &[Step], path: u64, style: Style) -> String {
+impl TraceStep {
+    pub fn table(steps: &[TraceStep], path: u64, style: Style) -> String {
         let widest =
-            |text: fn(&Step) -> &String| steps.iter().map(|step| text(step).chars().count()).max().unwrap_or(0);
+            |text: fn(&TraceStep) -> &String| steps.iter().map(|step| text(step).chars().count()).max().unwrap_or(0);
         let (blocks, instructions) =
             (widest(|step| &step.block), widest(|step| &step.instruction).min(WIDEST_INSTRUCTION));
         let shared = steps.first().map_or(0, |step| step.number - 1);
@@ -216,7 +216,7 @@ impl Step {
                 step.constraints.iter().map(|text| format!("{} {text}", style.paint("assumes", Color::Cyan)));
             let effects: Vec<String> = step.changes.iter().cloned().chain(constraints).collect();
             let mut effects = effects.iter().flat_map(|effect| effect.lines());
-            let (Step { number, block, instruction, .. }, first) = (step, effects.next().unwrap_or_default());
+            let (TraceStep { number, block, instruction, .. }, first) = (step, effects.next().unwrap_or_default());
             lines.push(format!("{number:4}  {block:blocks$}  {instruction:instructions$}  {first}").trim_end().into());
             lines.extend(effects.map(|effect| format!("{:indent$}{effect}", "", indent = blocks + instructions + 10)));
         }

@@ -14,7 +14,7 @@ const PATTERN: [u8; 12] = [1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0];
 pub fn telling_model(machine: &mut Machine, ending: &Ending, model: &Model) -> Model {
     let (terms, small) = (machine.terms, byte_parameters(machine));
     let mut first: Vec<Term> = small.iter().map(|&value| terms.ule(value, value.like(1))).collect();
-    let later = wishes(machine, model);
+    let later = preferences(machine, model);
     let mut prefer =
         |first: &[Term]| machine.solver.preferred_model(terms, &machine.state.path, &[first, &later].concat());
     let preferred = prefer(&first);
@@ -50,26 +50,26 @@ fn byte_parameters(machine: &Machine) -> Vec<Term> {
     stored.filter_map(|position| Some(machine.state.world.arguments.get(position)?.term(machine.terms, 32))).collect()
 }
 
-fn wishes(machine: &Machine, model: &Model) -> Vec<Term> {
-    let (terms, mut wishes, mut buffers) = (machine.terms, Vec::new(), 0);
+fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
+    let (terms, mut preferences, mut buffers) = (machine.terms, Vec::new(), 0);
     for (number, input) in (0..).zip(&machine.state.world.inputs).take(MOST_INPUTS) {
         match input.kind {
             InputKind::Scalar { value, is_float: true } => {
                 let samples = [2.5, -2.5, 0.25, 1000.5, -1000.5].map(|sample| sample * (number + 1) as f64);
-                wishes.extend(samples.map(|sample| terms.eq(value, Term::float(sample, value.width()))));
-                wishes.push(is_ordinary(terms, value));
+                preferences.extend(samples.map(|sample| terms.eq(value, Term::float(sample, value.width()))));
+                preferences.push(is_ordinary(terms, value));
             }
             InputKind::Scalar { value, .. } => {
-                wishes.extend([3 + 2 * number, 100 + number].map(|sample| terms.equals(value, sample)));
+                preferences.extend([3 + 2 * number, 100 + number].map(|sample| terms.equals(value, sample)));
                 let ranges = [(1, 16), (-16, -1), (1, 127)]
                     .into_iter()
                     .chain([(-30_000, 30_000)].into_iter().filter(|_| value.width() > 8));
-                wishes.extend(ranges.map(|(low, high): (i64, i64)| terms.between(value, low as u64, high as u64)));
+                preferences.extend(ranges.map(|(low, high): (i64, i64)| terms.between(value, low as u64, high as u64)));
             }
             _ => {
                 let is_text = input.pointee().is_some_and(|pointee| pointee.suffix == [0]);
                 let offsets = machine.extent(&input.kind, model).take(MOST_BYTES);
-                wishes.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
+                preferences.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
                     let sample = if is_text { b'a' + offset.rem_euclid(26) as u8 } else { byte };
                     terms.equals(terms.byte_variable(input.name, offset), sample.into())
                 }));
@@ -77,5 +77,5 @@ fn wishes(machine: &Machine, model: &Model) -> Vec<Term> {
             }
         }
     }
-    wishes
+    preferences
 }

@@ -7,7 +7,7 @@ use super::specification::{Count, Specification};
 use super::variadic::Variadic;
 use crate::libc::each_value;
 use crate::libc::integers::magnitude;
-use crate::machine::{Machine, Reason, Step};
+use crate::machine::{Machine, OrEnd, Reason};
 use crate::memory::Chars;
 use crate::term::{Term, Terms, signed};
 
@@ -39,7 +39,7 @@ pub fn convert(
     specification: &Specification,
     values: &mut Variadic,
     needs: Needs,
-) -> Step<Vec<Run>> {
+) -> OrEnd<Vec<Run>> {
     let terms = machine.terms;
     let mut count = |count| match count {
         Count::Fixed(count) => Ok(Term::long(count.into())),
@@ -166,7 +166,7 @@ fn pointer(terms: &Terms, address: Term) -> Field {
     Field { prefix, body: vec![digits(terms, address, b'x')], takes_zeros: terms.not(is_null) }
 }
 
-fn float(machine: &mut Machine, specification: &Specification, value: Term, precision: Term) -> Step<Field> {
+fn float(machine: &mut Machine, specification: &Specification, value: Term, precision: Term) -> OrEnd<Field> {
     let what = || format!("the text of `{}` for a value that depends on an input", specification.text.escape_ascii());
     let value = f64::from_bits(each_value(machine, value, what)?);
     let precision = usize::try_from(signed(each_value(machine, precision, what)?, 64)).ok();

@@ -11,7 +11,7 @@ pub use run::{Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Intent, Machine, Place, Returned, Step, Stream};
+use crate::machine::{Intent, Machine, OrEnd, Place, Returned, Stream};
 use crate::memory::{Chars, Value};
 use crate::term::Term;
 use conversion::Needs;
@@ -47,12 +47,12 @@ struct Formatted {
     counts: Vec<(Place, Term)>,
 }
 
-fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> Step<()> {
+fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> OrEnd<()> {
     counts.iter().try_for_each(|&(place, count)| machine.write(place, 0, count.width() / 8, count.into()))
 }
 
 /// The format is the first of the arguments.
-fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> Step<Formatted> {
+fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> OrEnd<Formatted> {
     let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
     let mut values = match passing {
         Passing::Direct => Variadic::direct(arguments.after(1)),
@@ -81,23 +81,23 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
     Ok(Formatted { length: run::total_length(terms, &runs), runs, counts })
 }
 
-fn print(machine: &mut Machine, sink: Sink, arguments: Arguments, passing: Passing) -> Step<Returned> {
+fn print(machine: &mut Machine, sink: Sink, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let spelling = matches!(sink, Sink::File(..));
     let Formatted { runs, length, counts } = format(machine, arguments, passing, Needs { spelling, reach: 0 })?;
     store_counts(machine, &counts)?;
     streams::write(machine, sink, runs, [length, EOF])
 }
 
-fn fprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> Step<Returned> {
+fn fprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let sink = streams::sink(machine, arguments.get(0))?;
     print(machine, sink, arguments.after(1), passing)
 }
 
-fn sprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> Step<Returned> {
+fn sprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     print_into(machine, arguments.get(0), Term::long(u64::MAX), arguments.after(1), passing)
 }
 
-fn snprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> Step<Returned> {
+fn snprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
     print_into(machine, arguments.get(0), size, arguments.after(2), passing)
 }
@@ -108,7 +108,7 @@ fn print_into(
     size: Term,
     arguments: Arguments,
     passing: Passing,
-) -> Step<Returned> {
+) -> OrEnd<Returned> {
     let (terms, needs) = (machine.terms, Needs { spelling: true, reach: overflowing_length(machine, target) });
     let Formatted { runs, length, counts } = format(machine, arguments, passing, needs)?;
     let written = least(machine, terms.plus(length, 1), size);

@@ -1,6 +1,6 @@
 //! Pieces of text whose lengths are known as terms before their bytes are.
 
-use crate::machine::{Machine, Printed, Reason, Step, Stream};
+use crate::machine::{Machine, OrEnd, Printed, Reason, Stream};
 use crate::memory::Chars;
 use crate::term::{Op, Term, Terms};
 
@@ -35,7 +35,7 @@ impl Run {
         }
     }
 
-    pub fn printed(self, machine: &mut Machine, stream: Stream) -> Step<Printed> {
+    pub fn printed(self, machine: &mut Machine, stream: Stream) -> OrEnd<Printed> {
         let chars = match self {
             Run::Literal(bytes) => return Ok(Printed::Bytes(stream, bytes)),
             Run::Unspelt(conversion, values) => return Ok(Printed::Formatted(stream, conversion, values)),
@@ -54,7 +54,7 @@ impl Run {
     }
 
     /// Its bytes, though no more than `most` of them.
-    fn chars(&self, machine: &mut Machine, most: u64) -> Step<Chars> {
+    fn chars(&self, machine: &mut Machine, most: u64) -> OrEnd<Chars> {
         let (terms, length) = (machine.terms, self.length());
         let most = machine.bounds(length).max.min(most);
         let bytes = match *self {
@@ -93,7 +93,7 @@ fn digits(terms: &Terms, mut number: Term, radix: u64, upper: bool, count: u64) 
 }
 
 /// The runs joined, though no more than `most` bytes of them.
-pub fn spell(machine: &mut Machine, runs: &[Run], most: u64) -> Step<Chars> {
+pub fn spell(machine: &mut Machine, runs: &[Run], most: u64) -> OrEnd<Chars> {
     let (terms, mut whole) = (machine.terms, Chars::new(Vec::new()));
     for run in runs {
         let (next, starts) = (run.chars(machine, most)?, machine.bounds(whole.length));

@@ -1,7 +1,7 @@
 //! The values that a format takes.
 
 use crate::libc::Arguments;
-use crate::machine::{Machine, Step};
+use crate::machine::{Machine, OrEnd};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -26,7 +26,7 @@ impl<'a> Variadic<'a> {
         }
     }
 
-    fn next(&mut self, machine: &mut Machine, is_float: bool) -> Step<Value> {
+    fn next(&mut self, machine: &mut Machine, is_float: bool) -> OrEnd<Value> {
         match self {
             Variadic::Direct { arguments, next } => {
                 let next = &mut next[usize::from(is_float)];
@@ -45,16 +45,16 @@ impl<'a> Variadic<'a> {
         }
     }
 
-    pub fn pointer(&mut self, machine: &mut Machine) -> Step<Value> {
+    pub fn pointer(&mut self, machine: &mut Machine) -> OrEnd<Value> {
         self.next(machine, false)
     }
 
-    pub fn integer(&mut self, machine: &mut Machine, width: u8) -> Step<Term> {
+    pub fn integer(&mut self, machine: &mut Machine, width: u8) -> OrEnd<Term> {
         let value = self.next(machine, false)?;
         machine.defined(value, width, "what is printed")
     }
 
-    pub fn double(&mut self, machine: &mut Machine) -> Step<Term> {
+    pub fn double(&mut self, machine: &mut Machine) -> OrEnd<Term> {
         let value = self.next(machine, true)?;
         machine.defined(value, 64, "what is printed")
     }

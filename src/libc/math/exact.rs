@@ -3,7 +3,7 @@
 use super::host;
 use crate::libc::errno::{self, EDOM, ERANGE};
 use crate::libc::{Arguments, returns};
-use crate::machine::{Machine, Returned, Step};
+use crate::machine::{Machine, OrEnd, Returned};
 use crate::term::{Op, Rounding, Term, Terms, mask, sign_bit};
 
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub enum Exact {
     Round(Rounding),
     RoundToLong(Rounding),
     /// One that takes an integer or a pointer too, or sets `errno`.
-    Other(fn(&mut Machine, Arguments, Term) -> Step<Returned>),
+    Other(fn(&mut Machine, Arguments, Term) -> OrEnd<Returned>),
 }
 
 pub fn find(name: &str) -> Option<Exact> {
@@ -45,7 +45,7 @@ pub fn find(name: &str) -> Option<Exact> {
 }
 
 impl Exact {
-    pub fn call(self, machine: &mut Machine, arguments: Arguments, width: u8) -> Step<Returned> {
+    pub fn call(self, machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
         let (terms, x) = (machine.terms, arguments.integer(machine, 0, width)?);
         returns(match self {
             Exact::Unary(function) => function(terms, x),
@@ -117,18 +117,18 @@ fn classify(terms: &Terms, x: Term) -> Term {
     (0..4).zip(classes).rfold(Term::word(4), |other, (class, holds)| terms.ite(holds, Term::word(class), other))
 }
 
-fn sqrt(machine: &mut Machine, _: Arguments, x: Term) -> Step<Returned> {
+fn sqrt(machine: &mut Machine, _: Arguments, x: Term) -> OrEnd<Returned> {
     errno::set_if(machine, machine.terms.binary(Op::FLt, x, x.like(0)), EDOM)?;
     returns(machine.terms.unary(Op::FSqrt, x, x.width()))
 }
 
-fn modf(machine: &mut Machine, arguments: Arguments, x: Term) -> Step<Returned> {
+fn modf(machine: &mut Machine, arguments: Arguments, x: Term) -> OrEnd<Returned> {
     let (terms, whole) = (machine.terms, round(machine.terms, x, Rounding::TowardZero));
     machine.store(arguments.get(1), x.width() / 8, whole.into())?;
     returns(with_sign(terms, terms.ite(is_infinite(terms, x), x.like(0), terms.binary(Op::FSub, x, whole)), x))
 }
 
-fn frexp(machine: &mut Machine, arguments: Arguments, x: Term) -> Step<Returned> {
+fn frexp(machine: &mut Machine, arguments: Arguments, x: Term) -> OrEnd<Returned> {
     let (terms, low, half) = (machine.terms, fraction_bits(x), exponent_bias(x) - 1);
     let is_tiny = is_below_normal(terms, x);
     let normal = terms.ite(is_tiny, terms.binary(Op::FMul, x, Term::float(2f64.powi(64), x.width())), x);
@@ -141,7 +141,7 @@ fn frexp(machine: &mut Machine, arguments: Arguments, x: Term) -> Step<Returned>
 }
 
 /// One multiplication rounds once, as it should, while the power of two is itself a float.
-fn ldexp(machine: &mut Machine, arguments: Arguments, x: Term) -> Step<Returned> {
+fn ldexp(machine: &mut Machine, arguments: Arguments, x: Term) -> OrEnd<Returned> {
     let (terms, bias, exponent) = (machine.terms, exponent_bias(x), arguments.integer(machine, 1, 32)?);
     let result = match machine.decide(terms.between(exponent, 1u64.wrapping_sub(bias), bias))? {
         true => {

@@ -3,7 +3,7 @@
 
 use crate::libc::errno::{self, EDOM, ERANGE};
 use crate::libc::{Arguments, each_value, returns};
-use crate::machine::{Machine, Returned, Step};
+use crate::machine::{Machine, OrEnd, Returned};
 use crate::term::Term;
 
 /// Those whose result is zero only by underflow, unless the first argument is.
@@ -54,7 +54,7 @@ unsafe extern "C" {
 }
 
 /// `ldexp`. A float is scaled as a double, which rounds only where the float would be zero anyway.
-pub fn scale(machine: &mut Machine, x: Term, exponent: Term) -> Step<Term> {
+pub fn scale(machine: &mut Machine, x: Term, exponent: Term) -> OrEnd<Term> {
     let what = || "`ldexp` with so large an exponent, of a value that depends on an input,".into();
     let (bits, exponent) = (each_value(machine, x, what)?, each_value(machine, exponent, what)?);
     Ok(Term::float(ldexp(widened(x.like(bits)), exponent as i32), x.width()))
@@ -65,7 +65,7 @@ fn widened(constant: Term) -> f64 {
 }
 
 impl Host {
-    pub fn call(self, machine: &mut Machine, arguments: Arguments, width: u8, name: &str) -> Step<Returned> {
+    pub fn call(self, machine: &mut Machine, arguments: Arguments, width: u8, name: &str) -> OrEnd<Returned> {
         let mut values = Vec::new();
         for position in 0..self.arity {
             let argument = arguments.integer(machine, position, width)?;

@@ -8,7 +8,7 @@ use super::Parsed;
 use super::notation::{Symbol, scan};
 use crate::libc::integers::magnitude;
 use crate::libc::unmodelled;
-use crate::machine::{Machine, Step};
+use crate::machine::{Machine, OrEnd};
 use crate::memory::Value;
 use crate::term::{Op, Term, Terms};
 
@@ -16,7 +16,7 @@ use crate::term::{Op, Term, Terms};
 const MOST_TABULATED: u64 = 10_000;
 
 /// Reads at most `count` bytes.
-pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, width: u8) -> Step<Parsed> {
+pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, width: u8) -> OrEnd<Parsed> {
     let (terms, notation) = (machine.terms, scan(machine, start, count)?);
     let symbols = &notation.symbols;
     // A table is far cheaper to decide than a product or a quotient.

@@ -2,7 +2,7 @@
 
 use super::{Parsed, digit_value, is_space};
 use crate::libc::characters::lower;
-use crate::machine::{Machine, Step};
+use crate::machine::{Machine, OrEnd};
 use crate::memory::Value;
 use crate::term::{Term, Terms, sign_bit};
 
@@ -80,7 +80,7 @@ impl Reader {
 }
 
 /// Reads at most `count` bytes.
-pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: Syntax) -> Step<Parsed> {
+pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: Syntax) -> OrEnd<Parsed> {
     let Syntax { base, signed, takes_binary } = syntax;
     let (terms, zero) = (machine.terms, Term::long(0));
     let mut reader = Reader {

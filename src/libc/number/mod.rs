@@ -7,7 +7,7 @@ mod notation;
 use super::characters::{is_between, lower};
 use super::errno::{self, EINVAL, ERANGE};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Machine, Returned, Step};
+use crate::machine::{Intent, Machine, OrEnd, Returned};
 use crate::memory::Value;
 use crate::term::{Term, Terms};
 use integer::Syntax;
@@ -60,7 +60,7 @@ fn digit_value(terms: &Terms, byte: Term, radix: u64) -> Term {
 }
 
 /// Stores the number's end through `end`, unless that is null.
-fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> Step<Returned> {
+fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> OrEnd<Returned> {
     let terms = machine.terms;
     let address = machine.defined(end, 64, "an address")?;
     // An input is null only where the program tests it, so this must not.
@@ -72,19 +72,19 @@ fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> St
     returns(parsed.value)
 }
 
-fn atol(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn atol(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let parsed =
         integer::parse(machine, arguments.get(0), None, Syntax { base: 10, signed: true, takes_binary: false })?;
     finish(machine, arguments.get(0), Value::ZERO, parsed)
 }
 
-fn atof(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn atof(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let parsed = float::parse(machine, arguments.get(0), None, 64)?;
     finish(machine, arguments.get(0), Value::ZERO, parsed)
 }
 
 /// `None` for one that C does not allow.
-fn base(machine: &mut Machine, arguments: Arguments) -> Step<Option<u64>> {
+fn base(machine: &mut Machine, arguments: Arguments) -> OrEnd<Option<u64>> {
     let (terms, base) = (machine.terms, arguments.integer(machine, 2, 32)?);
     match machine.decide(terms.or(terms.equals(base, 0), terms.between(base, 2, 36)))? {
         true => each_value(machine, base, || "a base that depends on an input".into()).map(Some),
@@ -92,7 +92,7 @@ fn base(machine: &mut Machine, arguments: Arguments) -> Step<Option<u64>> {
     }
 }
 
-fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool, takes_binary: bool) -> Step<Returned> {
+fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool, takes_binary: bool) -> OrEnd<Returned> {
     let Some(base) = base(machine, arguments)? else {
         return errno::set_if(machine, Term::TRUE, EINVAL).and(returns(Value::ZERO));
     };
@@ -100,13 +100,13 @@ fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool, takes_binar
     finish(machine, arguments.get(0), arguments.get(1), parsed)
 }
 
-fn strtod(machine: &mut Machine, arguments: Arguments, width: u8) -> Step<Returned> {
+fn strtod(machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
     let parsed = float::parse(machine, arguments.get(0), None, width)?;
     finish(machine, arguments.get(0), arguments.get(1), parsed)
 }
 
 /// Fills a `struct number` of `prelude/scan.c`.
-fn report(machine: &mut Machine, target: Value, parsed: Parsed) -> Step<Returned> {
+fn report(machine: &mut Machine, target: Value, parsed: Parsed) -> OrEnd<Returned> {
     let place = machine.locate(target, 24, Intent::Write)?;
     for (offset, field) in [(0, parsed.value), (8, parsed.matched), (16, parsed.passed)] {
         machine.write(place, offset, 8, field.into())?;
@@ -115,19 +115,19 @@ fn report(machine: &mut Machine, target: Value, parsed: Parsed) -> Step<Returned
     Ok(Returned::Nothing)
 }
 
-fn flag(machine: &mut Machine, arguments: Arguments, position: usize) -> Step<bool> {
+fn flag(machine: &mut Machine, arguments: Arguments, position: usize) -> OrEnd<bool> {
     let flag = arguments.integer(machine, position, 32)?;
     machine.decide(machine.terms.nonzero(flag))
 }
 
-fn scan_integer(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn scan_integer(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, base) = (arguments.integer(machine, 1, 64)?, base(machine, arguments)?.unwrap_or_default());
     let syntax = Syntax { base, signed: flag(machine, arguments, 3)?, takes_binary: flag(machine, arguments, 4)? };
     let parsed = integer::parse(machine, arguments.get(0), Some(count), syntax)?;
     report(machine, arguments.get(5), parsed)
 }
 
-fn scan_float(machine: &mut Machine, arguments: Arguments) -> Step<Returned> {
+fn scan_float(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, width) = (arguments.integer(machine, 1, 64)?, if flag(machine, arguments, 2)? { 64 } else { 32 });
     let parsed = float::parse(machine, arguments.get(0), Some(count), width)?;
     report(machine, arguments.get(3), parsed)

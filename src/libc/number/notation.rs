@@ -3,7 +3,7 @@
 use super::{digit_value, is_space};
 use crate::libc::characters::{is_between, lower};
 use crate::libc::unmodelled;
-use crate::machine::{Machine, Step, Text};
+use crate::machine::{Machine, OrEnd, Text};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -36,7 +36,7 @@ struct Scanner<'m, 'a> {
 
 impl Scanner<'_, '_> {
     /// Passes the next byte if it is wanted.
-    fn take(&mut self, is_wanted: impl FnOnce(Term) -> Term) -> Step<Option<Term>> {
+    fn take(&mut self, is_wanted: impl FnOnce(Term) -> Term) -> OrEnd<Option<Term>> {
         let (terms, index) = (self.machine.terms, self.notation.passed);
         let within = self.count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
         let Some(text) = self.text else { return Ok(None) };
@@ -50,7 +50,7 @@ impl Scanner<'_, '_> {
     }
 
     /// Passes as much of the word as is there, in either case; true if that is all of it.
-    fn word(&mut self, word: &[u8]) -> Step<bool> {
+    fn word(&mut self, word: &[u8]) -> OrEnd<bool> {
         let terms = self.machine.terms;
         for &letter in word {
             if self.take(|byte| terms.equals(lower(terms, byte), letter.into()))?.is_none() {
@@ -77,7 +77,7 @@ impl Scanner<'_, '_> {
     }
 
     /// True if there are any.
-    fn digits(&mut self, radix: u64) -> Step<bool> {
+    fn digits(&mut self, radix: u64) -> OrEnd<bool> {
         let (terms, before) = (self.machine.terms, self.notation.passed);
         while let Some(byte) = self.take(|byte| terms.ult(digit_value(terms, byte, radix), Term::byte(radix as u8)))? {
             self.notation.symbols.push(Symbol::Digit { value: digit_value(terms, byte, radix), radix });
@@ -86,7 +86,7 @@ impl Scanner<'_, '_> {
         Ok(self.notation.passed > before)
     }
 
-    fn finite(&mut self) -> Step<()> {
+    fn finite(&mut self) -> OrEnd<()> {
         let (terms, mut radix) = (self.machine.terms, 10);
         let first = self.take(|byte| is_between(terms, byte, b'0', b'9'))?;
         if let Some(byte) = first {
@@ -113,7 +113,7 @@ impl Scanner<'_, '_> {
         Ok(())
     }
 
-    fn infinity(&mut self) -> Step<()> {
+    fn infinity(&mut self) -> OrEnd<()> {
         for part in [&b"nf"[..], b"inity"] {
             if !self.word(part)? {
                 break;
@@ -126,7 +126,7 @@ impl Scanner<'_, '_> {
         Ok(())
     }
 
-    fn not_a_number(&mut self) -> Step<()> {
+    fn not_a_number(&mut self) -> OrEnd<()> {
         let terms = self.machine.terms;
         if !self.word(b"an")? {
             return Ok(());
@@ -137,7 +137,7 @@ impl Scanner<'_, '_> {
         }
         let is_part =
             |byte| terms.or(terms.ult(digit_value(terms, byte, 36), Term::byte(36)), terms.equals(byte, b'_'.into()));
-        let payload = std::iter::from_fn(|| self.take(is_part).transpose()).collect::<Step<Vec<_>>>()?;
+        let payload = std::iter::from_fn(|| self.take(is_part).transpose()).collect::<OrEnd<Vec<_>>>()?;
         if self.take(|byte| terms.equals(byte, b')'.into()))?.is_some() {
             let payload = payload.iter().map(|byte| byte.value().map(|byte| byte as u8)).collect::<Option<Vec<_>>>();
             let payload =
@@ -150,7 +150,7 @@ impl Scanner<'_, '_> {
 }
 
 /// Only `scanf` gives a `count`, the most bytes to read.
-pub fn scan(machine: &mut Machine, start: Value, count: Option<Term>) -> Step<Notation> {
+pub fn scan(machine: &mut Machine, start: Value, count: Option<Term>) -> OrEnd<Notation> {
     let (terms, text) = (machine.terms, machine.counted_text(start, count)?);
     let notation = Notation { negative: Term::FALSE, symbols: Vec::new(), matched: 0, passed: 0 };
     let mut scanner = Scanner { machine, text, count, notation, complete: 0 };
