@@ -45,3 +45,32 @@ fn a_difference_on_a_shorter_string_is_shown() {
     assert_eq!(run.status, Some(1));
     assert!(run.stdout.contains("error[difference]") && run.stdout.contains("to see it again"), "{run:?}");
 }
+
+#[test]
+fn no_change_to_the_code_passes_for_identical() {
+    let old = "function w $g(w %x) {\n@start\nret %x\n}\nfunction w $h(w %x) {\n@start\nret 0\n}
+        function w $f(w %a) {\n@start\n%p =l alloc8 8\nstorel 5, %p\nblit %p, %p, 4\n%b =w add %a, 1
+        %c =w call $g(w %b)\njnz %c, @yes, @no\n@yes\n@no\n%d =w phi @start 2, @yes 3\nret %d\n}";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, old).unwrap();
+    let paths = |new: &str| {
+        let run = common::qsym_on(new, &["equiv", common::text(file.path()), "f", "-", "f", "--format=json"]);
+        run.summary()["paths"].as_u64().unwrap()
+    };
+    assert_eq!(paths(&old.replace("%b", "%other").replace("@yes", "@then")), 0);
+    for (from, to) in [
+        ("storel 5", "storew 5"),
+        ("storel 5", "storel 6"),
+        ("%p, 4", "%p, 8"),
+        ("add", "sub"),
+        ("call $g", "call $h"),
+        ("(w %b)", "(ub %b)"),
+        ("@yes, @no", "@no, @yes"),
+        ("@start 2, @yes 3", "@yes 2, @start 3"),
+        ("@yes 3", "@yes 4"),
+        ("ret %d", "ret %c"),
+        ("ret %d", "hlt"),
+    ] {
+        assert_ne!(paths(&old.replace(from, to)), 0, "{to}");
+    }
+}

@@ -3,10 +3,13 @@
 //! A [`Module`] that leaves the parser has passed QBE's checks, so later stages may rely on operand
 //! counts, classes and phi predecessors.
 
-mod classes;
+mod class;
 mod opcode;
 
+pub use class::Class;
 pub use opcode::{Comparison, Opcode};
+
+use smallvec::{SmallVec, smallvec};
 
 use crate::source::Span;
 
@@ -17,27 +20,6 @@ pub type Symbol = std::sync::Arc<str>;
 pub struct Module {
     pub data: Vec<Data>,
     pub functions: Vec<Function>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Class {
-    Word,
-    Long,
-    Single,
-    Double,
-}
-
-impl Class {
-    pub fn bits(self) -> u8 {
-        match self {
-            Class::Word | Class::Single => 32,
-            Class::Long | Class::Double => 64,
-        }
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Class::Single | Class::Double)
-    }
 }
 
 /// The type of a parameter, an argument or a result.
@@ -215,4 +197,13 @@ pub enum Jump {
     IfNonZero(Operand, BlockId, BlockId),
     Return(Option<Operand>),
     Halt,
+}
+
+/// For a `jnz`, the non-zero side first.
+pub fn successors(block: &Block) -> SmallVec<[BlockId; 2]> {
+    match block.jump {
+        Jump::Always(target) => smallvec![target],
+        Jump::IfNonZero(_, then, otherwise) => smallvec![then, otherwise],
+        Jump::Return(_) | Jump::Halt => smallvec![],
+    }
 }

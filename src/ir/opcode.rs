@@ -1,6 +1,6 @@
 //! The instructions that yield a value.
 
-use super::Class;
+use super::Class::{self, Double, Long, Single, Word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Opcode {
@@ -63,4 +63,28 @@ pub enum Comparison {
     UGe,
     Ordered,
     Unordered,
+}
+
+impl Opcode {
+    /// The classes of the first operand and of the second, if there is one.
+    pub fn operand_classes(self, result: Class) -> (Class, Option<Class>) {
+        use Opcode::*;
+        match self {
+            Add | Sub | Mul | Div | Rem | UDiv | URem | And | Or | Xor => (result, Some(result)),
+            Sar | Shr | Shl => (result, Some(Word)),
+            Compare(_, class) => (class, Some(class)),
+            Neg | Copy => (result, None),
+            Load | LoadExtend { .. } | Alloc { .. } | VaArg => (Long, None),
+            Extend { .. } => (Word, None),
+            ResizeFloat if result == Double => (Single, None),
+            ResizeFloat => (Double, None),
+            FloatToInt { from, .. } | IntToFloat { from, .. } => (from, None),
+            Cast => match result {
+                Word => (Single, None),
+                Long => (Double, None),
+                Single => (Word, None),
+                Double => (Long, None),
+            },
+        }
+    }
 }

@@ -49,19 +49,18 @@ pub fn malloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     allocate(machine, size, Background::Undefined)
 }
 
-/// The product, or the greatest size if that overflows.
-fn array_size(machine: &mut Machine, count: Term, each: Term) -> Term {
-    let terms = machine.terms;
+/// The product of the first two arguments, or the greatest size if that overflows.
+fn array_size(machine: &mut Machine, arguments: Arguments) -> OrEnd<Term> {
+    let (terms, count, each) = (machine.terms, arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
     let (count, each) = if count.is_constant() { (each, count) } else { (count, each) };
     let cannot_wrap = machine.bounds(count).max.checked_mul(machine.bounds(each).max).is_some();
     let fits =
         if cannot_wrap { Term::TRUE } else { terms.ule(count, terms.binary(Op::UDiv, Term::long(u64::MAX), each)) };
-    terms.ite(fits, terms.mul(count, each), Term::long(u64::MAX))
+    Ok(terms.ite(fits, terms.mul(count, each), Term::long(u64::MAX)))
 }
 
 fn calloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (count, each) = (arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
-    let size = array_size(machine, count, each);
+    let size = array_size(machine, arguments)?;
     allocate(machine, size, Background::Zero)
 }
 
@@ -71,8 +70,7 @@ pub fn realloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 }
 
 fn reallocarray(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
-    let size = array_size(machine, count, each);
+    let size = array_size(machine, arguments.after(1))?;
     resize(machine, arguments.get(0), size)
 }
 

@@ -1,6 +1,6 @@
 //! Writing to streams. Text for the console stays as it is; a file in memory is written by the prelude.
 
-use super::format::{Run, spell};
+use super::run::{Run, spell};
 use super::search::read_block;
 use super::{Arguments, Function, returns, unmodelled};
 use crate::ir::Class;

@@ -6,21 +6,19 @@ mod chars;
 mod chunk;
 mod content;
 mod history;
+mod offsets;
 mod trie;
 mod value;
 
 use triomphe::Arc;
 
 pub use chars::Chars;
-pub use content::{Background, Content, Offsets, TooComplex};
-pub use value::{Origin, Provenance, Value};
+pub use content::{Background, Content, TooComplex};
+pub use offsets::Offsets;
+pub use value::{ObjectId, Origin, Provenance, Value};
 
 use crate::term::Term;
 use trie::Trie;
-
-/// Never reused, and the same on a path whichever thread runs it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ObjectId(pub u32);
 
 /// An instruction: a function's number and a position in its lowered code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]

@@ -1,7 +1,10 @@
 //! What a temporary or a byte holds: bits, where they came from, and which of them are undefined.
 
-use super::ObjectId;
 use crate::term::{Op, Term, Terms, mask};
+
+/// Never reused, and the same on a path whichever thread runs it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub u32);
 
 /// A [`Provenance`] in 32 bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

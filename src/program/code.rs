@@ -1,10 +1,11 @@
 //! A function in the form that is executed: operands are slots, labels are positions.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
+use fixedbitset::FixedBitSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::Usage;
 use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode};
 use crate::memory::{ObjectId, Value};
 use crate::source::Span;
@@ -12,6 +13,7 @@ use crate::source::Span;
 /// A temporary, a constant or a promoted stack slot, by its position in the frame.
 pub type Slot = u32;
 
+#[derive(Default)]
 pub struct Code {
     /// Blocks are laid out so that only a loop jumps backwards.
     pub instructions: Vec<Instruction>,
@@ -255,8 +257,36 @@ impl Code {
     pub fn block_at(&self, pc: u32) -> &Block {
         &self.blocks[self.details[pc as usize].block.0 as usize]
     }
+}
 
-    pub fn usage(&self) -> &Usage {
-        self.usage.get_or_init(|| Usage::new(self))
+/// What merging and input objects need to know about a function's slots.
+pub struct Usage {
+    /// For each block, the slots whose values on entry may be read.
+    pub live: Vec<FixedBitSet>,
+    /// Values that feed an address, a size or the end of a loop: making one symbolic costs queries.
+    /// A slot stands for itself; after the slots, a position stands for a scratch result made there.
+    pub(super) steering: FixedBitSet,
+    /// Values that feed the function's result.
+    pub(super) returned: FixedBitSet,
+    pub scans: Vec<Scan>,
+}
+
+impl Usage {
+    /// `result_steers` says whether the function's own result steers its caller.
+    pub fn steers(&self, value: usize, result_steers: bool) -> bool {
+        self.steering[value] || result_steers && self.returned[value]
     }
+
+    /// How [`Usage::steers`] knows the result of an instruction.
+    pub fn result_of(code: &Code, pc: usize) -> Option<usize> {
+        let result = code.effects(pc).1?;
+        Some(if result >= code.first_scratch { code.frame.len() + pc } else { result as usize })
+    }
+}
+
+/// An outermost loop that ends on a zero byte, and on no count or limit that it was given.
+pub struct Scan {
+    pub positions: Range<u32>,
+    /// The loads of that byte.
+    pub tests: Vec<u32>,
 }

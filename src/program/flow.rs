@@ -1,17 +1,8 @@
-//! The control-flow graph of a function: an order for its blocks, and its loops.
+//! Walks over the IR: what a definition mentions, an order for a function's blocks, and its loops.
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Block, BlockId, Function, InstructionKind, Jump, Operand, TempId};
-
-/// For a `jnz`, the non-zero side first.
-pub fn successors(block: &Block) -> SmallVec<[BlockId; 2]> {
-    match block.jump {
-        Jump::Always(target) => smallvec![target],
-        Jump::IfNonZero(_, then, otherwise) => smallvec![then, otherwise],
-        Jump::Return(_) | Jump::Halt => smallvec![],
-    }
-}
+use crate::ir::{Block, BlockId, Data, DataItem, Function, InstructionKind, Jump, Operand, Symbol, TempId, successors};
 
 pub fn instruction_operands(kind: &InstructionKind) -> SmallVec<[&Operand; 4]> {
     match kind {
@@ -138,4 +129,20 @@ fn reverse_postorder(function: &Function) -> Vec<BlockId> {
     }
     order.reverse();
     order
+}
+
+pub fn data_references(data: &Data) -> impl Iterator<Item = &Symbol> {
+    data.items.iter().filter_map(|item| match item {
+        DataItem::Address { symbol, .. } => Some(symbol),
+        _ => None,
+    })
+}
+
+pub fn function_references(function: &Function) -> Vec<&Symbol> {
+    let operands = function.blocks.iter().flat_map(operands);
+    let symbols = operands.filter_map(|operand| match operand {
+        Operand::Symbol(symbol) => Some(symbol),
+        _ => None,
+    });
+    symbols.collect()
 }

@@ -1,9 +1,11 @@
 //! Whether two functions are the same code, down to all that they mention.
 
+use std::mem::discriminant;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Definition, Program};
-use crate::ir::{Block, Data, DataItem, Function, InstructionKind, Jump, Operand, Symbol};
+use super::{Definition, Program, operands};
+use crate::ir::{Block, Data, DataItem, Function, InstructionKind, Operand, Symbol, successors};
 use crate::memory::ObjectId;
 use crate::source::FileId;
 
@@ -110,52 +112,31 @@ impl Matching<'_> {
             let kinds = block.instructions.iter().map(|instruction| &instruction.kind);
             kinds.filter(|kind| !matches!(kind, InstructionKind::DebugLocation { .. })).collect::<Vec<_>>()
         });
+        let [operands_a, operands_b] = [a, b].map(|block| operands(block).collect::<Vec<_>>());
         each(&a.phis, &b.phis, |a, b| {
-            (a.result, a.class) == (b.result, b.class)
-                && each(&a.inputs, &b.inputs, |a, b| a.0 == b.0 && self.operands(&a.1, &b.1))
-        }) && each(&x, &y, |a, b| self.instructions(a, b))
-            && match (&a.jump, &b.jump) {
-                (Jump::Always(a), Jump::Always(b)) => a == b,
-                (Jump::IfNonZero(a, yes, no), Jump::IfNonZero(b, other_yes, other_no)) => {
-                    (yes, no) == (other_yes, other_no) && self.operands(a, b)
-                }
-                (Jump::Return(a), Jump::Return(b)) => self.optional(a, b),
-                (a, b) => matches!((a, b), (Jump::Halt, Jump::Halt)),
-            }
+            (a.result, a.class) == (b.result, b.class) && each(&a.inputs, &b.inputs, |a, b| a.0 == b.0)
+        }) && each(&x, &y, |a, b| alike_but_for_operands(a, b))
+            && (discriminant(&a.jump), successors(a)) == (discriminant(&b.jump), successors(b))
+            && each(&operands_a, &operands_b, |a, b| match (a, b) {
+                (Operand::Symbol(a), Operand::Symbol(b)) => self.symbols(a, b),
+                _ => a == b,
+            })
     }
+}
 
-    fn instructions(&mut self, a: &InstructionKind, b: &InstructionKind) -> bool {
-        use InstructionKind::{Assign, Blit, Call, Store, VaStart};
-        match (a, b) {
-            (
-                Assign { result, class, opcode, first, second },
-                Assign { result: r, class: c, opcode: o, first: f, second: s },
-            ) => (result, class, opcode) == (r, c, o) && self.operands(first, f) && self.optional(second, s),
-            (Store { bytes, value, address }, Store { bytes: b, value: v, address: a }) => {
-                bytes == b && self.operands(value, v) && self.operands(address, a)
-            }
-            (Blit { source, target, bytes }, Blit { source: s, target: t, bytes: b }) => {
-                bytes == b && self.operands(source, s) && self.operands(target, t)
-            }
-            (Call(a), Call(b)) => {
-                a.result == b.result
-                    && self.operands(&a.callee, &b.callee)
-                    && self.optional(&a.env, &b.env)
-                    && each(&a.arguments, &b.arguments, |a, b| a.0 == b.0 && self.operands(&a.1, &b.1))
-            }
-            (VaStart(a), VaStart(b)) => self.operands(a, b),
-            _ => false,
+/// Such instructions have equally many operands, so the operands of two blocks line up.
+fn alike_but_for_operands(a: &InstructionKind, b: &InstructionKind) -> bool {
+    use InstructionKind::{Assign, Blit, Call, Store, VaStart};
+    match (a, b) {
+        (Assign { result, class, opcode, .. }, Assign { result: r, class: c, opcode: o, .. }) => {
+            (result, class, opcode) == (r, c, o)
         }
-    }
-
-    fn optional(&mut self, a: &Option<Operand>, b: &Option<Operand>) -> bool {
-        each(a.as_slice(), b.as_slice(), |a, b| self.operands(a, b))
-    }
-
-    fn operands(&mut self, a: &Operand, b: &Operand) -> bool {
-        match (a, b) {
-            (Operand::Symbol(a), Operand::Symbol(b)) => self.symbols(a, b),
-            _ => a == b,
+        (Store { bytes: a, .. }, Store { bytes: b, .. }) => a == b,
+        (Blit { bytes: a, .. }, Blit { bytes: b, .. }) => a == b,
+        (Call(a), Call(b)) => {
+            (&a.result, a.env.is_some()) == (&b.result, b.env.is_some())
+                && each(&a.arguments, &b.arguments, |a, b| a.0 == b.0)
         }
+        _ => matches!((a, b), (VaStart(_), VaStart(_))),
     }
 }

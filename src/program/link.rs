@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Definition, Function, Program, Symbol, flow};
+use super::flow::{data_references, function_references};
+use super::{Definition, Function, Program, Symbol};
 use crate::ir;
 use crate::memory::{GLOBALS_START, ObjectId, RED_ZONE};
 use crate::source::{Diagnostic, FileId, Sources};
@@ -15,22 +16,6 @@ pub type Library = fn(&str) -> Option<(&'static str, &'static str)>;
 const INTERPOSED: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
 
 type Exports = FxHashMap<ir::Symbol, ObjectId>;
-
-pub(super) fn data_references(data: &ir::Data) -> impl Iterator<Item = &ir::Symbol> {
-    data.items.iter().filter_map(|item| match item {
-        ir::DataItem::Address { symbol, .. } => Some(symbol),
-        _ => None,
-    })
-}
-
-pub(super) fn function_references(function: &ir::Function) -> Vec<&ir::Symbol> {
-    let operands = function.blocks.iter().flat_map(flow::operands);
-    let symbols = operands.filter_map(|operand| match operand {
-        ir::Operand::Symbol(symbol) => Some(symbol),
-        _ => None,
-    });
-    symbols.collect()
-}
 
 struct Linker<'a> {
     program: &'a mut Program,

@@ -27,26 +27,19 @@ impl Program {
     pub fn lower(&self, function: &Function, keep_locals: bool) -> Code {
         let ir = &function.ir;
         let code = Code {
-            instructions: Vec::new(),
-            details: Vec::new(),
-            calls: Vec::new(),
             frame: vec![Value::UNDEFINED; ir.temporaries.len()],
             parameters: ir.parameters.iter().map(|(_, temp)| temp.0).collect(),
             env: ir.env.map(|temp| temp.0),
-            surplus: None,
-            locals: Vec::new(),
             blocks: vec![Block::default(); ir.blocks.len()],
-            first_scratch: 0,
-            sets_jumps: super::link::function_references(ir).iter().any(|name| name.ends_with("setjmp")),
-            usage: Default::default(),
+            sets_jumps: flow::function_references(ir).iter().any(|name| name.ends_with("setjmp")),
+            ..Code::default()
         };
-        let promoted = promotable(ir);
         let mut lowering = Lowering {
             program: self,
             function,
             code,
             constants: FxHashMap::default(),
-            promoted,
+            promoted: promotable(ir),
             phi_inputs: Vec::new(),
             block: BlockId(0),
             source: None,
@@ -180,7 +173,7 @@ impl<'a> Lowering<'a> {
         let (id, code) = (self.block, &mut self.code);
         let block = &mut code.blocks[id.0 as usize];
         (block.start, block.in_loop) = (start as u32, flow.innermost[id.0 as usize]);
-        for (side, target) in flow::successors(&self.function.ir.blocks[id.0 as usize]).into_iter().enumerate() {
+        for (side, target) in ir::successors(&self.function.ir.blocks[id.0 as usize]).into_iter().enumerate() {
             block.exits[side] = flow.leaves_loop(id, flow::threaded(&self.function.ir, id, target));
         }
         let may_end_loop = block.in_loop.filter(|&header| header == id || block.exits.contains(&true));
@@ -212,7 +205,7 @@ impl<'a> Lowering<'a> {
             self.lower_instruction(&instruction.kind, instruction.span);
         }
         // Phis read in parallel, so each input is first left in a slot of its own.
-        for target in flow::successors(block) {
+        for target in ir::successors(block) {
             for (input, phi) in
                 (self.phi_inputs[target.0 as usize]..).zip(&self.function.ir.blocks[target.0 as usize].phis)
             {

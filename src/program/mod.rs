@@ -1,6 +1,7 @@
 //! Files linked into one immutable program, and its functions lowered for the interpreter.
 
 mod code;
+mod dataflow;
 mod flow;
 mod likeness;
 mod link;
@@ -9,9 +10,9 @@ mod scan;
 mod slots;
 mod usage;
 
-pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation};
-pub use flow::{operands, successors};
-pub use usage::Usage;
+pub use crate::ir::successors;
+pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Usage};
+pub use flow::operands;
 
 use std::sync::Arc;
 
@@ -66,7 +67,7 @@ impl Function {
         let Some(exit) = (mark - self.first_mark).checked_sub(1) else {
             return ir::BlockId(0);
         };
-        flow::successors(&self.ir.blocks[exit as usize / 2])[exit as usize % 2]
+        successors(&self.ir.blocks[exit as usize / 2])[exit as usize % 2]
     }
 }
 
@@ -112,11 +113,9 @@ impl Program {
                 continue;
             };
             let priority = suffix.trim_start_matches('.').parse().unwrap_or(u32::MAX);
-            for item in &data.items {
-                if let ir::DataItem::Address { symbol, .. } = item
-                    && let Definition::Function(function) =
-                        self.symbols[self.scopes[&(data.span.file, symbol.clone())].0 as usize].definition
-                {
+            for name in flow::data_references(data) {
+                let id = self.scopes[&(data.span.file, name.clone())];
+                if let Definition::Function(function) = self.symbols[id.0 as usize].definition {
                     listed.push((priority, function));
                 }
             }
@@ -129,8 +128,8 @@ impl Program {
     pub fn references(&self, id: ObjectId) -> Vec<ObjectId> {
         let symbol = &self.symbols[id.0 as usize];
         let names = match &symbol.definition {
-            Definition::Data(data) => link::data_references(data).collect(),
-            Definition::Function(function) => link::function_references(&self.function(*function).ir),
+            Definition::Data(data) => flow::data_references(data).collect(),
+            Definition::Function(function) => flow::function_references(&self.function(*function).ir),
             Definition::Missing => Vec::new(),
         };
         let resolve = |name: &ir::Symbol| Some(self.scopes[&(symbol.span(self)?.file, name.clone())]);

@@ -1,20 +1,11 @@
 //! Finds the loops that scan a C string. The IL has no types, so this is the only sign of one.
 
-use std::ops::Range;
-
 use fixedbitset::FixedBitSet;
 
-use super::code::{Code, Operation};
-use super::usage::{Dataflow, computes};
+use super::code::{Block, Code, Operation, Scan};
+use super::dataflow::{Dataflow, computes};
 use crate::ir::{Comparison, Opcode};
 use crate::memory::Value;
-
-/// An outermost loop that ends on a zero byte, and on no count or limit that it was given.
-pub struct Scan {
-    pub positions: Range<u32>,
-    /// The loads of that byte.
-    pub tests: Vec<u32>,
-}
 
 pub(super) fn scans(code: &Code, flow: &Dataflow) -> Vec<Scan> {
     let mut loops: Vec<_> = (0..).zip(&code.blocks).filter(|(_, block)| block.loop_end > block.start).collect();
@@ -35,7 +26,7 @@ pub(super) fn scans(code: &Code, flow: &Dataflow) -> Vec<Scan> {
             || makers.iter().any(|&pc| matches!(operation(pc), Operation::Load { .. }));
         is_given && !makers.iter().any(loads_byte)
     };
-    let scan = |(header, block): (u32, &super::code::Block)| {
+    let scan = |(header, block): (u32, &Block)| {
         let is_exit = |&pc: &usize| {
             let own = code.block_at(pc as u32);
             operation(pc) == Operation::Branch

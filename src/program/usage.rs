@@ -1,78 +1,20 @@
-//! What is done with each slot: when it is live and what it feeds.
+//! Works out what is done with each slot: when it is live and what it feeds.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
-use super::code::{Code, Kind, Operation};
-use super::scan::{Scan, scans};
+use super::code::{Code, Kind, Operation, Usage};
+use super::dataflow::{Dataflow, computes};
+use super::scan::scans;
 use crate::ir::{Class, Opcode};
 use crate::memory::{ObjectId, Value};
 
-/// Values are numbered as [`Usage::result_of`] says, since a scratch slot is a new one at each write.
-pub(super) struct Dataflow {
-    /// For each instruction, the values that it reads.
-    pub sources: Vec<SmallVec<[usize; 2]>>,
-    /// For each value, the instructions that write it.
-    pub makers: Vec<SmallVec<[usize; 1]>>,
-}
-
-impl Dataflow {
-    fn new(code: &Code) -> Dataflow {
-        let makers = vec![SmallVec::new(); code.frame.len() + code.instructions.len()];
-        let (mut flow, mut latest) = (Dataflow { sources: Vec::new(), makers }, FxHashMap::default());
-        for (pc, instruction) in code.instructions.iter().enumerate() {
-            flow.sources
-                .push(code.effects(pc).0.iter().map(|slot| *latest.get(slot).unwrap_or(&(*slot as usize))).collect());
-            if let Some(value) = Usage::result_of(code, pc) {
-                latest.insert(instruction.result, value);
-                flow.makers[value].push(pc);
-            }
-        }
-        flow
+impl Code {
+    pub fn usage(&self) -> &Usage {
+        self.usage.get_or_init(|| Usage::new(self))
     }
-
-    /// The values, and all that feed them through instructions that pass.
-    pub fn feeding(&self, mut pending: Vec<usize>, passes: impl Fn(usize) -> bool) -> FixedBitSet {
-        let mut reached = FixedBitSet::with_capacity(self.makers.len());
-        while let Some(value) = pending.pop() {
-            if !reached.put(value) {
-                pending.extend(self.makers[value].iter().filter(|&&pc| passes(pc)).flat_map(|&pc| &self.sources[pc]));
-            }
-        }
-        reached
-    }
-}
-
-/// Whether the instruction's result comes from its operands alone.
-pub(super) fn computes(code: &Code, pc: usize) -> bool {
-    matches!(code.details[pc].operation, Operation::Move | Operation::Compute(..))
-}
-
-/// What merging and input objects need to know about a function's slots.
-pub struct Usage {
-    /// For each block, the slots whose values on entry may be read.
-    pub live: Vec<FixedBitSet>,
-    /// Values that feed an address, a size or the end of a loop: making one symbolic costs queries.
-    /// A slot stands for itself; after the slots, a position stands for a scratch result made there.
-    steering: FixedBitSet,
-    /// Values that feed the function's result.
-    returned: FixedBitSet,
-    pub scans: Vec<Scan>,
 }
 
 impl Usage {
-    /// `result_steers` says whether the function's own result steers its caller.
-    pub fn steers(&self, value: usize, result_steers: bool) -> bool {
-        self.steering[value] || result_steers && self.returned[value]
-    }
-
-    /// How [`Usage::steers`] knows the result of an instruction.
-    pub fn result_of(code: &Code, pc: usize) -> Option<usize> {
-        let result = code.effects(pc).1?;
-        Some(if result >= code.first_scratch { code.frame.len() + pc } else { result as usize })
-    }
-
     /// The fields whose loads steer the function, each as its global, if any, and its offset unless
     /// that is an index.
     pub fn steering_fields(code: &Code) -> Vec<(Option<ObjectId>, Option<u64>)> {
@@ -95,7 +37,7 @@ impl Usage {
         (0..code.instructions.len()).filter(steers).filter_map(field).collect()
     }
 
-    pub(super) fn new(code: &Code) -> Usage {
+    fn new(code: &Code) -> Usage {
         let (mut steering, mut returned) = (Vec::new(), Vec::new());
         let flow = Dataflow::new(code);
         for (pc, sources) in flow.sources.iter().enumerate() {

@@ -2,10 +2,12 @@
 
 mod diagnostic;
 mod render;
+mod span;
 #[cfg(test)]
 mod tests;
 
 pub use diagnostic::Diagnostic;
+pub use span::{FileId, Span};
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -15,17 +17,6 @@ use std::sync::OnceLock;
 pub const MAX_FILE_BYTES: usize = 1 << 30;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FileId(pub u32);
-
-/// A range of [`Sources::bytes`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub file: FileId,
-    pub start: u32,
-    pub end: u32,
-}
 
 /// Both numbers start at 1, and the column counts bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

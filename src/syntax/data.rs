@@ -1,6 +1,7 @@
 //! Packs the contents of a `data` definition.
 
-use super::{MAX_DEFINITION_BYTES, Spanned, error, literal};
+use super::types::MAX_DEFINITION_BYTES;
+use super::{Spanned, error, literal};
 use crate::ir::{DataItem, Symbol};
 use crate::source::Diagnostic;
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::error;
-use crate::ir::{Block, BlockId, Jump, Phi};
+use crate::ir::{Block, BlockId, Phi, successors};
 use crate::source::{Diagnostic, Span};
 
 /// Blocks are named by their positions.
@@ -16,13 +16,15 @@ impl Flow {
     pub fn new(blocks: &[Block]) -> Self {
         let mut predecessors = vec![SmallVec::new(); blocks.len()];
         for (from, block) in (0..).zip(blocks) {
-            successors(&block.jump).for_each(|target| predecessors[target].push(from));
+            let mut targets = successors(block);
+            targets.dedup();
+            targets.iter().for_each(|target| predecessors[target.0 as usize].push(from));
         }
         let mut reachable = vec![false; blocks.len()];
         let mut pending = vec![0];
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut reachable[block], true) {
-                pending.extend(successors(&blocks[block].jump));
+                pending.extend(successors(&blocks[block]).iter().map(|target| target.0 as usize));
             }
         }
         Self { predecessors, reachable }
@@ -51,7 +53,7 @@ impl Flow {
                     if last_listed_by[index as usize].replace(span) == Some(span) {
                         return Err(error(span, format!("this phi lists `@{}` twice", from.label)));
                     }
-                    if !successors(&from.jump).any(|target| target == here) {
+                    if !successors(from).contains(&BlockId(here as u32)) {
                         let label = &from.label;
                         let title = format!("this phi lists `@{label}`, which does not lead here");
                         return Err(error(span, title).also(from.jump_span, "that block ends here"));
@@ -67,14 +69,4 @@ impl Flow {
         }
         Ok(())
     }
-}
-
-/// Each distinct block that a jump leads to.
-fn successors(jump: &Jump) -> impl Iterator<Item = usize> {
-    let targets = match *jump {
-        Jump::Always(target) => [Some(target), None],
-        Jump::IfNonZero(_, yes, no) => [Some(yes), (no != yes).then_some(no)],
-        Jump::Return(_) | Jump::Halt => [None, None],
-    };
-    targets.into_iter().flatten().map(|target| target.0 as usize)
 }

@@ -10,6 +10,7 @@ mod lexer;
 mod literal;
 mod mnemonic;
 mod module;
+mod spanned;
 mod temporaries;
 #[cfg(test)]
 mod tests;
@@ -26,16 +27,8 @@ lalrpop_util::lalrpop_mod!(
 pub use argument::{Expression, Operator, Shape, parse_shape};
 
 use crate::ir::Module;
-use crate::source::{Diagnostic, FileId, Sources, Span};
-
-/// The largest type or data definition.
-const MAX_DEFINITION_BYTES: u64 = 1 << 40;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Spanned<T> {
-    value: T,
-    span: Span,
-}
+use crate::source::{Diagnostic, FileId, Sources};
+use spanned::{Spanned, defined_twice, error};
 
 /// Stops at the first error.
 pub fn parse(sources: &Sources, file: FileId) -> Result<Module, Diagnostic> {
@@ -50,12 +43,4 @@ pub fn parse(sources: &Sources, file: FileId) -> Result<Module, Diagnostic> {
                 .unwrap_or_else(|| unexpected::explain(sources, file, error)))
         }
     }
-}
-
-fn error(span: Span, title: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(title).at(span, "")
-}
-
-fn defined_twice(what: std::fmt::Arguments, first: Span, second: Span) -> Diagnostic {
-    error(second, format!("{what} is defined twice")).also(first, "first defined here")
 }

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{MAX_DEFINITION_BYTES, Spanned, error};
+use super::{Spanned, error};
 use crate::ir::{Aggregate, Element, Field};
 use crate::source::Diagnostic;
+
+/// The largest type or data definition.
+pub const MAX_DEFINITION_BYTES: u64 = 1 << 40;
 
 /// Lets later stages, and `Drop`, recurse into a type.
 const MAX_NESTING: u32 = 256;

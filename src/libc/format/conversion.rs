@@ -2,11 +2,11 @@
 //! symbolic value takes the same route as a concrete one and nothing forks.
 
 use super::float;
-use super::run::{Run, total_length};
 use super::specification::{Count, Specification};
 use super::variadic::Variadic;
 use crate::libc::each_value;
 use crate::libc::integers::magnitude;
+use crate::libc::run::{Run, total_length};
 use crate::machine::{Machine, OrEnd, Reason};
 use crate::memory::Chars;
 use crate::term::{Term, Terms, signed};

@@ -2,12 +2,10 @@
 
 mod conversion;
 mod float;
-mod run;
 mod specification;
 mod variadic;
 
-pub use run::{Run, spell};
-
+use super::run::{self, Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};

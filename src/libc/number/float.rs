@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use errno::{Errno, errno, set_errno};
 
-use super::Parsed;
+use super::digits::Parsed;
 use super::notation::{Symbol, scan};
 use crate::libc::integers::magnitude;
 use crate::libc::unmodelled;

@@ -1,6 +1,6 @@
 //! `strtol` as an automaton whose state is terms, so that it never forks.
 
-use super::{Parsed, digit_value, is_space};
+use super::digits::{Parsed, digit_value, is_space};
 use crate::libc::characters::lower;
 use crate::machine::{Machine, OrEnd};
 use crate::memory::Value;

@@ -1,15 +1,16 @@
 //! Numbers from text: `strtol`, `strtod` and their kin.
 
+mod digits;
 mod float;
 mod integer;
 mod notation;
 
-use super::characters::{is_between, lower};
 use super::errno::{self, EINVAL, ERANGE};
 use super::{Arguments, Function, each_value, returns};
 use crate::machine::{Intent, Machine, OrEnd, Returned};
 use crate::memory::Value;
-use crate::term::{Term, Terms};
+use crate::term::Term;
+use digits::Parsed;
 use integer::Syntax;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -32,31 +33,6 @@ pub fn find(name: &str) -> Option<Function> {
         "__qsym_scan_float" => scan_float,
         _ => return None,
     })
-}
-
-struct Parsed {
-    value: Term,
-    /// The bytes up to the number's end; zero if there is no number.
-    matched: Term,
-    /// The bytes that were passed in the hope of one, which `scanf` cannot give back.
-    passed: Term,
-    out_of_range: Term,
-}
-
-fn is_space(terms: &Terms, byte: Term) -> Term {
-    terms.or(terms.equals(byte, b' '.into()), is_between(terms, byte, b'\t', b'\r'))
-}
-
-/// At least `radix` for a byte that is not a digit.
-fn digit_value(terms: &Terms, byte: Term, radix: u64) -> Term {
-    let decimal = terms.sub(byte, Term::byte(b'0'));
-    if radix <= 10 {
-        return decimal;
-    }
-    let letter = lower(terms, byte);
-    let other =
-        terms.ite(is_between(terms, letter, b'a', b'z'), terms.sub(letter, Term::byte(b'a' - 10)), Term::byte(255));
-    terms.ite(is_between(terms, byte, b'0', b'9'), decimal, other)
 }
 
 /// Stores the number's end through `end`, unless that is null.

@@ -1,6 +1,6 @@
 //! The syntax of `strtod`. It forks on where the point and the exponent are, but not on the digits.
 
-use super::{digit_value, is_space};
+use super::digits::{digit_value, is_space};
 use crate::libc::characters::{is_between, lower};
 use crate::libc::unmodelled;
 use crate::machine::{Machine, OrEnd, Text};

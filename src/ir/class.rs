@@ -1,0 +1,44 @@
+//! The four types that a temporary can have.
+
+use Class::{Double, Long, Single, Word};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Class {
+    Word,
+    Long,
+    Single,
+    Double,
+}
+
+impl Class {
+    pub const ALL: [Class; 4] = [Word, Long, Single, Double];
+
+    pub fn bits(self) -> u8 {
+        match self {
+            Word | Single => 32,
+            Long | Double => 64,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Single | Double)
+    }
+
+    pub fn letter(self) -> char {
+        match self {
+            Word => 'w',
+            Long => 'l',
+            Single => 's',
+            Double => 'd',
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Word => "word",
+            Long => "long",
+            Single => "single",
+            Double => "double",
+        }
+    }
+}
