@@ -5,7 +5,10 @@
 //! `[..]` for any text within one. `echo $?` gives the status of the command before. The commands
 //! of a page share a scratch directory with a copy of `examples/` and `include/`.
 //!
-//! A block that needs a tool which is absent is skipped. `UPDATE_DOCS=1` rewrites what differs.
+//! A block that needs a tool which is absent is skipped, with a notice.
+//! `UPDATE_DOCS=1` rewrites what differs.
+
+mod common;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -44,12 +47,11 @@ fn blocks(lines: &[String]) -> Vec<Vec<Example>> {
 }
 
 fn absent_tool(command: &str) -> Option<&'static str> {
-    let is_installed = |tool: &str| env::split_paths(&env::var_os("PATH").unwrap()).any(|at| at.join(tool).is_file());
     command.split(['|', '&', ';']).find_map(|part| {
         let words: Vec<&str> = part.split_whitespace().collect();
         let compiles = words.first() == Some(&"qsym") && words.iter().any(|word| word.ends_with(".c"));
         let needed = if compiles { "cproc" } else { words.first()? };
-        OPTIONAL_TOOLS.into_iter().find(|&tool| tool == needed && !is_installed(tool))
+        OPTIONAL_TOOLS.into_iter().find(|&tool| tool == needed && !common::is_installed(tool))
     })
 }
 
@@ -93,7 +95,8 @@ fn check_page(page: &Path) -> (usize, Vec<String>) {
     let (mut count, mut status, mut wrong) = (0, 0, Vec::new());
     for block in blocks(&lines) {
         if let Some(tool) = block.iter().find_map(|example| absent_tool(&example.command)) {
-            eprintln!("{}:{}: skipped, for want of {tool}", page.display(), block[0].output.start);
+            let name = page.strip_prefix(ROOT).unwrap_or(page).display();
+            common::skipped(&format!("the commands at {name}:{}", block[0].output.start), tool);
             continue;
         }
         for example in block {

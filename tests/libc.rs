@@ -86,12 +86,13 @@ fn searches_through_an_alphabet_end_as_one_path() {
 
 #[test]
 fn limits_of_doubles_survive_cproc() {
+    if !common::has_tool(&common::cproc()) {
+        return;
+    }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("limits.c");
     let main = r#"int main(void) { printf("%a %a %a", DBL_EPSILON, DBL_MIN, DBL_MAX); }"#;
     fs::write(&path, format!("#include <float.h>\n#include <stdio.h>\n{main}\n")).unwrap();
     let run = qsym(&["run", path.to_str().unwrap()]);
-    if !run.stderr.contains("was not found to compile it") {
-        assert_eq!(run.stdout, "0x1p-52 0x1p-1022 0x1.fffffffffffffp+1023", "{}", run.stderr);
-    }
+    assert_eq!(run.stdout, "0x1p-52 0x1p-1022 0x1.fffffffffffffp+1023", "{}", run.stderr);
 }

@@ -3,10 +3,12 @@
 // Each test crate uses its own part of this.
 #![allow(dead_code)]
 
-use std::env;
-use std::io::Write;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
+use std::{env, thread};
 
 use serde_json::Value;
 
@@ -44,12 +46,39 @@ pub fn run(mut command: Command, input: &[u8]) -> Run {
     Run { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
 }
 
-/// Runs another program in `directory`; `None` if it is not installed.
+pub fn is_installed(program: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|at| at.join(program).is_file())
+}
+
+/// Says once that `what` did not run. The test harness would hide `eprintln!` from a test that passes.
+pub fn skipped(what: &str, absent: &str) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let line = format!("skipped: {what}, because `{absent}` is not installed\n");
+    if SAID.lock().unwrap().insert(line.clone()) {
+        io::stderr().write_all(line.as_bytes()).unwrap();
+    }
+}
+
+/// Whether a program is installed. If not, says that the running test leaves out what needs it.
+pub fn has_tool(program: &str) -> bool {
+    let found = is_installed(program);
+    if !found {
+        skipped(&format!("a check in {}", thread::current().name().unwrap_or("a test")), program);
+    }
+    found
+}
+
+/// The command with which `qsym` compiles C.
+pub fn cproc() -> String {
+    env::var("CPROC").ok().filter(|name| !name.is_empty()).unwrap_or_else(|| "cproc".into())
+}
+
+/// Runs another program in `directory`; `None`, and a notice, if it is neither there nor installed.
 pub fn tool(directory: &Path, program: &str, words: &[&str]) -> Option<Run> {
-    let is_installed = env::split_paths(&env::var_os("PATH")?).any(|at| at.join(program).is_file());
-    let mut command = Command::new(if is_installed { program.into() } else { directory.join(program) });
+    let local = directory.join(program);
+    let mut command = Command::new(if local.is_file() { local } else { has_tool(program).then_some(program)?.into() });
     command.current_dir(directory).args(words);
-    (is_installed || directory.join(program).is_file()).then(|| run(command, b""))
+    Some(run(command, b""))
 }
 
 pub fn text(path: &Path) -> &str {
