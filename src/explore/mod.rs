@@ -101,6 +101,7 @@ pub fn explore<T: Send + 'static>(
         deadline: plan.max_time.and_then(|time| Instant::now().checked_add(time)),
         stop: pool.stopped.clone(),
         z3_only: plan.z3_only,
+        cross_check: false,
     };
     let run = Run { image: image.clone(), plan, limits, visitor, pool, has_begun: AtomicBool::new(false) };
     collector::collect(Arc::new(run), listen)

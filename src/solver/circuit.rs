@@ -1,5 +1,6 @@
 //! Bit-vector terms as circuits over any kind of Boolean gate.
 
+use super::limits::Timer;
 use crate::term::{Op, Tape, Term, TermMap, Terms};
 
 /// A wire or its negation, which is the lowest bit.
@@ -56,10 +57,11 @@ fn inverted(word: &[Bit]) -> Word {
 }
 
 impl<G: Gates> Circuit<G> {
-    /// A bit for each of the tape's roots; `None` if the circuit grew too large.
-    pub fn encode(&mut self, terms: &Terms, tape: &Tape) -> Option<Vec<Bit>> {
+    /// A bit for each of the tape's roots; `None` if the circuit grew too large or the time is up.
+    pub fn encode(&mut self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Vec<Bit>> {
         for step in &tape.steps {
             if !step.term.is_constant() && !self.words.contains_key(&step.term) {
+                timer.left()?;
                 let mut word = self.apply(terms, step.term);
                 let known = terms.bounds(step.term);
                 for (at, bit) in word.iter_mut().enumerate() {
@@ -73,7 +75,7 @@ impl<G: Gates> Circuit<G> {
                 }
             }
         }
-        Some(tape.roots.iter().map(|&root| self.word(tape.steps[root as usize].term)[0]).collect())
+        Some(tape.root_terms().map(|root| self.word(root)[0]).collect())
     }
 
     fn word(&self, term: Term) -> Word {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::facts::Facts;
+use super::ranges::Facts;
+use super::search::Effort;
 use super::{Limits, PathCondition, Side, Solver};
 use crate::term::{Bounds, Term, TermMap, Terms};
 
@@ -12,8 +13,8 @@ const MOST_NODES: usize = 400;
 impl Solver {
     /// Replaces each condition in the term that is quickly found always true or always false.
     pub fn fold_conditions(terms: &Terms, root: Term) -> Term {
-        let mut solver = Solver::new(Limits { query_time: Duration::from_secs(3600), ..Limits::default() });
-        solver.effort = super::search::Effort::Hurried;
+        let limits = Limits { query_time: Duration::MAX, ..Limits::default() };
+        let mut solver = Solver::with_effort(limits, Effort::SmallCircuit);
         let mut nodes = terms.postorder(&[root], |_| false);
         if nodes.len() > MOST_NODES {
             nodes = vec![root];

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-use super::Extension;
 use super::rows::Rows;
 use crate::list::List;
 use crate::term::{Term, Terms};
@@ -18,7 +17,7 @@ pub struct Group {
     /// Sorted by index.
     pub variables: std::sync::Arc<[Term]>,
     /// A bit for each variable's index modulo 64.
-    filter: u64,
+    pub filter: u64,
     pub values: std::sync::Arc<[u64]>,
     pub constraints: List<Term>,
     /// Every solution, while there are few.
@@ -32,10 +31,7 @@ pub struct Group {
 /// The groups that share variables with a term, in the order of the term's variables.
 pub type Slice<'a> = SmallVec<[&'a Arc<Group>; 4]>;
 
-fn next_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
+static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
 fn filter_bit(variable: u32) -> u64 {
     1 << (variable % 64)
@@ -65,16 +61,9 @@ impl Group {
                 constraints.push(constraint);
             }
         }
-        Group {
-            id: 0,
-            filter: variables.iter().fold(0, |filter, variable| filter | filter_bit(variable.index())),
-            variables,
-            values,
-            constraints,
-            rows: None,
-            repeatable: slice.iter().all(|group| group.repeatable),
-            witness: OnceLock::new(),
-        }
+        let filter = variables.iter().fold(0, |filter, variable| filter | filter_bit(variable.index()));
+        let repeatable = slice.iter().all(|group| group.repeatable);
+        Group { id: 0, variables, filter, values, constraints, rows: None, repeatable, witness: OnceLock::new() }
     }
 
     /// This group and one more constraint, with a new model unless the old one satisfies it.
@@ -85,16 +74,10 @@ impl Group {
         let mut constraints =
             if joined.is_some() { self.constraints.without_newest() } else { self.constraints.clone() };
         constraints.push(joined.unwrap_or(constraint));
-        Group {
-            id: next_id(),
-            variables: self.variables.clone(),
-            filter: self.filter,
-            values: values.map_or_else(|| self.values.clone(), Into::into),
-            constraints,
-            rows: None,
-            repeatable: self.repeatable && repeatable,
-            witness: OnceLock::new(),
-        }
+        let (id, variables, filter) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), self.variables.clone(), self.filter);
+        let values = values.map_or_else(|| self.values.clone(), Into::into);
+        let repeatable = self.repeatable && repeatable;
+        Group { id, variables, filter, values, constraints, rows: None, repeatable, witness: OnceLock::new() }
     }
 
     #[inline]
@@ -104,6 +87,16 @@ impl Group {
 
     pub fn value(&self, variable: Term) -> u64 {
         self.position(variable.index()).map_or(0, |position| self.values[position])
+    }
+}
+
+/// What a path condition needs to take a feasible side; nothing if the side is implied.
+#[derive(Clone)]
+pub struct Extension(pub(super) Option<(Term, triomphe::Arc<Group>)>);
+
+impl Extension {
+    pub fn constraint(&self) -> Option<Term> {
+        self.0.as_ref().map(|(constraint, _)| *constraint)
     }
 }
 

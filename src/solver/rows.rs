@@ -1,27 +1,12 @@
-//! Exact answers for small domains: a group keeps all its solutions, and a condition filters them.
+//! A table of assignments, for a group that has few enough solutions to keep them all.
 
 use std::sync::Arc;
 
-use super::facts::Facts;
-use super::group::{Group, Slice};
-use crate::term::{Op, Tape, Term, Terms};
+use super::limits::Timer;
+use crate::term::{Tape, Term, Terms};
 
 /// The rows that are evaluated together, so that they stay in the processor's cache.
 const BATCH: usize = 512;
-
-/// The most rows to hold, and the most evaluation steps to spend on them.
-#[derive(Clone, Copy)]
-pub struct Allowance {
-    rows: usize,
-    work: usize,
-}
-
-impl Allowance {
-    /// Quicker than any other layer.
-    pub const SMALL: Allowance = Allowance { rows: 1 << 12, work: 1 << 17 };
-    /// Quicker than a circuit that divides.
-    pub const LARGE: Allowance = Allowance { rows: 1 << 18, work: 1 << 24 };
-}
 
 /// Assignments to some variables, in an order that depends only on the constraints.
 #[derive(Clone)]
@@ -44,7 +29,7 @@ impl Rows {
     }
 
     /// The values from `low` upwards of a variable, or of variables joined into a word.
-    fn counting(parts: &[Term], low: u64, count: usize) -> Rows {
+    pub fn counting(parts: &[Term], low: u64, count: usize) -> Rows {
         let mut cells = Vec::with_capacity(count * parts.len());
         for step in 0..count as u64 {
             let mut value = low.wrapping_add(step);
@@ -65,7 +50,7 @@ impl Rows {
         &self.table.cells[row as usize * width..][..width]
     }
 
-    fn product(self, other: Rows) -> Rows {
+    pub fn product(self, other: Rows) -> Rows {
         let mut cells = Vec::new();
         for &left in &self.kept {
             for &right in &other.kept {
@@ -80,10 +65,22 @@ impl Rows {
         self.table.variables.iter().position(|&known| known == variable).expect("rows cover the tape")
     }
 
+    /// What the first row gives to each of the variables.
+    pub fn first(&self, variables: &[Term]) -> Option<Vec<u64>> {
+        let first = self.row(*self.kept.first()?);
+        Some(variables.iter().map(|&variable| first[self.column(variable)]).collect())
+    }
+
+    /// The same rows in a table of their own, so that the others can be freed.
+    pub fn compacted(&self) -> Rows {
+        Rows::of(self.table.variables.clone(), self.kept.iter().flat_map(|&row| self.row(row)).copied().collect())
+    }
+
     /// The rows on which all the tape's roots hold, then the rest.
-    fn partition(&self, terms: &Terms, tape: &Tape) -> [Rows; 2] {
+    pub fn partition(&self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<[Rows; 2]> {
         let mut sides = [Vec::new(), Vec::new()];
         for batch in self.kept.chunks(BATCH) {
+            timer.spend(batch.len() * tape.steps.len())?;
             let holds = tape.holds_on_rows(terms, batch.len(), |variable, cells| {
                 let column = self.column(variable);
                 for (cell, &row) in cells.iter_mut().zip(batch) {
@@ -92,102 +89,6 @@ impl Rows {
             });
             batch.iter().zip(holds).for_each(|(&row, holds)| sides[usize::from(!holds)].push(row));
         }
-        sides.map(|kept| Rows { table: self.table.clone(), kept: kept.into() })
-    }
-}
-
-/// The variables that make up a word, lowest first, if it is nothing but distinct variables.
-fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
-    match terms.view(word)? {
-        (Op::Variable(_), _) => Some(vec![word]),
-        (Op::Concat, [high, low, _]) => {
-            let (low, high) = (parts(terms, low)?, parts(terms, high)?);
-            high.iter().all(|part| !low.contains(part)).then(|| [low, high].concat())
-        }
-        _ => None,
-    }
-}
-
-/// Every solution of a group whose words all have narrow ranges.
-fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize) -> Option<Rows> {
-    let only_orders_unknowns = |&constraint: &Term| {
-        let comparison = terms.under(Op::Not, constraint).map_or(constraint, |[inner, ..]| inner);
-        let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
-        matches!(terms.view(comparison), Some((Op::Eq | Op::ULt | Op::SLt, [a, b, _])) if is_wide(a) && is_wide(b))
-    };
-    if group.variables.len() > 16 || group.constraints.len() > 64 || group.constraints.iter().all(only_orders_unknowns)
-    {
-        return None;
-    }
-    let facts = Facts::learn(terms, group.constraints.iter().copied());
-    let tape = Tape::new(terms, &group.constraints.iter().copied().collect::<Vec<_>>());
-    let (mut ranges, mut covered, mut size) = (Vec::new(), Vec::new(), 1usize);
-    // Backwards, so that a word is met before its bytes.
-    for step in tape.steps.iter().rev() {
-        let Some(parts) = parts(terms, step.term).filter(|parts| parts.iter().all(|part| !covered.contains(part)))
-        else {
-            continue;
-        };
-        let known = facts.direct(terms, step.term);
-        let unsigned = (known.max - known.min, known.min);
-        let signed = (known.signed_max.abs_diff(known.signed_min), known.signed_min as u64);
-        let (span, low) = unsigned.min(signed);
-        if span < most as u64 {
-            size *= span as usize + 1;
-            covered.extend(&parts);
-            ranges.push((parts, low, span as usize + 1));
-        }
-        if size > most || size * tape.steps.len() > work || span >= most as u64 && step.op != Op::Concat {
-            return None;
-        }
-    }
-    let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
-    let [solutions, _] = candidates.reduce(Rows::product)?.partition(terms, &tape);
-    // The other candidates would live as long as these.
-    let cells = solutions.kept.iter().flat_map(|&row| solutions.row(row)).copied().collect();
-    Some(Rows::of(solutions.table.variables.clone(), cells))
-}
-
-/// The groups on which the condition holds and fails, if the slice has few enough solutions.
-pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, allowed: Allowance) -> Option<[Option<Group>; 2]> {
-    let condition = tape.steps[tape.roots[0] as usize].term;
-    // Rows that were worth making are worth keeping up.
-    let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
-    let held = if held > Allowance::SMALL.rows || tape.multiplies() { held } else { 0 };
-    let mut room =
-        allowed.rows.min(allowed.work / tape.steps.len()).max(held.min(Allowance::LARGE.work / tape.steps.len()));
-    let is_free = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
-    let free: Vec<Term> = tape.variable_terms().filter(is_free).collect();
-    room = room.checked_shr(free.iter().map(|variable| u32::from(variable.width())).sum())?;
-    let mut factors = Vec::new();
-    for group in slice {
-        let rows = match &group.rows {
-            Some(rows) => rows.clone(),
-            None => from_ranges(terms, group, room, allowed.work)?,
-        };
-        room /= rows.kept.len();
-        factors.push(rows);
-    }
-    if room == 0 {
-        return None;
-    }
-    factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
-    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape);
-    let joined = Group::join(terms, slice, condition);
-    let mut constraints = [condition, terms.not(condition)].into_iter();
-    Some(sides.map(|rows| {
-        let constraint = constraints.next()?;
-        let first = rows.row(*rows.kept.first()?);
-        let values = joined.variables.iter().map(|&variable| first[rows.column(variable)]).collect();
-        let group = joined.with(terms, constraint, Some(values), true);
-        Some(Group::with_rows(group, rows))
-    }))
-}
-
-impl Group {
-    fn with_rows(mut self, rows: Rows) -> Group {
-        self.rows = Some(rows);
-        self.repeatable = true;
-        self
+        Some(sides.map(|kept| Rows { table: self.table.clone(), kept: kept.into() }))
     }
 }

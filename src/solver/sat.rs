@@ -5,45 +5,48 @@ use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, lbool};
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit, Gates};
-use super::search::Found;
+use super::layer::Found;
+use super::limits::Timer;
 use crate::term::{Tape, Term, Terms};
 
 const MOST_GATES: usize = 200_000;
+/// The work of loading a gate, and at worst of a decision, as [`Timer::spend`] counts it.
+const GATE_STEPS: usize = 1 << 7;
+const DECISION_STEPS: usize = 1 << 15;
 
 #[derive(Default)]
-struct ConflictBudget(u32);
-
-impl Callbacks for ConflictBudget {
-    fn on_new_clause(&mut self, _: &[Lit], _: batsat::ClauseKind) {
-        self.0 = self.0.saturating_sub(1);
-    }
-
-    fn stop(&self) -> bool {
-        self.0 == 0
-    }
+struct Budget {
+    conflicts: u32,
+    timer: Timer,
 }
 
-#[derive(Clone, Copy)]
-enum Wire {
-    Input,
-    Choice([Bit; 3]),
+impl Callbacks for Budget {
+    fn on_new_clause(&mut self, _: &[Lit], _: batsat::ClauseKind) {
+        self.conflicts = self.conflicts.saturating_sub(1);
+    }
+
+    /// Asked before each decision.
+    fn stop(&self) -> bool {
+        self.conflicts == 0 || self.timer.spend(DECISION_STEPS).is_none()
+    }
 }
 
 /// A circuit whose gates become clauses only when a query reaches them.
 pub struct Clauses {
-    wires: Vec<Wire>,
+    /// The gate that drives each wire, unless it is an input.
+    wires: Vec<Option<[Bit; 3]>>,
     gates: FxHashMap<[Bit; 3], Bit>,
 }
 
 impl Default for Clauses {
     fn default() -> Self {
-        Clauses { wires: vec![Wire::Input], gates: FxHashMap::default() }
+        Clauses { wires: vec![None], gates: FxHashMap::default() }
     }
 }
 
 impl Gates for Clauses {
     fn input(&mut self, _: Term, _: u8) -> Bit {
-        self.wires.push(Wire::Input);
+        self.wires.push(None);
         Bit(2 * (self.wires.len() as u32 - 1))
     }
 
@@ -72,7 +75,7 @@ impl Gates for Clauses {
             _ => ([condition, then, otherwise], false),
         };
         let output = self.gates.entry(gate).or_insert_with(|| {
-            self.wires.push(Wire::Choice(gate));
+            self.wires.push(Some(gate));
             Bit(2 * (self.wires.len() as u32 - 1))
         });
         output.negated_if(negated)
@@ -86,14 +89,14 @@ impl Gates for Clauses {
 /// Keeps its clauses, and what it learnt from them, for the next query.
 pub struct Sat {
     circuit: Circuit<Clauses>,
-    solver: batsat::Solver<ConflictBudget>,
+    solver: batsat::Solver<Budget>,
     /// For each wire that the solver knows.
     literals: Vec<Option<Lit>>,
 }
 
 impl Default for Sat {
     fn default() -> Self {
-        let mut solver = batsat::Solver::new(SolverOpts::default(), ConflictBudget::default());
+        let mut solver = batsat::Solver::new(SolverOpts::default(), Budget::default());
         let constant = Lit::new(solver.new_var_default(), true);
         solver.add_clause_reuse(&mut vec![!constant]);
         Sat { circuit: Circuit::default(), solver, literals: vec![Some(constant)] }
@@ -107,16 +110,15 @@ impl Sat {
     }
 
     fn literal(&self, bit: Bit) -> Option<Lit> {
-        let literal = self.literals[bit.wire()]?;
-        Some(if bit.is_negated() { !literal } else { literal })
+        self.literals[bit.wire()].map(|literal| if bit.is_negated() { !literal } else { literal })
     }
 
-    fn load(&mut self, root: Bit) -> Lit {
+    fn load(&mut self, root: Bit, timer: &Timer) -> Option<Lit> {
         let mut pending = vec![root];
         let mut clause = Vec::new();
         while let Some(&bit) = pending.last() {
             let wire = self.circuit.gates.wires[bit.wire()];
-            if let Wire::Choice(inputs) = wire
+            if let Some(inputs) = wire
                 && let Some(&missing) = inputs.iter().find(|&&input| self.literal(input).is_none())
             {
                 pending.push(missing);
@@ -126,9 +128,10 @@ impl Sat {
             if self.literals[bit.wire()].is_some() {
                 continue;
             }
+            timer.spend(GATE_STEPS)?;
             let output = Lit::new(self.solver.new_var_default(), true);
             self.literals[bit.wire()] = Some(output);
-            let Wire::Choice(inputs) = wire else { continue };
+            let Some(inputs) = wire else { continue };
             let [c, t, e] = inputs.map(|input| self.literal(input).expect("loaded above"));
             let clauses: &[&[Lit]] = match inputs[2] {
                 Bit::FALSE => &[&[!output, c], &[!output, t], &[output, !c, !t]],
@@ -140,19 +143,19 @@ impl Sat {
                 self.solver.add_clause_reuse(&mut clause);
             }
         }
-        self.literal(root).expect("loaded above")
+        self.literal(root)
     }
 
-    pub fn solve(&mut self, terms: &Terms, tape: &Tape, conflicts: u32) -> Option<Found> {
-        let roots = self.circuit.encode(terms, tape)?;
+    pub fn solve(&mut self, terms: &Terms, tape: &Tape, conflicts: u32, timer: &Timer) -> Option<Found> {
+        let roots = self.circuit.encode(terms, tape, timer)?;
         self.literals.resize(self.circuit.gates.wires.len(), None);
-        let assumptions: Vec<Lit> = roots.iter().map(|&root| self.load(root)).collect();
-        self.solver.cb_mut().0 = conflicts;
+        let assumptions: Vec<Lit> = roots.iter().map(|&root| self.load(root, timer)).collect::<Option<_>>()?;
+        *self.solver.cb_mut() = Budget { conflicts, timer: timer.clone() };
         let answer = self.solver.solve_limited(&assumptions);
         if answer == lbool::FALSE {
-            let blamed = |(_, literal): &(&u32, &Lit)| self.solver.unsat_core_contains_var(literal.var());
-            let core = tape.roots.iter().zip(&assumptions).filter(blamed);
-            return Some(Found::Core(core.map(|(&root, _)| tape.steps[root as usize].term).collect()));
+            let roots = tape.root_terms().zip(assumptions);
+            let core = roots.filter(|(_, literal)| self.solver.unsat_core_contains_var(literal.var()));
+            return Some(Found::Core(core.map(|(root, _)| root).collect()));
         }
         let is_set =
             |&bit: &Bit| self.literal(bit).is_some_and(|literal| self.solver.value_lit(literal) == lbool::TRUE);

@@ -1,13 +1,15 @@
 //! One satisfiability query, put to each layer in order of cost.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::facts::Facts;
 use super::group::Group;
-use super::guess::Guesser;
-use super::order::Orderings;
+use super::guessing::Guesser;
+use super::layer::{Found, Layer, Statistics};
+use super::limits::{CACHE_ENTRIES, Limits, Timer};
+use super::orderings::Orderings;
+use super::ranges::Facts;
 use super::sat::Sat;
-use super::{CACHE_ENTRIES, Limits, algebra, bdd, exhaust, z3};
+use super::{algebra, diagrams, enumeration, z3};
 use crate::term::{Bounds, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
@@ -21,81 +23,18 @@ const PATIENT_STEPS: u32 = 1 << 28;
 /// A smaller query is likelier to be settled at once by a circuit than by trying every value.
 const LARGE_QUERY: usize = 256;
 const CORES_PER_CONDITION: usize = 32;
-/// Z3 overruns its time limit on terms much larger than this.
-const MOST_NODES: usize = 60_000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Layer {
-    Cache,
-    Enumeration,
-    Ranges,
-    Cores,
-    Orderings,
-    Guessing,
-    Algebra,
-    Sat,
-    Diagrams,
-    Z3,
-}
-
-impl Layer {
-    pub const ALL: [(Layer, &str); 10] = [
-        (Layer::Cache, "cache"),
-        (Layer::Enumeration, "enumeration"),
-        (Layer::Ranges, "ranges"),
-        (Layer::Cores, "cores"),
-        (Layer::Orderings, "orderings"),
-        (Layer::Guessing, "guessing"),
-        (Layer::Algebra, "algebra"),
-        (Layer::Sat, "sat"),
-        (Layer::Diagrams, "diagrams"),
-        (Layer::Z3, "z3"),
-    ];
-}
-
-/// For each layer, the queries it answered and the time it took, failures included.
-#[derive(Debug, Clone, Default)]
-pub struct Statistics {
-    pub layers: [(u64, Duration); Layer::ALL.len()],
-}
-
-impl Statistics {
-    pub(super) fn count(&mut self, layer: Layer) {
-        self.layers[layer as usize].0 += 1;
-    }
-
-    pub(super) fn record(&mut self, layer: Layer, answered: bool, started: Instant) {
-        self.layers[layer as usize].0 += u64::from(answered);
-        self.layers[layer as usize].1 += started.elapsed();
-    }
-}
-
-/// A layer's claim about a tape's roots.
-pub enum Found {
-    /// A value for each of the tape's variables.
-    Model(Vec<u64>),
-    Contradiction,
-    /// Roots that contradict each other.
-    Core(Vec<Term>),
-}
-
-pub enum Answer {
-    /// A value for each of the group's variables.
-    Satisfiable {
-        values: Vec<u64>,
-        repeatable: bool,
-    },
-    Unsatisfiable,
-    Unknown,
+pub struct Answer {
+    pub layer: Layer,
+    /// A value for each of the group's variables; `None` if the query is unsatisfiable.
+    pub model: Option<Vec<u64>>,
 }
 
 /// How far down the layers a query goes.
 #[derive(Clone, Copy)]
 pub enum Effort {
-    /// Those that need no circuit.
-    Slight,
-    /// A small circuit too.
-    Hurried,
+    NoCircuit,
+    SmallCircuit,
     Full,
 }
 
@@ -115,39 +54,32 @@ struct Query<'a> {
     /// The tape's values under the model to start from.
     values: Vec<u64>,
     bounds: Vec<Bounds>,
-    deadline: Instant,
+    timer: &'a Timer,
     /// Whether the answer must not depend on earlier queries.
     afresh: bool,
 }
 
-impl Query<'_> {
+impl<'a> Query<'a> {
+    /// Starts from the model of a group, or else afresh.
+    fn new(terms: &'a Terms, roots: &[Term], start: Option<&Group>, timer: &'a Timer) -> Self {
+        let tape = Tape::new(terms, roots);
+        let values = tape.evaluate(terms, |variable| start.map_or(0, |group| group.value(variable)));
+        Query { terms, tape, values, bounds: Vec::new(), timer, afresh: start.is_none() }
+    }
+
     fn model(&self, values: &[u64]) -> Found {
         Found::Model(self.tape.variables.iter().map(|&at| values[at as usize]).collect())
     }
 
-    fn roots(&self) -> impl Iterator<Item = Term> {
-        self.tape.roots.iter().map(|&root| self.tape.steps[root as usize].term)
-    }
-
-    fn has_float_arithmetic(&self) -> bool {
-        self.tape.steps.iter().any(|step| step.op.is_float_arithmetic())
-    }
-
     /// Circuits for these are so slow that trying every value comes first, whatever it takes.
     fn is_nonlinear(&self) -> bool {
-        self.tape
-            .steps
-            .iter()
-            .any(|step| step.op.multiplies() && !self.tape.steps[step.operands[1] as usize].term.is_constant())
+        let steps = &self.tape.steps;
+        steps.iter().any(|step| step.op.multiplies() && !steps[step.operands[1] as usize].term.is_constant())
     }
 
     fn is_satisfied_by(&self, model: &[u64]) -> bool {
-        let mut values = self.values.clone();
-        for (&at, &value) in self.tape.variables.iter().zip(model) {
-            values[at as usize] = value;
-        }
-        self.tape.refresh(self.terms, &mut values);
-        self.tape.holds(&values)
+        let mut model = model.iter().copied();
+        self.tape.holds(&self.tape.evaluate(self.terms, |_| model.next().expect("a value for each variable")))
     }
 }
 
@@ -156,35 +88,37 @@ impl Search {
         Search { limits, statistics: Statistics::default(), cores: TermMap::default(), sat: None, z3: None }
     }
 
-    /// Whether the group's constraints and the condition can all hold.
-    pub fn solve(&mut self, terms: &Terms, group: &Group, condition: Term, effort: Effort) -> Answer {
-        let roots: Vec<Term> = [condition].into_iter().chain(group.constraints.iter().copied()).collect();
+    /// Whether the group's constraints and `extra` can all hold; `None` if that is unknown.
+    pub fn solve(
+        &mut self,
+        terms: &Terms,
+        group: &Group,
+        extra: Term,
+        effort: Effort,
+        timer: &Timer,
+    ) -> Option<Answer> {
+        let roots: Vec<Term> = [extra].into_iter().chain(group.constraints.iter().copied()).collect();
         let started = Instant::now();
         let covered = |core: &[Term]| core.iter().all(|member| roots.contains(member));
         let ruled_out = !self.limits.z3_only
-            && (roots.contains(&terms.not(condition))
-                || self.cores.get(&condition).is_some_and(|cores| cores.iter().any(|core| covered(core))));
+            && (roots.contains(&terms.not(extra))
+                || self.cores.get(&extra).is_some_and(|cores| cores.iter().any(|core| covered(core))));
         self.statistics.record(Layer::Cores, ruled_out, started);
-        match ruled_out {
-            true => Answer::Unsatisfiable,
-            false => self.run(terms, group, &roots, false, effort),
-        }
+        let cached = ruled_out.then_some(Answer { layer: Layer::Cores, model: None });
+        cached.or_else(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))
     }
 
     /// A model of the group that depends on its constraints alone.
-    pub fn solve_afresh(&mut self, terms: &Terms, group: &Group) -> Answer {
-        self.run(terms, group, &group.constraints.iter().copied().collect::<Vec<_>>(), true, Effort::Full)
+    pub fn solve_afresh(&mut self, terms: &Terms, group: &Group) -> Option<Answer> {
+        let roots: Vec<Term> = group.constraints.iter().copied().collect();
+        self.run(Query::new(terms, &roots, None, &self.limits.timer()), group, Effort::Full)
     }
 
-    fn run(&mut self, terms: &Terms, group: &Group, roots: &[Term], afresh: bool, effort: Effort) -> Answer {
+    fn run(&mut self, mut query: Query, group: &Group, effort: Effort) -> Option<Answer> {
         use Layer::*;
-        let tape = Tape::new(terms, roots);
-        let values = tape.evaluate(terms, |variable| if afresh { 0 } else { group.value(variable) });
-        let deadline = self.limits.query_deadline();
-        let mut query = Query { terms, tape, values, bounds: Vec::new(), deadline, afresh };
         let layers: &[(Layer, u32)] = match effort {
-            Effort::Slight => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
-            Effort::Hurried => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
+            Effort::NoCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
+            Effort::SmallCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
             Effort::Full if self.limits.z3_only => &[(Z3, 0)],
             Effort::Full => &[
                 (Ranges, 0),
@@ -200,74 +134,68 @@ impl Search {
             ],
         };
         for &(layer, budget) in layers {
+            query.timer.left()?;
             let started = Instant::now();
-            if self.limits.stopped() || started >= deadline {
-                break;
-            }
-            let found = self.ask(layer, budget, &mut query);
+            // A layer that was cut short may hold a model, but not the one that it would have ended on.
+            let found = self.ask(layer, budget, &mut query).filter(|_| query.timer.spend(0).is_some());
             let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
             self.statistics.record(layer, found.is_some(), started);
             match found {
-                None => {}
-                Some(Found::Contradiction) => return Answer::Unsatisfiable,
-                Some(Found::Core(core)) => {
-                    self.remember(roots[0], core);
-                    return Answer::Unsatisfiable;
-                }
+                None => continue,
+                Some(Found::Contradiction) => {}
+                Some(Found::Core(core)) => self.remember(query.tape.root_terms().next()?, core),
                 Some(Found::Model(model)) => {
                     let mut values = vec![0; group.variables.len()];
                     for (variable, value) in query.tape.variable_terms().zip(model) {
                         values[group.position(variable.index()).expect("the group covers its tape")] = value;
                     }
-                    return Answer::Satisfiable { values, repeatable: matches!(layer, Orderings | Guessing) };
+                    return Some(Answer { layer, model: Some(values) });
                 }
             }
+            return Some(Answer { layer, model: None });
         }
-        Answer::Unknown
+        None
     }
 
     fn ask(&mut self, layer: Layer, budget: u32, query: &mut Query) -> Option<Found> {
-        let (terms, tape) = (query.terms, &query.tape);
+        let (terms, tape, timer) = (query.terms, &query.tape, query.timer);
         match layer {
             Layer::Cache | Layer::Cores => None,
-            Layer::Enumeration if query.is_nonlinear() => (budget == QUICK_STEPS)
-                .then(|| exhaust::solve(terms, tape, &query.bounds, PATIENT_STEPS, query.deadline))?,
+            Layer::Enumeration if query.is_nonlinear() => {
+                (budget == QUICK_STEPS).then(|| enumeration::solve(terms, tape, &query.bounds, PATIENT_STEPS, timer))?
+            }
             Layer::Enumeration if budget == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
-            Layer::Enumeration => exhaust::solve(terms, tape, &query.bounds, budget, query.deadline),
+            Layer::Enumeration => enumeration::solve(terms, tape, &query.bounds, budget, timer),
             Layer::Ranges => {
-                let facts = Facts::learn(terms, query.roots());
-                match facts.propagate(terms, tape).filter(|_| !facts.contradictory) {
-                    Some(bounds) => query.bounds = bounds,
-                    None => return Some(Found::Contradiction),
-                }
-                None
+                query.bounds = Facts::learn(terms, tape.root_terms()).propagate(terms, tape).unwrap_or_default();
+                query.bounds.is_empty().then_some(Found::Contradiction)
             }
             Layer::Orderings => {
                 let orderings = Orderings::new(tape, &query.bounds)?;
                 let mut values = query.values.clone();
-                match orderings.contradictory() {
+                match orderings.contradictory(timer) {
                     true => Some(Found::Contradiction),
-                    false => orderings.repair(terms, &mut values).then(|| query.model(&values)),
+                    false => orderings.repair(terms, &mut values, timer).then(|| query.model(&values)),
                 }
             }
             Layer::Guessing => {
-                let moves = if query.has_float_arithmetic() { FLOAT_GUESSES } else { GUESSES };
+                let moves = if tape.has_float_arithmetic() { FLOAT_GUESSES } else { GUESSES };
                 let moves = (moves + usize::from(query.afresh) * 2 * tape.roots.len())
                     .min(GUESSING_WORK / tape.steps.len() + 2);
                 let mut values = query.values.clone();
-                Guesser::new(terms, tape, &query.bounds, &mut values).search(moves).then(|| query.model(&values))
+                Guesser::new(terms, tape, &query.bounds, &mut values).search(moves, timer).then(|| query.model(&values))
             }
-            Layer::Algebra => algebra::solve(tape),
-            _ if tape.steps.len() > MOST_NODES => None,
-            Layer::Sat | Layer::Diagrams if query.has_float_arithmetic() => None,
-            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget),
+            Layer::Algebra => algebra::solve(tape, timer),
+            _ if tape.steps.len() > z3::MOST_NODES => None,
+            Layer::Sat | Layer::Diagrams if tape.has_float_arithmetic() => None,
+            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, timer),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));
-                self.sat.get_or_insert_default().solve(terms, tape, budget)
+                self.sat.get_or_insert_default().solve(terms, tape, budget, timer)
             }
-            Layer::Diagrams => bdd::solve(terms, tape),
-            Layer::Z3 if query.afresh => z3::solve_in_new_context(terms, tape, query.deadline),
-            Layer::Z3 => self.z3.get_or_insert_default().solve(terms, tape, query.deadline),
+            Layer::Diagrams => diagrams::solve(terms, tape, timer),
+            Layer::Z3 if query.afresh => z3::solve_in_new_context(terms, tape, timer),
+            Layer::Z3 => self.z3.get_or_insert_default().solve(terms, tape, timer),
         }
     }
 

@@ -1,7 +1,8 @@
 //! The model that is shown for a path, which is the same whichever thread explored it.
 
-use super::search::{Answer, Effort};
-use super::{PathCondition, Solver};
+use super::group::{Group, PathCondition};
+use super::search::Effort;
+use super::split::Solver;
 use crate::term::{Term, TermMap, Terms};
 
 /// Values for variables; one that no constraint mentions is zero.
@@ -27,31 +28,32 @@ impl Solver {
     pub fn model(&mut self, terms: &Terms, path: &PathCondition) -> Model {
         let mut model = TermMap::with_capacity_and_hasher(path.len().min(32), rustc_hash::FxBuildHasher);
         for group in path.groups() {
-            if model.contains_key(&group.variables[0]) {
-                continue;
+            if !model.contains_key(&group.variables[0]) {
+                let found = (!group.repeatable).then(|| group.witness.get_or_init(|| self.solve_again(terms, group)));
+                let values: &[u64] = found.map_or(&group.values, |found| found);
+                model.extend(group.variables.iter().copied().zip(values.iter().copied()));
             }
-            let values: &[u64] = match group.repeatable {
-                true => &group.values,
-                false => group.witness.get_or_init(|| match self.search.solve_afresh(terms, group) {
-                    Answer::Satisfiable { values, .. } => values.into(),
-                    // Out of time: the carried model is as valid, only not repeatable.
-                    Answer::Unsatisfiable | Answer::Unknown => group.values[..].into(),
-                }),
-            };
-            model.extend(group.variables.iter().copied().zip(values.iter().copied()));
         }
         Model(model)
     }
 
-    /// A model that also meets as many of the wishes as it quickly can, earliest first.
-    pub fn preferred_model(&mut self, terms: &Terms, path: &PathCondition, wishes: &[Term]) -> Model {
+    fn solve_again(&mut self, terms: &Terms, group: &Group) -> Box<[u64]> {
+        let answer = self.search.solve_afresh(terms, group);
+        if let (Some(check), Some(answer)) = (&mut self.cross_check, &answer) {
+            check.expect(terms, answer.layer, group.constraints.iter().copied(), answer.model.is_some());
+        }
+        // Out of time, the carried model is as valid, only not repeatable.
+        answer.and_then(|answer| answer.model).map_or_else(|| group.values[..].into(), Into::into)
+    }
+
+    /// A model that also meets as many of the preferences as it quickly can, earliest first.
+    pub fn preferred_model(&mut self, terms: &Terms, path: &PathCondition, preferences: &[Term]) -> Model {
         let mut model = self.model(terms, path);
         // Unused by other paths, so that what is quick does not depend on them.
-        let mut solver = Solver::new(self.search.limits.clone());
-        solver.effort = Effort::Hurried;
+        let mut solver = Solver::with_effort(self.search.limits.clone(), Effort::SmallCircuit);
         let mut narrowed = path.with_model(terms, |variable| model.value(variable));
-        for &wish in wishes {
-            solver.assume(terms, &mut narrowed, wish);
+        for &preference in preferences {
+            solver.assume(terms, &mut narrowed, preference);
         }
         for group in narrowed.groups().collect::<Vec<_>>().into_iter().rev() {
             model.0.extend(group.variables.iter().copied().zip(group.values.iter().copied()));

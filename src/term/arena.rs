@@ -7,13 +7,8 @@ use std::sync::{Arc, Mutex};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Bounds, Op, Term};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct NameId(u32);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct TableId(u32);
+use super::op::TableId;
+use super::{Bounds, NameId, Op, Term};
 
 #[derive(Debug)]
 pub struct Node {
@@ -80,12 +75,8 @@ where
 
 impl Default for Arena {
     fn default() -> Self {
-        Arena {
-            nodes: boxcar::Vec::new(),
-            shards: std::array::from_fn(|_| Mutex::default()),
-            names: Pool::new(),
-            tables: Pool::new(),
-        }
+        let shards = std::array::from_fn(|_| Mutex::default());
+        Arena { nodes: boxcar::Vec::new(), shards, names: Pool::new(), tables: Pool::new() }
     }
 }
 
@@ -127,25 +118,24 @@ impl Terms {
     /// The operator and operands, unless the term is a constant.
     #[inline]
     pub fn view(&self, term: Term) -> Option<(Op, [Term; 3])> {
-        (!term.is_constant()).then(|| {
-            let node = self.node(term);
-            (node.op, node.operands)
-        })
+        (!term.is_constant()).then(|| self.node(term)).map(|node| (node.op, node.operands))
     }
 
     #[inline]
     pub fn bounds(&self, term: Term) -> Bounds {
-        match term.value() {
-            Some(value) => Bounds::exactly(value, term.width()),
-            None => self.node(term).bounds,
+        term.value().map_or_else(|| self.node(term).bounds, |value| Bounds::exactly(value, term.width()))
+    }
+
+    /// Bounds for an operator's result from bounds for its operands, of which the first is `from` bits wide.
+    pub fn derive_bounds(&self, op: Op, width: u8, from: u8, known: [Bounds; 3]) -> Bounds {
+        match op {
+            Op::Lookup(table) => Bounds::lookup(self.table(table), known[0], width),
+            _ => Bounds::derive(op, width, from, known),
         }
     }
 
     pub fn depth(&self, term: Term) -> u32 {
-        match term.is_constant() {
-            true => 0,
-            false => self.node(term).depth,
-        }
+        if term.is_constant() { 0 } else { self.node(term).depth }
     }
 
     /// An order on terms that is the same in every run.
@@ -171,20 +161,14 @@ impl Terms {
 
     /// An index that stands for the term, constant or not, in [`Terms::unpack`].
     pub fn pack(&self, term: Term) -> u32 {
-        match term.is_constant() {
-            true => self.make(Op::Boxed, term.width(), [term, Term::FALSE, Term::FALSE]),
-            false => term,
-        }
-        .index()
+        let boxed = || self.make(Op::Boxed, term.width(), [term, Term::FALSE, Term::FALSE]);
+        if term.is_constant() { boxed().index() } else { term.index() }
     }
 
     #[inline]
     pub fn unpack(&self, index: u32) -> Term {
         let node = &self.arena.nodes[index as usize];
-        match node.op {
-            Op::Boxed => node.operands[0],
-            _ => handle(index, node.width, node.hash),
-        }
+        if node.op == Op::Boxed { node.operands[0] } else { handle(index, node.width, node.hash) }
     }
 
     /// The simplest term known for an operator on operands that are not all constants.

@@ -1,7 +1,6 @@
 //! What is known of a term's value without a solver: fixed bits and two ranges.
 
-use super::op::{Op, mask, sign_bit, signed};
-use super::{Term, Terms};
+use super::{Op, mask, sign_bit, signed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Bounds {
@@ -16,25 +15,13 @@ pub struct Bounds {
 
 impl Bounds {
     pub fn exactly(value: u64, width: u8) -> Bounds {
-        Bounds {
-            zeros: !value,
-            ones: value,
-            min: value,
-            max: value,
-            signed_min: signed(value, width),
-            signed_max: signed(value, width),
-        }
+        let number = signed(value, width);
+        Bounds { zeros: !value, ones: value, min: value, max: value, signed_min: number, signed_max: number }
     }
 
     pub fn any(width: u8) -> Bounds {
-        Bounds {
-            zeros: !mask(width),
-            ones: 0,
-            min: 0,
-            max: mask(width),
-            signed_min: signed(sign_bit(width), width),
-            signed_max: (sign_bit(width) - 1) as i64,
-        }
+        let signed_max = (sign_bit(width) - 1) as i64;
+        Bounds { zeros: !mask(width), ones: 0, min: 0, max: mask(width), signed_min: !signed_max, signed_max }
     }
 
     pub fn value(&self) -> Option<u64> {
@@ -48,6 +35,11 @@ impl Bounds {
     /// How many of the lowest bits are fixed: values differ by multiples of two to this power.
     pub fn fixed_low_bits(&self) -> u32 {
         (self.zeros | self.ones).trailing_ones()
+    }
+
+    /// The shorter of the two ranges, as the distance from its first value to its last, and its first value.
+    pub fn shortest_range(&self) -> (u64, u64) {
+        (self.max - self.min, self.min).min((self.signed_max.abs_diff(self.signed_min), self.signed_min as u64))
     }
 
     pub fn meet(self, other: Bounds, width: u8) -> Bounds {
@@ -115,19 +107,16 @@ impl Bounds {
         self
     }
 
-    fn unsigned_range(&self) -> (i128, i128) {
+    pub fn unsigned_range(&self) -> (i128, i128) {
         (self.min.into(), self.max.into())
     }
 
-    fn signed_range(&self) -> (i128, i128) {
+    pub fn signed_range(&self) -> (i128, i128) {
         (self.signed_min.into(), self.signed_max.into())
     }
 
     fn truth(holds: bool, fails: bool) -> Bounds {
-        match holds || fails {
-            true => Bounds::exactly(u64::from(holds), 1),
-            false => Bounds::any(1),
-        }
+        if holds || fails { Bounds::exactly(holds.into(), 1) } else { Bounds::any(1) }
     }
 
     fn sum(op: Op, width: u8, a: Bounds, b: Bounds) -> Bounds {
@@ -154,24 +143,19 @@ impl Bounds {
         corners.sort_unstable();
         known.within(corners[0], corners[3], width)
     }
-}
 
-impl Terms {
-    /// Bounds for an operator's result from bounds for its operands.
-    pub fn derive_bounds(&self, op: Op, width: u8, operands: &[Term; 3], known: [Bounds; 3]) -> Bounds {
-        let [a, b, c] = known;
-        let from = operands[0].width();
+    pub(super) fn lookup(entries: &[u64], index: Bounds, width: u8) -> Bounds {
+        let clamp = |index: u64| index.min(entries.len() as u64 - 1) as usize;
+        let reachable = entries[clamp(index.min)..=clamp(index.max.max(index.min))].iter();
+        let each = reachable.map(|&entry| Bounds::exactly(entry, width));
+        each.reduce(Bounds::join).unwrap_or(Bounds::any(width)).tightened(width)
+    }
+
+    pub(super) fn derive(op: Op, width: u8, from: u8, [a, b, c]: [Bounds; 3]) -> Bounds {
         let any = Bounds::any(width);
         let range = |(low, high): (i128, i128)| any.within(low, high, width);
         let shift = b.value().filter(|&count| count < u64::from(width));
         match op {
-            Op::Lookup(table) => {
-                let entries = self.table(table);
-                let clamp = |index: u64| index.min(entries.len() as u64 - 1) as usize;
-                let reachable = entries[clamp(a.min)..=clamp(a.max.max(a.min))].iter();
-                let each = reachable.map(|&entry| Bounds::exactly(entry, width));
-                each.reduce(Bounds::join).unwrap_or(any)
-            }
             Op::Not => range((!i128::from(a.max), !i128::from(a.min))).with_bits(a.ones, a.zeros),
             Op::Add | Op::Sub => Bounds::sum(op, width, a, b),
             Op::Mul => Bounds::product(width, a, b),

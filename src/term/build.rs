@@ -1,7 +1,7 @@
 //! Constructors. Constants fold here, without touching the arena.
 
-use super::arena::NameId;
-use super::{Op, Term, TermMap, TermSet, Terms};
+use super::rule::named;
+use super::{NameId, Op, Term, TermMap, TermSet, Terms};
 
 const UNUSED: Term = Term::FALSE;
 
@@ -25,9 +25,7 @@ impl Terms {
 
     /// A variable's input, and its offset there if the input is a buffer.
     pub fn variable(&self, term: Term) -> Option<(NameId, Option<i64>)> {
-        let (Op::Variable(name), [offset, ..]) = self.view(term)? else {
-            return None;
-        };
+        let (Op::Variable(name), [offset, ..]) = self.view(term)? else { return None };
         Some((name, (offset != UNUSED).then_some(offset.raw() as i64)))
     }
 
@@ -121,9 +119,8 @@ impl Terms {
     pub fn ite(&self, condition: Term, then: Term, otherwise: Term) -> Term {
         debug_assert!(condition.width() == 1 && then.width() == otherwise.width());
         match condition.value() {
-            Some(0) => otherwise,
-            Some(_) => then,
-            None if then == otherwise => then,
+            Some(value) => named("ite_constant", if value == 0 { otherwise } else { then }),
+            None if then == otherwise => named("ite_same", then),
             None => self.make(Op::Ite, then.width(), [condition, then, otherwise]),
         }
     }
@@ -131,35 +128,26 @@ impl Terms {
     #[inline]
     pub fn extract(&self, a: Term, low: u8, width: u8) -> Term {
         debug_assert!(low + width <= a.width());
-        match width == a.width() {
-            true => a,
-            false => self.unary(Op::Extract(low), a, width),
-        }
+        if width == a.width() { a } else { self.unary(Op::Extract(low), a, width) }
     }
 
     /// Cuts the term or extends it with zeros.
     #[inline]
     pub fn zext(&self, a: Term, width: u8) -> Term {
-        match width > a.width() {
-            true => self.unary(Op::ZeroExtend, a, width),
-            false => self.extract(a, 0, width),
-        }
+        if width > a.width() { self.unary(Op::ZeroExtend, a, width) } else { self.extract(a, 0, width) }
     }
 
     /// Cuts the term or extends it with its sign.
     #[inline]
     pub fn sext(&self, a: Term, width: u8) -> Term {
-        match width > a.width() {
-            true => self.unary(Op::SignExtend, a, width),
-            false => self.extract(a, 0, width),
-        }
+        if width > a.width() { self.unary(Op::SignExtend, a, width) } else { self.extract(a, 0, width) }
     }
 
     /// `entries[index]`, or the last entry for an index past the end.
     pub fn select(&self, entries: &[Term], index: Term) -> Term {
         let width = entries[0].width();
         if entries.iter().all(|&entry| entry == entries[0]) {
-            return entries[0];
+            return named("select_same", entries[0]);
         }
         if let Some(values) = entries.iter().map(|entry| entry.value()).collect::<Option<Vec<_>>>() {
             return self.unary(Op::Lookup(self.intern_table(&values)), index, width);
@@ -174,10 +162,7 @@ impl Terms {
             level = level.chunks(2).map(pick).collect();
             bit += 1;
         }
-        match bit < index.width() {
-            true => self.ite(self.ult(index, index.like(1 << bit)), level[0], last),
-            false => level[0],
-        }
+        if bit < index.width() { self.ite(self.ult(index, index.like(1 << bit)), level[0], last) } else { level[0] }
     }
 
     /// The nodes under the roots, each once and after its operands.

@@ -30,26 +30,3 @@ impl Terms {
         demanded
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use crate::term::Terms;
-    use crate::term::testing::Generator;
-
-    #[test]
-    fn other_bits_change_nothing() {
-        let (terms, mut narrowed) = (Terms::default(), 0);
-        for seed in 0..3000 {
-            let mut generator = Generator::new(&terms, seed, &[8, 32, 64], 4);
-            let sample = generator.sample(32, 3);
-            let demanded = terms.demanded_bits(&[sample.term]);
-            narrowed +=
-                terms.variables(&[sample.term]).iter().filter(|&input| demanded[input].count_ones() < 8).count();
-            for (at, &expected) in sample.values.iter().enumerate() {
-                let masked = terms.evaluate(sample.term, |input| generator.value_of(input, at) & demanded[&input]);
-                assert_eq!(masked, expected, "seed {seed}");
-            }
-        }
-        assert!(narrowed > 50, "only {narrowed} masks left anything out");
-    }
-}

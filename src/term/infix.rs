@@ -24,10 +24,7 @@ enum Level {
 
 impl Text {
     fn above(&self, level: Level) -> String {
-        match self.1 > level || self.1 == Level::Atom {
-            true => self.0.clone(),
-            false => format!("({})", self.0),
-        }
+        if self.1 > level || self.1 == Level::Atom { self.0.clone() } else { format!("({})", self.0) }
     }
 }
 

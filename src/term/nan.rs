@@ -1,7 +1,8 @@
 //! Float terms for a comparison in which any NaN equals any other. Only the bits of a NaN keep
 //! `x * y` apart from `y * x`, and no solver proves that in good time.
 
-use super::{Op, Term, TermMap, Terms, sign_bit};
+use super::rule::named;
+use super::{Op, Term, TermMap, TermSet, Terms, sign_bit};
 
 impl Terms {
     /// Whether the term is plainly the result of float arithmetic.
@@ -42,7 +43,7 @@ impl Terms {
 
     /// The root and the floats that it is made of, each after its operands.
     fn float_nodes(&self, root: Term) -> Vec<Term> {
-        let mut floats = super::TermSet::from_iter([root]);
+        let mut floats = TermSet::from_iter([root]);
         let mut order = self.postorder(&[root], |_| false);
         for &term in order.iter().rev() {
             if floats.contains(&term) {
@@ -56,12 +57,12 @@ impl Terms {
     fn normal_arithmetic(&self, op: Op, a: Term, b: Term) -> Term {
         let is_first = |a: Term, b: Term| b.is_constant() || !a.is_constant() && self.rank(a) <= self.rank(b);
         match (op, b.float_value()) {
-            (Op::FSub, _) => self.normal_arithmetic(Op::FAdd, a, self.float_negate(b)),
-            (Op::FAdd | Op::FMul, _) if !is_first(a, b) => self.normal_arithmetic(op, b, a),
-            (Op::FMul, Some(1.0)) => a,
-            (Op::FMul, Some(2.0)) => self.binary(Op::FAdd, a, a),
+            (Op::FSub, _) => named("nan_sub", self.normal_arithmetic(Op::FAdd, a, self.float_negate(b))),
+            (Op::FAdd | Op::FMul, _) if !is_first(a, b) => named("nan_commute", self.normal_arithmetic(op, b, a)),
+            (Op::FMul, Some(1.0)) => named("nan_mul_one", a),
+            (Op::FMul, Some(2.0)) => named("nan_mul_two", self.binary(Op::FAdd, a, a)),
             (Op::FDiv, Some(divisor)) if has_exact_inverse(divisor) => {
-                self.normal_arithmetic(Op::FMul, a, Term::float(1.0 / divisor, a.width()))
+                named("nan_div_power", self.normal_arithmetic(Op::FMul, a, Term::float(1.0 / divisor, a.width())))
             }
             _ => self.binary(op, a, b),
         }
@@ -71,33 +72,4 @@ impl Terms {
 /// A power of two whose inverse even a single holds.
 fn has_exact_inverse(value: f64) -> bool {
     value.to_bits() << 12 == 0 && (1e-30..1e30).contains(&value.abs())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_the_bits_of_a_nan_change() {
-        const SAMPLES: [f64; 12] = [0.0, -0.0, 1.0, 2.0, 0.5, -4.0, 3.0, 0.1, 1e-44, 3e38, f64::INFINITY, f64::NAN];
-        let (terms, mut rng) = (Terms::default(), fastrand::Rng::with_seed(1));
-        for width in [32, 64].repeat(2000) {
-            let sample = |rng: &mut fastrand::Rng| Term::float(SAMPLES[rng.usize(..SAMPLES.len())], width);
-            let inputs = ["x", "y"].map(|name| terms.scalar_variable(terms.intern_name(name), width));
-            let mut made = vec![sample(&mut rng), inputs[0], inputs[1]];
-            for _ in 0..3 {
-                let [a, b] = [(); 2].map(|()| made[rng.usize(..made.len())]);
-                made.push(match rng.usize(..6) {
-                    4 => terms.float_negate(a),
-                    5 => terms.ite(terms.ult(a, b), a, b),
-                    at => terms.binary([Op::FAdd, Op::FSub, Op::FMul, Op::FDiv][at], a, b),
-                });
-            }
-            let values = [sample(&mut rng).raw(), sample(&mut rng).raw()];
-            let [before, after] = [made[5], terms.up_to_nan(made[5])]
-                .map(|term| term.like(terms.evaluate(term, |input| values[usize::from(input == inputs[1])])));
-            let both_nan = terms.and(terms.is_nan(before), terms.is_nan(after)) == Term::TRUE;
-            assert!(before == after || both_nan, "{}", terms.to_smt(made[5], 99));
-        }
-    }
 }

@@ -27,10 +27,7 @@ fn input_symbol(name: &str) -> String {
 
 fn literal(value: u64, width: u8) -> String {
     let width = usize::from(width);
-    match width % 4 {
-        0 => format!("#x{value:0digits$x}", digits = width / 4),
-        _ => format!("#b{value:0width$b}"),
-    }
+    if width % 4 == 0 { format!("#x{value:0digits$x}", digits = width / 4) } else { format!("#b{value:0width$b}") }
 }
 
 fn float_sort(width: u8) -> &'static str {
@@ -63,13 +60,8 @@ impl<'a> Printer<'a> {
                 *uses.entry(operand).or_default() += 1 + u32::from(repeated);
             }
         }
-        let mut printer = Printer {
-            terms,
-            portable,
-            texts: TermMap::default(),
-            definitions: Vec::new(),
-            float_results: TermMap::default(),
-        };
+        let (texts, definitions, float_results) = Default::default();
+        let mut printer = Printer { terms, portable, texts, definitions, float_results };
         for term in order {
             let node = terms.node(term);
             let below = node.operands().iter().filter_map(|operand| printer.texts.get(operand));
@@ -120,10 +112,7 @@ impl<'a> Printer<'a> {
             1 => format!("(= #b1 {})", call(name, Self::bits)),
             _ => call(name, Self::bits),
         };
-        let logic = |name: &str| match width {
-            1 => call(name, Self::natural),
-            _ => vector(&format!("bv{name}")),
-        };
+        let logic = |name: &str| if width == 1 { call(name, Self::natural) } else { vector(&format!("bv{name}")) };
         let convert = format!("(_ to_fp {}) RNE", float_sort(width));
         let float = match node.op {
             Op::Variable(_) | Op::Boxed => return input_symbol(&self.terms.variable_name(term)),
@@ -204,10 +193,7 @@ fn mode(rounding: Rounding) -> &'static str {
 }
 
 fn sort(term: Term) -> String {
-    match term.width() {
-        1 => "Bool".into(),
-        width => format!("(_ BitVec {width})"),
-    }
+    if term.width() == 1 { "Bool".into() } else { format!("(_ BitVec {})", term.width()) }
 }
 
 impl Terms {

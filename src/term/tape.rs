@@ -3,7 +3,7 @@
 use super::{Op, Term, TermMap, Terms};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Step {
+pub struct TapeStep {
     pub term: Term,
     /// [`Op::Boxed`] for a constant.
     pub op: Op,
@@ -16,7 +16,7 @@ pub struct Step {
 
 #[derive(Debug, Default)]
 pub struct Tape {
-    pub steps: Vec<Step>,
+    pub steps: Vec<TapeStep>,
     /// Positions of the terms that the tape was made for.
     pub roots: Vec<u32>,
     /// Positions of the variables, in order of first use.
@@ -60,7 +60,7 @@ impl Tape {
                 self.variables.push(next);
             }
             let (width, from) = (term.width(), below[0].width());
-            self.steps.push(Step { term, op, width, from, operands });
+            self.steps.push(TapeStep { term, op, width, from, operands });
         }
         true
     }
@@ -73,13 +73,21 @@ impl Tape {
         self.variables.iter().map(|&position| self.steps[position as usize].term)
     }
 
+    pub fn root_terms(&self) -> impl DoubleEndedIterator<Item = Term> {
+        self.roots.iter().map(|&position| self.steps[position as usize].term)
+    }
+
+    pub fn has_float_arithmetic(&self) -> bool {
+        self.steps.iter().any(|step| step.op.is_float_arithmetic())
+    }
+
     pub fn multiplies(&self) -> bool {
         self.steps.iter().any(|step| step.op.multiplies())
     }
 
     /// The value of every step.
     pub fn evaluate(&self, terms: &Terms, mut value_of: impl FnMut(Term) -> u64) -> Vec<u64> {
-        let leaf = |step: &Step| match step.op {
+        let leaf = |step: &TapeStep| match step.op {
             Op::Variable(_) => value_of(step.term),
             _ => step.term.value().unwrap_or(0),
         };
@@ -127,7 +135,7 @@ impl Tape {
 
 /// Inlined for each common operator, so that the loop has no dispatch in it.
 #[inline(always)]
-fn apply_to_column(terms: &Terms, op: Op, step: &Step, earlier: &[u64], column: &mut [u64]) {
+fn apply_to_column(terms: &Terms, op: Op, step: &TapeStep, earlier: &[u64], column: &mut [u64]) {
     let rows = column.len();
     let [a, b, c] = step.operands.map(|operand| &earlier[operand as usize * rows..][..rows]);
     for (row, result) in column.iter_mut().enumerate() {

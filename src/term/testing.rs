@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Op, Rounding, Term, Terms, mask, sign_bit};
+use super::{Bounds, Op, Rounding, Term, Terms, mask, sign_bit};
 
 pub const WIDTHS: [u8; 5] = [1, 8, 16, 32, 64];
 
@@ -28,6 +28,37 @@ pub struct Sample {
     pub values: Vec<u64>,
 }
 
+impl Sample {
+    /// The values come from the operands' values, so they owe nothing to the rewriter.
+    pub fn combine(terms: &Terms, op: Op, width: u8, operands: &[Sample]) -> Sample {
+        let term = |at: usize| operands.get(at).map_or(Term::FALSE, |sample| sample.term);
+        let value = |assignment: usize| {
+            let value = |at: usize| operands.get(at).map_or(0, |sample| sample.values[assignment]);
+            op.apply(width, term(0).width(), value(0), value(1), value(2))
+        };
+        let values = (0..operands[0].values.len()).map(value).collect();
+        Sample { term: terms.build(op, width, [term(0), term(1), term(2)]), values }
+    }
+
+    pub fn select(terms: &Terms, entries: &[Sample], index: &Sample) -> Sample {
+        let chosen =
+            |(assignment, &at): (usize, &u64)| entries[(at as usize).min(entries.len() - 1)].values[assignment];
+        Sample {
+            term: terms.select(&entries.iter().map(|entry| entry.term).collect::<Vec<_>>(), index.term),
+            values: index.values.iter().enumerate().map(chosen).collect(),
+        }
+    }
+}
+
+/// Reads the fields alone, so that it does not lean on the code under test.
+pub fn admits(known: Bounds, value: u64, width: u8) -> bool {
+    let number = ((value << (64 - width)) as i64) >> (64 - width);
+    (known.min..=known.max).contains(&value)
+        && (known.signed_min..=known.signed_max).contains(&number)
+        && value & known.zeros == 0
+        && !value & known.ones == 0
+}
+
 pub struct Generator<'a> {
     terms: &'a Terms,
     pub rng: Rng,
@@ -35,6 +66,8 @@ pub struct Generator<'a> {
     /// Earlier results, reused so that rules about repeated operands fire.
     pool: Vec<Sample>,
     pub floats: bool,
+    /// Of the terms between the variables and the result.
+    pub widths: &'static [u8],
 }
 
 impl<'a> Generator<'a> {
@@ -45,24 +78,12 @@ impl<'a> Generator<'a> {
             values: (0..assignments).map(|_| edge_value(&mut rng, width)).collect(),
         };
         let variables: Vec<_> = widths.iter().enumerate().map(variable).collect();
-        Generator { terms, rng, pool: Vec::new(), variables, floats: false }
+        Generator { terms, rng, pool: Vec::new(), variables, floats: false, widths: &WIDTHS }
     }
 
     pub fn value_of(&self, variable: Term, assignment: usize) -> u64 {
         let found = self.variables.iter().find(|sample| sample.term == variable);
         found.expect("one of ours").values[assignment]
-    }
-
-    fn combine(&self, op: Op, width: u8, operands: &[Sample]) -> Sample {
-        let term = |at: usize| operands.get(at).map_or(Term::FALSE, |sample| sample.term);
-        let value = |assignment: usize| {
-            let value = |at: usize| operands.get(at).map_or(0, |sample| sample.values[assignment]);
-            op.apply(width, term(0).width(), value(0), value(1), value(2))
-        };
-        Sample {
-            term: self.terms.build(op, width, [term(0), term(1), term(2)]),
-            values: (0..operands[0].values.len()).map(value).collect(),
-        }
     }
 
     fn resized(&mut self, sample: Sample, width: u8) -> Sample {
@@ -73,7 +94,7 @@ impl<'a> Generator<'a> {
             std::cmp::Ordering::Greater if self.rng.bool() => Op::Extract(0),
             std::cmp::Ordering::Greater => Op::Extract(self.rng.u8(..=from - width)),
         };
-        self.combine(op, width, &[sample])
+        Sample::combine(self.terms, op, width, &[sample])
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -97,7 +118,7 @@ impl<'a> Generator<'a> {
     fn apply(&mut self, ops: &[Op], width: u8, from: u8, depth: u32) -> Sample {
         let op = self.pick(ops);
         let operands: Vec<_> = (0..op.arity()).map(|_| self.sample(from, depth - 1)).collect();
-        self.combine(op, width, &operands)
+        Sample::combine(self.terms, op, width, &operands)
     }
 
     pub fn sample(&mut self, width: u8, depth: u32) -> Sample {
@@ -105,7 +126,7 @@ impl<'a> Generator<'a> {
         if depth == 0 || self.rng.u8(..7) == 0 {
             return self.leaf(width);
         }
-        let (other, float) = (self.pick(&WIDTHS), self.pick(&[32, 64]));
+        let (other, float) = (self.pick(self.widths), self.pick(&[32, 64]));
         let sample = match self.rng.u8(..16) {
             0 | 1 if self.floats && width == 1 => self.apply(&[FEq, FLt], 1, float, depth),
             0 if self.floats && width >= 32 => {
@@ -128,12 +149,12 @@ impl<'a> Generator<'a> {
             10 => {
                 let high = self.rng.u8(1..width);
                 let operands = [self.sample(high, depth - 1), self.sample(width - high, depth - 1)];
-                self.combine(Concat, width, &operands)
+                Sample::combine(self.terms, Concat, width, &operands)
             }
             11 => self.selection(width, depth),
             12 | 13 => {
                 let operands = [1, width, width].map(|width| self.sample(width, depth - 1));
-                self.combine(Ite, width, &operands)
+                Sample::combine(self.terms, Ite, width, &operands)
             }
             _ => {
                 let inner = self.sample(other, depth - 1);
@@ -158,11 +179,6 @@ impl<'a> Generator<'a> {
                 }
             })
             .collect();
-        let chosen =
-            |(assignment, &at): (usize, &u64)| entries[(at as usize).min(entries.len() - 1)].values[assignment];
-        Sample {
-            term: self.terms.select(&entries.iter().map(|entry| entry.term).collect::<Vec<_>>(), index.term),
-            values: index.values.iter().enumerate().map(chosen).collect(),
-        }
+        Sample::select(self.terms, &entries, &index)
     }
 }

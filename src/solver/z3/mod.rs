@@ -4,18 +4,21 @@
 
 mod translate;
 
-use std::time::Instant;
+use std::sync::Mutex;
 
 use z3::ast::Bool;
 use z3::{Params, SatResult, Solver, Tactic};
 
-use super::search::Found;
+use super::layer::Found;
+use super::limits::Timer;
 use crate::term::{Tape, Term, Terms};
 use translate::Translation;
 
 /// Work allowed to the incremental solver, which is quick on easy queries and poor on hard ones.
 const INCREMENTAL_WORK: u32 = 100_000;
 const MOST_TRANSLATIONS: usize = 1 << 17;
+/// Z3 overruns its time limit on terms much larger than this.
+pub const MOST_NODES: usize = 60_000;
 
 pub fn version() -> String {
     z3::full_version().trim_start_matches("Z3 ").to_owned()
@@ -28,59 +31,55 @@ pub struct Session {
     incremental: Option<(Solver, Vec<Term>)>,
 }
 
-pub fn solve_in_new_context(terms: &Terms, tape: &Tape, deadline: Instant) -> Option<Found> {
-    let arena = terms.arena().clone();
-    z3::with_z3_config(&z3::Config::new(), move || Session::default().solve_whole(&Terms::new(arena), tape, deadline))
-}
-
-fn roots(tape: &Tape) -> impl DoubleEndedIterator<Item = Term> {
-    tape.roots.iter().map(|&root| tape.steps[root as usize].term)
+pub fn solve_in_new_context(terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
+    // The crate keeps its handles from leaving a context by asking for a closure that is `Sync`.
+    let (arena, timer) = (terms.arena().clone(), Mutex::new(timer.clone()));
+    let solve = move || Session::default().solve_whole(&Terms::new(arena), tape, &timer.into_inner().ok()?);
+    (tape.steps.len() <= MOST_NODES).then(|| z3::with_z3_config(&z3::Config::new(), solve))?
 }
 
 impl Session {
-    pub fn solve(&mut self, terms: &Terms, tape: &Tape, deadline: Instant) -> Option<Found> {
+    pub fn solve(&mut self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
         if self.translation.len() > MOST_TRANSLATIONS {
             *self = Session::default();
         }
         // An incremental solver accepts floats, but is very slow on them.
         let plain = !Translation::needs_floats(tape) && !Translation::needs_arrays(terms, tape);
-        let quick = plain.then(|| self.solve_incrementally(terms, tape, deadline)).flatten();
-        quick.or_else(|| self.solve_whole(terms, tape, deadline))
+        let quick = plain.then(|| self.solve_incrementally(terms, tape, timer)).flatten();
+        quick.or_else(|| self.solve_whole(terms, tape, timer))
     }
 
-    fn solve_incrementally(&mut self, terms: &Terms, tape: &Tape, deadline: Instant) -> Option<Found> {
+    fn solve_incrementally(&mut self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
         let (solver, mut asserted) = self.incremental.take().unwrap_or_else(|| (Solver::new(), Vec::new()));
-        let shared = asserted.iter().zip(roots(tape).rev()).take_while(|(old, new)| *old == new).count();
+        let shared = asserted.iter().zip(tape.root_terms().rev()).take_while(|(old, new)| *old == new).count();
         solver.pop((asserted.len() - shared) as u32);
         asserted.truncate(shared);
-        for root in roots(tape).rev().skip(shared) {
+        for root in tape.root_terms().rev().skip(shared) {
             solver.push();
             solver.assert(self.translation.condition(terms, root));
             asserted.push(root);
         }
-        let found = self.check(terms, tape, &solver, deadline, INCREMENTAL_WORK)?;
+        let found = self.check(terms, tape, &solver, timer, INCREMENTAL_WORK)?;
         self.incremental = Some((solver, asserted));
         Some(found)
     }
 
-    fn solve_whole(&mut self, terms: &Terms, tape: &Tape, deadline: Instant) -> Option<Found> {
+    fn solve_whole(&mut self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
+        let steps = ["fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfbv"];
         let solver = match Translation::needs_floats(tape) && !Translation::needs_arrays(terms, tape) {
-            true => {
-                let steps = ["fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfbv"];
-                let first = Tactic::new("simplify");
-                steps.iter().fold(first, |all, step| all.and_then(&Tactic::new(step))).solver()
-            }
+            true => steps.iter().fold(Tactic::new("simplify"), |all, step| all.and_then(&Tactic::new(step))).solver(),
             false => Solver::new(),
         };
-        let conditions: Vec<Bool> = roots(tape).rev().map(|root| self.translation.condition(terms, root)).collect();
+        let conditions: Vec<Bool> =
+            tape.root_terms().rev().map(|root| self.translation.condition(terms, root)).collect();
         for condition in self.translation.table_contents(terms, tape).iter().chain(&conditions) {
             solver.assert(condition);
         }
-        self.check(terms, tape, &solver, deadline, 0)
+        self.check(terms, tape, &solver, timer, 0)
     }
 
-    fn check(&mut self, terms: &Terms, tape: &Tape, solver: &Solver, deadline: Instant, work: u32) -> Option<Found> {
-        let left = deadline.checked_duration_since(Instant::now())?;
+    fn check(&mut self, terms: &Terms, tape: &Tape, solver: &Solver, timer: &Timer, work: u32) -> Option<Found> {
+        let left = timer.left()?;
         let mut params = Params::new();
         params.set_u32("timeout", left.as_millis().clamp(1, u128::from(u32::MAX - 1)) as u32);
         params.set_u32("rlimit", work);

@@ -1,6 +1,7 @@
 //! An integer that a float holds exactly is compared and converted back as an integer, which is far
 //! cheaper to decide.
 
+use crate::term::rule::{Rewrite, rule};
 use crate::term::{Op, Term, Terms, sign_bit};
 
 impl Terms {
@@ -20,13 +21,13 @@ impl Terms {
         (-limit <= known.signed_min && known.signed_max <= limit).then_some(integer)
     }
 
-    pub(super) fn rewrite_float_to_int(&self, float: Term, width: u8) -> Option<Term> {
+    pub(super) fn rewrite_float_to_int(&self, float: Term, width: u8) -> Rewrite {
         let integer = self.exact_integer(float)?;
         let cut = self.zext(integer, width);
-        Some(self.ite(self.eq(self.sext(cut, 64), integer), cut, cut.like(sign_bit(width))))
+        rule("exact_float_to_int", self.ite(self.eq(self.sext(cut, 64), integer), cut, cut.like(sign_bit(width))))
     }
 
-    pub(super) fn compare_exact_integers(&self, op: Op, a: Term, b: Term) -> Option<Term> {
+    pub(super) fn compare_exact_integers(&self, op: Op, a: Term, b: Term) -> Rewrite {
         // The cast saturates, which keeps the order against any exact integer.
         let operand = |term: Term, round: fn(f64) -> f64| match term.float_value() {
             Some(value) if value.is_nan() || op == Op::FEq && value != value.trunc() => None,
@@ -34,6 +35,6 @@ impl Terms {
             None => self.exact_integer(term),
         };
         let (a, b) = (operand(a, f64::floor)?, operand(b, f64::ceil)?);
-        Some(if op == Op::FEq { self.eq(a, b) } else { self.slt(a, b) })
+        rule("compare_exact_integers", if op == Op::FEq { self.eq(a, b) } else { self.slt(a, b) })
     }
 }

@@ -1,5 +1,6 @@
 //! Two comparisons of one term with constants often say no more than one does.
 
+use crate::term::rule::{Rewrite, rule};
 use crate::term::{Op, Term, Terms, mask, sign_bit};
 
 /// The values of `of` from `first` upwards to `last`, round past zero if need be.
@@ -19,11 +20,9 @@ impl Interval {
     /// `None` unless the values in both are one interval.
     fn meet(self, other: Interval) -> Option<Interval> {
         let [end, from, to] = [self.last, other.first, other.last].map(|value| self.position(value));
-        match (from <= end, from <= to) {
-            (true, false) | (false, true) => None,
-            (true, true) => Some(Interval { last: if to < end { other.last } else { self.last }, ..other }),
-            (false, false) => Some(Interval { last: if to < end { other.last } else { self.last }, ..self }),
-        }
+        let first = if from <= end { other.first } else { self.first };
+        let last = if to < end { other.last } else { self.last };
+        ((from <= end) == (from <= to)).then_some(Interval { first, last, ..self })
     }
 }
 
@@ -45,9 +44,9 @@ impl Terms {
         })
     }
 
-    pub(super) fn disjoin_comparisons(&self, a: Term, b: Term) -> Option<Term> {
+    pub(super) fn disjoin_comparisons(&self, a: Term, b: Term) -> Rewrite {
         self.interval(a).zip(self.interval(b)).filter(|(x, y)| x.of == y.of)?;
-        self.conjoin_comparisons(self.not(a), self.not(b)).map(|neither| self.not(neither))
+        rule("or_intervals", self.not(self.conjoin_comparisons(self.not(a), self.not(b))?))
     }
 
     /// Where a comparison holds. That is never nowhere or everywhere, as it would then be a constant.
@@ -64,34 +63,5 @@ impl Terms {
         };
         let (first, end) = if negated.is_some() { (end, first) } else { (first, end) };
         Some(Interval { of, first: first & mask(of.width()), last: end.wrapping_sub(1) & mask(of.width()) })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_pair_of_comparisons_keeps_its_meaning() {
-        let terms = Terms::default();
-        let x = terms.scalar_variable(terms.intern_name("x"), 3);
-        let comparisons = (0..8).flat_map(|k| [Op::Eq, Op::ULt, Op::SLt].map(|op| (op, x.like(k))));
-        let both_ways = comparisons.flat_map(|(op, k)| [terms.binary(op, x, k), terms.binary(op, k, x)]);
-        let conditions: Vec<Term> = both_ways.flat_map(|condition| [condition, terms.not(condition)]).collect();
-        for (&a, &b) in conditions.iter().flat_map(|a| conditions.iter().map(move |b| (a, b))) {
-            for value in 0..8 {
-                let [a, b, both, either] =
-                    [a, b, terms.and(a, b), terms.or(a, b)].map(|term| terms.evaluate(term, |_| value));
-                assert_eq!((both, either), (a & b, a | b));
-            }
-        }
-    }
-
-    #[test]
-    fn the_tests_of_a_countdown_stay_one_comparison() {
-        let terms = Terms::default();
-        let n = terms.scalar_variable(terms.intern_name("n"), 32);
-        let tests = terms.all((0..100).map(|k| terms.ne(n, n.like(k))));
-        assert_eq!(tests, terms.ule(n.like(100), n));
     }
 }

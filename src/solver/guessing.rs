@@ -4,7 +4,8 @@
 
 use fastrand::Rng;
 
-use crate::term::{Bounds, Op, Step, Tape, Term, Terms, mask, sign_bit, signed};
+use super::limits::Timer;
+use crate::term::{Bounds, Op, Tape, TapeStep, Term, Terms, mask, sign_bit, signed};
 
 const CAUTIOUS_MOVES: usize = 4;
 
@@ -15,7 +16,7 @@ pub struct Guesser<'a> {
     values: &'a mut [u64],
     rng: Rng,
     /// Whether small steps have had their chance. People would rather read small values.
-    is_bold: bool,
+    takes_large_steps: bool,
 }
 
 type Goal = (usize, u64);
@@ -23,14 +24,14 @@ type Goal = (usize, u64);
 impl<'a> Guesser<'a> {
     pub fn new(terms: &'a Terms, tape: &'a Tape, bounds: &'a [Bounds], values: &'a mut [u64]) -> Self {
         let rng = Rng::with_seed(terms.rank(tape.steps[tape.roots[0] as usize].term));
-        Guesser { terms, tape, bounds, values, rng, is_bold: false }
+        Guesser { terms, tape, bounds, values, rng, takes_large_steps: false }
     }
 
     /// Whether the values satisfy every root after at most `moves` changes.
-    pub fn search(&mut self, moves: usize) -> bool {
+    pub fn search(&mut self, moves: usize, timer: &Timer) -> bool {
         let mut best = (usize::MAX, self.values.to_vec());
-        for made in 0..moves {
-            self.is_bold = made >= CAUTIOUS_MOVES;
+        for made in (0..moves).take_while(|_| timer.spend(self.tape.steps.len()).is_some()) {
+            self.takes_large_steps = made >= CAUTIOUS_MOVES;
             let failing: Vec<u32> =
                 self.tape.roots.iter().copied().filter(|&root| self.values[root as usize] == 0).collect();
             if failing.len() <= best.0 {
@@ -40,9 +41,7 @@ impl<'a> Guesser<'a> {
                 self.values.copy_from_slice(&best.1);
                 continue;
             }
-            let Some(root) = self.rng.choice(failing) else {
-                return true;
-            };
+            let Some(root) = self.rng.choice(failing) else { return true };
             self.steer(root as usize, 1);
             self.tape.refresh(self.terms, self.values);
         }
@@ -65,16 +64,12 @@ impl<'a> Guesser<'a> {
                 Op::Concat => goals.extend([(a, wanted >> (step.width - step.from)), (b, wanted)]),
                 Op::And | Op::Or => {
                     // Bits that one operand forces must be right in both.
-                    let (x, y) = (self.values[a], self.values[b]);
                     let (chosen, other) = self.either(a, b);
-                    let (mine, theirs) = if chosen == a { (x, y) } else { (y, x) };
+                    let (mine, theirs, clear) = (self.values[chosen], self.values[other], self.bounds[chosen].zeros);
                     let spare = self.sometimes_random(mine);
                     goals.extend(match step.op {
                         Op::And => [(other, theirs | wanted), (chosen, wanted | spare & !theirs)],
-                        _ => {
-                            let fixed = self.bounds[chosen].zeros;
-                            [(other, (theirs | fixed) & wanted), (chosen, wanted & (spare | !theirs))]
-                        }
+                        _ => [(other, (theirs | clear) & wanted), (chosen, wanted & (spare | !theirs))],
                     });
                 }
                 _ => goals.push(self.invert(&step, wanted)),
@@ -96,12 +91,12 @@ impl<'a> Guesser<'a> {
     fn distance(&mut self, room: u64) -> u64 {
         match self.rng.u8(..4) {
             0 | 1 => 0,
-            3 if self.is_bold => self.rng.u64(..=room),
+            3 if self.takes_large_steps => self.rng.u64(..=room),
             _ => self.rng.u64(..=room.min(16)),
         }
     }
 
-    fn invert(&mut self, step: &Step, wanted: u64) -> Goal {
+    fn invert(&mut self, step: &TapeStep, wanted: u64) -> Goal {
         let [a, b, c] = step.operands.map(|operand| operand as usize);
         let (x, y) = (self.values[a], self.values[b]);
         let (chosen, other) = if step.op.arity() == 2 { self.either(a, b) } else { (a, a) };
@@ -169,7 +164,7 @@ impl<'a> Guesser<'a> {
         (chosen, value)
     }
 
-    fn invert_float(&mut self, step: &Step, wanted: u64, first: bool, fixed: u64) -> u64 {
+    fn invert_float(&mut self, step: &TapeStep, wanted: u64, first: bool, fixed: u64) -> u64 {
         const SPECIAL: [f64; 12] =
             [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 16777216.0, 1e19, -1e19, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
         let decode = |bits, width| Term::constant(bits, width).float_value().unwrap_or(0.0);

@@ -1,6 +1,7 @@
 //! Orderings and equalities between whole terms, decided on a graph with no bit-blasting.
 
-use super::guess::Guesser;
+use super::guessing::Guesser;
+use super::limits::Timer;
 use crate::term::{Bounds, Op, Tape, Terms, mask, signed};
 
 const MOST_EDGES: usize = 512;
@@ -28,10 +29,7 @@ impl<'a> Orderings<'a> {
     pub fn new(tape: &'a Tape, bounds: &'a [Bounds]) -> Option<Self> {
         let literal = |&root: &u32| {
             let step = &tape.steps[root as usize];
-            match step.op {
-                Op::Not => (&tape.steps[step.operands[0] as usize], false),
-                _ => (step, true),
-            }
+            if step.op == Op::Not { (&tape.steps[step.operands[0] as usize], false) } else { (step, true) }
         };
         let mut literals = tape.roots.iter().map(literal);
         if !matches!(literals.clone().next()?.0.op, Op::Eq | Op::ULt | Op::SLt) {
@@ -69,9 +67,7 @@ impl<'a> Orderings<'a> {
         for sum in compared {
             let step = self.tape.steps[sum];
             let [x, addend, _] = step.operands.map(|operand| operand as usize);
-            let Some(addend) = self.tape.steps[addend].term.value().filter(|_| step.op == Op::Add) else {
-                continue;
-            };
+            let Some(addend) = self.tape.steps[addend].term.value().filter(|_| step.op == Op::Add) else { continue };
             let gap = i128::from(signed(addend, step.width));
             let ((low, high), (least, most)) = (self.range(self.bounds[x]), self.range(Bounds::any(step.width)));
             if low + gap >= least && high + gap <= most {
@@ -81,10 +77,7 @@ impl<'a> Orderings<'a> {
     }
 
     fn range(&self, bounds: Bounds) -> (i128, i128) {
-        match self.is_signed {
-            true => (bounds.signed_min.into(), bounds.signed_max.into()),
-            false => (bounds.min.into(), bounds.max.into()),
-        }
+        if self.is_signed { bounds.signed_range() } else { bounds.unsigned_range() }
     }
 
     /// Moves values one way until every edge holds; fails at a bound or on a cycle.
@@ -118,14 +111,14 @@ impl<'a> Orderings<'a> {
         self.relax(&mut values, extra, true).then_some(values)
     }
 
-    pub fn contradictory(&self) -> bool {
-        let impossible = |low, high| self.least_solution(Some(Edge { low, high, gap: 1 })).is_none();
-        self.least_solution(None).is_none()
-            || self.unequal.iter().take(4).any(|&(a, b)| impossible(a, b) && impossible(b, a))
+    pub fn contradictory(&self, timer: &Timer) -> bool {
+        let fails = |extra| timer.spend(self.edges.len().pow(2)).is_some() && self.least_solution(extra).is_none();
+        let never_less = |low, high| fails(Some(Edge { low, high, gap: 1 }));
+        fails(None) || self.unequal.iter().take(4).any(|&(a, b)| never_less(a, b) && never_less(b, a))
     }
 
     /// Changes the values as little as it can so that the orderings hold; true if all roots then do.
-    pub fn repair(&self, terms: &Terms, values: &mut [u64]) -> bool {
+    pub fn repair(&self, terms: &Terms, values: &mut [u64], timer: &Timer) -> bool {
         let number = |(at, &value): (usize, &u64)| {
             let (least, most) = self.range(self.bounds[at]);
             let width = self.tape.steps[at].width;
@@ -141,7 +134,8 @@ impl<'a> Orderings<'a> {
             return false;
         };
         let mut guesser = Guesser::new(terms, self.tape, self.bounds, values);
-        for at in self.edges.iter().flat_map(|edge| [edge.low, edge.high]) {
+        let ends = self.edges.iter().flat_map(|edge| [edge.low, edge.high]);
+        for at in ends.take_while(|_| timer.spend(self.tape.steps.len()).is_some()) {
             guesser.steer(at, wanted[at] as u64 & mask(self.tape.steps[at].width));
         }
         self.tape.refresh(terms, values);

@@ -9,7 +9,7 @@ const REACH: u32 = 10;
 pub struct Facts {
     known: TermMap<Bounds>,
     /// Whether some term was left with no possible value.
-    pub contradictory: bool,
+    contradictory: bool,
 }
 
 impl Facts {
@@ -33,9 +33,7 @@ impl Facts {
         let before = self.direct(terms, term);
         let now = before.meet(bounds, width);
         self.contradictory |= now.is_empty();
-        let Some((op, [a, b, _])) = terms.view(term).filter(|_| now != before && !now.is_empty()) else {
-            return;
-        };
+        let Some((op, [a, b, _])) = terms.view(term).filter(|_| now != before && !now.is_empty()) else { return };
         self.known.insert(term, now);
         if reach == 0 {
             return;
@@ -43,8 +41,7 @@ impl Facts {
         let any = Bounds::any(a.width());
         let (x, y) = (self.direct(terms, a), self.direct(terms, b));
         let mut tell = |operand: Term, bounds: Bounds| self.narrow(terms, operand, bounds, reach - 1);
-        let inverse =
-            |op: Op, width: u8, other: Bounds| terms.derive_bounds(op, width, &[term; 3], [now, other, other]);
+        let inverse = |op: Op, to: u8, other: Bounds| terms.derive_bounds(op, to, width, [now, other, other]);
         match (op, now.value()) {
             (Op::Not, _) => tell(a, inverse(Op::Not, width, now)),
             (Op::And, _) => {
@@ -86,22 +83,21 @@ impl Facts {
         }
     }
 
-    /// Bounds for every step; `None` if one has no possible value.
+    /// Bounds for every step; `None` if some term has no possible value.
     pub fn propagate(&self, terms: &Terms, tape: &Tape) -> Option<Vec<Bounds>> {
         let mut all: Vec<Bounds> = Vec::with_capacity(tape.steps.len());
         for step in &tape.steps {
             let mut bounds = self.direct(terms, step.term);
             if step.op.arity() > 0 {
                 let operands = step.operands.map(|operand| all[operand as usize]);
-                let derived = terms.derive_bounds(step.op, step.width, &terms.node(step.term).operands, operands);
-                bounds = bounds.meet(derived, step.width);
+                bounds = bounds.meet(terms.derive_bounds(step.op, step.width, step.from, operands), step.width);
             }
             if bounds.is_empty() {
                 return None;
             }
             all.push(bounds);
         }
-        Some(all)
+        (!self.contradictory).then_some(all)
     }
 
     pub fn bounds(&self, terms: &Terms, term: Term) -> Bounds {

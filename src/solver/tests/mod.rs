@@ -1,16 +1,26 @@
-use std::time::{Duration, Instant};
+mod layers;
+mod limits;
+mod paths;
 
-use super::search::Found;
+use std::time::Duration;
+
+use super::layer::Found;
+use super::limits::Timer;
+use super::ranges::Facts;
 use super::*;
 use crate::term::testing::{Generator, WIDTHS};
-use crate::term::{Op, Tape};
+use crate::term::{Op, Tape, Term, Terms};
 
 fn solver(z3_only: bool) -> Solver {
     Solver::new(Limits { query_time: Duration::from_secs(60), z3_only, ..Limits::default() })
 }
 
-fn far_off() -> Instant {
-    Instant::now() + Duration::from_secs(60)
+fn far_off() -> Timer {
+    Limits { query_time: Duration::from_secs(60), ..Limits::default() }.timer()
+}
+
+fn variables<const N: usize>(terms: &Terms, width: u8) -> [Term; N] {
+    std::array::from_fn(|at| terms.scalar_variable(terms.intern_name(&format!("x{at}")), width))
 }
 
 fn satisfiable(found: Found) -> bool {
@@ -30,9 +40,9 @@ fn z3_and_circuits_agree_with_the_evaluator() {
         roots.extend(generator.variables.iter().map(|variable| terms.equals(variable.term, variable.values[0])));
         let tape = Tape::new(&terms, &roots);
         let shown = terms.to_smt(sample.term, 999);
-        assert!(!satisfiable(z3.solve(&terms, &tape, far_off()).unwrap()), "seed {seed}: {shown}");
+        assert!(!satisfiable(z3.solve(&terms, &tape, &far_off()).unwrap()), "seed {seed}: {shown}");
         if !tape.steps.iter().any(|step| step.op.is_float_arithmetic()) {
-            let found = sat::Sat::default().solve(&terms, &tape, 10_000).unwrap();
+            let found = sat::Sat::default().solve(&terms, &tape, 10_000, &far_off()).unwrap();
             assert!(!satisfiable(found), "seed {seed}: {shown}");
         }
     }
@@ -88,11 +98,11 @@ fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
         let conditions: Vec<_> = (0..6).map(|_| generator.sample(1, 3).term).collect();
         walk(&terms, &mut solver, &conditions, |constraints| {
             let wanted = brute_force(&terms, constraints, variables);
-            let found = bdd::solve(&terms, &Tape::new(&terms, constraints));
+            let found = diagrams::solve(&terms, &Tape::new(&terms, constraints), &far_off());
             assert!(found.is_none_or(|found| satisfiable(found) == wanted), "seed {seed}");
             let tape = Tape::new(&terms, constraints);
             if let Some(bounds) = Facts::learn(&terms, constraints.iter().copied()).propagate(&terms, &tape) {
-                let found = exhaust::solve(&terms, &tape, &bounds, u32::MAX, far_off()).unwrap();
+                let found = enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off()).unwrap();
                 assert_eq!(satisfiable(found), wanted, "seed {seed}");
             }
             wanted
@@ -117,7 +127,7 @@ fn comparisons_of_wide_words_agree_with_z3_alone() {
         let conditions: Vec<_> = (0..9).map(|at| terms.binary(ops[at % 3], operand(), operand())).collect();
         walk(&terms, &mut layered, &conditions, |constraints| {
             let newest_first: Vec<_> = constraints.iter().rev().copied().collect();
-            satisfiable(z3.solve(&terms, &Tape::new(&terms, &newest_first), far_off()).unwrap())
+            satisfiable(z3.solve(&terms, &Tape::new(&terms, &newest_first), &far_off()).unwrap())
         });
     }
     let answered = |layer: Layer| layered.statistics().layers[layer as usize].0;
@@ -140,7 +150,8 @@ fn algebra_proves_identities_and_nothing_else() {
         }
         let differs = [7, 6].map(|at| terms.ne(made[8], made[at]));
         for condition in [differs[0], terms.any(differs), terms.all(differs), terms.not(differs[0])] {
-            if !condition.is_constant() && super::algebra::solve(&Tape::new(&terms, &[condition])).is_some() {
+            if !condition.is_constant() && super::algebra::solve(&Tape::new(&terms, &[condition]), &far_off()).is_some()
+            {
                 assert!(!brute_force(&terms, &[condition], variables), "{}", terms.to_smt(condition, 99));
                 proved += 1;
             }

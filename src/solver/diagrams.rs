@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit, Gates};
-use super::search::Found;
+use super::layer::Found;
+use super::limits::Timer;
 use crate::term::{Op, Tape, Term, TermMap, Terms};
 
 const MOST_STEPS: usize = 400_000;
@@ -48,10 +49,8 @@ impl Diagram {
 
     fn cofactor(&self, bit: Bit, level: u32, high: bool) -> Bit {
         let test = self.tests[bit.wire()];
-        match test.level == level {
-            true => if high { test.high } else { test.low }.negated_if(bit.is_negated()),
-            false => bit,
-        }
+        let branch = if high { test.high } else { test.low };
+        if test.level == level { branch.negated_if(bit.is_negated()) } else { bit }
     }
 }
 
@@ -88,7 +87,7 @@ impl Gates for Diagram {
 }
 
 /// The least model in the diagram's order, or that there is none; `None` if the diagram blows up.
-pub fn solve(terms: &Terms, tape: &Tape) -> Option<Found> {
+pub fn solve(terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
     if tape.variable_terms().map(|variable| usize::from(variable.width())).sum::<usize>() > MOST_INPUT_BITS {
         return None;
     }
@@ -101,14 +100,11 @@ pub fn solve(terms: &Terms, tape: &Tape) -> Option<Found> {
     let terminal = Test { level: u32::MAX, low: Bit::FALSE, high: Bit::FALSE };
     let gates = Diagram { tests: vec![terminal], unique: FxHashMap::default(), computed: FxHashMap::default(), places };
     let mut circuit = Circuit { gates, words: TermMap::default() };
-    let roots = circuit.encode(terms, tape)?;
+    let roots = circuit.encode(terms, tape, timer)?;
     let mut rest = roots.iter().fold(Bit::TRUE, |all, &root| circuit.and(all, root));
     let diagram = circuit.gates;
-    if diagram.exhausted() {
-        return None;
-    }
-    if rest == Bit::FALSE {
-        return Some(Found::Contradiction);
+    if diagram.exhausted() || rest == Bit::FALSE {
+        return (!diagram.exhausted()).then_some(Found::Contradiction);
     }
     let mut set_levels = Vec::new();
     while rest != Bit::TRUE {

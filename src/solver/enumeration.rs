@@ -1,0 +1,150 @@
+//! Exact answers for small domains. [`split`] filters all the solutions of some groups, and
+//! [`solve`] tries every assignment where few bits matter but the arithmetic on them is hard.
+
+use super::group::{Group, Slice};
+use super::layer::Found;
+use super::limits::Timer;
+use super::ranges::Facts;
+use super::rows::Rows;
+use crate::term::{Bounds, Op, Tape, Term, Terms};
+
+const MOST_ROWS: u64 = 1 << 16;
+const MOST_VARIABLES: usize = 16;
+/// The steps that are evaluated together.
+const BATCH: usize = 1 << 16;
+
+/// The most rows to hold, and the most evaluation steps to spend on them.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    rows: usize,
+    work: usize,
+}
+
+impl Budget {
+    /// Quicker than any other layer.
+    pub const SMALL: Budget = Budget { rows: 1 << 12, work: 1 << 17 };
+    /// Quicker than a circuit that divides.
+    pub const LARGE: Budget = Budget { rows: 1 << 18, work: 1 << 24 };
+}
+
+/// A variable's range or the patterns of its demanded bits, whichever are fewer.
+fn candidates(variable: Term, known: Bounds, demanded: u64, most: u64) -> Option<Vec<u64>> {
+    let (span, low) = known.shortest_range();
+    let patterns = u64::MAX.checked_shr(demanded.count_zeros()).unwrap_or(0);
+    let next_pattern = |&pattern: &u64| (pattern != demanded).then(|| pattern.wrapping_sub(demanded) & demanded);
+    (span.min(patterns) < most).then(|| match span <= patterns {
+        true => (0..=span).map(|step| variable.like(low.wrapping_add(step)).raw()).collect(),
+        false => std::iter::successors(Some(0), next_pattern).collect(),
+    })
+}
+
+/// `bounds` hold for each step wherever the roots do. `work` is the most steps to evaluate.
+pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, timer: &Timer) -> Option<Found> {
+    if tape.variables.len() > MOST_VARIABLES {
+        return None;
+    }
+    let roots: Vec<Term> = tape.root_terms().collect();
+    let (demanded, most) = (terms.demanded_bits(&roots), MOST_ROWS.min(u64::from(work) / tape.steps.len() as u64));
+    let (mut rows, mut columns) = (1, indexmap::IndexMap::new());
+    for (variable, &at) in tape.variable_terms().zip(&tape.variables) {
+        let values = candidates(variable, bounds[at as usize], demanded[&variable], most / rows as u64)?;
+        let period = rows;
+        rows *= values.len();
+        columns.insert(variable, move |row: usize| values[row / period % values.len()]);
+    }
+    let batch = BATCH.div_ceil(tape.steps.len()).max(16);
+    for first in (0..rows).step_by(batch) {
+        timer.spend(batch * tape.steps.len())?;
+        let holds = tape.holds_on_rows(terms, batch.min(rows - first), |variable, cells| {
+            let column = &columns[&variable];
+            (first..).zip(cells).for_each(|(row, cell)| *cell = column(row));
+        });
+        if let Some(found) = holds.iter().position(|&holds| holds) {
+            return Some(Found::Model(columns.values().map(|column| column(first + found)).collect()));
+        }
+    }
+    Some(Found::Contradiction)
+}
+
+/// The variables that make up a word, lowest first, if it is nothing but distinct variables.
+fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
+    match terms.view(word)? {
+        (Op::Variable(_), _) => Some(vec![word]),
+        (Op::Concat, [high, low, _]) => {
+            let (low, high) = (parts(terms, low)?, parts(terms, high)?);
+            high.iter().all(|part| !low.contains(part)).then(|| [low, high].concat())
+        }
+        _ => None,
+    }
+}
+
+/// Every solution of a group whose words all have narrow ranges.
+fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &Timer) -> Option<Rows> {
+    let only_orders_unknowns = |&constraint: &Term| {
+        let comparison = terms.under(Op::Not, constraint).map_or(constraint, |[inner, ..]| inner);
+        let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
+        matches!(terms.view(comparison), Some((Op::Eq | Op::ULt | Op::SLt, [a, b, _])) if is_wide(a) && is_wide(b))
+    };
+    if group.variables.len() > MOST_VARIABLES
+        || group.constraints.len() > 64
+        || group.constraints.iter().all(only_orders_unknowns)
+    {
+        return None;
+    }
+    let facts = Facts::learn(terms, group.constraints.iter().copied());
+    let tape = Tape::new(terms, &group.constraints.iter().copied().collect::<Vec<_>>());
+    let (mut ranges, mut covered, mut size) = (Vec::new(), Vec::new(), 1usize);
+    // Backwards, so that a word is met before its bytes.
+    for step in tape.steps.iter().rev() {
+        let Some(parts) = parts(terms, step.term).filter(|parts| parts.iter().all(|part| !covered.contains(part)))
+        else {
+            continue;
+        };
+        let (span, low) = facts.direct(terms, step.term).shortest_range();
+        if span < most as u64 {
+            size *= span as usize + 1;
+            covered.extend(&parts);
+            ranges.push((parts, low, span as usize + 1));
+        }
+        if size > most || size * tape.steps.len() > work || span >= most as u64 && step.op != Op::Concat {
+            return None;
+        }
+    }
+    let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
+    // Joining two comparisons can leave a variable of the group in no constraint.
+    let candidates = candidates.reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
+    Some(candidates.partition(terms, &tape, timer)?[0].compacted())
+}
+
+/// The groups on which the condition holds and fails, if the slice has few enough solutions.
+pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &Timer) -> Option<[Option<Group>; 2]> {
+    let condition = tape.steps[tape.roots[0] as usize].term;
+    // Rows that were worth making are worth keeping up.
+    let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
+    let held = if held > Budget::SMALL.rows || tape.multiplies() { held } else { 0 };
+    let mut room = budget.rows.min(budget.work / tape.steps.len()).max(held.min(Budget::LARGE.work / tape.steps.len()));
+    let is_free = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
+    let free: Vec<Term> = tape.variable_terms().filter(is_free).collect();
+    room = room.checked_shr(free.iter().map(|variable| u32::from(variable.width())).sum())?;
+    let mut factors = Vec::new();
+    for group in slice {
+        let rows = match &group.rows {
+            Some(rows) => rows.clone(),
+            None => from_ranges(terms, group, room, budget.work, timer)?,
+        };
+        room /= rows.len();
+        factors.push(rows);
+    }
+    if room == 0 {
+        return None;
+    }
+    factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
+    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape, timer)?;
+    let joined = Group::join(terms, slice, condition);
+    let mut constraints = [condition, terms.not(condition)].into_iter();
+    Some(sides.map(|rows| {
+        let constraint = constraints.next()?;
+        let group = joined.with(terms, constraint, Some(rows.first(&joined.variables)?), true);
+        Some(Group { rows: Some(rows), repeatable: true, ..group })
+    }))
+}

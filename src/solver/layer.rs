@@ -1,0 +1,41 @@
+//! The layers by name, and what one can say about a query.
+
+use std::time::{Duration, Instant};
+
+use crate::term::Term;
+
+macro_rules! layers {
+    ($($layer:ident $name:literal),*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Layer { $($layer),* }
+
+        impl Layer {
+            pub const ALL: [(Layer, &str); 10] = [$((Layer::$layer, $name)),*];
+        }
+    };
+}
+
+layers!(Cache "cache", Enumeration "enumeration", Ranges "ranges", Cores "cores", Orderings "orderings",
+    Guessing "guessing", Algebra "algebra", Sat "sat", Diagrams "diagrams", Z3 "z3");
+
+/// For each layer, the queries it answered and the time it took, failures included.
+#[derive(Debug, Clone, Default)]
+pub struct Statistics {
+    pub layers: [(u64, Duration); Layer::ALL.len()],
+}
+
+impl Statistics {
+    pub(super) fn record(&mut self, layer: Layer, answered: bool, started: Instant) {
+        self.layers[layer as usize].0 += u64::from(answered);
+        self.layers[layer as usize].1 += started.elapsed();
+    }
+}
+
+/// A layer's claim about a tape's roots.
+pub enum Found {
+    /// A value for each of the tape's variables.
+    Model(Vec<u64>),
+    Contradiction,
+    /// Roots that contradict each other.
+    Core(Vec<Term>),
+}

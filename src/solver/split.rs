@@ -1,0 +1,206 @@
+//! Splits a path on a condition: from the cache, by filtering known solutions, or by a search.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::cross_check::CrossCheck;
+use super::enumeration::{self, Budget};
+use super::group::{Extension, Group, PathCondition, Slice};
+use super::layer::{Layer, Statistics};
+use super::limits::{CACHE_ENTRIES, CACHE_ROWS, Limits};
+use super::ranges::Facts;
+use super::rows::Rows;
+use super::search::{Answer, Effort, Search};
+use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms};
+
+/// One side of a condition.
+#[derive(Clone)]
+pub enum Side {
+    Feasible(Extension),
+    Infeasible,
+    Unknown,
+}
+
+type SplitKey = (Term, SmallVec<[u64; 2]>);
+
+pub struct Solver {
+    splits: FxHashMap<SplitKey, [Side; 2]>,
+    /// The rows that the groups in `splits` hold.
+    cached_rows: usize,
+    supports: TermMap<Box<[u32]>>,
+    pub(super) search: Search,
+    effort: Effort,
+    pub(super) cross_check: Option<CrossCheck>,
+}
+
+impl Solver {
+    pub fn new(limits: Limits) -> Solver {
+        Solver::with_effort(limits, Effort::Full)
+    }
+
+    pub(super) fn with_effort(limits: Limits, effort: Effort) -> Solver {
+        let (splits, cached_rows, supports) = Default::default();
+        let cross_check = limits.cross_check.then(|| CrossCheck::new(limits.clone()));
+        Solver { splits, cached_rows, supports, search: Search::new(limits), effort, cross_check }
+    }
+
+    /// Whether the run has been told to end.
+    pub fn is_stopped(&self) -> bool {
+        self.search.limits.stopped()
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.search.statistics
+    }
+
+    /// The side on which the condition holds, then the other. At least one is feasible.
+    pub fn split(&mut self, terms: &Terms, path: &PathCondition, condition: Term) -> [Side; 2] {
+        if let Some(value) = condition.value() {
+            return implied(value == 1);
+        }
+        let slice = self.slice(terms, path, condition);
+        let key = (condition, slice.iter().map(|group| group.id).collect());
+        let (layer, sides) = match self.splits.get(&key) {
+            Some(sides) => (Layer::Cache, sides.clone()),
+            None => self.split_afresh(terms, &slice, condition),
+        };
+        if layer == Layer::Cache {
+            self.search.statistics.layers[layer as usize].0 += 1;
+        } else if !sides.iter().any(|side| matches!(side, Side::Unknown)) {
+            if self.splits.len() >= CACHE_ENTRIES || self.cached_rows >= CACHE_ROWS {
+                self.splits.clear();
+                self.cached_rows = 0;
+            }
+            self.splits.insert(key, sides.clone());
+        }
+        if let Some(check) = &mut self.cross_check {
+            for (side, taken) in sides.iter().zip([condition, terms.not(condition)]) {
+                if !matches!(side, Side::Unknown) {
+                    check.expect(terms, layer, constraints(&slice).chain([taken]), matches!(side, Side::Feasible(_)));
+                }
+            }
+        }
+        sides
+    }
+
+    fn slice<'a>(&mut self, terms: &Terms, path: &'a PathCondition, term: Term) -> Slice<'a> {
+        if let Support::One(variable) = terms.node(term).support {
+            return path.slice(&[variable]);
+        }
+        if self.supports.len() >= CACHE_ENTRIES {
+            self.supports.clear();
+        }
+        let support = || terms.variables(&[term]).into_iter().map(Term::index).collect();
+        path.slice(self.supports.entry(term).or_insert_with(support))
+    }
+
+    #[cold]
+    fn split_afresh(&mut self, terms: &Terms, slice: &Slice, condition: Term) -> (Layer, [Side; 2]) {
+        let (conditions, timer) = ([condition, terms.not(condition)], &self.search.limits.timer());
+        let extension =
+            |side: usize, group| Side::Feasible(Extension(Some((conditions[side], triomphe::Arc::new(group)))));
+        let (tape, z3_only) = (Tape::new(terms, &[condition]), self.search.limits.z3_only);
+        let enumerate = |solver: &mut Solver, budget: Budget| {
+            let started = Instant::now();
+            let sides = (!z3_only).then(|| enumeration::split(terms, slice, &tape, budget, timer))??;
+            solver.search.statistics.record(Layer::Enumeration, true, started);
+            solver.cached_rows += sides.iter().flatten().flat_map(|group| &group.rows).map(Rows::len).sum::<usize>();
+            Some(match sides {
+                [Some(holds), Some(fails)] => [extension(0, holds), extension(1, fails)],
+                [holds, _] => implied(holds.is_some()),
+            })
+        };
+        if let Some(sides) = enumerate(self, Budget::SMALL) {
+            return (Layer::Enumeration, sides);
+        }
+        let joined = Group::join(terms, slice, condition);
+        let known = usize::from(!tape.holds(&tape.evaluate(terms, |variable| joined.value(variable))));
+        let (open, mut answer) = (conditions[1 - known], None);
+        // Whether a guess succeeds depends on the model, and which groups have rows must not depend on history.
+        if joined.repeatable && tape.multiplies() && !z3_only {
+            answer = self.search.solve(terms, &joined, open, Effort::NoCircuit, timer);
+            if let Some(sides) = answer.is_none().then(|| enumerate(self, Budget::LARGE)).flatten() {
+                return (Layer::Enumeration, sides);
+            }
+        }
+        let (layer, other) = match answer.or_else(|| self.search.solve(terms, &joined, open, self.effort, timer)) {
+            None => (Layer::Z3, Side::Unknown),
+            Some(Answer { layer, model: None }) => return (layer, implied(known == 0)),
+            Some(Answer { layer, model }) => {
+                let repeatable = matches!(layer, Layer::Orderings | Layer::Guessing);
+                (layer, extension(1 - known, joined.with(terms, open, model, repeatable)))
+            }
+        };
+        let mut sides = [extension(known, joined.with(terms, conditions[known], None, true)), other];
+        sides.rotate_left(known);
+        (layer, sides)
+    }
+
+    /// Adds the condition if it can hold, and says whether it can; `None` if that is unknown.
+    pub fn assume(&mut self, terms: &Terms, path: &mut PathCondition, condition: Term) -> Option<bool> {
+        match self.split(terms, path, condition) {
+            [Side::Feasible(extension), _] => path.extend(extension),
+            [Side::Infeasible, _] => return Some(false),
+            [Side::Unknown, _] => return None,
+        }
+        Some(true)
+    }
+
+    /// Bounds that hold on the path. They depend on its constraints alone, not on any model.
+    pub fn bounds(&mut self, terms: &Terms, path: &PathCondition, term: Term) -> Bounds {
+        if term.is_constant() {
+            return terms.bounds(term);
+        }
+        let slice = self.slice(terms, path, term);
+        let bounds = Facts::learn(terms, constraints(&slice)).bounds(terms, term);
+        if let Some(check) = &mut self.cross_check {
+            check.expect_bounds(terms, constraints(&slice), term, bounds);
+        }
+        bounds
+    }
+
+    /// Some value that the term can have. Which one depends on history, so it must not pick a path.
+    pub fn any_value(&mut self, terms: &Terms, path: &PathCondition, term: Term) -> u64 {
+        let joined = Group::join(terms, &self.slice(terms, path, term), term);
+        terms.evaluate(term, |variable| joined.value(variable))
+    }
+
+    /// Whether any constraint on the path mentions a variable of the term.
+    pub fn constrains(&mut self, terms: &Terms, path: &PathCondition, term: Term) -> bool {
+        !term.is_constant() && !self.slice(terms, path, term).is_empty()
+    }
+
+    /// The path's constraints that rule the condition out, oldest first; none is spare unless a query
+    /// timed out. Each round adds constraints, newest first, until one proves to be needed.
+    pub fn core(&mut self, terms: &Terms, path: &PathCondition, condition: Term) -> Vec<Term> {
+        let slice = self.slice(terms, path, condition);
+        let related: TermSet = slice.iter().flat_map(|group| group.variables.iter().copied()).collect();
+        let mut candidates = path.constraints();
+        candidates
+            .retain(|&constraint| terms.variables(&[constraint]).iter().any(|variable| related.contains(variable)));
+        let (mut core, mut needed, mut next) = (Vec::new(), PathCondition::default(), condition);
+        while self.assume(terms, &mut needed, next) != Some(false) {
+            let mut trial = needed.clone();
+            let contradicts = |&other: &Term| self.assume(terms, &mut trial, other) == Some(false);
+            let Some(at) = candidates.iter().rposition(contradicts) else {
+                return [core, candidates].concat();
+            };
+            next = candidates[at];
+            core.push(next);
+            candidates.drain(..=at);
+        }
+        core
+    }
+}
+
+fn constraints(slice: &Slice) -> impl Iterator<Item = Term> {
+    slice.iter().flat_map(|group| group.constraints.iter().copied())
+}
+
+fn implied(holds: bool) -> [Side; 2] {
+    let mut sides = [Side::Infeasible, Side::Infeasible];
+    sides[usize::from(!holds)] = Side::Feasible(Extension(None));
+    sides
+}
