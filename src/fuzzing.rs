@@ -1,16 +1,15 @@
 //! What the fuzz targets in `tests/fuzz` call. Each reads bytes as a command would, then uses what it read.
 
 use std::hint::black_box;
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::explore::News;
+use crate::analysis::{self, Options};
 use crate::machine::FaultKind;
+use crate::output::text::{self, Style};
+use crate::output::{json_line, sarif};
 use crate::program::Program;
-use crate::query::{self, Options};
 use crate::record::{Combination, Report};
-use crate::report::{self, Style};
 use crate::source::Sources;
 use crate::{load, saved};
 
@@ -102,19 +101,13 @@ fn explore(program: &Arc<Program>, options: &Options) {
         ..options.clone()
     };
     for (entry, _) in program.own_functions(0).take(MOST_FUNCTIONS) {
-        if let Ok(settings) = options.settings(program, entry) {
-            let listen = |_: News<()>| ControlFlow::Continue(());
-            show(&program.sources, &query::check(&query::image(program, settings), options.plan(), listen));
+        if let Ok(report) = analysis::check(program, entry, &options, &mut ()) {
+            show(&program.sources, &report);
         }
     }
 }
 
 fn show(sources: &Sources, report: &Report) {
-    let faults: Vec<_> = report.faults.iter().map(|fault| report::fault(sources, fault, None, Style(false))).collect();
-    black_box((
-        faults,
-        report::closing(report, Style(false)),
-        report::sarif(report),
-        report::json_line("summary", report),
-    ));
+    let faults: Vec<_> = report.faults.iter().map(|fault| text::fault(sources, fault, None, Style(false))).collect();
+    black_box((faults, text::closing(report, Style(false)), sarif(report), json_line("summary", report)));
 }

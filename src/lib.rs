@@ -24,13 +24,13 @@
 
 #![warn(missing_docs)]
 
+mod analysis;
 mod api;
 mod cli;
-mod coverage;
-mod emit;
 mod error;
 mod explore;
 mod expression;
+mod frontend;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod interp;
@@ -40,21 +40,21 @@ mod list;
 mod load;
 mod machine;
 mod memory;
+mod merge;
+mod output;
 mod program;
-mod query;
 mod record;
-mod report;
 mod saved;
 mod solver;
 mod source;
 mod syntax;
 mod term;
 
+pub use analysis::{Options, Stop, Summary, Write};
 pub use api::{Call, Ended, Program};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
 pub use expression::{Expression, Operator};
 pub use machine::{Assignment, Bits, FaultKind, SourceLine, Witness};
-pub use query::{Options, Stop, Summary, Write};
 pub use record::{Fault, Gap, Location, Object, Outcome, Path, Report, Verdict};

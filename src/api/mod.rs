@@ -8,13 +8,15 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::analysis::{self, Options, Pair, Summary};
 use crate::error::Error;
-use crate::explore::{News, Visitor, explore};
-use crate::load::{self, Compiler};
-use crate::machine::Settings;
-use crate::query::{self, Options, Pair, Summary};
-use crate::record::{Path, Recorder, Report};
+use crate::explore::{EndedPath, Kept, Needs, Observer};
+use crate::frontend::{self, CompilerFlags};
+use crate::load;
+use crate::machine::Recording;
+use crate::record::{Path, Report};
 use crate::source::{FileId, Sources};
 
 /// Files of IL, checked and linked with each other and the built-in C library.
@@ -25,15 +27,30 @@ pub struct Program {
     files: Vec<FileId>,
 }
 
-fn go_on<T>(_: News<T>) -> ControlFlow<()> {
-    ControlFlow::Continue(())
+/// Hands paths to the caller until it breaks.
+struct Listener<'a, F> {
+    each: F,
+    interrupt: &'a AtomicBool,
+}
+
+impl<F: FnMut(Path) -> ControlFlow<()>> Observer for Listener<'_, F> {
+    fn needs(&self) -> Needs {
+        Needs { record: Recording { blocks: true, ..Recording::default() }, kept: Kept::All, listing: None }
+    }
+
+    fn path(&mut self, path: &mut EndedPath) {
+        if !self.interrupt.load(Ordering::Relaxed) && (self.each)(path.record()).is_break() {
+            self.interrupt.store(true, Ordering::Relaxed);
+        }
+    }
 }
 
 impl Program {
     /// Reads and links files. One that ends in `.c` goes through cproc.
     pub fn load(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Program, Error> {
         let mut sources = Sources::default();
-        let files = paths.into_iter().map(|path| load::add_file(&mut sources, &path.into(), &Compiler::default()));
+        let files =
+            paths.into_iter().map(|path| frontend::add_file(&mut sources, &path.into(), &CompilerFlags::default()));
         let files = files.collect::<Result<_, _>>()?;
         Program::link(sources, files)
     }
@@ -54,8 +71,8 @@ impl Program {
         self.linked.own_functions(0).map(|(_, function)| &*function.ir.name)
     }
 
-    fn settings(&self, function: &str, options: &Options) -> Result<Settings, Error> {
-        options.settings(&self.linked, load::find_function(&self.linked, 0, function)?)
+    fn find(&self, function: &str) -> Result<u32, Error> {
+        load::find_function(&self.linked, 0, function)
     }
 
     /// Hands each feasible path to `each` as it is found, in the order of a listing. A break ends
@@ -64,30 +81,21 @@ impl Program {
         &self,
         function: &str,
         options: &Options,
-        mut each: impl FnMut(Path) -> ControlFlow<()>,
+        each: impl FnMut(Path) -> ControlFlow<()>,
     ) -> Result<Report, Error> {
-        let settings = Settings { merge: false, record_blocks: true, ..self.settings(function, options)? };
-        let image = query::image(&self.linked, settings);
-        let recorder = Recorder::new(&image);
-        let visitor: Visitor<Path> = Box::new(move |machine, ending, model| recorder.record(machine, ending, model));
-        let mut flow = ControlFlow::Continue(());
-        Ok(explore(&image, options.plan(), Some(visitor), |news| {
-            if let (News::Path(path), ControlFlow::Continue(())) = (news, flow) {
-                flow = each(path);
-            }
-            flow
-        }))
+        let options = Options { no_merge: true, interrupt: Arc::default(), ..options.clone() };
+        let mut listener = Listener { each, interrupt: &options.interrupt };
+        analysis::check(&self.linked, self.find(function)?, &options, &mut listener)
     }
 
     /// Looks for faults, merging paths where that pays.
     pub fn check(&self, function: &str, options: &Options) -> Result<Report, Error> {
-        Ok(query::check(&query::image(&self.linked, self.settings(function, options)?), options.plan(), go_on))
+        analysis::check(&self.linked, self.find(function)?, options, &mut ())
     }
 
     /// The function as expressions over its inputs.
     pub fn summarize(&self, function: &str, options: &Options) -> Result<Summary, Error> {
-        let entry = load::find_function(&self.linked, 0, function)?;
-        query::summarize(&self.linked, entry, options, options.plan(), go_on)
+        analysis::summarize(&self.linked, self.find(function)?, options, drop)
     }
 
     /// Proves that `function` behaves as `other`'s `rival` does, or reports a
@@ -102,7 +110,7 @@ impl Program {
             }
         };
         let pair = Pair(load::find_function(&linked, 0, function)?, load::find_function(&linked, rival_unit, rival)?);
-        query::compare(&linked, pair, options, options.plan(), go_on)
+        analysis::compare(&linked, pair, options, &mut ())
     }
 
     fn copy_files(&self, target: &mut Sources) -> Result<Vec<FileId>, Error> {

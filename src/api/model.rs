@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::analysis::Options;
 use crate::expression::{Expression, Scope};
 use crate::machine::{Assumption, Ending, FaultKind, Intent, Machine, OrEnd, Passed, Place, Returned};
 use crate::memory::Value;
-use crate::query::Options;
 use crate::term::{NameId, Term};
 
 /// One call of a modelled function. A method that gives [`Ended`] has ended this path, and the
@@ -53,7 +53,7 @@ impl Options {
     ) {
         let assumption = Assumption::Declared(format!("`{function}` behaves as its model does"));
         let run = move |machine: &mut Machine, arguments: &[Passed]| {
-            machine.assumptions.insert(assumption.clone());
+            machine.note(assumption.clone());
             let scope = Arc::new(Scope { arena: machine.terms.arena().clone(), short_names: Vec::new() });
             let earlier_forks = machine.forks.len();
             let mut call = Call { machine, arguments, scope, unknowns: Vec::new(), stores: Vec::new() };
@@ -76,7 +76,7 @@ impl Call<'_, '_> {
     pub fn unknown(&mut self, name: &str, width: u8) -> Expression {
         let term = self.machine.fresh(name, width.clamp(8, 64).next_power_of_two(), false);
         self.unknowns.extend(self.machine.state.world.inputs.last().map(|input| input.name));
-        self.machine.mutated = false;
+        self.machine.allow_forks();
         self.scope.expression(term, false)
     }
 

@@ -1,98 +1,16 @@
-//! The commands, and the arguments that several of them share.
+//! The arguments that several commands share.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::{ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::{ColorChoice, ValueEnum};
 
-use super::{check, combine, equiv, list, replay, run, summary};
+use crate::analysis::Options;
 use crate::error::Error;
-use crate::load::{self, Compiler};
+use crate::frontend::CompilerFlags;
+use crate::load;
+use crate::output::text::Reproduction;
 use crate::program::Program;
-use crate::query::Options;
-use crate::report::Reproduction;
-
-const EXAMPLES: &str = "\
-Examples:
-  qsym input.qbe main                        List every path, with its locals and a model
-  qsym check parser.c parse --arg 1=str:6    Look for bugs on any string of up to 6 bytes
-  qsym check --all library.c                 Check each exported function
-  qsym parser.c parse -q --emit-tests out    Write unit tests that cover every branch
-  qsym maze.c play --reach win               Find inputs that get to a function or block
-  qsym equiv old.qbe new.qbe                 Prove that a rewrite changed nothing
-  qsym run program.qbe -- one two            Run it once, with every check
-
-Exit status:
-  0 verified, 1 refuted, 2 bad usage or input, 3 incomplete";
-
-/// A symbolic executor for the QBE intermediate language.
-///
-/// With no command, lists every feasible path of FUNCTION. A FILE holds IL, or C if it ends in .c;
-/// `-` is standard input.
-#[derive(Parser)]
-#[command(name = "qsym", after_help = EXAMPLES, max_term_width = 120)]
-#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
-#[command(override_usage = "qsym [OPTIONS] FILE... FUNCTION\n       qsym COMMAND ...")]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub list: list::Arguments,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Report only faults and the verdict
-    Check(check::Arguments),
-    /// Run `main` once, with the program's own output and exit status
-    Run(run::Arguments),
-    /// Print the result, the memory written and the faults as expressions over the inputs
-    Summary(summary::Arguments),
-    /// Prove that two functions behave alike, or find an input on which they differ
-    Equiv(equiv::Arguments),
-    /// Run saved tests again: .ktest files, or the paths in the output of --format json
-    Replay(replay::Arguments),
-    /// Join the JSON reports of shards into one verdict
-    Combine(combine::Arguments),
-    /// Parse and type-check, as qbe would
-    Validate {
-        /// IL or C
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-        #[command(flatten)]
-        compiler: Compiler,
-        #[command(flatten)]
-        display: Display,
-    },
-    /// Print qsym.h, which declares the calls of a harness
-    Header,
-    /// Print a completion script
-    Completions {
-        /// The shell that will read it
-        shell: clap_complete::Shell,
-    },
-    /// Print the man page
-    Man {
-        /// Write it here instead, with a page for each command
-        directory: Option<PathBuf>,
-    },
-}
-
-impl Arguments {
-    pub fn display(&self) -> Option<&Display> {
-        match &self.command {
-            None => Some(&self.list.common.display),
-            Some(Command::Check(check)) => Some(&check.common.display),
-            Some(Command::Run(run)) => Some(&run.common.display),
-            Some(Command::Summary(summary)) => Some(&summary.common.display),
-            Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
-            Some(Command::Replay(replay)) => Some(&replay.common.display),
-            Some(Command::Combine(combine)) => Some(&combine.display),
-            Some(Command::Validate { display, .. }) => Some(display),
-            Some(Command::Header | Command::Completions { .. } | Command::Man { .. }) => None,
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -134,6 +52,23 @@ pub enum Locals {
     None,
 }
 
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "C files")]
+pub struct Compiler {
+    /// Look for headers in DIR
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl Compiler {
+    pub fn flags(&self) -> CompilerFlags {
+        CompilerFlags { includes: self.includes.clone(), defines: self.defines.clone() }
+    }
+}
+
 /// The options of every command that runs a program.
 #[derive(Debug, Clone, clap::Args)]
 pub struct Common {
@@ -154,7 +89,7 @@ impl Common {
         if files.is_empty() {
             return Err(missing());
         }
-        let program = load::load(&[files], &self.compiler)?;
+        let program = load::load(&[files], &self.compiler.flags())?;
         let found = load::find_function(&program, 0, &function.to_string_lossy());
         found.map(|entry| (program, entry)).map_err(|error| if is_file_name { missing() } else { error })
     }
@@ -169,7 +104,7 @@ impl Common {
     ) -> Reproduction<'a> {
         let mut all = vec!["qsym".to_owned(), command.to_owned()];
         all.extend(words.iter().map(|word| word.display().to_string()));
-        all.extend(self.compiler.words().into_iter().chain(self.options.words()));
+        all.extend(self.compiler.flags().words().into_iter().chain(self.options.words()));
         Reproduction { words: all, declarations: &self.options.args, function: &program.function(entry).ir }
     }
 }

@@ -3,13 +3,10 @@
 use std::path::PathBuf;
 
 use super::arguments::{Common, Format};
-use super::outputs::{self, Outputs};
-use super::table::Rows;
+use super::outputs;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::load;
-use crate::machine::Settings;
-use crate::program::Program;
+use crate::{analysis, load};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -29,42 +26,30 @@ pub struct Arguments {
     outputs: outputs::Arguments,
 }
 
-pub fn check(arguments: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn check(
+    Arguments { words, all, no_merge, mut common, outputs }: Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
     terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif])?;
-    if arguments.all {
-        return check_all(&arguments, terminal);
+    common.options.no_merge = no_merge;
+    outputs.apply(&mut common)?;
+    if !all {
+        return outputs.check(&words, &common, false, terminal);
     }
-    let Arguments { words, common, .. } = &arguments;
-    let (program, entry) = common.load_function(words)?;
-    let settings = arguments.settings(&program, entry)?;
-    let mut outputs = Outputs::open(&arguments.outputs, common, &program, words)?;
-    let (plan, reproduction) = (terminal.plan(&common.options), common.reproduction("check", words, &program, entry));
-    let mut report = outputs.explore(settings, plan, false, terminal, Some(reproduction))?;
-    outputs.finish(&mut report, terminal)?;
-    Ok(terminal.conclude(report))
-}
-
-impl Arguments {
-    fn settings(&self, program: &Program, entry: u32) -> Result<Settings, Error> {
-        Ok(Settings { merge: !self.no_merge, ..self.common.options.settings(program, entry)? })
-    }
-}
-
-fn check_all(arguments: &Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
-    let Arguments { words, common, .. } = arguments;
-    let program = load::load(&[words], &common.compiler)?;
-    let exported: Vec<_> = program.own_functions(0).filter(|(_, function)| function.ir.linkage.export).collect();
-    if exported.is_empty() {
+    let program = load::load(&[&words], &common.compiler.flags())?;
+    let exported = program.own_functions(0).filter(|(_, function)| function.ir.linkage.export);
+    let entries: Vec<u32> = exported.map(|(entry, _)| entry).collect();
+    if entries.is_empty() {
         return Err(Error::with_help("no function is exported", "name the one to check in place of --all"));
     }
-    let mut outputs = Outputs::open(&arguments.outputs, common, &program, words)?;
-    let mut rows = Rows::new(terminal, exported.iter().map(|(_, function)| &*function.ir.name));
-    for (entry, function) in exported {
-        let plan = rows.plan(&common.options);
-        let report = outputs.explore(arguments.settings(&program, entry)?, plan, false, rows.terminal, None)?;
-        let words = [&words[..], &[PathBuf::from(&*function.ir.name)]].concat();
-        rows.add(&report.verdict.to_string(), report, common.reproduction("check", &words, &program, entry));
+    let (mut printer, options) = outputs.open(&common, &words, &program, false, terminal)?;
+    printer.begin_table(entries.iter().copied());
+    let mut report = analysis::check_each(&program, &entries, &options, &mut printer)?;
+    printer.finish(&mut report)?;
+    for fault in &report.faults {
+        let (words, entry) =
+            ([&words[..], &[fault.entry.clone().into()]].concat(), load::find_function(&program, 0, &fault.entry)?);
+        terminal.print_fault(&program.sources, fault, Some(&common.reproduction("check", &words, &program, entry)));
     }
-    outputs.finish(&mut rows.total, rows.terminal)?;
-    Ok(rows.conclude(&program.sources))
+    Ok(terminal.conclude(report))
 }

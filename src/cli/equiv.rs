@@ -4,13 +4,11 @@ use std::path::PathBuf;
 use std::slice::from_ref;
 
 use super::arguments::{Common, Format};
-use super::table::Rows;
+use super::outputs;
 use super::terminal::Terminal;
+use crate::analysis::{self, Pair};
 use crate::error::Error;
 use crate::load;
-use crate::program::Program;
-use crate::query::{self, Pair};
-use crate::record::{Gap, Location, Report, Verdict};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -34,13 +32,13 @@ pub fn equiv(Arguments { words, common }: Arguments, terminal: &mut Terminal) ->
     };
     let units = [from_ref(old), from_ref(new)];
     let units = if old == new { &units[..1] } else { &units };
-    let program = load::load(units, &common.compiler)?;
+    let program = load::load(units, &common.compiler.flags())?;
     let find = |unit, name: &PathBuf| load::find_function(&program, unit, &name.to_string_lossy());
     let pair = Pair(find(0, first)?, find(units.len() - 1, second)?);
-    let reproduction = common.reproduction("equiv", &words, &program, pair.0);
-    let plan = terminal.plan(&common.options);
-    let listen = |news: crate::explore::News<()>| terminal.hear(news, Some((&program.sources, &reproduction)));
-    let report = query::compare(&program, pair, &common.options, plan, listen)?;
+    let (mut printer, options) = outputs::Arguments::default().open(&common, &[], &program, false, terminal)?;
+    printer.reproduction = Some(common.reproduction("equiv", &words, &program, pair.0));
+    let report = analysis::compare(&program, pair, &options, &mut printer)?;
+    drop(printer);
     Ok(terminal.conclude(report))
 }
 
@@ -48,45 +46,26 @@ fn compare_files([old, new]: [&PathBuf; 2], common: &Common, terminal: &mut Term
     if !common.options.args.is_empty() {
         return Err(Error::new("--arg needs the two functions to be named"));
     }
-    let program = load::load(&[from_ref(old), from_ref(new)], &common.compiler)?;
-    let pairs = query::shared_functions(&program);
+    let program = load::load(&[from_ref(old), from_ref(new)], &common.compiler.flags())?;
+    let pairs = analysis::shared_functions(&program);
     if pairs.is_empty() {
         return Err(Error::new(format!("{} and {} share no function's name", old.display(), new.display())));
     }
-    let name = |pair: &Pair| &*program.function(pair.0).ir.name;
-    let mut rows = Rows::new(terminal, pairs.iter().map(name));
-    for &pair in &pairs {
-        let plan = rows.plan(&common.options);
-        let report = match pair.have_one_signature(&program) {
-            true => query::compare(&program, pair, &common.options, plan, |news| rows.terminal.hear(news, None))?,
-            false => incomparable(&program, pair),
-        };
-        let word = match report.verdict {
-            Verdict::Verified if pair.are_identical(&program) => "identical",
-            Verdict::Verified => "equivalent",
-            Verdict::Incomplete => "incomplete",
-            Verdict::Refuted => "different",
-        };
-        let words = [old.clone(), name(&pair).into(), new.clone(), name(&pair).into()];
-        rows.add(word, report, common.reproduction("equiv", &words, &program, pair.0));
-    }
+    let (mut printer, options) = outputs::Arguments::default().open(common, &[], &program, false, terminal)?;
+    printer.begin_table(pairs.iter().map(|pair| pair.0));
+    let report = analysis::compare_each(&program, &pairs, &options, &mut printer)?;
+    drop(printer);
     for (unit, file) in [old, new].into_iter().enumerate() {
         let is_unpaired = |number: u32| pairs.iter().all(|pair| [pair.0, pair.1][unit] != number);
         for (_, function) in program.own_functions(unit).filter(|&(number, _)| is_unpaired(number)) {
             let text = format!("only {} has `{}`", file.display(), function.ir.name);
-            rows.terminal.say(&format!("{}\n", crate::source::printable(&text)));
+            terminal.say(&format!("{}\n", crate::source::printable(&text)));
         }
     }
-    Ok(rows.conclude(&program.sources))
-}
-
-fn incomparable(program: &Program, pair: Pair) -> Report {
-    let function = &program.function(pair.1).ir;
-    let mut report = Report { function: Some(function.name.to_string()), ..Report::default() };
-    report.add_gap(Gap {
-        reason: "signature".into(),
-        message: "the two take or return different types, so they were not compared".into(),
-        location: Some(Location::of_function(program, function)),
-    });
-    report
+    for fault in &report.faults {
+        let (name, entry) = (PathBuf::from(&fault.entry), load::find_function(&program, 0, &fault.entry)?);
+        let words = [old.clone(), name.clone(), new.clone(), name];
+        terminal.print_fault(&program.sources, fault, Some(&common.reproduction("equiv", &words, &program, entry)));
+    }
+    Ok(terminal.conclude(report))
 }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use super::arguments::{Common, Format};
-use super::outputs::{self, Outputs};
+use super::outputs;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::machine::Settings;
 
 /// Each path of a loop repeats the branches before it, so the listing grows with their square.
 const MAX_BRANCHES: usize = 1000;
@@ -26,18 +25,19 @@ pub struct Arguments {
     outputs: outputs::Arguments,
 }
 
-pub fn list(Arguments { words, merge, common, outputs }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn list(Arguments { words, merge, mut common, outputs }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("a listing", &[Format::Text, Format::Json, Format::Sarif])?;
-    let (program, entry) = common.load_function(&words)?;
-    let mut settings = common.options.settings(&program, entry)?;
     // A search for a target lists nothing, and so runs as `check` does.
-    if !outputs.has_target() {
-        settings = Settings { merge, max_decisions: common.options.max_branches.unwrap_or(MAX_BRANCHES), ..settings };
+    let is_listing = outputs.reach.is_none();
+    if is_listing {
+        common.options.no_merge = !merge;
+        common.options.max_branches.get_or_insert(MAX_BRANCHES);
     }
-    let lists_paths = !common.display.quiet && common.display.format != Format::Sarif && !outputs.has_target();
-    let mut outputs = Outputs::open(&outputs, &common, &program, &words)?;
-    let (plan, reproduction) = (terminal.plan(&common.options), common.reproduction("check", &words, &program, entry));
-    let mut report = outputs.explore(settings, plan, lists_paths, terminal, Some(reproduction))?;
-    outputs.finish(&mut report, terminal)?;
-    Ok(terminal.conclude(report))
+    outputs.apply(&mut common)?;
+    outputs.check(
+        &words,
+        &common,
+        is_listing && !common.display.quiet && common.display.format != Format::Sarif,
+        terminal,
+    )
 }

@@ -1,24 +1,22 @@
 //! `qsym run`
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::arguments::{Common, Format};
+use super::interrupt;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::machine::{Console, Ending, FaultKind, Machine, Reason, Settings};
-use crate::record::{self, Report};
-use crate::solver::Limits;
-use crate::term::Terms;
-use crate::{load, query, report};
+use crate::explore::Watchdog;
+use crate::machine::Console;
+use crate::output::{json_line, text};
+use crate::record::{Report, Verdict};
+use crate::source::Sources;
+use crate::{analysis, load};
 
-const FUEL: u64 = 1 << 21;
-const TICK: Duration = Duration::from_millis(10);
 /// What a shell reports for a process that `hlt` ended natively, with SIGILL.
 const HALTED: u8 = 132;
 
@@ -37,106 +35,51 @@ pub struct Arguments {
 
 pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("`run`", &[Format::Text, Format::Json])?;
-    let options = &common.options;
-    let program = load::load(&[&files], &common.compiler)?;
-    let argv = [files[0].clone().into_os_string()].into_iter().chain(arguments);
-    let settings = Settings {
-        arguments: Some(argv.map(OsString::into_encoded_bytes).collect()),
-        unchecked: options.unchecked(&[FaultKind::Leak]),
-        max_steps: options.max_steps.unwrap_or(u64::MAX),
-        ..options.settings(&program, load::find_function(&program, 0, "main")?)?
-    };
-    let image = query::image(&program, settings);
-    let terms = Terms::new(image.arena.clone());
-    let given = options.inputs.clone().unwrap_or_default();
-    let (mut stdin, mut stdout, mut stderr) = (io::stdin(), BufWriter::new(io::stdout()), io::stderr());
-    let limits = Limits::default();
-    let watcher = watch(options, limits.stop.clone());
-    let mut machine = Machine::new(&image, &terms, limits);
-    machine.given = Some(&given);
-    machine.console = Some(Console { stdin: &mut stdin, stdout: &mut stdout, stderr: &mut stderr, error: None });
-
-    let started = Instant::now();
-    let ending = *run_to_end(&mut machine, watcher);
-    let mut console = machine.console.take().expect("set above");
-    terminal.failure = console.error.take().or_else(|| console.stdout.flush().err());
-    let mut report = Report { function: Some("main".into()), paths: 1, ..Report::default() };
-    report.stats.instructions = machine.executed;
-    let status = match ending {
-        Ending::Return(value) => value.map_or(0, |value| value.bits as u8),
-        Ending::Exit(status) => status.raw() as u8,
-        Ending::Fault(fault) if image.settings.checks(fault.kind) => {
-            report.add_fault(record::Fault::new(&machine, fault, Default::default()));
-            1
-        }
-        Ending::Halt | Ending::Fault(_) => HALTED,
-        Ending::Gap(gap) => {
-            report.add_gap(record::Gap::new(&image, &gap));
-            3
-        }
-        Ending::Excluded => {
-            report.add_gap(record::Gap::new(
-                &image,
-                &crate::machine::Gap { site: machine.site(), reason: Reason::Vacuous },
-            ));
-            3
-        }
-    };
-    report.stats.cost = common.display.stats.then(|| {
-        let seconds = started.elapsed().as_secs_f64();
-        record::Cost {
-            seconds,
-            busy_seconds: seconds,
-            peak_bytes: crate::explore::resident_bytes(),
-            ..Default::default()
-        }
-    });
-    explain(&report, &program.sources, terminal);
-    Ok(status)
-}
-
-/// Raises `stop` once a budget is spent, and says which. Counting instructions would not do, since
-/// a call of a model may copy megabytes.
-fn watch(options: &query::Options, stop: Arc<AtomicBool>) -> JoinHandle<Reason> {
-    let (started, max_time, max_memory) = (Instant::now(), options.max_time, options.plan().max_memory);
-    let spent = move || match max_time.is_some_and(|limit| started.elapsed() > limit) {
-        true => Some(Reason::Time),
-        false => (crate::explore::resident_bytes() > max_memory).then_some(Reason::Memory),
-    };
-    thread::spawn(move || {
-        loop {
-            thread::sleep(TICK);
-            if let Some(reason) = spent() {
-                stop.store(true, Ordering::Relaxed);
-                return reason;
-            }
-        }
+    let program = load::load(&[&files], &common.compiler.flags())?;
+    let argv = [files[0].clone().into_os_string()].into_iter().chain(arguments).map(OsString::into_encoded_bytes);
+    let mut options = terminal.stop_with_output(&common.options);
+    options.max_time.get_or_insert(Duration::MAX);
+    let watchdog = options.watchdog();
+    let (stdin, stdout) = (Box::new(Input(watchdog.clone())), Box::new(BufWriter::new(io::stdout())));
+    let mut console = Console { stdin, stdout, stderr: Box::new(io::stderr()), error: None };
+    let (mut report, status) = analysis::run(&program, argv.collect(), &options, &watchdog, &mut console)?;
+    terminal.note_write(
+        console.error.take().filter(|_| watchdog.spent().is_none()).map_or_else(|| console.stdout.flush(), Err),
+    );
+    terminal.trim(&mut report);
+    if terminal.has_reader(&report) {
+        explain(&report, &program.sources, terminal);
+    }
+    Ok(match report.verdict {
+        Verdict::Verified => status.unwrap_or(HALTED),
+        Verdict::Refuted => 1,
+        Verdict::Incomplete => 3,
     })
 }
 
-fn run_to_end(machine: &mut Machine, watcher: JoinHandle<Reason>) -> Box<Ending> {
-    while !machine.solver.is_stopped() {
-        if let Err(ending) = machine.run(FUEL) {
-            return ending;
+/// Standard input, which is not waited for once the run must stop.
+struct Input(Arc<Watchdog>);
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.0.spent().is_none() {
+            if interrupt::is_input_ready() {
+                return io::stdin().read(buffer);
+            }
         }
-        // An error here comes again at the next write or the last flush.
-        machine.console.as_mut().map(|console| console.stdout.flush());
+        Err(io::ErrorKind::TimedOut.into())
     }
-    machine.gap(watcher.join().expect("the watcher does not panic"))
 }
 
 /// Standard output is the program's, so all of this goes to standard error.
-fn explain(report: &Report, sources: &crate::source::Sources, terminal: &mut Terminal) {
-    if terminal.failure.is_some() {
-        return;
-    }
+fn explain(report: &Report, sources: &Sources, terminal: &mut Terminal) {
     if terminal.display.format == Format::Json {
-        return terminal.say(&report::json_line("summary", report));
+        return terminal.say(&json_line("summary", report));
     }
     for fault in &report.faults {
-        terminal.say(&report::fault(sources, fault, None, terminal.error_style));
+        terminal.say(&text::fault(sources, fault, None, terminal.error_style));
     }
     if !report.gaps.is_empty() || report.stats.cost.is_some() {
-        terminal.say(&report::closing(report, terminal.error_style));
+        terminal.say(&text::closing(report, terminal.error_style));
     }
 }

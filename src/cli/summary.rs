@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use super::arguments::{Common, Format};
 use super::terminal::Terminal;
+use crate::analysis::{self, TruthTable};
 use crate::error::Error;
-use crate::explore::News;
-use crate::query::{self, TruthTable};
-use crate::report::summary as show;
+use crate::output::text::summary as show;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -29,8 +28,8 @@ pub fn summary(Arguments { words, table, common }: Arguments, terminal: &mut Ter
         false => terminal.require_format("`summary`", &[Format::Text, Format::Json, Format::Smt])?,
     }
     let (program, entry) = common.load_function(&words)?;
-    let plan = terminal.plan(&common.options);
-    let summary = query::summarize(&program, entry, &common.options, plan, |news: News<()>| terminal.hear(news, None))?;
+    let options = terminal.interruptible(&common.options);
+    let summary = analysis::summarize(&program, entry, &options, |progress| terminal.show_progress(progress))?;
     let table = table.then(|| TruthTable::new(&summary)).transpose()?;
     terminal.print(&match (common.display.format, &table) {
         (Format::Json, Some(table)) => show::table_json(&summary, table),

@@ -1,7 +1,6 @@
 //! Results on standard output; progress, the closing summary and errors on standard error.
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -9,15 +8,17 @@ use std::time::Duration;
 use clap::ColorChoice;
 use indicatif::ProgressBar;
 
-use super::BAD_INPUT;
 use super::arguments::{Display, Format};
+use super::interrupt;
+use crate::analysis::Options;
 use crate::error::Error;
-use crate::explore::{News, Plan, Progress};
-use crate::query::Options;
+use crate::explore::Progress;
+use crate::output::text::{self, Reproduction, Style};
+use crate::output::{json_line, sarif};
 use crate::record::{Fault, Report, Verdict};
-use crate::report::{self, Reproduction, Style, counted};
-use crate::source::Sources;
+use crate::source::{Sources, counted};
 
+const BAD_INPUT: u8 = 2;
 const FIRST_PROGRESS: Duration = Duration::from_secs(1);
 const LOGGED_PROGRESS: Duration = Duration::from_secs(10);
 /// What a shell reports for a process that SIGPIPE ended.
@@ -29,11 +30,11 @@ pub struct Terminal {
     pub error_style: Style,
     stdout: BufWriter<Stdout>,
     /// Once a write has failed, no more are tried.
-    pub failure: Option<io::Error>,
+    failure: Option<io::Error>,
     has_printed: bool,
     spinner: Option<ProgressBar>,
     next_log: Duration,
-    interrupt: Option<Arc<AtomicBool>>,
+    interrupt: Arc<AtomicBool>,
 }
 
 fn style(choice: ColorChoice, stream: &impl IsTerminal) -> Style {
@@ -54,20 +55,40 @@ impl Terminal {
             has_printed: false,
             spinner: None,
             next_log: LOGGED_PROGRESS,
-            interrupt: None,
+            interrupt: Arc::default(),
         }
     }
 
-    /// The options' plan, which Ctrl-C now ends with what is known.
-    pub fn plan(&mut self, options: &Options) -> Plan {
-        let interrupt = self.interrupt.get_or_insert_with(|| {
-            let flag = Arc::new(AtomicBool::new(false));
-            let raised = flag.clone();
-            // Without a handler Ctrl-C still ends the run, only with less said.
-            ctrlc::set_handler(move || raised.store(true, Ordering::Relaxed)).ok();
-            flag
-        });
-        Plan { interrupt: interrupt.clone(), ..options.plan() }
+    /// Options whose run ends when the output can no longer be written.
+    pub fn stop_with_output(&self, options: &Options) -> Options {
+        interrupt::raise_on_closed_output(self.interrupt.clone());
+        Options { interrupt: self.interrupt.clone(), ..options.clone() }
+    }
+
+    /// Options whose run Ctrl-C also ends, with what is known.
+    pub fn interruptible(&self, options: &Options) -> Options {
+        interrupt::raise_on_ctrl_c(self.interrupt.clone());
+        self.stop_with_output(options)
+    }
+
+    pub fn interrupt(&self) {
+        self.interrupt.store(true, Ordering::Relaxed);
+    }
+
+    pub fn note_write(&mut self, written: io::Result<()>) {
+        if let Err(failure) = written {
+            self.failure.get_or_insert(failure);
+            self.interrupt();
+        }
+    }
+
+    /// False if a write has failed, or the run was cut short and its pipe is closed.
+    pub fn has_reader(&mut self, report: &Report) -> bool {
+        self.flush();
+        if report.is_cut_short && interrupt::is_output_closed() {
+            self.note_write(Err(ErrorKind::BrokenPipe.into()));
+        }
+        self.failure.is_none()
     }
 
     pub fn require_format(&self, command: &str, formats: &[Format]) -> Result<(), Error> {
@@ -82,7 +103,8 @@ impl Terminal {
         self.clear_progress();
         self.has_printed = true;
         if self.failure.is_none() {
-            self.failure = self.stdout.write_all(text.as_bytes()).err();
+            let written = self.stdout.write_all(text.as_bytes());
+            self.note_write(written);
         }
     }
 
@@ -96,7 +118,8 @@ impl Terminal {
 
     pub fn flush(&mut self) {
         if self.failure.is_none() {
-            self.failure = self.stdout.flush().err();
+            let written = self.stdout.flush();
+            self.note_write(written);
         }
     }
 
@@ -113,7 +136,7 @@ impl Terminal {
         }
     }
 
-    fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions }: Progress) {
+    pub fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions }: Progress) {
         let line = || {
             let counts =
                 [counted(paths, "path"), counted(faults as u64, "fault"), counted(instructions, "instruction")];
@@ -133,18 +156,8 @@ impl Terminal {
     /// Other formats have their faults in the summary.
     pub fn print_fault(&mut self, sources: &Sources, fault: &Fault, reproduction: Option<&Reproduction>) {
         if self.display.format == Format::Text {
-            self.print_record(&report::fault(sources, fault, reproduction, self.style));
+            self.print_record(&text::fault(sources, fault, reproduction, self.style));
         }
-    }
-
-    /// Shows progress, and faults if it is given their sources. Breaks once output has failed.
-    pub fn hear<T>(&mut self, news: News<T>, faults: Option<(&Sources, &Reproduction)>) -> ControlFlow<()> {
-        match (news, faults) {
-            (News::Progress(progress), _) => self.show_progress(progress),
-            (News::Fault(fault), Some((sources, reproduction))) => self.print_fault(sources, fault, Some(reproduction)),
-            (News::Fault(_) | News::Path(_), _) => {}
-        }
-        if self.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     /// Drops the times unless they were asked for, so that output is repeatable.
@@ -156,13 +169,12 @@ impl Terminal {
     pub fn conclude(&mut self, mut report: Report) -> u8 {
         self.trim(&mut report);
         match self.display.format {
-            Format::Json => self.print(&report::json_line("summary", &report)),
-            Format::Sarif => self.print(&report::sarif(&report)),
+            Format::Json => self.print(&json_line("summary", &report)),
+            Format::Sarif => self.print(&sarif(&report)),
             Format::Text | Format::Smt => {}
         }
-        self.flush();
-        if self.failure.is_none() && self.display.format != Format::Json {
-            self.say(&report::closing(&report, self.error_style));
+        if self.has_reader(&report) && self.display.format != Format::Json {
+            self.say(&text::closing(&report, self.error_style));
         }
         match report.verdict {
             Verdict::Verified => 0,

@@ -1,41 +1,57 @@
-//! The caller's thread: it passes findings on, watches the budgets and writes the report.
+//! The caller's thread: it starts the workers, passes their findings on and writes the report.
 
-use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use super::pool::{Shared, Stop};
-use super::worker::Worker;
-use super::{Finding, News, Progress, Run};
-use crate::machine::{Assumption, Gap, Reason};
+use super::pool::{Finding, Pool, Stop};
+use super::worker::{Run, Worker};
+use super::{EndedPath, Explored, Kept, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
+use crate::interp::Executable;
+use crate::machine::{Gap, Machine, Reason, State};
 use crate::memory::Site;
-use crate::record::{self, Cost, Report};
-use crate::solver::Layer;
+use crate::record::{self, Cost, Recorder, Report};
 use crate::term::Terms;
 
 const TICK: Duration = Duration::from_millis(10);
 const LONGEST_TURN: Duration = Duration::from_millis(100);
+/// Turns are also counted in advances. They start short, to reach all of the program early.
+const FEWEST_ADVANCES: u64 = 256;
+const MOST_ADVANCES: u64 = 1 << 15;
 /// Z3 does not always stop when told to, so a worker that takes longer than this is left behind.
-const GRACE: Duration = Duration::from_millis(400);
+const GRACE: Duration = Duration::from_millis(300);
 /// Z3 recurses on the depth of a term.
 const STACK_BYTES: usize = 64 << 20;
 
-struct Collector<T, F> {
-    run: Arc<Run<T>>,
-    listen: F,
+struct Collector<'a> {
+    run: &'a Run,
+    observer: &'a mut dyn Observer,
+    runner: Runner<'a>,
+    /// Holds each kept state in turn.
+    reader: Machine<'a>,
+    has_dropped_paths: bool,
     report: Report,
     started: Instant,
-    peak_bytes: u64,
 }
 
-pub fn collect<T: Send + 'static>(run: Arc<Run<T>>, listen: impl FnMut(News<T>) -> ControlFlow<()>) -> Report {
-    let mut collector = Collector { run, listen, report: Report::default(), started: Instant::now(), peak_bytes: 0 };
-    let run = collector.run.clone();
+pub fn explore(
+    executable: &Arc<Executable>,
+    plan: Plan,
+    watchdog: &Arc<Watchdog>,
+    observer: &mut dyn Observer,
+) -> Explored {
+    let (image, needs) = (&executable.image, observer.needs());
+    let pool = Pool::new(vec![Box::new(State::new(image))], plan.search == Search::Coverage && plan.guide.is_none());
+    let recorder = (needs.listing.is_some() || needs.kept != Kept::None).then(|| Recorder::new(image));
+    let run = Arc::new(Run { executable: executable.clone(), plan, watchdog: watchdog.clone(), needs, recorder, pool });
     if !spawn(&run, 0) {
         run.pool.stop(Stop::Early(Reason::Memory));
     }
+    let terms = &Terms::brief(image.arena.clone());
+    let runner = Runner { executable, terms, limits: watchdog.bound_outputs(&run.plan.solver) };
+    let (reader, report, started) = (runner.machine(), Report::of(image.entry()), Instant::now());
+    let mut collector = Collector { run: &run, observer, runner, reader, has_dropped_paths: false, report, started };
     let (mut workers, mut stopped_at) = (1, None);
     loop {
         collector.pass_on(run.pool.collect(TICK));
@@ -44,7 +60,7 @@ pub fn collect<T: Send + 'static>(run: Arc<Run<T>>, listen: impl FnMut(News<T>) 
             stopped_at.get_or_insert_with(Instant::now);
         }
         if run.pool.lock().is_over() || stopped_at.is_some_and(|instant| instant.elapsed() > GRACE) {
-            break;
+            return collector.finish();
         }
         // Most runs are over before a second thread would pay.
         while workers < run.plan.jobs {
@@ -52,112 +68,118 @@ pub fn collect<T: Send + 'static>(run: Arc<Run<T>>, listen: impl FnMut(News<T>) 
             workers += 1;
         }
     }
-    collector.finish()
 }
 
 /// False if the system has no room for another thread.
-fn spawn<T: Send + 'static>(run: &Arc<Run<T>>, number: usize) -> bool {
+fn spawn(run: &Arc<Run>, number: usize) -> bool {
     let run = run.clone();
-    let work = move || {
-        let terms = Terms::new(run.image.arena.clone());
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| Worker::new(&run, &terms, number).work())) {
+    let guarded = move || {
+        let terms = Terms::new(run.executable.image.arena.clone());
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(Worker::new(&run, &terms, number)))) {
             run.pool.stop(Stop::Panicked(panic));
         }
     };
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).is_ok()
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(guarded).is_ok()
 }
 
-impl<T, F: FnMut(News<T>) -> ControlFlow<()>> Collector<T, F> {
-    fn pass_on(&mut self, findings: Vec<Finding<T>>) {
+fn work(mut worker: Worker) {
+    let Run { plan, pool, .. } = worker.run;
+    for turns in 0.. {
+        let Some(mut task) = pool.take(turns) else { return };
+        let started = Instant::now();
+        let is_first = turns == 0 && !pool.has_begun.swap(true, Ordering::Relaxed);
+        match plan.shard {
+            Some(shard) if is_first => shard::deal(shard, &mut worker, &mut task),
+            _ if is_first && !plan.seeds.is_empty() => seed::follow(&mut worker, &mut task),
+            _ => worker.take_turn(&mut task, MOST_ADVANCES.min(FEWEST_ADVANCES << (turns / 16).min(16))),
+        }
+        worker.end_turn(task, turns, started.elapsed());
+    }
+}
+
+impl Collector<'_> {
+    fn pass_on(&mut self, findings: Vec<Finding>) {
         for finding in findings {
-            let flow = match finding {
-                Finding::Path(path) => (self.listen)(News::Path(path)),
-                Finding::Fault(fault) => match self.report.add_fault(*fault) {
-                    true => (self.listen)(News::Fault(self.report.faults.last().expect("just added"))),
-                    false => ControlFlow::Continue(()),
-                },
-            };
-            if flow.is_break() {
-                self.run.pool.stop(Stop::Early(Reason::Interrupted));
+            match finding {
+                Finding::Path(_) if self.reader.solver.is_stopped() => self.has_dropped_paths = true,
+                Finding::Path(kept) => {
+                    // The workers must not wait for the outputs to hear that the run is over.
+                    self.pass_stop();
+                    let (state, ending, model) = *kept;
+                    *self.reader.state = state;
+                    let (recorder, runner) = (self.run.recorder.as_ref().expect("paths are kept"), &self.runner);
+                    let machine = &mut self.reader;
+                    self.observer.path(&mut EndedPath { machine, ending: &ending, model: &model, recorder, runner });
+                    self.has_dropped_paths |= self.reader.solver.is_stopped();
+                }
+                Finding::Listing(text) => self.observer.listed(&text),
+                Finding::Fault(fault) => {
+                    self.report.add_fault(*fault).into_iter().for_each(|new| self.observer.fault(new))
+                }
             }
         }
     }
 
+    fn pass_stop(&self) {
+        if let Some(reason) = self.run.watchdog.spent() {
+            self.run.pool.stop(Stop::Early(reason));
+        }
+    }
+
     fn watch(&mut self) {
-        let Run { plan, pool, limits, .. } = &*self.run;
-        let elapsed = self.started.elapsed();
-        let bytes = super::resident_bytes();
-        self.peak_bytes = self.peak_bytes.max(bytes);
-        pool.is_short_of_memory.store(bytes > plan.max_memory / 4 * 3, Ordering::Relaxed);
-        // Under a limit on paths, turns go by work alone, so that one thread picks the same paths each time.
+        let (Run { plan, pool, watchdog, .. }, elapsed) = (self.run, self.started.elapsed());
+        pool.is_short_of_memory.store(watchdog.is_short_of_memory(), Ordering::Relaxed);
+        // Under a limit on paths, turns go by work alone, so that the same paths are picked each time.
         if plan.max_paths.is_none() {
             pool.epoch.store(elapsed.div_duration_f32(LONGEST_TURN) as u64, Ordering::Relaxed);
         }
         let progress = {
             let tally = &pool.lock().tally;
-            Progress { elapsed, paths: tally.paths, faults: tally.faults.len(), instructions: tally.instructions }
+            Progress { elapsed, paths: tally.paths, faults: tally.faults.len(), instructions: tally.log.instructions }
         };
-        if (self.listen)(News::Progress(progress)).is_break() || plan.interrupt.load(Ordering::Relaxed) {
-            pool.stop(Stop::Early(Reason::Interrupted));
-        } else if limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            pool.stop(Stop::Early(Reason::Time));
-        } else if bytes > plan.max_memory {
-            pool.stop(Stop::Early(Reason::Memory));
-        }
+        self.observer.progress(progress);
+        self.pass_stop();
     }
 
-    fn finish(mut self) -> Report {
-        let run = self.run.clone();
-        let mut shared = run.pool.lock();
-        let (findings, cost) = (shared.timeline.take_all(), self.cost(&shared));
-        let mut tally = std::mem::take(&mut shared.tally);
-        let entry = Site { function: run.image.settings.entry, pc: 0 };
+    fn finish(mut self) -> Explored {
+        let Run { executable, plan, pool, watchdog, .. } = self.run;
+        let (image, mut shared) = (&executable.image, pool.lock());
+        let (findings, mut tally) = (shared.timeline.take_all(), std::mem::take(&mut shared.tally));
+        let mut cost = Cost::new(self.started.elapsed(), tally.busy, watchdog.peak_bytes());
+        shared.statistics.values().for_each(|(solver, merges)| cost.count(solver, merges));
+        let entry = Site { function: image.settings.entry, pc: 0 };
         let next = shared.waiting.values().min_by_key(|(_, task)| task.segment).and_then(|(_, task)| task.stack.last());
-        let left = next.map(|state| state.site(&run.image)).or((shared.running > 0).then_some(entry));
+        let left = next.map(|state| state.site(image)).or((shared.running > 0).then_some(entry));
         shared.is_reported = true;
-        match shared.stop.replace(Stop::Found) {
-            Some(Stop::Panicked(panic)) => resume_unwind(panic),
-            Some(Stop::Early(reason)) => {
-                let site = tally.gaps.iter().find(|gap| gap.reason == reason).map(|gap| gap.site).or(left);
-                tally.gaps.retain(|gap| gap.reason != reason);
-                tally.gaps.extend(site.map(|site| Gap { site, reason }));
-            }
-            Some(Stop::Found) | None => {}
-        }
+        let stop = shared.stop.replace(Stop::Done);
         drop(shared);
         self.pass_on(findings);
-        // A guide drops only what cannot matter, and a shard's part may be empty.
-        if tally.paths == 0 && tally.gaps.is_empty() && run.plan.shard.is_none() && run.plan.guide.is_none() {
-            tally.gaps.insert(Gap { site: entry, reason: Reason::Vacuous });
-        }
-        let mut report = self.report;
-        for gap in &tally.gaps {
-            if !matches!(gap.reason, Reason::Unconfirmed(kind) if tally.faults.contains(&(kind, gap.site))) {
-                report.add_gap(record::Gap::new(&run.image, gap));
-            }
-        }
-        report.function = Some(run.image.program.function(entry.function).ir.name.to_string());
-        let mut assumptions = Vec::from_iter(&tally.assumptions);
-        // The least of several lengths is the one that holds throughout.
-        assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(_), Assumption::Length(_))));
-        report.assumptions = assumptions.iter().map(ToString::to_string).collect();
-        (report.paths, report.stats.instructions, report.stats.cost) = (tally.paths, tally.instructions, Some(cost));
-        report
-    }
-
-    fn cost(&self, shared: &Shared<T>) -> Cost {
-        let mut cost = Cost {
-            seconds: self.started.elapsed().as_secs_f64(),
-            busy_seconds: shared.tally.busy.as_secs_f64(),
-            peak_bytes: self.peak_bytes,
-            ..Cost::default()
+        let stopped_by = match stop {
+            Some(Stop::Panicked(panic)) => resume_unwind(panic),
+            Some(Stop::Early(reason)) => Some((reason, left)),
+            Some(Stop::Done) | None => watchdog.spent().map(|reason| (reason, None)),
         };
-        for (statistics, (layer, name)) in shared.statistics.values().flat_map(|own| Layer::ALL.map(|one| (own, one))) {
-            let (answered, time) = statistics.layers[layer as usize];
-            let total = cost.layers.entry(name.into()).or_default();
-            total.answered += answered;
-            total.seconds += time.as_secs_f64();
+        let (gaps, mut report) = (&mut tally.log.gaps, self.report);
+        let cut = stopped_by.and_then(|(reason, left)| {
+            let site = gaps.iter().find(|gap| gap.reason == reason).map(|gap| gap.site).or(left);
+            gaps.retain(|gap| gap.reason != reason);
+            Some(Gap { site: site.or(self.has_dropped_paths.then_some(entry))?, reason })
+        });
+        gaps.extend(cut.clone());
+        // A guide drops only what cannot matter, and a shard's part may be empty.
+        if tally.paths == 0 && gaps.is_empty() && plan.shard.is_none() && plan.guide.is_none() {
+            gaps.insert(Gap { site: entry, reason: Reason::Vacuous });
         }
-        cost
+        gaps.retain(|gap| !matches!(gap.reason, Reason::Unconfirmed(kind) if tally.faults.contains(&(kind, gap.site))));
+        gaps.iter().for_each(|gap| report.add_gap(record::Gap::new(image, gap)));
+        report.assume(&tally.log.assumptions);
+        (report.paths, report.is_cut_short) = (tally.paths, cut.is_some());
+        (report.stats.instructions, report.stats.cost) = (tally.log.instructions, Some(cost));
+        Explored {
+            report,
+            work: tally.log.work(),
+            assumptions: tally.log.assumptions,
+            cut_by: cut.map(|gap| gap.reason),
+        }
     }
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Stack;
-use super::pool::Piece;
-use crate::machine::{Machine, State};
+use super::pool::{Piece, Stack};
+use crate::machine::State;
 
 /// Up to this many stacks take turns, so that no part of the tree starves the others.
 const MOST_SHARING: usize = 64;
@@ -25,7 +24,7 @@ pub enum Search {
 }
 
 /// Ranks a state, lowest first. `None` drops it, so it must mean that the state cannot matter.
-pub type Guide = Arc<dyn Fn(&Machine, &State) -> Option<u64> + Send + Sync>;
+pub type Guide = Arc<dyn Fn(&State) -> Option<u64> + Send + Sync>;
 
 pub struct Order {
     pub search: Search,
@@ -48,13 +47,12 @@ impl Order {
     }
 
     /// The pieces come top first.
-    pub fn cut(&mut self, machine: &Machine, mut stack: Stack, demand: Demand) -> Vec<Piece> {
+    pub fn cut(&mut self, mut stack: Stack, demand: Demand) -> Vec<Piece> {
         let mut pieces = Vec::new();
         if demand.is_short_of_memory {
             pieces.push(Piece { rank: 0, stack });
         } else if self.ranks_states() {
-            let ranked =
-                |state: Box<State>| Some(Piece { rank: self.rank(machine, &state, &demand)?, stack: vec![state] });
+            let ranked = |state: Box<State>| Some(Piece { rank: self.rank(&state, &demand)?, stack: vec![state] });
             pieces.extend(stack.into_iter().rev().filter_map(ranked));
         } else {
             let by_coverage = self.search == Search::Coverage;
@@ -75,9 +73,9 @@ impl Order {
         pieces
     }
 
-    fn rank(&mut self, machine: &Machine, state: &State, demand: &Demand) -> Option<u64> {
+    fn rank(&mut self, state: &State, demand: &Demand) -> Option<u64> {
         match (&self.guide, self.search) {
-            (Some(guide), _) => guide(machine, state),
+            (Some(guide), _) => guide(state),
             (None, Search::Random) => Some(demand.turns + self.random.u64(..2 * demand.waiting as u64 + 4)),
             (None, _) => Some(0),
         }

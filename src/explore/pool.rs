@@ -1,6 +1,6 @@
 //! What the workers share: the stacks that wait for a turn, and all that has been found.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -8,14 +8,25 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::timeline::{SegmentId, Timeline};
-use super::{Finding, Stack};
 use crate::list::List;
-use crate::machine::{Assumption, FaultKind, Gap, Reason};
+use crate::machine::{Ending, FaultKind, Log, Reason, State};
 use crate::memory::Site;
-use crate::solver::Statistics;
+use crate::merge::Refusal;
+use crate::record::Fault;
+use crate::solver::{Model, Statistics};
 
 /// With this many findings unread, only the stack whose turn it is to be printed may run.
 const MOST_UNREAD: usize = 8192;
+
+/// The last state runs first.
+pub type Stack = Vec<Box<State>>;
+
+/// What a worker hands to the observer.
+pub enum Finding {
+    Path(Box<(State, Ending, Model)>),
+    Listing(String),
+    Fault(Box<Fault>),
+}
 
 pub struct Task {
     pub segment: SegmentId,
@@ -33,31 +44,31 @@ pub struct Piece {
 #[derive(Default)]
 pub struct Tally {
     pub paths: u64,
-    pub instructions: u64,
     pub busy: Duration,
-    pub gaps: BTreeSet<Gap>,
-    pub assumptions: BTreeSet<Assumption>,
+    pub log: Log,
     pub faults: BTreeSet<(FaultKind, Site)>,
 }
 
 pub enum Stop {
     /// What is left becomes a gap.
     Early(Reason),
-    Found,
+    /// What is left does not matter.
+    Done,
     Panicked(Box<dyn std::any::Any + Send>),
 }
 
 type Turn = (u64, u64);
 
-pub struct Shared<T> {
-    pub timeline: Timeline<Finding<T>>,
+pub struct Shared {
+    pub timeline: Timeline<Finding>,
     pub waiting: FxHashMap<SegmentId, (Turn, Task)>,
     queue: BTreeSet<(Turn, SegmentId)>,
     clock: u64,
     pub running: usize,
     idle: usize,
     pub tally: Tally,
-    pub statistics: FxHashMap<usize, Statistics>,
+    /// By worker.
+    pub statistics: FxHashMap<usize, (Statistics, BTreeMap<Option<Refusal>, u64>)>,
     pub stop: Option<Stop>,
     /// Whether the report has been written, so that a worker that was left behind has no one to tell.
     pub is_reported: bool,
@@ -65,21 +76,23 @@ pub struct Shared<T> {
     favours_head: bool,
 }
 
-pub struct Pool<T> {
-    shared: Mutex<Shared<T>>,
+pub struct Pool {
+    shared: Mutex<Shared>,
     for_workers: Condvar,
     for_collector: Condvar,
     pub stopped: Arc<AtomicBool>,
     /// Whether a worker waits with nothing to do.
     pub is_hungry: AtomicBool,
     pub is_short_of_memory: AtomicBool,
+    /// Whether a worker has begun the first turn, which picks a shard's part or follows the seeds.
+    pub has_begun: AtomicBool,
     /// Advanced by the clock, to end turns that have run long.
     pub epoch: AtomicU64,
     /// Paths ended, counted only under a limit on them.
     pub paths: AtomicU64,
 }
 
-impl<T> Shared<T> {
+impl Shared {
     pub fn is_over(&self) -> bool {
         self.running == 0 && (self.waiting.is_empty() || self.stop.is_some())
     }
@@ -106,8 +119,8 @@ impl<T> Shared<T> {
     }
 }
 
-impl<T> Pool<T> {
-    pub fn new(stack: Stack, favours_head: bool) -> Pool<T> {
+impl Pool {
+    pub fn new(stack: Stack, favours_head: bool) -> Pool {
         let (timeline, segment) = Timeline::new();
         let mut shared = Shared {
             timeline,
@@ -130,13 +143,14 @@ impl<T> Pool<T> {
             stopped: Arc::default(),
             is_hungry: AtomicBool::new(false),
             is_short_of_memory: AtomicBool::new(false),
+            has_begun: AtomicBool::new(false),
             epoch: AtomicU64::new(0),
             paths: AtomicU64::new(0),
         }
     }
 
     /// A worker's panic is passed on through [`Stop::Panicked`], so poisoning adds nothing.
-    pub fn lock(&self) -> MutexGuard<'_, Shared<T>> {
+    pub fn lock(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -174,7 +188,7 @@ impl<T> Pool<T> {
     }
 
     /// Ends a turn. The pieces are what is left of its stack, the top first.
-    pub fn give_back(&self, mut shared: MutexGuard<Shared<T>>, task: Task, pieces: Vec<Piece>) {
+    pub fn give_back(&self, mut shared: MutexGuard<Shared>, task: Task, pieces: Vec<Piece>) {
         let mut segment = task.segment;
         if pieces.is_empty() {
             shared.timeline.close(segment);
@@ -192,8 +206,8 @@ impl<T> Pool<T> {
     }
 
     /// The findings that are next in order, after a wait of at most `time`.
-    pub fn collect(&self, time: Duration) -> Vec<Finding<T>> {
-        let is_quiet = |shared: &mut Shared<T>| !shared.is_over() && shared.timeline.backlog().0 < MOST_UNREAD / 4;
+    pub fn collect(&self, time: Duration) -> Vec<Finding> {
+        let is_quiet = |shared: &mut Shared| !shared.is_over() && shared.timeline.backlog().0 < MOST_UNREAD / 4;
         let waited = self.for_collector.wait_timeout_while(self.lock(), time, is_quiet);
         let (mut shared, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if shared.idle > 0 && !shared.waiting.is_empty() {

@@ -6,8 +6,10 @@ use crate::machine::Witness;
 use crate::term::{Term, Terms};
 
 /// Leaves on the stack every state that turned off a seed's path, the latest to do so on top.
-pub fn follow<T>(worker: &mut Worker<T>, task: &mut Task) {
-    let (terms, seeds) = (worker.machine.terms, Vec::from_iter(&worker.run.plan.seeds));
+pub fn follow(worker: &mut Worker, task: &mut Task) {
+    // A concrete run tells which of a saved test's inputs the program reads, and as what.
+    let read: Vec<Witness> = worker.run.plan.seeds.iter().map(|seed| worker.runner.run(seed, None).inputs()).collect();
+    let (terms, seeds) = (worker.runner.terms, Vec::from_iter(&read));
     let mut guided: Vec<_> = task.stack.drain(..).map(|state| (state, seeds.clone())).collect();
     let mut aside = Vec::new();
     while let Some((state, seeds)) = guided.pop() {

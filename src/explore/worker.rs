@@ -1,63 +1,63 @@
 //! One thread's share of a run: it takes a stack, runs it depth first for a turn, and gives it back.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::Duration;
 
+use super::confirm::confirm;
 use super::order::{Demand, Order};
-use super::pool::{Stop, Tally, Task};
-use super::shard::Dealer;
-use super::{Finding, Run, Stack, confirm, seed};
-use crate::interp::Cohort;
-use crate::machine::{Assumption, Ending, Fault, Gap, Machine, Reason, State};
-use crate::solver::Model;
+use super::pool::{Finding, Pool, Stop, Task};
+use super::{Needs, Plan, Runner, Shard, Watchdog};
+use crate::interp::{Executable, Interpreter, check_growth};
+use crate::machine::{Ending, Fault, Gap, Reason, State};
+use crate::merge::Merger;
+use crate::record::Recorder;
+use crate::solver::{Limits, Model};
 use crate::term::Terms;
 
 /// The instructions that a state runs before the worker looks up.
 const FUEL: u64 = 1 << 14;
-/// Turns are counted in advances. They start short, to reach all of the program early.
-const FIRST_TURN: u64 = 256;
-const LONGEST_TURN: u64 = 1 << 15;
 const MOST_FINDINGS: usize = 512;
 
-pub struct Worker<'a, T> {
-    pub run: &'a Run<T>,
-    number: usize,
-    pub machine: Machine<'a>,
-    order: Order,
-    cohort: Cohort,
-    findings: Vec<Finding<T>>,
-    tally: Tally,
-    pub dealer: Option<Dealer>,
+/// What the threads of a run have in common.
+pub struct Run {
+    pub executable: Arc<Executable>,
+    pub plan: Plan,
+    pub watchdog: Arc<Watchdog>,
+    pub needs: Needs,
+    /// Present if any path is listed or kept.
+    pub recorder: Option<Recorder>,
+    pub pool: Pool,
 }
 
-impl<'a, T> Worker<'a, T> {
-    pub fn new(run: &'a Run<T>, terms: &'a Terms, number: usize) -> Self {
-        let plan = &run.plan;
-        let mut machine = Machine::new(&run.image, terms, run.limits.clone());
-        machine.given = plan.given.as_ref();
+pub struct Worker<'a> {
+    pub run: &'a Run,
+    number: usize,
+    pub runner: Runner<'a>,
+    interpreter: Interpreter<'a>,
+    order: Order,
+    merger: Merger,
+    findings: Vec<Finding>,
+    paths: u64,
+    /// Of its earlier turns.
+    work: u64,
+    /// In the top of the tree, which every shard meets, paths are dealt out in turn. This is the
+    /// worker's own shard, and the one that got the last path.
+    pub dealer: Option<(Shard, u32)>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(run: &'a Run, terms: &'a Terms, number: usize) -> Self {
+        let Run { executable, plan, watchdog, pool, .. } = run;
+        let limits = Limits { stop: pool.stopped.clone(), ..watchdog.bound(&plan.solver) };
+        let runner = Runner { executable, terms, limits };
         let random = fastrand::Rng::with_seed(plan.random_seed.wrapping_add(number as u64));
         let order = Order { search: plan.search, guide: plan.guide.clone(), random };
-        let (cohort, findings, tally) = Default::default();
-        Worker { run, number, machine, order, cohort, findings, tally, dealer: None }
+        let (interpreter, (merger, findings)) = (Interpreter::new(executable, runner.machine()), Default::default());
+        Worker { run, number, runner, interpreter, order, merger, findings, paths: 0, work: 0, dealer: None }
     }
 
-    pub fn work(mut self) {
-        let mut turns = 0;
-        while let Some(mut task) = self.run.pool.take(turns) {
-            let started = Instant::now();
-            let is_first = turns == 0 && !self.run.has_begun.swap(true, Ordering::Relaxed);
-            match self.run.plan.shard {
-                Some(shard) if is_first => shard.deal(&mut self, &mut task),
-                _ if is_first && !self.run.plan.seeds.is_empty() => seed::follow(&mut self, &mut task),
-                _ => self.take_turn(&mut task, LONGEST_TURN.min(FIRST_TURN << (turns / 16).min(16))),
-            }
-            self.tally.busy += started.elapsed();
-            self.end_turn(task, turns);
-            turns += 1;
-        }
-    }
-
-    fn take_turn(&mut self, task: &mut Task, length: u64) {
+    pub fn take_turn(&mut self, task: &mut Task, length: u64) {
         let pool = &self.run.pool;
         let (epoch, faults) = (pool.epoch.load(Ordering::Relaxed), task.reported.len());
         let ends_at_fork = self.order.ranks_states() && !pool.is_short_of_memory.load(Ordering::Relaxed);
@@ -69,6 +69,9 @@ impl<'a, T> Worker<'a, T> {
                 state.unshare_roots();
             }
             self.advance(state, task);
+            if self.run.plan.max_work.is_some_and(|limit| self.work + self.interpreter.machine.log.work() > limit) {
+                pool.stop(Stop::Done);
+            }
             let can_share = task.stack.len() > 1 && (ends_at_fork || pool.is_hungry.load(Ordering::Relaxed));
             // A fault is handed in at once, in case the next query never returns.
             let has_news = self.findings.len() >= MOST_FINDINGS || task.reported.len() > faults;
@@ -86,104 +89,103 @@ impl<'a, T> Worker<'a, T> {
     #[inline]
     pub fn advance(&mut self, mut state: Box<State>, task: &mut Task) {
         state.discovered = false;
-        let (machine, stack): (_, &mut Stack) = (&mut self.machine, &mut task.stack);
-        let idle = std::mem::replace(&mut machine.state, state);
-        let outcome = match machine.run(FUEL) {
-            Ok(()) if machine.forked_at.is_none() => machine.check_growth(),
-            outcome => outcome,
-        };
-        match (outcome, machine.forked_at) {
-            (Ok(()), Some(branch)) if machine.is_mergeable(branch) => {
-                machine.converge(branch, &mut self.cohort);
-                stack.append(&mut self.cohort.released);
-                for (state, ending) in std::mem::take(&mut self.cohort.ended) {
-                    self.machine.state = state;
+        let idle = std::mem::replace(&mut self.interpreter.machine.state, state);
+        let outcome = self.interpreter.run(FUEL);
+        let (branch, machine) = (self.interpreter.forked_at, &mut self.interpreter.machine);
+        match (outcome.and_then(|()| if branch.is_none() { check_growth(machine) } else { Ok(()) }), branch) {
+            (Ok(()), Some(branch)) if self.run.plan.merge && Merger::is_worth_trying(machine, branch) => {
+                self.merger.converge(&mut self.interpreter, branch);
+                task.stack.append(&mut self.merger.released);
+                for (state, ending) in std::mem::take(&mut self.merger.ended) {
+                    self.interpreter.machine.state = state;
                     self.settle(*ending, task);
                 }
-                self.machine.state = idle;
             }
             (Ok(()), _) => {
-                stack.append(&mut machine.forks);
-                stack.push(std::mem::replace(&mut machine.state, idle));
+                task.stack.append(&mut machine.forks);
+                return task.stack.push(std::mem::replace(&mut machine.state, idle));
             }
             (Err(ending), _) => {
-                stack.append(&mut machine.forks);
+                task.stack.append(&mut machine.forks);
                 self.settle(*ending, task);
-                self.machine.state = idle;
             }
         }
+        self.interpreter.machine.state = idle;
     }
 
     /// Accounts for the machine's state, which has ended.
     fn settle(&mut self, mut ending: Ending, task: &mut Task) {
+        let machine = &mut self.interpreter.machine;
         match &ending {
             Ending::Excluded => return,
-            Ending::Gap(gap) => drop(self.machine.gaps.insert(gap.clone())),
-            Ending::Fault(fault) if !self.machine.settings().checks(fault.kind) => {
-                self.machine.assumptions.insert(Assumption::Allowed(fault.kind));
-                ending = Ending::Halt;
-            }
-            _ => {}
+            Ending::Gap(gap) => drop(machine.log.gaps.insert(gap.clone())),
+            _ => machine.excuse(&mut ending),
         }
-        if self.dealer.as_mut().is_some_and(|dealer| !dealer.keeps_next()) || !self.count_path() {
+        if !self.count_path() {
             return;
         }
         let new_fault = match &ending {
-            Ending::Fault(fault) if task.reported.iter().all(|&key| key != (fault.kind, fault.site)) => Some(fault),
+            Ending::Fault(fault) if task.reported.iter().all(|&key| key != fault.key()) => Some(fault),
             _ => None,
         };
-        if self.run.visitor.is_none() && new_fault.is_none() {
+        let (Run { needs, recorder, .. }, machine) = (self.run, &mut self.interpreter.machine);
+        let is_kept = needs.kept.includes(&ending);
+        if !is_kept && needs.listing.is_none() && new_fault.is_none() {
             return;
         }
-        let model = self.model(&ending);
-        if let Some(visitor) = &self.run.visitor {
-            self.findings.push(Finding::Path(visitor(&mut self.machine, &ending, &model)));
+        let model = match &ending {
+            Ending::Fault(fault) => {
+                let preferences = [fault.preferences.clone(), machine.small_input_preferences()].concat();
+                machine.solver.preferred_model(machine.terms, &machine.state.path, &preferences)
+            }
+            _ => machine.solver.model(machine.terms, &machine.state.path),
+        };
+        if is_kept {
+            self.findings.push(Finding::Path(Box::new((State::clone(&machine.state), ending.clone(), model.clone()))));
+        }
+        if let Some((list, recorder)) = needs.listing.as_ref().zip(recorder.as_ref()) {
+            self.findings.push(Finding::Listing(list(recorder.record(machine, &ending, &model))));
         }
         if let Some(fault) = new_fault {
             self.report(fault, &model, task);
         }
     }
 
-    /// False for a path past the limit.
+    /// False for a path of another shard, or one past the limit.
     fn count_path(&mut self) -> bool {
-        let pool = &self.run.pool;
+        if let Some((shard, dealt)) = &mut self.dealer {
+            *dealt = *dealt % shard.count + 1;
+            if *dealt != shard.index {
+                return false;
+            }
+        }
+        let (pool, machine) = (&self.run.pool, &mut self.interpreter.machine);
         if self.run.plan.max_paths.is_some_and(|limit| pool.paths.fetch_add(1, Ordering::Relaxed) >= limit) {
-            self.tally.gaps.insert(Gap { site: self.machine.site(), reason: Reason::Paths });
+            machine.log.gaps.insert(Gap { site: machine.site(), reason: Reason::Paths });
             pool.stop(Stop::Early(Reason::Paths));
             return false;
         }
-        self.tally.paths += 1;
+        self.paths += 1;
         true
     }
 
-    fn model(&mut self, ending: &Ending) -> Model {
-        let machine = &mut self.machine;
-        match ending {
-            Ending::Fault(fault) => {
-                let preferences = [fault.preferences.clone(), machine.small_input_preferences()].concat();
-                machine.solver.preferred_model(machine.terms, &machine.state.path, &preferences)
-            }
-            _ => machine.solver.model(machine.terms, &machine.state.path),
-        }
-    }
-
     fn report(&mut self, fault: &Fault, model: &Model, task: &mut Task) {
-        let Some(confirmed) = confirm::confirm(&self.machine, model) else {
-            self.tally.gaps.insert(Gap { site: fault.site, reason: Reason::Unconfirmed(fault.kind) });
+        let Some(confirmed) = confirm(&self.runner, &self.interpreter.machine, fault, model) else {
+            let reason = if self.is_stopped() { Reason::Interrupted } else { Reason::Unconfirmed(fault.kind) };
+            self.interpreter.machine.log.gaps.insert(Gap { site: fault.site, reason });
             return;
         };
-        task.reported.push((fault.kind, fault.site));
-        self.tally.faults.insert((fault.kind, fault.site));
+        task.reported.push(fault.key());
         self.findings.push(Finding::Fault(Box::new(confirmed)));
         if self.run.plan.stops_at_fault {
-            self.run.pool.stop(Stop::Found);
+            self.run.pool.stop(Stop::Done);
         }
     }
 
-    fn end_turn(&mut self, mut task: Task, turns: u64) {
-        let pool = &self.run.pool;
-        if self.run.limits.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            pool.stop(Stop::Early(Reason::Time));
+    pub fn end_turn(&mut self, mut task: Task, turns: u64, busy: Duration) {
+        let (pool, machine) = (&self.run.pool, &mut self.interpreter.machine);
+        if let Some(reason) = self.run.watchdog.spent() {
+            pool.stop(Stop::Early(reason));
         }
         let demand = Demand {
             waiting: pool.lock().waiting.len(),
@@ -191,29 +193,27 @@ impl<'a, T> Worker<'a, T> {
             is_hungry: pool.is_hungry.load(Ordering::Relaxed),
             is_short_of_memory: pool.is_short_of_memory.load(Ordering::Relaxed),
         };
-        let pieces = self.order.cut(&self.machine, std::mem::take(&mut task.stack), demand);
+        let pieces = self.order.cut(std::mem::take(&mut task.stack), demand);
         let mut shared = pool.lock();
         if shared.is_reported {
             return;
         }
-        let mut own = std::mem::take(&mut self.tally);
-        for mut gap in std::mem::take(&mut self.machine.gaps) {
-            // A query that the end of the run cut off says nothing about the solver.
-            match (&shared.stop, &gap.reason) {
-                (Some(Stop::Early(reason)), Reason::Solver) => gap.reason = reason.clone(),
-                (Some(Stop::Found), Reason::Solver) => continue,
-                _ => {}
+        let mut log = std::mem::take(&mut machine.log);
+        self.work += log.work();
+        // A query or a confirmation that the end of the run cut off says nothing about the program.
+        let blame = |gap: Gap| match (&shared.stop, &gap.reason) {
+            (Some(Stop::Early(reason)), Reason::Solver | Reason::Interrupted) => {
+                Some(Gap { reason: reason.clone(), ..gap })
             }
-            own.gaps.insert(gap);
-        }
-        let total = &mut shared.tally;
-        total.paths += own.paths;
-        total.instructions += std::mem::take(&mut self.machine.executed);
-        total.busy += own.busy;
-        total.gaps.extend(own.gaps);
-        total.faults.extend(own.faults);
-        total.assumptions.extend(std::mem::take(&mut self.machine.assumptions));
-        shared.statistics.insert(self.number, self.machine.solver.statistics().clone());
+            (Some(Stop::Done), Reason::Solver | Reason::Interrupted) => None,
+            _ => Some(gap),
+        };
+        log.gaps = log.gaps.into_iter().filter_map(blame).collect();
+        shared.tally.paths += std::mem::take(&mut self.paths);
+        shared.tally.busy += busy;
+        shared.tally.log.absorb(log);
+        shared.tally.faults.extend(task.reported.iter());
+        shared.statistics.insert(self.number, (machine.solver.statistics().clone(), self.merger.outcomes.clone()));
         shared.timeline.append(task.segment, &mut self.findings);
         pool.give_back(shared, task, pieces);
     }

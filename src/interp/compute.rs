@@ -133,57 +133,52 @@ fn origin(terms: &Terms, opcode: Opcode, class: Class, a: Value, b: Value) -> Or
     }
 }
 
-impl Machine<'_> {
-    #[inline]
-    pub(super) fn extend(&self, value: Value, from: u8, signed: bool, class: Class) -> Value {
-        let terms = self.terms;
-        value.rearranged(terms, from, |bits| {
-            if signed { terms.sext(bits, class.bits()) } else { terms.zext(bits, class.bits()) }
-        })
-    }
+#[inline]
+pub fn extend(terms: &Terms, value: Value, from: u8, signed: bool, class: Class) -> Value {
+    let width = class.bits();
+    value.rearranged(terms, from, |bits| if signed { terms.sext(bits, width) } else { terms.zext(bits, width) })
+}
 
-    /// A unary instruction has its operand twice.
-    #[inline]
-    pub(super) fn compute(&mut self, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<Value> {
-        let terms = self.terms;
-        if let Opcode::Extend { bits, signed } = opcode {
-            return Ok(self.extend(first, bits, signed, class));
-        }
-        let width = operand_widths(opcode, class);
-        let operands = [first.term(terms, width), second.term(terms, width)];
-        if matches!(opcode, Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem) && !class.is_float() {
-            self.check_division(opcode, operands[0], second)?;
-        }
-        if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
-            self.keep_apart(first, second)?;
-        }
-        let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
-        if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {
-            result.origin = origin(terms, opcode, class, first, second);
-            if result.origin.is_input() && !result.is_symbolic() {
-                result.origin = Origin::NONE;
-            }
-        }
-        if first.is_defined() && second.is_defined() {
-            return Ok(result);
-        }
-        let undefined = [first.undefined(terms, width), second.undefined(terms, width)];
-        Ok(result.with_undefined(terms, undefined_bits(terms, opcode, class, operands, undefined)))
+/// A unary instruction has its operand twice.
+#[inline]
+pub fn compute(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<Value> {
+    let terms = machine.terms;
+    if let Opcode::Extend { bits, signed } = opcode {
+        return Ok(extend(terms, first, bits, signed, class));
     }
+    let width = operand_widths(opcode, class);
+    let operands = [first.term(terms, width), second.term(terms, width)];
+    if matches!(opcode, Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem) && !class.is_float() {
+        check_division(machine, opcode, operands[0], second)?;
+    }
+    if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
+        machine.keep_apart(first, second)?;
+    }
+    let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
+    if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {
+        result.origin = origin(terms, opcode, class, first, second);
+        if result.origin.is_input() && !result.is_symbolic() {
+            result.origin = Origin::NONE;
+        }
+    }
+    if first.is_defined() && second.is_defined() {
+        return Ok(result);
+    }
+    let undefined = [first.undefined(terms, width), second.undefined(terms, width)];
+    Ok(result.with_undefined(terms, undefined_bits(terms, opcode, class, operands, undefined)))
+}
 
-    /// Both cases trap on amd64, for a remainder too.
-    fn check_division(&mut self, opcode: Opcode, dividend: Term, divisor: Value) -> OrEnd<()> {
-        let terms = self.terms;
-        let divisor = self.defined(divisor, dividend.width(), "a divisor")?;
-        self.require(terms.nonzero(divisor), |machine| {
-            machine.fault(FaultKind::DivisionByZero, "the divisor is zero")
-        })?;
-        if matches!(opcode, Opcode::UDiv | Opcode::URem) {
-            return Ok(());
-        }
-        let overflows = terms.and(terms.equals(divisor, u64::MAX), terms.equals(dividend, sign_bit(dividend.width())));
-        self.require(terms.not(overflows), |machine| {
-            machine.fault(FaultKind::DivisionOverflow, "the least integer is divided by -1")
-        })
+/// Both cases trap on amd64, for a remainder too.
+fn check_division(machine: &mut Machine, opcode: Opcode, dividend: Term, divisor: Value) -> OrEnd<()> {
+    let terms = machine.terms;
+    let divisor = machine.defined(divisor, dividend.width(), "a divisor")?;
+    machine
+        .require(terms.nonzero(divisor), |machine| machine.fault(FaultKind::DivisionByZero, "the divisor is zero"))?;
+    if matches!(opcode, Opcode::UDiv | Opcode::URem) {
+        return Ok(());
     }
+    let overflows = terms.and(terms.equals(divisor, u64::MAX), terms.equals(dividend, sign_bit(dividend.width())));
+    machine.require(terms.not(overflows), |machine| {
+        machine.fault(FaultKind::DivisionOverflow, "the least integer is divided by -1")
+    })
 }

@@ -6,188 +6,186 @@ use crate::memory::{Origin, Value};
 use crate::program::Kind;
 use crate::term::{Op, signed};
 
-impl Machine<'_> {
-    /// True if it stopped at the start of a block because the count of steps reached `until`.
-    #[inline]
-    pub(super) fn run_concretely(&mut self, until: u64) -> bool {
-        let (image, terms) = (self.image, self.terms);
-        let State { frames, registers, memory, steps, trail, .. } = &mut *self.state;
-        let frame = frames.last_mut().expect("a running state has a frame");
-        let instructions = &image.code(frame.function).instructions[..];
-        let slots = &mut registers[frame.base as usize..];
-        let records_blocks = image.settings.record_blocks;
-        let mut pc = frame.pc as usize;
-        let paused = loop {
-            let instruction = &instructions[pc];
-            macro_rules! first {
-                () => {
-                    slots[instruction.first as usize]
-                };
-            }
-            macro_rules! arithmetic {
-                ($op:expr, $width:literal, $result:literal, $usable:ident, $count_mask:expr, $flip:expr, $swap:expr) => {{
-                    let (mut a, mut b) = (first!(), slots[instruction.second as usize]);
-                    if !(a.$usable() && b.$usable()) {
-                        break false;
-                    }
-                    if $swap {
-                        (a, b) = (b, a);
-                    }
-                    let all = crate::term::mask($width);
-                    Value::number($op.apply($result, $width, a.bits & all, b.bits & all & $count_mask, 0) ^ $flip)
-                }};
-            }
-            macro_rules! plain {
-                ($op:expr, $width:literal) => {
-                    arithmetic!($op, $width, $width, is_plain, u64::MAX, 0, false)
-                };
-            }
-            macro_rules! shift {
-                ($op:expr, $width:literal) => {
-                    arithmetic!($op, $width, $width, is_plain, $width - 1, 0, false)
-                };
-            }
-            macro_rules! compare {
-                ($op:expr, $width:literal) => {
-                    arithmetic!($op, $width, 1, is_concrete, u64::MAX, 0, false)
-                };
-                (not swapped $op:expr, $width:literal) => {
-                    arithmetic!($op, $width, 1, is_concrete, u64::MAX, 1, true)
-                };
-            }
-            macro_rules! extend {
-                ($extend:expr) => {{
-                    let a = first!();
-                    if !a.is_concrete() {
-                        break false;
-                    }
-                    Value::concrete($extend(a.bits), a.origin)
-                }};
-            }
-            macro_rules! load {
-                ($bytes:literal, $signed:literal) => {{
-                    let address = first!();
-                    let object = address
-                        .origin
-                        .as_object()
-                        .filter(|_| address.is_concrete())
-                        .and_then(|id| memory.get(&image.globals, id));
-                    let loaded = object.and_then(|object| {
-                        object.content.load_quickly(terms, object.plain_offset(address.bits, $bytes)?, $bytes)
-                    });
-                    match loaded {
-                        Some(value) if $signed && value.is_concrete() => {
-                            Value::concrete(signed(value.bits, $bytes * 8) as u64, value.origin)
-                        }
-                        Some(value) if value.is_concrete() || $bytes == 8 => value,
-                        _ => break false,
-                    }
-                }};
-            }
-            macro_rules! store {
-                ($bytes:literal) => {{
-                    let (value, address) = (first!(), slots[instruction.second as usize]);
-                    let id = address.origin.as_object().filter(|_| address.is_concrete() && value.is_concrete());
-                    let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
-                    if object
-                        .and_then(|object| {
-                            object.content.store_quickly(object.plain_offset(address.bits, $bytes)?, $bytes, value)
-                        })
-                        .is_none()
-                    {
-                        break false;
-                    }
-                    pc += 1;
-                    continue;
-                }};
-            }
-            macro_rules! jump {
-                ($target:expr, $mark:expr) => {{
-                    pc = $target as usize;
-                    image.cover($mark);
-                    if records_blocks {
-                        trail.push($mark, false);
-                    }
-                    *steps += u64::from(instruction.cost);
-                    if *steps >= until {
-                        break true;
-                    }
-                    continue;
-                }};
-            }
-            slots[instruction.result as usize] = match instruction.kind {
-                Kind::Move => first!(),
-                Kind::Add64 => {
-                    let (a, b) = (first!(), slots[instruction.second as usize]);
-                    match (a.is_plain(), b.is_plain()) {
-                        (_, true) if a.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), a.origin),
-                        (true, _) if b.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), b.origin),
-                        _ => break false,
-                    }
-                }
-                Kind::Sub64 => {
-                    let (a, b) = (first!(), slots[instruction.second as usize]);
-                    let origin = match a.is_concrete() && b.is_concrete() {
-                        true if b.is_plain() => a.origin,
-                        true if a.origin == b.origin && a.origin.as_object().is_some() => Origin::NONE,
-                        _ => break false,
-                    };
-                    Value::concrete(a.bits.wrapping_sub(b.bits), origin)
-                }
-                Kind::Add32 => plain!(Op::Add, 32),
-                Kind::Sub32 => plain!(Op::Sub, 32),
-                Kind::Mul32 => plain!(Op::Mul, 32),
-                Kind::Mul64 => plain!(Op::Mul, 64),
-                Kind::And32 => plain!(Op::And, 32),
-                Kind::And64 => plain!(Op::And, 64),
-                Kind::Or32 => plain!(Op::Or, 32),
-                Kind::Or64 => plain!(Op::Or, 64),
-                Kind::Xor32 => plain!(Op::Xor, 32),
-                Kind::Xor64 => plain!(Op::Xor, 64),
-                Kind::Shl32 => shift!(Op::Shl, 32),
-                Kind::Shl64 => shift!(Op::Shl, 64),
-                Kind::Shr32 => shift!(Op::LShr, 32),
-                Kind::Shr64 => shift!(Op::LShr, 64),
-                Kind::Sar32 => shift!(Op::AShr, 32),
-                Kind::Sar64 => shift!(Op::AShr, 64),
-                Kind::Eq32 => compare!(Op::Eq, 32),
-                Kind::Eq64 => compare!(Op::Eq, 64),
-                Kind::Ne32 => compare!(not swapped Op::Eq, 32),
-                Kind::Ne64 => compare!(not swapped Op::Eq, 64),
-                Kind::Lt32 => compare!(Op::SLt, 32),
-                Kind::Lt64 => compare!(Op::SLt, 64),
-                Kind::Le32 => compare!(not swapped Op::SLt, 32),
-                Kind::Le64 => compare!(not swapped Op::SLt, 64),
-                Kind::ULt32 => compare!(Op::ULt, 32),
-                Kind::ULt64 => compare!(Op::ULt, 64),
-                Kind::ULe32 => compare!(not swapped Op::ULt, 32),
-                Kind::ULe64 => compare!(not swapped Op::ULt, 64),
-                Kind::ExtendS8 => extend!(|bits| signed(bits, 8) as u64),
-                Kind::ExtendS16 => extend!(|bits| signed(bits, 16) as u64),
-                Kind::ExtendS32 => extend!(|bits| signed(bits, 32) as u64),
-                Kind::ExtendU8 => extend!(|bits| bits & 0xff),
-                Kind::ExtendU16 => extend!(|bits| bits & 0xffff),
-                Kind::ExtendU32 => extend!(|bits| bits & 0xffff_ffff),
-                Kind::LoadU8 => load!(1, false),
-                Kind::LoadU16 => load!(2, false),
-                Kind::LoadU32 => load!(4, false),
-                Kind::Load64 => load!(8, false),
-                Kind::LoadS8 => load!(1, true),
-                Kind::LoadS16 => load!(2, true),
-                Kind::LoadS32 => load!(4, true),
-                Kind::Store8 => store!(1),
-                Kind::Store16 => store!(2),
-                Kind::Store32 => store!(4),
-                Kind::Store64 => store!(8),
-                Kind::Jump => jump!(instruction.result, instruction.mark),
-                Kind::Branch if !first!().is_concrete() => break false,
-                Kind::Branch if first!().bits as u32 != 0 => jump!(instruction.result, instruction.mark),
-                Kind::Branch => jump!(instruction.second, instruction.mark + 1),
-                Kind::Other => break false,
+/// True if it stopped at the start of a block because the count of steps reached `until`.
+#[inline]
+pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
+    let (image, terms) = (machine.image, machine.terms);
+    let State { frames, registers, memory, steps, trail, .. } = &mut *machine.state;
+    let frame = frames.last_mut().expect("a running state has a frame");
+    let instructions = &image.code(frame.function).instructions[..];
+    let slots = &mut registers[frame.base as usize..];
+    let records_blocks = image.settings.record.blocks;
+    let mut pc = frame.pc as usize;
+    let paused = loop {
+        let instruction = &instructions[pc];
+        macro_rules! first {
+            () => {
+                slots[instruction.first as usize]
             };
-            pc += 1;
+        }
+        macro_rules! arithmetic {
+            ($op:expr, $width:literal, $result:literal, $usable:ident, $count_mask:expr, $flip:expr, $swap:expr) => {{
+                let (mut a, mut b) = (first!(), slots[instruction.second as usize]);
+                if !(a.$usable() && b.$usable()) {
+                    break false;
+                }
+                if $swap {
+                    (a, b) = (b, a);
+                }
+                let all = crate::term::mask($width);
+                Value::number($op.apply($result, $width, a.bits & all, b.bits & all & $count_mask, 0) ^ $flip)
+            }};
+        }
+        macro_rules! plain {
+            ($op:expr, $width:literal) => {
+                arithmetic!($op, $width, $width, is_plain, u64::MAX, 0, false)
+            };
+        }
+        macro_rules! shift {
+            ($op:expr, $width:literal) => {
+                arithmetic!($op, $width, $width, is_plain, $width - 1, 0, false)
+            };
+        }
+        macro_rules! compare {
+            ($op:expr, $width:literal) => {
+                arithmetic!($op, $width, 1, is_concrete, u64::MAX, 0, false)
+            };
+            (not swapped $op:expr, $width:literal) => {
+                arithmetic!($op, $width, 1, is_concrete, u64::MAX, 1, true)
+            };
+        }
+        macro_rules! extend {
+            ($extend:expr) => {{
+                let a = first!();
+                if !a.is_concrete() {
+                    break false;
+                }
+                Value::concrete($extend(a.bits), a.origin)
+            }};
+        }
+        macro_rules! load {
+            ($bytes:literal, $signed:literal) => {{
+                let address = first!();
+                let object = address
+                    .origin
+                    .as_object()
+                    .filter(|_| address.is_concrete())
+                    .and_then(|id| memory.get(&image.globals, id));
+                let loaded = object.and_then(|object| {
+                    object.content.load_quickly(terms, object.plain_offset(address.bits, $bytes)?, $bytes)
+                });
+                match loaded {
+                    Some(value) if $signed && value.is_concrete() => {
+                        Value::concrete(signed(value.bits, $bytes * 8) as u64, value.origin)
+                    }
+                    Some(value) if value.is_concrete() || $bytes == 8 => value,
+                    _ => break false,
+                }
+            }};
+        }
+        macro_rules! store {
+            ($bytes:literal) => {{
+                let (value, address) = (first!(), slots[instruction.second as usize]);
+                let id = address.origin.as_object().filter(|_| address.is_concrete() && value.is_concrete());
+                let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
+                if object
+                    .and_then(|object| {
+                        object.content.store_quickly(object.plain_offset(address.bits, $bytes)?, $bytes, value)
+                    })
+                    .is_none()
+                {
+                    break false;
+                }
+                pc += 1;
+                continue;
+            }};
+        }
+        macro_rules! jump {
+            ($target:expr, $mark:expr) => {{
+                pc = $target as usize;
+                image.cover($mark);
+                if records_blocks {
+                    trail.push($mark, false);
+                }
+                *steps += u64::from(instruction.cost);
+                if *steps >= until {
+                    break true;
+                }
+                continue;
+            }};
+        }
+        slots[instruction.result as usize] = match instruction.kind {
+            Kind::Move => first!(),
+            Kind::Add64 => {
+                let (a, b) = (first!(), slots[instruction.second as usize]);
+                match (a.is_plain(), b.is_plain()) {
+                    (_, true) if a.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), a.origin),
+                    (true, _) if b.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), b.origin),
+                    _ => break false,
+                }
+            }
+            Kind::Sub64 => {
+                let (a, b) = (first!(), slots[instruction.second as usize]);
+                let origin = match a.is_concrete() && b.is_concrete() {
+                    true if b.is_plain() => a.origin,
+                    true if a.origin == b.origin && a.origin.as_object().is_some() => Origin::NONE,
+                    _ => break false,
+                };
+                Value::concrete(a.bits.wrapping_sub(b.bits), origin)
+            }
+            Kind::Add32 => plain!(Op::Add, 32),
+            Kind::Sub32 => plain!(Op::Sub, 32),
+            Kind::Mul32 => plain!(Op::Mul, 32),
+            Kind::Mul64 => plain!(Op::Mul, 64),
+            Kind::And32 => plain!(Op::And, 32),
+            Kind::And64 => plain!(Op::And, 64),
+            Kind::Or32 => plain!(Op::Or, 32),
+            Kind::Or64 => plain!(Op::Or, 64),
+            Kind::Xor32 => plain!(Op::Xor, 32),
+            Kind::Xor64 => plain!(Op::Xor, 64),
+            Kind::Shl32 => shift!(Op::Shl, 32),
+            Kind::Shl64 => shift!(Op::Shl, 64),
+            Kind::Shr32 => shift!(Op::LShr, 32),
+            Kind::Shr64 => shift!(Op::LShr, 64),
+            Kind::Sar32 => shift!(Op::AShr, 32),
+            Kind::Sar64 => shift!(Op::AShr, 64),
+            Kind::Eq32 => compare!(Op::Eq, 32),
+            Kind::Eq64 => compare!(Op::Eq, 64),
+            Kind::Ne32 => compare!(not swapped Op::Eq, 32),
+            Kind::Ne64 => compare!(not swapped Op::Eq, 64),
+            Kind::Lt32 => compare!(Op::SLt, 32),
+            Kind::Lt64 => compare!(Op::SLt, 64),
+            Kind::Le32 => compare!(not swapped Op::SLt, 32),
+            Kind::Le64 => compare!(not swapped Op::SLt, 64),
+            Kind::ULt32 => compare!(Op::ULt, 32),
+            Kind::ULt64 => compare!(Op::ULt, 64),
+            Kind::ULe32 => compare!(not swapped Op::ULt, 32),
+            Kind::ULe64 => compare!(not swapped Op::ULt, 64),
+            Kind::ExtendS8 => extend!(|bits| signed(bits, 8) as u64),
+            Kind::ExtendS16 => extend!(|bits| signed(bits, 16) as u64),
+            Kind::ExtendS32 => extend!(|bits| signed(bits, 32) as u64),
+            Kind::ExtendU8 => extend!(|bits| bits & 0xff),
+            Kind::ExtendU16 => extend!(|bits| bits & 0xffff),
+            Kind::ExtendU32 => extend!(|bits| bits & 0xffff_ffff),
+            Kind::LoadU8 => load!(1, false),
+            Kind::LoadU16 => load!(2, false),
+            Kind::LoadU32 => load!(4, false),
+            Kind::Load64 => load!(8, false),
+            Kind::LoadS8 => load!(1, true),
+            Kind::LoadS16 => load!(2, true),
+            Kind::LoadS32 => load!(4, true),
+            Kind::Store8 => store!(1),
+            Kind::Store16 => store!(2),
+            Kind::Store32 => store!(4),
+            Kind::Store64 => store!(8),
+            Kind::Jump => jump!(instruction.result, instruction.mark),
+            Kind::Branch if !first!().is_concrete() => break false,
+            Kind::Branch if first!().bits as u32 != 0 => jump!(instruction.result, instruction.mark),
+            Kind::Branch => jump!(instruction.second, instruction.mark + 1),
+            Kind::Other => break false,
         };
-        frame.pc = pc as u32;
-        paused
-    }
+        pc += 1;
+    };
+    frame.pc = pc as u32;
+    paused
 }

@@ -80,7 +80,7 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
         return allocate(machine, size, Background::Undefined);
     };
     if machine.decide(terms.equals(size, 0))? {
-        machine.free(block);
+        machine.release(block);
         return returns(Value::ZERO);
     }
     let kept = machine.object(block).size.map_or(size, |old| terms.ite(terms.ult(size, old), size, old));
@@ -92,13 +92,13 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     if let Some(source) = source {
         machine.copy_between(machine.start_of(new, source.most), source, kept)?;
     }
-    machine.free(block);
+    machine.release(block);
     returns(new)
 }
 
 pub fn free(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     if let Some(block) = machine.freeable(arguments.get(0))? {
-        machine.free(block);
+        machine.release(block);
     }
     Ok(Returned::Nothing)
 }

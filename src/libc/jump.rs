@@ -2,7 +2,7 @@
 //! into a function that has returned is found as any other use of its locals is.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{FaultKind, Intent, Machine, OrEnd, Returned};
+use crate::machine::{CallResult, FaultKind, Intent, Machine, OrEnd, Returned};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::program::Operation;
 use crate::term::Term;
@@ -64,6 +64,6 @@ fn longjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
         machine.state.set_slot(slot, saved);
     }
     machine.state.top_mut().pc = site.pc;
-    machine.resume_with(terms.ite(terms.nonzero(value), value, Term::word(1)).into())?;
+    machine.resume(CallResult::Scalar(terms.ite(terms.nonzero(value), value, Term::word(1)).into()))?;
     Ok(Returned::Elsewhere)
 }

@@ -20,7 +20,7 @@ pub fn find(name: &str) -> Option<Function> {
 
 fn assuming(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let text = message(machine, arguments.get(0))?;
-    machine.assumptions.insert(Assumption::Declared(text));
+    machine.note(Assumption::Declared(text));
     Ok(Returned::Nothing)
 }
 

@@ -44,7 +44,7 @@ fn is_foreign(machine: &mut Machine, stream: Value) -> OrEnd<bool> {
     let is_foreign = machine.object(place.object).size.is_none();
     if is_foreign {
         let text = "a `FILE` that is an input reads standard input and writes standard output";
-        machine.assumptions.insert(Assumption::Environment(text));
+        machine.note(Assumption::Environment(text));
     }
     Ok(is_foreign)
 }
@@ -90,7 +90,7 @@ pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 
 }
 
 fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> OrEnd<()> {
-    if machine.console.is_none() && !machine.settings().record_output {
+    if !machine.has_reader() {
         return Ok(());
     }
     for run in runs {

@@ -1,6 +1,7 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
 use super::allocate::LARGEST_OBJECT;
+use super::inputs::REACH;
 use super::{Ending, Fault, FaultKind, Machine, OrEnd, Reason};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
@@ -73,9 +74,10 @@ impl Machine<'_> {
         let known = self.bounds(bits);
         let globals = (0..).map(ObjectId).zip(&self.image.globals);
         let made = self.state.memory.touched().into_iter().filter(|(_, object)| object.storage != Storage::Global);
+        let window = Term::long(2 * REACH as u64);
         let inside = |(id, object): (ObjectId, &Object)| {
             let (start, size) =
-                object.size.map_or_else(|| super::lazy::window(object.base), |size| (object.base, size));
+                object.size.map_or((object.base.wrapping_sub(REACH as u64), window), |size| (object.base, size));
             let near = start <= known.max && known.min.saturating_sub(start) <= terms.bounds(size).max;
             near.then(|| (id, terms.ule(terms.sub(bits, Term::long(start)), size)))
         };
@@ -160,7 +162,7 @@ impl Machine<'_> {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
         }
         // A thousand writes at symbolic offsets would cost more than all the rest of the run.
-        if self.state.gait.is_probe && intent == Intent::Write && !offset.is_constant() {
+        if self.state.probe.is_active && intent == Intent::Write && !offset.is_constant() {
             return Err(Box::new(Ending::Excluded));
         }
         // The path may imply that a size is small without its range showing it.
@@ -179,9 +181,7 @@ impl Machine<'_> {
                 Err(self.gap(Reason::UnknownData(symbol.name.clone())))
             }
             (_, Some(_))
-                if intent == Intent::Write
-                    && self.object(id).read_only
-                    && self.settings().checks(FaultKind::ReadOnlyWrite) =>
+                if intent == Intent::Write && self.object(id).read_only && self.checks(FaultKind::ReadOnlyWrite) =>
             {
                 fault(FaultKind::ReadOnlyWrite, "in read-only memory")
             }

@@ -43,14 +43,15 @@ impl Machine<'_> {
         if !self.size_fits(size)? {
             return Ok(false);
         }
-        if !self.settings().malloc_may_fail {
-            self.assumptions.insert(Assumption::AllocationSucceeds);
+        if !self.settings().checks.malloc_may_fail {
+            self.note(Assumption::AllocationSucceeds);
             return Ok(true);
         }
-        self.choose("malloc")
+        self.succeeds("malloc")
     }
 
-    pub(super) fn release(&mut self, id: ObjectId) {
+    /// Ends the life of a local, or of a block that [`Machine::freeable`] gave.
+    pub fn release(&mut self, id: ObjectId) {
         self.mutated = true;
         let (site, storage) = (self.site(), self.object(id).storage);
         self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
@@ -91,10 +92,5 @@ impl Machine<'_> {
             fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
         })?;
         Ok(Some(id))
-    }
-
-    /// Frees a block that [`Machine::freeable`] gave.
-    pub fn free(&mut self, id: ObjectId) {
-        self.release(id);
     }
 }

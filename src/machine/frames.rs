@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
+use super::{Effect, Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
+use crate::program::{CallSite, Definition, Operation};
 use crate::term::Term;
 
 const MOST_FRAMES: usize = 200_000;
@@ -16,6 +17,12 @@ pub struct Passed {
     pub value: Value,
     pub class: Class,
     pub aggregate_size: Option<u64>,
+}
+
+/// What a function hands back.
+pub enum CallResult {
+    Scalar(Value),
+    Aggregate(Content),
 }
 
 impl Passed {
@@ -117,7 +124,7 @@ impl Machine<'_> {
             state.registers[(base + slot) as usize] = value;
         }
         self.image.cover(callee.first_mark);
-        if self.image.settings.record_blocks {
+        if self.image.settings.record.blocks {
             state.trail.push(callee.first_mark, false);
         }
         for (slot, content, size) in copies {
@@ -140,6 +147,57 @@ impl Machine<'_> {
         frame
     }
 
+    /// Finishes the innermost frame's call.
+    #[inline]
+    pub fn resume(&mut self, result: CallResult) -> OrEnd<()> {
+        let frame = *self.state.top();
+        let code = self.image.code(frame.function);
+        let Operation::Call(call) = code.details[frame.pc as usize].operation else {
+            unreachable!("a caller waits at its call");
+        };
+        let (site, slot) = (&code.calls[call as usize], code.instructions[frame.pc as usize].result);
+        let value = match (&site.result, result) {
+            (None, _) => None,
+            (Some(AbiType::Aggregate(aggregate)), CallResult::Aggregate(content)) => {
+                Some(self.keep_result(site, aggregate.size, content)?)
+            }
+            (Some(abi), CallResult::Scalar(value)) if value.is_symbolic() => {
+                Some(value.cut(self.terms, abi.class().bits()))
+            }
+            (Some(_), CallResult::Scalar(value)) => Some(value),
+            // A small aggregate comes back in a register.
+            (Some(_), CallResult::Aggregate(content)) => {
+                Some(content.load(self.terms, 0, 8).map_err(|error| self.gap(error.into()))?)
+            }
+        };
+        if let Some(value) = value {
+            self.state.set_slot(slot, value);
+        }
+        self.record_step(|| value.map_or(Effect::None, |value| Effect::Assigned { slot, value }));
+        self.state.top_mut().pc += 1;
+        Ok(())
+    }
+
+    /// Each call site has one space for its result, which a loop reuses.
+    fn keep_result(&mut self, site: &CallSite, size: u64, content: Content) -> OrEnd<Value> {
+        let slot = site.result_space.expect("lowered with the call");
+        if let Some(id) = self.state.slot(slot).origin.as_object() {
+            *self.content_mut(id) = content;
+        } else {
+            let space = self.allocate(Storage::Stack, Term::long(size), content)?;
+            self.state.set_slot(slot, space);
+        }
+        Ok(self.state.slot(slot))
+    }
+
+    /// Adds the current instruction to the trace, if there is one.
+    #[inline]
+    pub fn record_step(&mut self, effect: impl FnOnce() -> Effect) {
+        if self.settings().record.steps {
+            self.state.record_step(self.state.top().site(), effect());
+        }
+    }
+
     /// The symbol that a call goes to; `None` if that is up to an input.
     pub fn callee(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
@@ -152,7 +210,7 @@ impl Machine<'_> {
             bits,
         )?;
         let symbol = found.and_then(|id| self.image.program.symbol(id));
-        let callable = symbol.filter(|symbol| !matches!(symbol.definition, crate::program::Definition::Data(_)));
+        let callable = symbol.filter(|symbol| !matches!(symbol.definition, Definition::Data(_)));
         let at_start = callable.map_or(Term::FALSE, |symbol| terms.equals(bits, symbol.address));
         self.require(at_start, |machine| match found {
             Some(id) => machine.fault(FaultKind::BadCall, "what is called is not a function").about(id),

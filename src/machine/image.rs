@@ -5,21 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
-use super::{Machine, OrEnd, Passed, Settings};
-use crate::ir::DataItem;
-use crate::memory::{Background, Content, Object, ObjectId, Site, Storage, Value};
+use super::{Goal, Settings};
+use crate::ir::{DataItem, Function};
+use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
 use crate::program::{Code, Definition, Detail, Program, Symbol, Usage};
 use crate::term::{Arena, Term, Terms};
-
-/// A function with no body, written in Rust.
-pub type FunctionModel = Arc<dyn Fn(&mut Machine, &[Passed]) -> OrEnd<Returned> + Send + Sync>;
-
-pub enum Returned {
-    Nothing,
-    Value(Value),
-    /// The model has itself chosen the next instruction.
-    Elsewhere,
-}
 
 pub struct Image {
     pub program: Arc<Program>,
@@ -27,27 +17,16 @@ pub struct Image {
     pub arena: Arc<Arena>,
     /// The initial object for each symbol; that of a function is empty.
     pub globals: Vec<Object>,
-    /// For each symbol.
-    pub models: Vec<Option<FunctionModel>>,
     code: Vec<OnceLock<Code>>,
     steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, Option<u64>)>>,
     covered: Vec<AtomicBool>,
 }
 
 impl Image {
-    pub fn new(program: Arc<Program>, settings: Settings, find_model: impl Fn(&str) -> Option<FunctionModel>) -> Image {
+    pub fn new(program: Arc<Program>, settings: Settings) -> Image {
         let terms = Terms::default();
-        let model = |symbol: &Symbol| match (
-            &symbol.definition,
-            settings.models.0.iter().rfind(|own| *own.0 == *symbol.name),
-        ) {
-            (Definition::Missing | Definition::Function(_), Some((_, own))) => Some(own.clone()),
-            (Definition::Missing, None) => find_model(&symbol.name),
-            _ => None,
-        };
         Image {
             globals: program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect(),
-            models: program.symbols.iter().map(model).collect(),
             code: program.functions.iter().map(|_| OnceLock::new()).collect(),
             covered: (0..program.marks).map(|_| AtomicBool::new(false)).collect(),
             steering_fields: OnceLock::new(),
@@ -57,13 +36,19 @@ impl Image {
         }
     }
 
+    pub fn entry(&self) -> &Function {
+        &self.program.function(self.settings.entry).ir
+    }
+
     /// A function is lowered when it is first needed.
     #[inline]
     pub fn code(&self, function: u32) -> &Code {
         self.code[function as usize].get_or_init(|| {
             let source = self.program.function(function);
-            let mut code = self.program.lower(source, self.settings.keep_locals);
-            if let Some((_, block)) = self.settings.target.filter(|&(owner, _)| owner == function) {
+            let mut code = self.program.lower(source, self.settings.record.locals);
+            if let Goal::Block(owner, block) = self.settings.goal
+                && owner == function
+            {
                 code.make_target(block, source.ir.blocks[block.0 as usize].span);
             }
             code

@@ -72,7 +72,7 @@ impl Machine<'_> {
 
     /// Globals and inputs are always roots. A leak is blamed on the allocation.
     pub fn check_leaks(&mut self, roots: Vec<Value>, stack_is_live: bool) -> OrEnd<()> {
-        if self.state.memory.live_heap_blocks == 0 || !self.settings().checks(FaultKind::Leak) {
+        if self.state.memory.live_heap_blocks == 0 || !self.checks(FaultKind::Leak) {
             return Ok(());
         }
         for (id, reached) in self.reachability(&roots, stack_is_live) {

@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
+use super::inputs::Pointee;
 use super::{Ending, Image, Input, Printed};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -32,7 +33,15 @@ pub struct State {
     pub trail: Trail,
     /// Whether it has just taken a side of a branch that no path had taken.
     pub discovered: bool,
-    pub gait: super::walk::Gait,
+    pub probe: Probe,
+}
+
+/// What a path did at the forks of a walk along an input, other than those that end a loop.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Probe {
+    pub sides_taken: [bool; 2],
+    /// Past `--length`, the path no longer forks, and counts only if it meets a fault.
+    pub is_active: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -63,6 +72,13 @@ pub struct World {
     pub laps: Vec<((u32, Site), u32)>,
     /// How the first of two compared functions ended.
     pub earlier: Option<Arc<Finished>>,
+}
+
+impl World {
+    /// The input whose bytes an object holds.
+    pub fn input_at(&self, object: ObjectId) -> Option<(&Input, &Pointee)> {
+        self.inputs.iter().find_map(|input| Some(input).zip(input.pointee().filter(|own| own.object == object)))
+    }
 }
 
 pub struct Finished {
@@ -160,7 +176,7 @@ impl Clone for State {
             world: self.world.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
-            gait: self.gait,
+            probe: self.probe,
             discovered: false,
         }
     }
@@ -178,7 +194,7 @@ impl State {
             world: Arc::default(),
             events: List::default(),
             trail: Trail::default(),
-            gait: Default::default(),
+            probe: Probe::default(),
             discovered: false,
         }
     }
@@ -224,9 +240,15 @@ impl State {
         self.own_frames(image).next().map_or(entry, Frame::site)
     }
 
+    /// Adds the instruction at `site`, which has just run, to a trace.
+    #[cold]
+    pub fn record_step(&mut self, site: Site, effect: Effect) {
+        self.events.push(Event::Step(Box::new(Executed { site, effect, memory: self.memory.clone() })));
+    }
+
     #[inline]
     pub fn constrain(&mut self, image: &Image, extension: Extension) {
-        if image.settings.record_events
+        if image.settings.record.events
             && let Some(constraint) = extension.constraint()
         {
             self.events.push(Event::Constraint { site: self.site(image), constraint });

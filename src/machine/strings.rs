@@ -49,7 +49,7 @@ impl Machine<'_> {
         };
         let is_endless =
             self.object(place.object).size.is_none() && count.is_none_or(|count| self.bounds(count).max > SHORT_COUNT);
-        let limit = is_endless.then_some(self.settings().max_length);
+        let limit = is_endless.then_some(self.settings().inputs.max_length);
         Ok(Some(Text { start: pointer.with_origin(Origin::object(place.object)), limit }))
     }
 

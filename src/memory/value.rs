@@ -3,7 +3,7 @@
 use crate::term::{Op, Term, Terms, mask};
 
 /// Never reused, and the same on a path whichever thread runs it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectId(pub u32);
 
 /// A [`Provenance`] in 32 bits.

@@ -1,9 +1,20 @@
-//! Values in JSON: a scalar is `0x` and its bits, a buffer is its bytes in hexadecimal.
+//! Values as text. In JSON a scalar is `0x` and its bits, a buffer is its bytes in hexadecimal.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::machine::{Assignment, Bits, Witness};
+
+/// A value in SMT-LIB's notation. A buffer is in memory order, with `\x` and two digits for each byte
+/// that is not plain ASCII.
+pub fn literal(bits: &Bits) -> String {
+    match bits {
+        Bits::Integer(bits, width) | Bits::Float(bits, width) => {
+            format!("#x{bits:0digits$x}", digits = usize::from(width.div_ceil(4)))
+        }
+        Bits::Bytes(bytes) => format!("\"{}\"", bytes.escape_ascii().to_string().replace("\\'", "'")),
+    }
+}
 
 impl Serialize for Bits {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -81,8 +81,7 @@ impl Combination {
         let mut total = Report { function, ..Report::default() };
         self.parts.into_values().for_each(|part| total.absorb(part));
         if total.paths == 0 && total.gaps.is_empty() && gaps.is_empty() {
-            let vacuous = crate::machine::Reason::Vacuous;
-            gaps.push(gap(vacuous.code(), vacuous.to_string()));
+            gaps.push(Gap::at(None, &crate::machine::Reason::Vacuous));
         }
         gaps.into_iter().for_each(|gap| total.add_gap(gap));
         total

@@ -52,16 +52,16 @@ pub struct Object {
 }
 
 impl Fault {
-    pub(crate) fn new(machine: &Machine, fault: machine::Fault, inputs: Witness) -> Fault {
+    pub(crate) fn new(machine: &Machine, fault: &machine::Fault, inputs: Witness) -> Fault {
         let image = machine.image;
         let mut location = Location::new(image, fault.site);
-        location.source = fault.source.or(location.source);
+        location.source = fault.source.clone().or(location.source);
         // A leak is blamed on a call that has long returned.
         let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
         Fault {
             kind: fault.kind,
-            message: fault.message,
-            entry: image.program.function(image.settings.entry).ir.name.to_string(),
+            message: fault.message.clone(),
+            entry: image.entry().name.to_string(),
             location,
             callers: callers.take(MOST_CALLERS).map(|frame| Location::new(image, frame.site())).collect(),
             object: fault.object.and_then(|id| Object::new(machine, id)),
@@ -74,8 +74,7 @@ impl Object {
     fn new(machine: &Machine, id: ObjectId) -> Option<Object> {
         let image = machine.image;
         let object = machine.state.memory.get(&image.globals, id)?;
-        let mut inputs = machine.state.world.inputs.iter();
-        let input = inputs.find(|input| input.pointee().is_some_and(|pointee| pointee.object == id));
+        let input = machine.state.world.input_at(id).map(|(input, _)| input);
         let (storage, name) = match object.storage {
             Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
             Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),

@@ -1,11 +1,11 @@
-//! An instruction as a person or a script names it.
+//! An instruction as a person or a script names it, and a gap there.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{BlockId, Function};
-use crate::machine::{Image, SourceLine};
+use crate::machine::{self, Image, Reason, SourceLine};
 use crate::memory::Site;
 use crate::program::Program;
 use crate::source::Span;
@@ -73,16 +73,29 @@ impl fmt::Display for Location {
     }
 }
 
-impl fmt::Display for SourceLine {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}:{}", self.file, self.line)?;
-        self.column.map_or(Ok(()), |column| write!(out, ":{column}"))
-    }
+/// Something that a run left out.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gap {
+    /// A fixed word, such as `max-time`.
+    pub reason: String,
+    /// The reason for a person, with what to do about it.
+    pub message: String,
+    /// Absent only for a shard that is missing or does not fit the others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
 }
 
-impl super::Gap {
-    pub(crate) fn new(image: &Image, gap: &crate::machine::Gap) -> Self {
-        let location = Some(Location::new(image, gap.site));
-        Self { reason: gap.reason.code().into(), message: gap.reason.to_string(), location }
+impl Gap {
+    pub(crate) fn new(image: &Image, gap: &machine::Gap) -> Gap {
+        Gap::at(Some(Location::new(image, gap.site)), &gap.reason)
+    }
+
+    pub(crate) fn at_entry(image: &Image, reason: Reason) -> Gap {
+        Gap::new(image, &machine::Gap { site: Site { function: image.settings.entry, pc: 0 }, reason })
+    }
+
+    pub(crate) fn at(location: Option<Location>, reason: &Reason) -> Gap {
+        Gap { reason: reason.code().into(), message: reason.to_string(), location }
     }
 }

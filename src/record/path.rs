@@ -5,15 +5,14 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::Gap;
+use super::{Gap, literal};
 use crate::ir::AbiType;
-use crate::machine::{Bits, Ending, Event, FaultKind, Image, Machine, Witness};
+use crate::machine::{ALWAYS_WRITTEN, Bits, Ending, Event, FaultKind, Image, Machine, Witness};
 use crate::memory::Value;
 use crate::solver::Model;
 
 /// A local with more nodes than this is elided.
 const LARGEST_LOCAL: usize = 400;
-const LONGEST_RESULT: u64 = 1 << 16;
 
 /// How a path ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,6 +59,20 @@ pub struct Path {
     pub(crate) choices: Vec<Arc<str>>,
 }
 
+impl Path {
+    /// How it ends, for a person.
+    pub(crate) fn ending(&self) -> String {
+        match (self.fault, &self.gap, self.outcome, &self.result) {
+            (Some(kind), ..) => format!("Fault: {kind}"),
+            (_, Some(gap), ..) => format!("Gap: {}", gap.message),
+            (.., Outcome::Exit, Some(status)) => format!("Exiting with status {}", literal(status)),
+            (.., Outcome::Return, Some(result)) => format!("Returning {}", literal(result)),
+            (.., Outcome::Return, None) => "Returning".into(),
+            _ => "Halting executing".into(),
+        }
+    }
+}
+
 /// Turns ended states into paths.
 pub struct Recorder {
     /// For each coverage mark in the user's own code, the block that it leads into.
@@ -101,7 +114,7 @@ impl Recorder {
             gap: None,
             inputs: machine.witness(model),
             blocks: state.trail.marks().filter_map(label).collect(),
-            locals: image.settings.keep_locals.then(|| locals(machine)),
+            locals: image.settings.record.locals.then(|| locals(machine)),
             choices: state.events.oldest_first().into_iter().filter_map(choice).collect(),
         };
         match ending {
@@ -123,14 +136,14 @@ impl Recorder {
 fn result(machine: &Machine, value: Value, model: &Model) -> Option<Bits> {
     let terms = machine.terms;
     let bits = |width: u8| model.evaluate(terms, value.term(terms, width));
-    Some(match machine.image.program.function(machine.settings().entry).ir.returns.as_ref()? {
+    Some(match machine.image.entry().returns.as_ref()? {
         AbiType::Base(class) if class.is_float() => Bits::Float(bits(class.bits()), class.bits()),
         AbiType::Base(class) => Bits::Integer(bits(class.bits()), class.bits()),
         AbiType::SubWord { bits: width, .. } => Bits::Integer(bits(*width), *width),
         AbiType::Aggregate(aggregate) => {
             let content = &machine.object(value.origin.as_object()?).content;
             let byte = |offset| Some(model.evaluate(terms, content.load(terms, offset, 1).ok()?.term(terms, 8)) as u8);
-            Bits::Bytes((0..aggregate.size.min(LONGEST_RESULT)).map(byte).collect::<Option<_>>()?)
+            Bits::Bytes((0..aggregate.size.min(ALWAYS_WRITTEN)).map(byte).collect::<Option<_>>()?)
         }
     })
 }

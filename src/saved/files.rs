@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{SavedTest, ktest, read_json, read_ktest};
+use super::SavedTest;
+use super::json::read_json;
+use super::ktest::{is_ktest, read_ktest};
 use crate::error::Error;
 
 /// At least one test, each with a name for messages.
@@ -14,8 +16,8 @@ pub fn load(path: &Path) -> Result<Vec<(String, SavedTest)>, Error> {
     };
     let mut named = Vec::new();
     for file in files {
-        let (bytes, name) = (crate::load::read(&file)?, file.display());
-        let tests = if ktest::is_ktest(&bytes) { read_ktest(&bytes).map(|test| vec![test]) } else { read_json(&bytes) };
+        let (bytes, name) = (crate::frontend::read(&file)?, file.display());
+        let tests = if is_ktest(&bytes) { read_ktest(&bytes).map(|test| vec![test]) } else { read_json(&bytes) };
         let tests = tests.map_err(|why| Error::new(format!("cannot read a test from {name}: {why}")))?;
         let is_alone = tests.len() == 1;
         let name = |number: usize| if is_alone { name.to_string() } else { format!("test {number} of {name}") };

@@ -2,10 +2,10 @@
 //! named objects. A number is four bytes, big-endian; each list and string follows its length.
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SavedTest;
-use crate::machine::{Assignment, Bits, Witness};
+use crate::machine::{Assignment, Bits, Witness, numbered};
 
 const MARK: &[u8] = b"KTEST";
 const OLD_MARK: &[u8] = b"BOUT\n";
@@ -14,6 +14,8 @@ const VERSION: u32 = 3;
 const WRITER: &str = "qsym";
 /// `ktest-tool` refuses a command line that is not ASCII.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
+/// So many `#` in one name are looked at, which keeps reading linear.
+const MOST_MARKS: usize = 16;
 
 pub(super) fn is_ktest(bytes: &[u8]) -> bool {
     bytes.starts_with(MARK) || bytes.starts_with(OLD_MARK)
@@ -43,19 +45,25 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// KLEE repeats a name where we number it: `x`, `x#2`, `x#3`.
+/// KLEE repeats a name where we number it, so a reader numbers the names as a run does.
 #[derive(Default)]
-struct Namesakes(FxHashMap<String, usize>);
+struct Names {
+    taken: FxHashSet<String>,
+    namesakes: FxHashMap<String, usize>,
+}
 
-impl Namesakes {
-    fn peek(&self, name: &str) -> String {
-        self.0.get(name).map_or_else(|| name.to_owned(), |count| format!("{name}#{}", count + 1))
+impl Names {
+    fn peek(&self, plain: &str) -> String {
+        numbered(plain, self.namesakes.get(plain).copied().unwrap_or(0), |name| self.taken.contains(name))
     }
 
-    fn next(&mut self, name: &str) -> String {
-        let numbered = self.peek(name);
-        *self.0.entry(name.to_owned()).or_default() += 1;
-        numbered
+    fn next(&mut self, plain: &str) -> String {
+        let name = self.peek(plain);
+        for end in name.match_indices('#').map(|(at, _)| at).take(MOST_MARKS).chain([name.len()]) {
+            *self.namesakes.entry(name[..end].to_owned()).or_default() += 1;
+        }
+        self.taken.insert(name.clone());
+        name
     }
 }
 
@@ -82,16 +90,22 @@ pub fn read_ktest(bytes: &[u8]) -> Result<SavedTest, String> {
     if version >= 2 {
         reader.take(8, "the counts of symbolic arguments")?;
     }
-    let mut namesakes = Namesakes::default();
+    let mut names = Names::default();
     for _ in 0..reader.number("the count of objects")? {
-        let name = namesakes.next(&String::from_utf8_lossy(reader.string("an object's name")?));
+        let name = names.next(&String::from_utf8_lossy(reader.string("an object's name")?));
         let value = Bits::Bytes(reader.string("an object's bytes")?.to_vec());
         test.inputs.0.push(Assignment { name: name.into(), value });
     }
     Ok(test)
 }
 
-pub fn write_ktest(function: &str, options: &[String], inputs: &Witness) -> Vec<u8> {
+/// `asked_as` gives the name by which the program asked for an input, which KLEE checks.
+pub fn write_ktest<'a>(
+    function: &str,
+    options: &[String],
+    inputs: &'a Witness,
+    asked_as: impl Fn(&str) -> Option<&'a str>,
+) -> Vec<u8> {
     let number = |number: usize| (number as u32).to_be_bytes();
     let string = |bytes: &[u8]| [&number(bytes.len()), bytes].concat();
     let mut file = [MARK, &VERSION.to_be_bytes(), &number(2 + options.len())].concat();
@@ -99,11 +113,10 @@ pub fn write_ktest(function: &str, options: &[String], inputs: &Witness) -> Vec<
         file.extend(string(utf8_percent_encode(word, ESCAPED).to_string().as_bytes()));
     }
     file.extend([number(0), number(0), number(inputs.0.len())].concat());
-    let mut namesakes = Namesakes::default();
+    let mut names = Names::default();
     for Assignment { name, value } in &inputs.0 {
-        let stem = name.rsplit_once('#').map(|(stem, _)| stem).filter(|stem| namesakes.peek(stem) == **name);
-        let name = stem.unwrap_or(name);
-        namesakes.next(name);
+        let name = asked_as(name).filter(|plain| names.peek(plain) == **name).unwrap_or(name);
+        names.next(name);
         file.extend([string(name.as_bytes()), string(&value.to_bytes())].concat());
     }
     file
@@ -121,7 +134,9 @@ mod tests {
     #[test]
     fn what_is_written_is_read_back() {
         let (inputs, declarations) = (inputs(&["x", "é\"\n", "x#2", "y#7", "x#3", ""]), vec!["s=\"é%20\"".to_owned()]);
-        let file = write_ktest("f", &[format!("--arg={}", declarations[0])], &inputs);
+        let file = write_ktest("f", &[format!("--arg={}", declarations[0])], &inputs, |name| {
+            name.starts_with("x#").then_some("x")
+        });
         assert!(!file.windows(2).any(|pair| pair == b"x#"), "KLEE checks each name against the program's");
         assert_eq!(
             read_ktest(&file),
@@ -131,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_file_cut_anywhere_is_refused() {
-        let file = write_ktest("f", &[], &inputs(&["x", "y"]));
+        let file = write_ktest("f", &[], &inputs(&["x", "y"]), |_| None);
         assert!((0..file.len()).all(|length| read_ktest(&file[..length]).is_err()));
     }
 

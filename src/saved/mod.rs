@@ -4,44 +4,12 @@ mod files;
 mod json;
 mod klee;
 mod ktest;
+mod test;
 
 pub use files::load;
+#[cfg(fuzzing)]
 pub use json::read_json;
-pub use ktest::{read_ktest, write_ktest};
-
-use crate::machine::{Bits, FaultKind, Witness};
-use crate::record::Outcome;
-
-/// How each option starts that is saved with a test, other than `--arg`.
-pub const FLAGS: [&str; 5] = ["--allow=", "--deny=", "--malloc-may-fail", "--unknown-calls=", "--max-steps="];
-
-/// The inputs of one run, and what else its file says about it.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct SavedTest {
-    pub inputs: Witness,
-    /// The `--arg`s of the run that saved it, without which a buffer would have no size.
-    pub declarations: Vec<String>,
-    /// Its other options that change what the program does.
-    pub flags: Vec<String>,
-    /// The command line that KLEE gave the program, with its name first.
-    pub command: Vec<Vec<u8>>,
-    pub function: Option<String>,
-    pub expected: Option<Expected>,
-}
-
-impl SavedTest {
-    fn add_option(&mut self, word: &str) {
-        match word.strip_prefix("--arg=") {
-            Some(declaration) => self.declarations.push(declaration.into()),
-            None => self.flags.push(word.into()),
-        }
-    }
-}
-
-/// How the run ended when it was saved.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Expected {
-    pub outcome: Outcome,
-    pub result: Option<Bits>,
-    pub fault: Option<FaultKind>,
-}
+#[cfg(fuzzing)]
+pub use ktest::read_ktest;
+pub use ktest::write_ktest;
+pub use test::{Expected, FLAGS, SavedTest};

@@ -21,6 +21,8 @@ pub struct Limits {
     pub z3_only: bool,
     /// Puts each answer to a fresh Z3 as well, and panics if they disagree.
     pub cross_check: bool,
+    /// Leaves out the layers whose effort only the clock bounds.
+    pub hurried: bool,
 }
 
 impl Limits {

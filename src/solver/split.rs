@@ -37,7 +37,8 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(limits: Limits) -> Solver {
-        Solver::with_effort(limits, Effort::Full)
+        let effort = if limits.hurried { Effort::SmallCircuit } else { Effort::Full };
+        Solver::with_effort(limits, effort)
     }
 
     pub(super) fn with_effort(limits: Limits, effort: Effort) -> Solver {

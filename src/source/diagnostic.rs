@@ -7,6 +7,7 @@ use super::Span;
 pub struct Diagnostic {
     pub(super) title: String,
     pub(super) code: Option<String>,
+    pub(super) is_success: bool,
     /// Primary labels come first.
     pub(super) labels: Vec<Label>,
     pub(super) footers: Vec<Footer>,
@@ -27,7 +28,7 @@ pub(super) enum Footer {
 
 impl Diagnostic {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), code: None, labels: Vec::new(), footers: Vec::new() }
+        Self { title: title.into(), code: None, is_success: false, labels: Vec::new(), footers: Vec::new() }
     }
 
     /// Marks the offending place. The label may be empty.
@@ -59,6 +60,11 @@ impl Diagnostic {
     pub fn code(mut self, code: String) -> Self {
         self.code = Some(code);
         self
+    }
+
+    /// Makes it good news.
+    pub fn success(self) -> Self {
+        Self { is_success: true, ..self }
     }
 
     #[cfg(test)]

@@ -14,7 +14,8 @@ const ELLIPSIS: &str = "...";
 impl Sources {
     /// The result has no final newline.
     pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
-        let title = Level::ERROR.primary_title(shortened(&diagnostic.title));
+        let level = if diagnostic.is_success { Level::INFO.with_name("found") } else { Level::ERROR };
+        let title = level.primary_title(shortened(&diagnostic.title));
         let mut group = Group::with_title(diagnostic.code.iter().fold(title, |title, code| title.id(code)));
         for label in &diagnostic.labels {
             group = self.quote(group, label);

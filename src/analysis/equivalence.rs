@@ -1,0 +1,74 @@
+//! Sets two functions side by side, and spares the run where they are the same text.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::driver::{INITIAL_GLOBALS, drive};
+use super::options::Options;
+use crate::error::Error;
+use crate::explore::Observer;
+use crate::ir::{AbiType, Function};
+use crate::machine::{FaultKind, Goal};
+use crate::program::Program;
+use crate::record::Report;
+use crate::source::Diagnostic;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Pair(pub u32, pub u32);
+
+/// The functions of the first unit that have a namesake in the second, in source order.
+pub fn shared_functions(program: &Program) -> Vec<Pair> {
+    let second: FxHashMap<_, _> =
+        program.own_functions(1).map(|(number, function)| (&function.ir.name, number)).collect();
+    let pair =
+        |(number, function): (u32, &crate::program::Function)| Some(Pair(number, *second.get(&function.ir.name)?));
+    program.own_functions(0).filter_map(pair).collect()
+}
+
+/// How a value is passed; an aggregate's name does not matter.
+fn passing(abi: &AbiType) -> Result<&AbiType, u64> {
+    match abi {
+        AbiType::Aggregate(aggregate) => Err(aggregate.size),
+        scalar => Ok(scalar),
+    }
+}
+
+fn signature(function: &Function) -> impl PartialEq {
+    let parameters: Vec<_> = function.parameters.iter().map(|(abi, _)| passing(abi)).collect();
+    (parameters, function.returns.as_ref().map(passing), function.env.is_some(), function.variadic)
+}
+
+impl Pair {
+    pub fn have_one_signature(self, program: &Program) -> bool {
+        signature(&program.function(self.0).ir) == signature(&program.function(self.1).ir)
+    }
+
+    pub fn are_identical(self, program: &Program) -> bool {
+        program.are_identical(self.0, self.1)
+    }
+}
+
+pub fn compare(
+    program: &Arc<Program>,
+    pair: Pair,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Report, Error> {
+    let [first, second] = [pair.0, pair.1].map(|function| &program.function(function).ir);
+    if !pair.have_one_signature(program) {
+        let diagnostic = Diagnostic::new("the two functions take or return different types");
+        return Err(Error::quoting(&program.sources, &diagnostic.at(second.span, "").also(first.span, "")));
+    }
+    let mut settings = options.settings(program, pair.0)?;
+    if options.models.0.is_empty() && pair.are_identical(program) {
+        return Ok(Report::of(first));
+    }
+    (settings.goal, settings.checks.allowed) = (Goal::Difference(pair.1), options.allowed(&[FaultKind::Leak]));
+    (settings.record.output, settings.inputs.probes) = (true, false);
+    let mut report = drive(program, settings, options, observer);
+    if [pair.0, pair.1].into_iter().any(|function| program.reaches_variable(function)) {
+        report.assumptions.push(INITIAL_GLOBALS.into());
+    }
+    Ok(report)
+}

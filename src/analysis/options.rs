@@ -1,0 +1,186 @@
+//! What the user may choose for any run. A choice that is left open takes its default here.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use clap::ValueEnum;
+
+use super::{binding, reach};
+use crate::error::Error;
+use crate::explore::{self, Plan, Search, Shard, Watchdog};
+use crate::machine::{
+    Checks, CommandLine, FaultKind, Goal, InputRules, Models, PathLimits, Recording, Settings, Witness,
+};
+use crate::program::Program;
+use crate::solver::Limits;
+
+const MAX_TIME: Duration = Duration::from_secs(300);
+const SOLVER_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_TIME: Duration = Duration::from_secs(1 << 30);
+const MAX_MEMORY: u64 = 2 << 30;
+const MAX_STEPS: u64 = 1_000_000_000;
+pub(super) const MAX_BRANCHES: usize = 10_000;
+const DEPTH: u32 = 3;
+const LENGTH: u64 = 8;
+pub const LONGEST_INPUT: u64 = 1 << 24;
+const MOST_ARGUMENTS: u64 = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum UnknownCalls {
+    /// The path ends as a gap
+    Gap,
+    /// The call returns any value and changes nothing
+    Havoc,
+}
+
+/// Budgets, checks and declarations about inputs. Each field is the command's flag of that name,
+/// and has its default while it is `None` or empty.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Declarations of parameters, such as `n=0..64` or `s=str:8`.
+    pub args: Vec<String>,
+    /// How many objects deep linked inputs go (default 3).
+    pub depth: Option<u32>,
+    /// How many elements strings and arrays of undeclared size have (default 8).
+    pub length: Option<u64>,
+    /// How many unknown bytes standard input has.
+    pub sym_stdin: Option<u64>,
+    /// A value for every input, which leaves one path.
+    pub inputs: Option<Witness>,
+    /// The checks to turn off.
+    pub allow: Vec<FaultKind>,
+    /// The checks to turn on, even if `allow` names them.
+    pub deny: Vec<FaultKind>,
+    /// Whether each allocation may also fail.
+    pub malloc_may_fail: bool,
+    /// The time for the whole run (default 5 minutes).
+    pub max_time: Option<Duration>,
+    /// How many paths the run may follow.
+    pub max_paths: Option<u64>,
+    /// The bytes that the process may hold (default 2 GiB, or half of the system's cap).
+    pub max_memory: Option<u64>,
+    /// The time for one query (default 10 seconds).
+    pub solver_timeout: Option<Duration>,
+    /// The instructions that one path may run (default 1,000,000,000).
+    pub max_steps: Option<u64>,
+    /// The conditions on inputs that one path may have (default 10,000).
+    pub max_branches: Option<usize>,
+    /// The rounds of a loop whose count is symbolic.
+    pub unroll: Option<u32>,
+    /// The number of threads (default: one for each core).
+    pub jobs: Option<u16>,
+
+    pub(crate) sym_args: Vec<u64>,
+    pub(crate) unknown_calls: Option<UnknownCalls>,
+    pub(crate) search: Option<Search>,
+    pub(crate) random_seed: Option<u64>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) z3_only: bool,
+    pub(crate) cross_check: bool,
+    pub(crate) models: Models,
+    pub(crate) no_merge: bool,
+    pub(crate) reach: Option<String>,
+    pub(crate) seeds: Vec<Witness>,
+    /// Raising it ends the run with what is known.
+    pub(crate) interrupt: Arc<AtomicBool>,
+}
+
+impl Options {
+    /// Settings that record nothing.
+    pub(crate) fn settings(&self, program: &Program, entry: u32) -> Result<Settings, Error> {
+        let inputs = InputRules {
+            bindings: binding::resolve(&program.function(entry).ir, &self.args)?,
+            command_line: self.command_line()?,
+            symbolic_stdin: self.sym_stdin,
+            max_depth: self.depth.unwrap_or(DEPTH),
+            max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
+            probes: self.length.is_none(),
+            shorter_by: 0,
+        };
+        // In a search for a target, a fault only ends its path.
+        let (goal, allowed) = match &self.reach {
+            Some(target) => (reach::find_target(program, entry, target)?, self.allowed(FaultKind::value_variants())),
+            None => (Goal::Faults, self.allowed(&[])),
+        };
+        let havoc = self.unknown_calls == Some(UnknownCalls::Havoc);
+        let checks = Checks { allowed, malloc_may_fail: self.malloc_may_fail, havoc };
+        let limits = PathLimits {
+            max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
+            max_steps: self.max_steps.unwrap_or(MAX_STEPS),
+            unroll: self.unroll,
+        };
+        Ok(Settings { entry, goal, inputs, checks, limits, record: Recording::default() })
+    }
+
+    /// The checks that are off, where a command leaves `also` off by default.
+    pub(crate) fn allowed(&self, also: &[FaultKind]) -> Vec<FaultKind> {
+        let kinds = [FaultKind::Halt].iter().chain(also).chain(&self.allow);
+        kinds.copied().filter(|kind| !self.deny.contains(kind)).collect()
+    }
+
+    fn command_line(&self) -> Result<Option<CommandLine>, Error> {
+        match self.sym_args[..] {
+            [] => Ok(None),
+            [least, most, length] if least <= most && most <= MOST_ARGUMENTS && length <= LONGEST_INPUT => {
+                Ok(Some(CommandLine::Symbolic { least: least as u32, most: most as u32, length }))
+            }
+            _ => Err(Error::new(format!(
+                "--sym-args needs MIN <= MAX <= {MOST_ARGUMENTS}, and a LENGTH of at most {LONGEST_INPUT}"
+            ))),
+        }
+    }
+
+    pub(crate) fn plan(&self) -> Plan {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(explore::safe_threads());
+        // With more threads, timing would pick the paths within a limit, or the way to a target.
+        let jobs = match self.jobs {
+            _ if self.max_paths.is_some() => 1,
+            None if self.reach.is_some() => 1,
+            jobs => jobs.map_or_else(cores, usize::from),
+        };
+        let query_time = self.solver_timeout.unwrap_or(SOLVER_TIMEOUT).min(LONGEST_TIME);
+        Plan {
+            jobs,
+            max_paths: self.max_paths,
+            merge: !self.no_merge,
+            solver: Limits { query_time, z3_only: self.z3_only, cross_check: self.cross_check, ..Limits::default() },
+            search: self.search.unwrap_or_default(),
+            random_seed: self.random_seed.unwrap_or(0),
+            shard: self.shard,
+            seeds: self.seeds.clone(),
+            ..Plan::default()
+        }
+    }
+
+    /// Starts the clock.
+    pub(crate) fn watchdog(&self) -> Arc<Watchdog> {
+        let max_memory = self.max_memory.unwrap_or_else(|| MAX_MEMORY.min(explore::safe_bytes()));
+        Watchdog::start(Some(self.max_time.unwrap_or(MAX_TIME)), max_memory, self.interrupt.clone())
+    }
+
+    /// What a saved test must carry to run as it did. Its inputs tell the sizes of the rest.
+    pub(crate) fn saved_words(&self) -> Vec<String> {
+        let declarations = self.args.iter().map(|text| format!("--arg={text}"));
+        let is_kept = |word: &String| crate::saved::FLAGS.iter().any(|flag| word.starts_with(flag));
+        declarations.chain(self.words().into_iter().filter(is_kept)).collect()
+    }
+
+    /// The flags, other than `--arg`, that change what the program does on given inputs.
+    pub(crate) fn words(&self) -> Vec<String> {
+        let mut words: Vec<String> = self.allow.iter().map(|kind| format!("--allow={kind}")).collect();
+        words.extend(self.deny.iter().map(|kind| format!("--deny={kind}")));
+        words.extend(self.malloc_may_fail.then(|| "--malloc-may-fail".into()));
+        words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
+        words.extend(self.depth.map(|depth| format!("--depth={depth}")));
+        words.extend(self.length.map(|length| format!("--length={length}")));
+        words.extend(self.max_steps.map(|steps| format!("--max-steps={steps}")));
+        words.extend(self.sym_stdin.map(|size| format!("--sym-stdin={size}")));
+        words.extend(self.sym_args.first().map(|_| "--sym-args".into()));
+        words.extend(self.sym_args.iter().map(u64::to_string));
+        words.extend(self.reach.iter().map(|target| format!("--reach={target}")));
+        words
+    }
+}

@@ -1,0 +1,180 @@
+//! Saved tests, run again. One that no longer ends as it did is a fault of kind `difference`.
+
+use std::sync::Arc;
+
+use clap::ValueEnum;
+
+use super::options::{Options, UnknownCalls};
+use crate::error::Error;
+use crate::explore::{Runner, Watchdog};
+use crate::interp::Executable;
+use crate::ir::AbiType;
+use crate::machine::{
+    ALWAYS_WRITTEN, Ending, FaultKind, Input, InputId, InputKind, Machine, Printed, Recording, Settings, Shape, Stream,
+    Witness,
+};
+use crate::memory::Origin;
+use crate::program::Program;
+use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
+use crate::saved::{Expected, SavedTest};
+use crate::solver::{Limits, Model};
+use crate::source::counted;
+use crate::term::Terms;
+
+/// What a run on one test's inputs did.
+pub struct Replayed {
+    /// `None` if an assumption ruled the inputs out.
+    pub path: Option<Path>,
+    pub output: Vec<u8>,
+    pub report: Report,
+}
+
+/// The tests share one budget of time. `each` hears of each by its name.
+pub fn replay(
+    program: &Arc<Program>,
+    entry: u32,
+    tests: &[(String, SavedTest)],
+    options: &Options,
+    record: Recording,
+    mut each: impl FnMut(&str, &Replayed),
+) -> Result<Report, Error> {
+    let (function, watchdog, terms) = (&program.function(entry).ir, options.watchdog(), Terms::default());
+    let (mut total, limits) = (Report::of(function), watchdog.bound(&options.plan().solver));
+    for (name, test) in tests {
+        let options = saved_options(options, name, test)?;
+        let mut settings =
+            Settings { record: Recording { output: true, ..record }, ..options.settings(program, entry)? };
+        let mut parameters =
+            (0..function.parameters.len()).map(|position| InputId::Parameter(position).plain_name(&terms, function));
+        let lacks_parameters = parameters.len() > 0 && !parameters.any(|name| test.inputs.has(&name));
+        if lacks_parameters && (test.command.is_empty() || &*function.name == "main") {
+            settings.inputs.command_line = test.command_line().or(settings.inputs.command_line);
+        }
+        let replayed =
+            replay_one(&Executable::new(program, settings, &options.models), name, test, limits.clone(), &watchdog);
+        each(name, &replayed);
+        total.absorb(replayed.report);
+        if total.is_cut_short {
+            break;
+        }
+    }
+    Ok(total)
+}
+
+/// The user's options come last, so that they win.
+fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
+    let mut options = Options { args: [&test.declarations[..], &own.args].concat(), ..own.clone() };
+    for flag in &test.flags {
+        let kind = |text: &str| FaultKind::from_str(text, false).ok();
+        match flag.split_once('=').unwrap_or((flag, "")) {
+            ("--allow", text) if let Some(kind) = kind(text) => options.allow.push(kind),
+            ("--deny", text) if let Some(kind) = kind(text) => {
+                options.deny.extend((!own.allow.contains(&kind)).then_some(kind))
+            }
+            ("--malloc-may-fail", "") => options.malloc_may_fail = true,
+            ("--unknown-calls", "havoc") => drop(options.unknown_calls.get_or_insert(UnknownCalls::Havoc)),
+            ("--max-steps", text) if let Ok(steps) = text.parse() => drop(options.max_steps.get_or_insert(steps)),
+            _ => return Err(Error::new(format!("{name} was saved with `{flag}`, which this qsym does not know"))),
+        }
+    }
+    Ok(options)
+}
+
+fn replay_one(executable: &Executable, name: &str, test: &SavedTest, limits: Limits, watchdog: &Watchdog) -> Replayed {
+    let (image, inputs) = (&executable.image, &test.inputs);
+    let terms = &Terms::new(image.arena.clone());
+    let mut run = Runner { executable, terms, limits }.run(inputs, None);
+    let mut report = run.report(watchdog);
+    let (machine, ending) = (&run.machine, &run.ending);
+    if let Ending::Excluded = ending {
+        return Replayed { path: None, output: Vec::new(), report };
+    }
+    let path = Path { inputs: inputs.clone(), ..Recorder::new(image).record(machine, ending, &Model::default()) };
+    let location = Location::of_function(&image.program, image.entry());
+    for misfit in misfits(machine, inputs) {
+        let message = format!("{name} {misfit}");
+        report.add_gap(Gap { reason: "missing-input".into(), message, location: Some(location.clone()) });
+    }
+    let expected = test.expected.as_ref().filter(|_| report.faults.is_empty() && report.gaps.is_empty());
+    if let Some(change) = expected.and_then(|expected| change(expected, &path, &comparable(machine, ending))) {
+        report.add_fault(Fault {
+            kind: FaultKind::Difference,
+            message: format!("{name} no longer ends as it did\n{change}"),
+            entry: location.function.clone(),
+            location,
+            callers: Vec::new(),
+            object: None,
+            inputs: Witness::default(),
+        });
+    }
+    report.faults.iter_mut().for_each(|fault| fault.inputs.clone_from(inputs));
+    Replayed { path: Some(path), output: output(machine), report }
+}
+
+fn output(machine: &Machine) -> Vec<u8> {
+    let pieces = machine.state.world.output.oldest_first().into_iter().flat_map(|piece| match piece {
+        Printed::Bytes(Stream::Stdout | Stream::Stderr, bytes) => &bytes[..],
+        _ => &[],
+    });
+    pieces.copied().collect()
+}
+
+/// For each byte of the result, whether another run must have it too. An address may differ.
+fn comparable(machine: &Machine, ending: &Ending) -> Vec<bool> {
+    match (ending, &machine.image.entry().returns) {
+        (Ending::Return(Some(value)), Some(AbiType::Aggregate(aggregate)))
+            if let Some(id) = value.origin.as_object() =>
+        {
+            let offsets = 0..aggregate.size.min(ALWAYS_WRITTEN) as i64;
+            offsets.map(|at| machine.object(id).content.plain_byte(machine.terms, at).is_some()).collect()
+        }
+        (Ending::Return(Some(value)), _) => vec![value.origin == Origin::NONE; 8],
+        _ => vec![true],
+    }
+}
+
+/// The inputs that the program asked for and the test does not have.
+fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
+    // The user may have pinned a parameter that the test lacks.
+    let pins = machine
+        .settings()
+        .inputs
+        .bindings
+        .iter()
+        .filter(|binding| matches!(binding.shape, Shape::Value(_) | Shape::Text(_)));
+    let pinned: Vec<_> = pins.map(|binding| machine.next_name(&InputId::Parameter(binding.parameter))).collect();
+    let misfit = |input: &Input| {
+        let name = machine.terms.name(input.name);
+        let wanted = match &input.kind {
+            InputKind::Scalar { value, .. } => Some(u64::from(value.width().div_ceil(8))),
+            InputKind::Bytes { size } => size.value(),
+            InputKind::Object(pointee) => pointee.size.and_then(|size| size.value()),
+            InputKind::Reserved => return None,
+        };
+        let is_declared = pinned.contains(if let InputId::Pointee { holder, field: None } = &input.id {
+            holder
+        } else {
+            &input.name
+        });
+        match (saved.size(name), wanted) {
+            (None, _) if !is_declared => Some(format!("has no value for `{name}`, so zero was used")),
+            (Some(size), Some(wanted)) if size != wanted && size < ALWAYS_WRITTEN && !is_declared => {
+                Some(format!("has {} for `{name}`, where the program takes {wanted}", counted(size, "byte")))
+            }
+            _ => None,
+        }
+    };
+    machine.state.world.inputs.iter().filter_map(misfit).collect()
+}
+
+/// A fault that has gone, or a gap, sets no expectation.
+fn change(expected: &Expected, path: &Path, comparable: &[bool]) -> Option<String> {
+    let [before, now] =
+        [&expected.result, &path.result].map(|result| result.as_ref().map(|bits| bits.to_bytes()).unwrap_or_default());
+    let differs = before.iter().zip(&now).zip(comparable).any(|((before, now), &counts)| counts && before != now);
+    let is_same =
+        expected.outcome == path.outcome && !differs && (before.len() == now.len() || expected.result.is_none());
+    let saved = Path { outcome: expected.outcome, result: expected.result.clone(), ..path.clone() };
+    (!is_same && !matches!(expected.outcome, Outcome::Fault | Outcome::Gap))
+        .then(|| format!("saved: {}\nnow:   {}", saved.ending(), path.ending()))
+}

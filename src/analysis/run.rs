@@ -1,0 +1,40 @@
+//! One run of `main` as a native program would have it, with a console and every check but leaks.
+
+use std::sync::Arc;
+
+use super::options::Options;
+use crate::error::Error;
+use crate::explore::{Runner, Watchdog};
+use crate::interp::Executable;
+use crate::load::find_function;
+use crate::machine::{CommandLine, Console, Ending, FaultKind, Witness};
+use crate::program::Program;
+use crate::record::Report;
+use crate::term::Terms;
+
+/// Also gives the program's exit status, if it returned or exited.
+pub fn run(
+    program: &Arc<Program>,
+    argv: Vec<Vec<u8>>,
+    options: &Options,
+    watchdog: &Watchdog,
+    console: &mut Console,
+) -> Result<(Report, Option<u8>), Error> {
+    let mut settings = options.settings(program, find_function(program, 0, "main")?)?;
+    settings.inputs.command_line = Some(CommandLine::Fixed(argv, Vec::new()));
+    settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
+    settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
+    let executable = &Executable::new(program, settings, &options.models);
+    let (terms, inputs) = (&Terms::new(executable.image.arena.clone()), options.inputs.clone().unwrap_or_default());
+    let mut run =
+        Runner { executable, terms, limits: watchdog.bound(&options.plan().solver) }.run(&inputs, Some(console));
+    // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.
+    let mut report = Report { paths: 1, assumptions: Vec::new(), ..run.report(watchdog) };
+    report.faults.iter_mut().for_each(|fault| fault.inputs = Witness::default());
+    let status = match run.ending {
+        Ending::Return(value) => Some(value.map_or(0, |value| value.bits as u8)),
+        Ending::Exit(status) => Some(status.raw() as u8),
+        _ => None,
+    };
+    Ok((report, status))
+}

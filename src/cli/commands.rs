@@ -1,0 +1,136 @@
+//! The commands, and what starts each.
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use super::arguments::{Compiler, Display};
+use super::terminal::Terminal;
+use super::{check, combine, equiv, list, replay, run, summary};
+use crate::error::Error;
+use crate::frontend;
+use crate::source::Sources;
+
+const EXAMPLES: &str = "\
+Examples:
+  qsym input.qbe main                        List every path, with its locals and a model
+  qsym check parser.c parse --arg 1=str:6    Look for bugs on any string of up to 6 bytes
+  qsym check --all library.c                 Check each exported function
+  qsym parser.c parse -q --emit-tests out    Write unit tests that cover every branch
+  qsym maze.c play --reach win               Find inputs that get to a function or block
+  qsym equiv old.qbe new.qbe                 Prove that a rewrite changed nothing
+  qsym run program.qbe -- one two            Run it once, with every check
+
+Exit status:
+  0 verified, 1 refuted, 2 bad usage or input, 3 incomplete";
+
+/// A symbolic executor for the QBE intermediate language.
+///
+/// With no command, lists every feasible path of FUNCTION. A FILE holds IL, or C if it ends in .c;
+/// `-` is standard input.
+#[derive(Parser)]
+#[command(name = "qsym", after_help = EXAMPLES, max_term_width = 120)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
+#[command(override_usage = "qsym [OPTIONS] FILE... FUNCTION\n       qsym COMMAND ...")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub list: list::Arguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report only faults and the verdict
+    Check(check::Arguments),
+    /// Run `main` once, with the program's own output and exit status
+    Run(run::Arguments),
+    /// Print the result, the memory written and the faults as expressions over the inputs
+    Summary(summary::Arguments),
+    /// Prove that two functions behave alike, or find an input on which they differ
+    Equiv(equiv::Arguments),
+    /// Run saved tests again: .ktest files, or the paths in the output of --format json
+    Replay(replay::Arguments),
+    /// Join the JSON reports of shards into one verdict
+    Combine(combine::Arguments),
+    /// Parse and type-check, as qbe would
+    Validate {
+        /// IL or C
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        compiler: Compiler,
+        #[command(flatten)]
+        display: Display,
+    },
+    /// Print qsym.h, which declares the calls of a harness
+    Header,
+    /// Print a completion script
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man {
+        /// Write it here instead, with a page for each command
+        directory: Option<PathBuf>,
+    },
+}
+
+impl Arguments {
+    pub fn display(&self) -> Option<&Display> {
+        match &self.command {
+            None => Some(&self.list.common.display),
+            Some(Command::Check(check)) => Some(&check.common.display),
+            Some(Command::Run(run)) => Some(&run.common.display),
+            Some(Command::Summary(summary)) => Some(&summary.common.display),
+            Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
+            Some(Command::Replay(replay)) => Some(&replay.common.display),
+            Some(Command::Combine(combine)) => Some(&combine.display),
+            Some(Command::Validate { display, .. }) => Some(display),
+            Some(Command::Header | Command::Completions { .. } | Command::Man { .. }) => None,
+        }
+    }
+}
+
+/// Runs the `qsym` command and gives its exit status.
+pub fn main() -> u8 {
+    let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
+    let command = Arguments::command().version(version);
+    let arguments = Arguments::from_arg_matches(&command.clone().get_matches()).unwrap_or_else(|error| error.exit());
+    let mut terminal = Terminal::new(arguments.display().cloned().unwrap_or_else(Display::default));
+    let status = dispatch(arguments, command, &mut terminal);
+    terminal.close(status)
+}
+
+fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Terminal) -> Result<u8, Error> {
+    let mut generated = Vec::new();
+    match arguments.command {
+        None => return list::list(arguments.list, terminal),
+        Some(Command::Check(check)) => return check::check(check, terminal),
+        Some(Command::Run(run)) => return run::run(run, terminal),
+        Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
+        Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),
+        Some(Command::Replay(replay)) => return replay::replay(replay, terminal),
+        Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
+        Some(Command::Validate { files, compiler, .. }) => {
+            for path in &files {
+                let mut sources = Sources::default();
+                let file = frontend::add_file(&mut sources, path, &compiler.flags())?;
+                crate::syntax::parse(&sources, file).map_err(|diagnostic| Error::quoting(&sources, &diagnostic))?;
+            }
+        }
+        Some(Command::Header) => generated.extend(frontend::HEADER.bytes()),
+        Some(Command::Completions { shell }) => clap_complete::generate(shell, &mut command, "qsym", &mut generated),
+        Some(Command::Man { directory: Some(directory) }) => {
+            let written = fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(command, &directory));
+            written.map_err(|error| Error::new(format!("cannot write to {}: {error}", directory.display())))?
+        }
+        Some(Command::Man { directory: None }) => {
+            clap_mangen::Man::new(command).render(&mut generated).expect("a vector takes any bytes")
+        }
+    }
+    terminal.print(&String::from_utf8_lossy(&generated));
+    Ok(0)
+}

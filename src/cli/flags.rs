@@ -1,0 +1,106 @@
+//! The flags that set [`Options`].
+
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+use crate::analysis::{LONGEST_INPUT, Options, UnknownCalls};
+use crate::explore::{Search, Shard};
+use crate::machine::{FaultKind, Witness};
+
+const MOST_JOBS: i64 = 1024;
+
+fn flag(id: &'static str, value: &'static str, help: &'static str) -> Arg {
+    Arg::new(id).long(id.replace('_', "-")).value_name(value).help(help)
+}
+
+fn switch(id: &'static str) -> Arg {
+    Arg::new(id).long(id.replace('_', "-")).action(ArgAction::SetTrue)
+}
+
+#[rustfmt::skip]
+fn flags() -> [(&'static str, Vec<Arg>); 4] {
+    let (number, size) = (|| value_parser!(u64), || value_parser!(u64).range(..=LONGEST_INPUT));
+    let kinds = |arg: Arg| arg.value_parser(value_parser!(FaultKind)).value_delimiter(',').action(ArgAction::Append);
+    [
+        ("Inputs", vec![
+            flag("args", "NAME=VALUE", r#"Declare a parameter, by name or position: n=5, n=0..64, s=str:8, s='"text"', p=buf:64, p=buf:n, a=b+1"#)
+                .long("arg").action(ArgAction::Append),
+            flag("depth", "N", "Follow linked inputs to N objects (default 3)").value_parser(value_parser!(u32).range(1..=64)),
+            flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default 8)").value_parser(size()),
+            flag("sym_args", "MIN", "Give `main` from MIN to MAX arguments of up to LENGTH bytes")
+                .value_names(["MIN", "MAX", "LENGTH"]).value_parser(number()),
+            flag("sym_stdin", "N", "Give standard input N unknown bytes").value_parser(size()),
+            flag("inputs", "JSON", "Fix every input, as the `inputs` object of a JSON report does")
+                .value_parser(|text: &str| serde_json::from_str::<Witness>(text)),
+        ]),
+        ("Checks", vec![
+            kinds(flag("allow", "KIND", "Turn a check off")),
+            kinds(flag("deny", "KIND", "Turn a check on; this wins over --allow")).hide_possible_values(true),
+            switch("malloc_may_fail").help("Let each allocation also fail"),
+            flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
+        ]),
+        ("Budgets", vec![
+            flag("max_time", "TIME", "Stop after this long (default 5m; 10s a function in a table)").value_parser(parse_time),
+            flag("max_paths", "N", "Stop after N paths").value_parser(number()),
+            flag("max_memory", "SIZE", "Stop when the process has this much memory (default 2G, or half of the system's cap)")
+                .value_parser(|text: &str| parse_size::Config::new().with_binary().parse_size(text)),
+            flag("solver_timeout", "TIME", "Give up one query after this long (default 10s)").value_parser(parse_time),
+            flag("max_steps", "N", "Give up a path after N instructions (default 1000000000)").value_parser(number()),
+            flag("max_branches", "N", "Give up a path after N conditions on inputs (default 10000; 1000 when listing)")
+                .value_parser(value_parser!(usize)),
+            flag("unroll", "N", "Give up a loop whose count is symbolic after N rounds").value_parser(value_parser!(u32)),
+        ]),
+        ("Search", vec![
+            flag("jobs", "N", "Use N threads (default: one a core)").short('j').value_parser(value_parser!(u16).range(1..=MOST_JOBS)),
+            flag("search", "ORDER", "The order of exploration").value_parser(value_parser!(Search)),
+            flag("random_seed", "N", "The seed of `--search random`").value_parser(number()),
+            flag("shard", "I/N", "Explore part I of N; `qsym combine` joins the reports").value_parser(value_parser!(Shard)),
+            switch("z3_only").hide(true),
+            switch("cross_check").hide(true),
+        ]),
+    ]
+}
+
+/// A bare number is seconds.
+fn parse_time(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.map_or_else(|| humantime::parse_duration(text), Ok).map_err(|error| error.to_string())
+}
+
+impl clap::Args for Options {
+    fn augment_args(command: Command) -> Command {
+        let headed =
+            |(heading, flags): (&'static str, Vec<Arg>)| flags.into_iter().map(move |flag| flag.help_heading(heading));
+        command.args(flags().into_iter().flat_map(headed))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Options::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Options {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Options, clap::Error> {
+        let mut options = Options::default();
+        options.update_from_arg_matches(matches).map(|()| options)
+    }
+
+    /// A flag has the name of its field.
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        macro_rules! read {
+            ($($single:ident)*; $($list:ident)*; $($switch:ident)*) => {
+                $(self.$single = matches.get_one(stringify!($single)).cloned().or(self.$single.take());)*
+                $(matches.get_many(stringify!($list)).into_iter().for_each(|values| self.$list = values.cloned().collect());)*
+                $(self.$switch |= matches.get_flag(stringify!($switch));)*
+            };
+        }
+        read!(
+            depth length sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
+            max_branches unroll jobs search random_seed shard;
+            args sym_args allow deny;
+            malloc_may_fail z3_only cross_check
+        );
+        Ok(())
+    }
+}

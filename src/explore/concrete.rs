@@ -1,0 +1,105 @@
+//! The one way to run a witness: to confirm a fault, to shorten its inputs, to write a test, to
+//! replay, to seed a search, and for `qsym run`.
+
+use std::time::{Duration, Instant};
+
+use super::Watchdog;
+use crate::interp::{Executable, Interpreter};
+use crate::machine::{Console, Ending, Fault, Gap, Machine, Reason, State, Witness};
+use crate::record::{self, Cost, Report};
+use crate::solver::{Limits, Model};
+use crate::term::Terms;
+
+const FUEL: u64 = 1 << 18;
+
+pub struct Runner<'a> {
+    pub executable: &'a Executable,
+    pub terms: &'a Terms,
+    pub limits: Limits,
+}
+
+pub struct ConcreteRun<'a> {
+    /// As the run left it.
+    pub machine: Machine<'a>,
+    /// Before the first instruction.
+    pub start: State,
+    /// A run that was stopped ends in [`Reason::Interrupted`].
+    pub ending: Ending,
+    time: Duration,
+}
+
+impl<'a> Runner<'a> {
+    pub fn machine(&self) -> Machine<'a> {
+        Machine::new(&self.executable.image, self.terms, self.limits.clone())
+    }
+
+    pub fn run(&self, witness: &'a Witness, console: Option<&'a mut Console>) -> ConcreteRun<'a> {
+        self.run_within(self.machine().with_inputs(witness, console), u64::MAX)
+    }
+
+    /// Runs inputs that should take the state's path. A run that takes much longer has left it.
+    pub fn follow(&self, witness: &'a Witness, state: &State) -> ConcreteRun<'a> {
+        self.run_within(self.machine().with_inputs(witness, None), 2 * state.steps + FUEL)
+    }
+
+    fn run_within(&self, machine: Machine<'a>, max_steps: u64) -> ConcreteRun<'a> {
+        let (started, mut interpreter) = (Instant::now(), Interpreter::new(self.executable, machine));
+        let mut outcome = interpreter.machine.start();
+        let start = State::clone(&interpreter.machine.state);
+        loop {
+            let machine = &mut interpreter.machine;
+            outcome = match outcome {
+                _ if !machine.forks.is_empty() => unreachable!("a run with no unknown input has one path"),
+                Err(ending) => {
+                    return ConcreteRun {
+                        machine: interpreter.machine,
+                        start,
+                        ending: *ending,
+                        time: started.elapsed(),
+                    };
+                }
+                Ok(()) if machine.solver.is_stopped() => Err(machine.gap(Reason::Interrupted)),
+                Ok(()) if machine.state.steps > max_steps => Err(machine.gap(Reason::Steps)),
+                Ok(()) => {
+                    machine.flush_console();
+                    interpreter.run(FUEL)
+                }
+            }
+        }
+    }
+}
+
+impl ConcreteRun<'_> {
+    /// The inputs as far as the run read them, under the names and in the sizes that it gave them.
+    pub fn inputs(&self) -> Witness {
+        self.machine.witness(&Model::default())
+    }
+
+    /// The run's fault, if it is of the expected one's kind and at its place.
+    pub fn confirms(&self, expected: &Fault) -> Option<&Fault> {
+        match &self.ending {
+            Ending::Fault(fault) if fault.key() == expected.key() => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// Gives the run a verdict of its own, and leaves `ending` as a listing would show it.
+    pub fn report(&mut self, watchdog: &Watchdog) -> Report {
+        let (image, mut report) = (self.machine.image, Report::of(self.machine.image.entry()));
+        self.machine.excuse(&mut self.ending);
+        if let Ending::Gap(Gap { reason: reason @ Reason::Interrupted, .. }) = &mut self.ending {
+            (*reason, report.is_cut_short) = (watchdog.spent().unwrap_or(Reason::Interrupted), true);
+        }
+        match &self.ending {
+            Ending::Fault(fault) => drop(report.add_fault(record::Fault::new(&self.machine, fault, self.inputs()))),
+            Ending::Gap(gap) => report.add_gap(record::Gap::new(image, gap)),
+            Ending::Excluded => report.add_gap(record::Gap::at_entry(image, Reason::Vacuous)),
+            Ending::Return(_) | Ending::Halt | Ending::Exit(_) => {}
+        }
+        report.paths = u64::from(!matches!(self.ending, Ending::Excluded));
+        report.assume(&self.machine.log.assumptions);
+        report.stats.instructions = self.machine.log.instructions;
+        report.stats.cost = Some(Cost::new(self.time, self.time, watchdog.peak_bytes()));
+        report
+    }
+}

@@ -1,0 +1,57 @@
+//! How to explore, as opposed to what the program means, and what comes of it.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use super::{Guide, Search};
+use crate::machine::{Assumption, Reason, Witness};
+use crate::record::Report;
+use crate::solver::Limits;
+
+const MOST_SHARDS: u32 = 10_000;
+
+#[derive(Clone, Default)]
+pub struct Plan {
+    pub jobs: usize,
+    pub max_paths: Option<u64>,
+    /// Ends a run of one thread, with no gap, after this many instructions and units of solver work.
+    pub max_work: Option<u64>,
+    pub merge: bool,
+    pub solver: Limits,
+    pub search: Search,
+    pub random_seed: u64,
+    /// Takes the place of `search`.
+    pub guide: Option<Guide>,
+    pub shard: Option<Shard>,
+    /// Inputs whose paths are followed before any other.
+    pub seeds: Vec<Witness>,
+    pub stops_at_fault: bool,
+}
+
+pub struct Explored {
+    pub report: Report,
+    pub assumptions: BTreeSet<Assumption>,
+    /// The budget that ended the run while paths were left.
+    pub cut_by: Option<Reason>,
+    /// In the units of [`Plan::max_work`].
+    pub work: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Shard, String> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) && count <= MOST_SHARDS => Ok(Shard { index, count }),
+            _ => Err(format!("expected I/N, with I from 1 to N and N at most {MOST_SHARDS}")),
+        }
+    }
+}

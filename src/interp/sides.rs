@@ -1,0 +1,73 @@
+//! Equivalence by running one function after the other, on the same path and inputs, so that only
+//! compatible pairs of paths are ever compared.
+
+use triomphe::Arc;
+
+use super::difference::{differences, flatten, show};
+use crate::ir::AbiType;
+use crate::machine::{Assumption, Ending, FaultKind, Finished, InputId, Machine, OrEnd, Stream};
+
+/// After the first function, starts the second; after the second, ends the path.
+pub fn finish(machine: &mut Machine, ending: Ending, second: u32) -> OrEnd<()> {
+    if matches!(ending, Ending::Gap(_) | Ending::Excluded) {
+        return Err(Box::new(ending));
+    }
+    let state = &mut *machine.state;
+    let finished = Finished { ending, memory: state.memory.clone(), output: state.world.output.clone() };
+    if let Some(earlier) = state.world.earlier.clone() {
+        return judge(machine, [machine.settings().entry, second], &earlier, finished);
+    }
+    state.frames.clear();
+    state.registers.clear();
+    state.stack_objects.clear();
+    state.memory = state.memory.emptied();
+    let world = state.world_mut();
+    (world.earlier, world.output, world.reread_from) =
+        (Some(Arc::new(finished)), Default::default(), world.inputs.len());
+    machine.reset_inputs();
+    machine.begin(second)
+}
+
+fn judge(machine: &mut Machine, functions: [u32; 2], first: &Finished, second: Finished) -> OrEnd<()> {
+    let any_offset = machine.scalar_term(machine.next_name(&InputId::ComparedOffset), 64);
+    for (condition, what) in differences(machine, functions, [first, &second], any_offset)? {
+        if machine.try_assume(condition)? {
+            if machine.terms.variables(&[condition]).contains(&any_offset) {
+                machine.single_scalar(InputId::ComparedOffset, 64);
+            }
+            let program = &machine.image.program;
+            let [a, b] = [(functions[0], first), (functions[1], &second)].map(|(function, side)| {
+                let ir = &program.function(function).ir;
+                format!("`{}` in {} {}", ir.name, program.sources.name(ir.span.file), describe_side(machine, side))
+            });
+            return Err(machine.fault(FaultKind::Difference, format!("{what}\n{a}\n{b}")).into());
+        }
+    }
+    if let Ending::Fault(_) = second.ending {
+        machine.note(Assumption::Environment("where both functions have the same kind of fault, they are alike"));
+        return Err(Box::new(Ending::Halt));
+    }
+    Err(Box::new(second.ending))
+}
+
+/// Meant for the concrete run that confirms a difference.
+fn describe_side(machine: &Machine, side: &Finished) -> String {
+    let returns = &machine.image.entry().returns;
+    let printed = flatten(machine, &side.output, Stream::Stdout)
+        .into_iter()
+        .filter_map(|piece| piece.1.first()?.value())
+        .map(|byte| byte as u8);
+    let printed = Some(printed.collect::<Vec<_>>())
+        .filter(|bytes| !bytes.is_empty())
+        .map(|bytes| format!("prints \"{}\" and ", bytes.escape_ascii()));
+    let ending = match (&side.ending, returns) {
+        (Ending::Return(Some(value)), Some(abi @ (AbiType::Base(_) | AbiType::SubWord { .. }))) => {
+            format!("returns {}", show(value.term(machine.terms, abi.class().bits()), abi.class().is_float()))
+        }
+        (Ending::Return(_), _) => "returns".into(),
+        (Ending::Exit(status), _) => format!("exits with {}", status.raw()),
+        (Ending::Fault(fault), _) => format!("has a fault, `{}`: {}", fault.kind, fault.message),
+        _ => "halts".into(),
+    };
+    printed.unwrap_or_default() + &ending
+}

@@ -1,0 +1,163 @@
+//! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
+
+use super::{Executable, branch, call, compute, fast, sides};
+use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason};
+use crate::memory::{Background, Site, Storage, Value};
+use crate::program::{Instruction, Operation};
+use crate::term::Term;
+
+/// Deeper terms come only from loops that nothing ends, and no solver could use them.
+const DEEPEST_TERM: u32 = 1 << 20;
+/// What an instruction costs besides, if it is not concrete. Other paths wait while one uses its fuel.
+const SLOW_STEP_FUEL: u64 = 16;
+
+pub struct Interpreter<'a> {
+    pub machine: Machine<'a>,
+    executable: &'a Executable,
+    /// The `jnz` that made the newest of the machine's forks, if one did.
+    pub forked_at: Option<Site>,
+}
+
+impl<'a> Interpreter<'a> {
+    pub fn new(executable: &'a Executable, machine: Machine<'a>) -> Self {
+        Interpreter { machine, executable, forked_at: None }
+    }
+
+    /// Runs about `fuel` instructions, then stops at the next jump, call or return. It also stops
+    /// after a `jnz` that forks.
+    #[inline]
+    pub fn run(&mut self, fuel: u64) -> OrEnd<()> {
+        let before = self.machine.state.steps;
+        let outcome = self.run_function(fuel);
+        let machine = &mut self.machine;
+        machine.log.instructions += machine.state.steps - before;
+        match outcome.map_err(|ending| (ending, &machine.settings().goal)) {
+            Ok(()) => Ok(()),
+            Err((ending, &Goal::Difference(second))) => sides::finish(machine, *ending, second),
+            Err((ending, _)) if matches!(&*ending, Ending::Fault(fault) if machine.checks(fault.kind)) => Err(ending),
+            Err((ending, _)) => Err(if machine.state.probe.is_active { Box::new(Ending::Excluded) } else { ending }),
+        }
+    }
+
+    fn run_function(&mut self, fuel: u64) -> OrEnd<()> {
+        let settings = self.machine.settings();
+        self.forked_at = None;
+        if self.machine.state.frames.is_empty() {
+            self.machine.allow_forks();
+            self.machine.start()?;
+        }
+        let mut until = self.machine.state.steps.saturating_add(fuel);
+        while settings.record.steps || !fast::run_concretely(&mut self.machine, until) {
+            until = until.saturating_sub(SLOW_STEP_FUEL);
+            // A call of a model counts as one instruction, however much it does.
+            if self.step()?
+                && (self.machine.state.steps >= until || self.forked_at.is_some() || self.machine.solver.is_stopped())
+            {
+                break;
+            }
+        }
+        match self.machine.state.steps > settings.limits.max_steps {
+            true => Err(self.machine.gap(Reason::Steps)),
+            false => Ok(()),
+        }
+    }
+
+    /// Executes any one instruction; true if it jumped, called or returned.
+    #[inline]
+    fn step(&mut self) -> OrEnd<bool> {
+        let machine = &mut self.machine;
+        machine.allow_forks();
+        let (terms, frame) = (machine.terms, *machine.state.top());
+        let code = machine.image.code(frame.function);
+        let instruction = &code.instructions[frame.pc as usize];
+        let operation = code.details[frame.pc as usize].operation;
+        let operand = |slot: u32| machine.state.registers[(frame.base + slot) as usize];
+        let mut stored = None;
+        let result = match operation {
+            Operation::Move => Some(operand(instruction.first)),
+            Operation::Compute(opcode, class) => {
+                Some(compute::compute(machine, opcode, class, operand(instruction.first), operand(instruction.second))?)
+            }
+            Operation::Load { bytes, signed, class } => {
+                let loaded = machine.load(operand(instruction.first), bytes)?;
+                Some(compute::extend(terms, loaded, bytes * 8, signed, class))
+            }
+            Operation::Store { bytes } => {
+                let (value, address) = (operand(instruction.first), operand(instruction.second));
+                machine.store(address, bytes, value)?;
+                stored = Some((address, bytes, value));
+                None
+            }
+            Operation::Alloc => Some(alloc(machine, operand(instruction.first))?),
+            Operation::Blit { bytes } => {
+                machine.copy(operand(instruction.second), operand(instruction.first), Term::long(bytes))?;
+                None
+            }
+            Operation::VaStart => {
+                machine.store(operand(instruction.first), 8, operand(code.surplus.expect("validated as variadic")))?;
+                None
+            }
+            Operation::VaArg(class) => {
+                let list = machine.locate(operand(instruction.first), 8, Intent::Write)?;
+                let cursor = machine.read(list, 0, 8)?;
+                let value = machine.load(cursor, class.bits() / 8)?;
+                machine.write(list, 0, 8, cursor.offset_by(terms, Term::long(8)))?;
+                Some(value)
+            }
+            _ => return self.transfer(operation, instruction).map(|()| true),
+        };
+        if let Some(value) = result {
+            machine.state.registers[(frame.base + instruction.result) as usize] = value;
+        }
+        machine.record_step(|| match (result, stored) {
+            (Some(value), _) => Effect::Assigned { slot: instruction.result, value },
+            (_, Some((address, bytes, value))) => Effect::Stored { address, bytes, value },
+            _ => Effect::None,
+        });
+        machine.state.top_mut().pc += 1;
+        Ok(false)
+    }
+
+    fn transfer(&mut self, operation: Operation, instruction: &Instruction) -> OrEnd<()> {
+        let machine = &mut self.machine;
+        match operation {
+            Operation::Call(site) => call::call(machine, self.executable, instruction, site),
+            Operation::Return { has_value } => call::ret(machine, instruction, has_value),
+            Operation::Target => Err(machine.fault(FaultKind::Reached, "the target can be reached").into()),
+            Operation::Halt if machine.checks(FaultKind::Halt) => {
+                Err(machine.fault(FaultKind::Halt, "`hlt` is reached").into())
+            }
+            Operation::Halt => {
+                // A probe counts only if it meets a fault.
+                if !machine.state.probe.is_active {
+                    machine.note(Assumption::Allowed(FaultKind::Halt));
+                }
+                Err(Box::new(Ending::Halt))
+            }
+            _ => {
+                self.forked_at = branch::branch(machine, instruction, operation == Operation::Branch)?;
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Ends a path whose innermost frame holds a runaway term.
+pub fn check_growth(machine: &Machine) -> OrEnd<()> {
+    let slots = &machine.state.registers[machine.state.top().base as usize..];
+    match slots
+        .iter()
+        .any(|value| value.is_symbolic() && machine.terms.depth(Term::from_handle(value.bits)) > DEEPEST_TERM)
+    {
+        true => Err(machine.gap(Reason::TooComplex)),
+        false => Ok(()),
+    }
+}
+
+fn alloc(machine: &mut Machine, size: Value) -> OrEnd<Value> {
+    let size = machine.defined(size, 64, "the size of an allocation")?;
+    if !machine.size_fits(size)? {
+        return Err(machine.gap(Reason::TooLarge));
+    }
+    machine.allocate(Storage::Stack, size, Background::Undefined.into())
+}

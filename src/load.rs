@@ -1,0 +1,63 @@
+//! From file names to a linked program, and from a name to one of its functions.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::error::Error;
+use crate::frontend::{CompilerFlags, add_file};
+use crate::program::Program;
+use crate::source::{Diagnostic, FileId, Sources};
+
+const MOST_SUGGESTIONS: usize = 5;
+const LEAST_LIKENESS: f64 = 0.75;
+
+/// Each unit is a set of files that is linked by itself.
+pub fn load(units: &[&[PathBuf]], flags: &CompilerFlags) -> Result<Arc<Program>, Error> {
+    let mut sources = Sources::default();
+    let mut add_unit = |paths: &&[PathBuf]| paths.iter().map(|path| add_file(&mut sources, path, flags)).collect();
+    let units: Vec<Vec<FileId>> = units.iter().map(&mut add_unit).collect::<Result<_, Error>>()?;
+    link(sources, &units)
+}
+
+pub fn link(sources: Sources, units: &[Vec<FileId>]) -> Result<Arc<Program>, Error> {
+    let linked = Program::link(sources, units, crate::libc::find_member);
+    linked.map(Arc::new).map_err(|failure| Error::quoting(&failure.1, &failure.0))
+}
+
+/// An exported function wins over private ones of the same name.
+pub fn find_function(program: &Program, unit: usize, name: &str) -> Result<u32, Error> {
+    let name = name.strip_prefix('$').unwrap_or(name);
+    let named: Vec<_> = program.own_functions(unit).filter(|(_, function)| &*function.ir.name == name).collect();
+    let diagnostic = match (named.iter().find(|(_, function)| function.ir.linkage.export), &named[..]) {
+        (Some(&(number, _)), _) | (None, &[(number, _)]) => return Ok(number),
+        (None, [(_, first), (_, second), ..]) => Diagnostic::new(format!("several files have a private `{name}`"))
+            .at(first.ir.span, "")
+            .also(second.ir.span, "")
+            .help("export the one that you mean"),
+        (None, []) => {
+            let names: Vec<&str> = program.own_functions(unit).map(|(_, function)| &*function.ir.name).collect();
+            Diagnostic::new(format!("no function is named `{name}`")).help(nearest(name, &names, "functions"))
+        }
+    };
+    Err(Error::quoting(&program.sources, &diagnostic))
+}
+
+/// Advice for someone who asked for a name that is not among `names`.
+pub fn nearest(wanted: &str, names: &[&str], plural: &str) -> String {
+    let likeness = |name: &str| match name.contains(wanted) {
+        true => 1.0,
+        false => strsim::jaro_winkler(wanted, &name[..name.floor_char_boundary(256)]),
+    };
+    let mut near: Vec<_> = names.iter().map(|&name| (likeness(name), name)).collect();
+    near.retain(|&(likeness, _)| likeness >= LEAST_LIKENESS);
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let quoted = |name: &str| format!("`{name}`");
+    let near: Vec<_> = near.iter().take(MOST_SUGGESTIONS).map(|(_, name)| quoted(name)).collect();
+    let first: Vec<_> = names.iter().take(MOST_SUGGESTIONS).map(|name| quoted(name)).collect();
+    match names.len() {
+        0 => format!("there are no {plural}"),
+        _ if !near.is_empty() => format!("did you mean {}?", near.join(" or ")),
+        1..=MOST_SUGGESTIONS => format!("the {plural} are: {}", first.join(", ")),
+        count => format!("the {count} {plural} begin with: {}", first.join(", ")),
+    }
+}

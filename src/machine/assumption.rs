@@ -1,0 +1,51 @@
+//! What a verdict rests on.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::FaultKind;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assumption {
+    Declared(String),
+    InputObjects,
+    Depth(u32),
+    Length(u64),
+    IndexWindow(u64),
+    AllocationSucceeds,
+    AllocationFits,
+    Havoc(Arc<str>),
+    Allowed(FaultKind),
+    /// As `Allowed`, in a search for a target.
+    StopsAt(FaultKind),
+    /// What the library takes the world outside the program to be.
+    Environment(&'static str),
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Assumption::Declared(text) => write!(out, "{text}"),
+            Assumption::InputObjects => write!(
+                out,
+                "each pointer input has an object of its own, as large as the code needs (--arg gives it a size), and is null only where the code tests for null"
+            ),
+            Assumption::Depth(depth) => write!(out, "linked inputs are at most {depth} objects deep (--depth)"),
+            Assumption::Length(length) => {
+                write!(out, "strings and arrays of undeclared size have at most {length} elements (--length)")
+            }
+            Assumption::IndexWindow(count) => {
+                write!(out, "an unbounded index into an array of undeclared size is one of the first {count}")
+            }
+            Assumption::AllocationSucceeds => write!(out, "allocations succeed (--malloc-may-fail)"),
+            Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
+            Assumption::Havoc(name) => write!(out, "`{name}` returns any value and changes nothing"),
+            Assumption::Allowed(FaultKind::Halt) => {
+                write!(out, "a path reaches `hlt`, and that is no fault (--deny halt shows where)")
+            }
+            Assumption::StopsAt(kind) => write!(out, "a run goes no further than a fault of kind `{kind}`"),
+            Assumption::Allowed(kind) => write!(out, "`{kind}` is not counted as a fault"),
+            Assumption::Environment(text) => write!(out, "{text}"),
+        }
+    }
+}

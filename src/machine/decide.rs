@@ -1,0 +1,238 @@
+//! The machine, and the questions that it puts to the solver about its path.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Assumption, Console, Ending, Fault, FaultKind, Gap, Goal, Image, OrEnd, Reason, Settings, State, States, Witness,
+};
+use crate::memory::Site;
+use crate::solver::{Extension, Limits, Side, Solver};
+use crate::term::{Bounds, Support, Term, Terms};
+
+/// The most values of one term that are followed, each on its own path.
+const MOST_CASES: usize = 256;
+
+pub struct Machine<'a> {
+    pub image: &'a Image,
+    pub terms: &'a Terms,
+    pub solver: Solver,
+    pub state: Box<State>,
+    /// Copies queued by decisions, oldest first.
+    pub forks: States,
+    pub log: Log,
+    /// Values for the inputs, which make the run concrete.
+    pub(super) given: Option<&'a Witness>,
+    pub(super) console: Option<&'a mut Console>,
+    /// Whether the current instruction has changed the state, after which it must not fork.
+    pub(super) mutated: bool,
+}
+
+/// What a machine has met and spent, over all the states that it has run.
+#[derive(Default)]
+pub struct Log {
+    /// What was left out without ending the path.
+    pub gaps: BTreeSet<Gap>,
+    pub assumptions: BTreeSet<Assumption>,
+    pub instructions: u64,
+    /// For each question to the solver, one more than the length of the path.
+    pub solver_work: u64,
+}
+
+impl Log {
+    pub fn work(&self) -> u64 {
+        self.instructions + self.solver_work
+    }
+
+    pub fn absorb(&mut self, other: Log) {
+        self.gaps.extend(other.gaps);
+        self.assumptions.extend(other.assumptions);
+        self.instructions += other.instructions;
+        self.solver_work += other.solver_work;
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(image: &'a Image, terms: &'a Terms, limits: Limits) -> Self {
+        let (solver, state) = (Solver::new(limits), Box::new(State::new(image)));
+        let (forks, log) = Default::default();
+        Machine { image, terms, solver, state, forks, log, given: None, console: None, mutated: false }
+    }
+
+    /// A machine whose inputs have these values, and which therefore has one path.
+    pub fn with_inputs(self, witness: &'a Witness, console: Option<&'a mut Console>) -> Self {
+        Machine { given: Some(witness), console, ..self }
+    }
+
+    pub fn given(&self) -> Option<&'a Witness> {
+        self.given
+    }
+
+    /// Says that nothing has changed which a copy would change again, as at the start of an instruction.
+    #[inline]
+    pub fn allow_forks(&mut self) {
+        self.mutated = false;
+    }
+
+    pub fn checks(&self, kind: FaultKind) -> bool {
+        !self.settings().checks.allowed.contains(&kind)
+    }
+
+    pub fn note(&mut self, assumption: Assumption) {
+        self.log.assumptions.insert(assumption);
+    }
+
+    /// A fault that is allowed only ends its path, and becomes an assumption.
+    pub fn excuse(&mut self, ending: &mut Ending) {
+        if let Ending::Fault(Fault { kind, .. }) = *ending
+            && !self.checks(kind)
+        {
+            let is_search = matches!(self.settings().goal, Goal::Block(..) | Goal::Call(_));
+            self.note(if is_search { Assumption::StopsAt(kind) } else { Assumption::Allowed(kind) });
+            *ending = Ending::Halt;
+        }
+    }
+
+    #[inline]
+    fn split(&mut self, condition: Term) -> [Side; 2] {
+        self.log.solver_work += 1 + self.state.path.len() as u64;
+        self.solver.split(self.terms, &self.state.path, condition)
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.image.settings
+    }
+
+    /// The instruction to blame: the built-in library passes that to its caller.
+    pub fn site(&self) -> Site {
+        self.state.site(self.image)
+    }
+
+    pub fn gap(&self, reason: Reason) -> Box<Ending> {
+        Box::new(Ending::Gap(Gap { site: self.site(), reason }))
+    }
+
+    pub fn fault(&self, kind: FaultKind, message: impl Into<String>) -> Fault {
+        Fault { kind, message: message.into(), site: self.site(), object: None, source: None, preferences: Vec::new() }
+    }
+
+    /// The ways to take each side, of which there is at least one. An unknown side is a gap.
+    #[inline]
+    pub fn sides(&mut self, condition: Term) -> OrEnd<[Option<Extension>; 2]> {
+        if self.state.path.len() >= self.settings().limits.max_decisions {
+            return Err(self.gap(Reason::Decisions));
+        }
+        // A probe is not worth a real query.
+        if self.state.probe.is_active && self.terms.node(condition).support == Support::Many {
+            return Err(Box::new(Ending::Excluded));
+        }
+        Ok(self.split(condition).map(|side| match side {
+            Side::Feasible(extension) => Some(extension),
+            Side::Infeasible => None,
+            Side::Unknown => {
+                self.log.gaps.insert(Gap { site: self.state.site(self.image), reason: Reason::Solver });
+                None
+            }
+        }))
+    }
+
+    #[inline]
+    pub fn decide(&mut self, condition: Term) -> OrEnd<bool> {
+        match condition.value() {
+            Some(value) => Ok(value == 1),
+            None => self.decide_symbolic(condition),
+        }
+    }
+
+    fn decide_symbolic(&mut self, condition: Term) -> OrEnd<bool> {
+        let (extension, holds) = match self.sides(condition)? {
+            [Some(yes), Some(no)] => {
+                debug_assert!(!self.mutated, "a fork after a change would make the change twice");
+                let mut copy = self.state.clone();
+                copy.constrain(self.image, no);
+                self.forks.push(copy);
+                (yes, true)
+            }
+            [Some(yes), None] => (yes, true),
+            [None, no] => (no.expect("one side is feasible"), false),
+        };
+        self.state.constrain(self.image, extension);
+        Ok(holds)
+    }
+
+    /// Goes on where the condition holds; where it may not, a path ends in the fault.
+    #[inline]
+    pub fn require(&mut self, condition: Term, fault: impl FnOnce(&Self) -> Fault) -> OrEnd<()> {
+        match self.decide(condition)? {
+            true => Ok(()),
+            false => Err(fault(self).into()),
+        }
+    }
+
+    /// Narrows the path to where the condition holds, unless that is nowhere. Never forks.
+    pub fn try_assume(&mut self, condition: Term) -> OrEnd<bool> {
+        let [holds, _] = self.split(condition);
+        match holds {
+            Side::Feasible(extension) => {
+                self.state.constrain(self.image, extension);
+                Ok(true)
+            }
+            Side::Infeasible => Ok(false),
+            Side::Unknown => Err(self.gap(Reason::Solver)),
+        }
+    }
+
+    /// Where the condition cannot hold, what ran was not a path at all.
+    pub fn assume(&mut self, condition: Term) -> OrEnd<()> {
+        match self.try_assume(condition)? {
+            true => Ok(()),
+            false => Err(Box::new(Ending::Excluded)),
+        }
+    }
+
+    /// As [`Machine::try_assume`], and reports the assumption if it may have ruled anything out.
+    pub fn presume(&mut self, condition: Term, assumption: Assumption) -> OrEnd<bool> {
+        let [_, fails] = self.split(condition);
+        let holds = self.try_assume(condition)?;
+        if holds && !matches!(fails, Side::Infeasible) {
+            self.note(assumption);
+        }
+        Ok(holds)
+    }
+
+    /// Whether the condition is known to hold on the whole path. Never forks.
+    pub fn is_certain(&mut self, condition: Term) -> bool {
+        matches!(self.split(condition)[1], Side::Infeasible)
+    }
+
+    pub fn bounds(&mut self, term: Term) -> Bounds {
+        self.solver.bounds(self.terms, &self.state.path, term)
+    }
+
+    /// Follows each value of the term on a path of its own, least first.
+    pub fn concretize(&mut self, term: Term) -> OrEnd<u64> {
+        if let Some(value) = term.value() {
+            return Ok(value);
+        }
+        let terms = self.terms;
+        let mut rest = self.state.path.clone();
+        let mut values = Vec::new();
+        while values.len() <= MOST_CASES {
+            let value = self.solver.any_value(terms, &rest, term);
+            values.push(value);
+            match self.solver.assume(terms, &mut rest, terms.not(terms.equals(term, value))) {
+                Some(true) => {}
+                None => return Err(self.gap(Reason::Solver)),
+                Some(false) => {
+                    values.sort_unstable();
+                    for value in values {
+                        if self.decide(terms.equals(term, value))? {
+                            return Ok(value);
+                        }
+                    }
+                    return Err(self.gap(Reason::Solver));
+                }
+            }
+        }
+        Err(self.gap(Reason::TooManyValues))
+    }
+}

@@ -1,0 +1,217 @@
+//! The ways in which a path ends.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::memory::{ObjectId, Site, TooComplex, Value};
+use crate::term::Term;
+
+/// The result of part of an instruction, unless the path ended there.
+pub type OrEnd<T> = Result<T, Box<Ending>>;
+
+#[derive(Debug, Clone)]
+pub enum Ending {
+    /// For an aggregate, the address of a copy that outlives the function.
+    Return(Option<Value>),
+    Halt,
+    Exit(Term),
+    Fault(Fault),
+    Gap(Gap),
+    /// An assumption ruled the path out.
+    Excluded,
+}
+
+/// A kind of bug.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, clap::ValueEnum, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An assertion fails.
+    Assertion,
+    /// The program calls `abort`, or its runtime does.
+    Abort,
+    /// An access leaves its object.
+    OutOfBounds,
+    /// An access goes through a null pointer.
+    NullDereference,
+    /// An access goes to a freed block.
+    UseAfterFree,
+    /// An access goes to a local of a function that has returned.
+    UseAfterReturn,
+    /// A block is freed twice.
+    DoubleFree,
+    /// What is freed is not the start of a heap block.
+    InvalidFree,
+    /// A string literal or read-only data is written.
+    ReadOnlyWrite,
+    /// A branch, an address or output depends on undefined bits.
+    Uninitialized,
+    /// An integer is divided by zero.
+    DivisionByZero,
+    /// The least integer is divided by -1.
+    DivisionOverflow,
+    /// What is called is not a function.
+    BadCall,
+    /// A heap block is left with nothing pointing to it.
+    Leak,
+    /// `hlt` is reached; not checked by default.
+    Halt,
+    /// Two functions that are being compared behave differently.
+    #[value(skip)]
+    Difference,
+    /// The block or function that was searched for is reached.
+    #[value(skip)]
+    Reached,
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        serde::Serialize::serialize(self, formatter)
+    }
+}
+
+/// A place in the source that the IL was compiled from.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct SourceLine {
+    /// As the compiler named it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub site: Site,
+    pub object: Option<ObjectId>,
+    /// Where the program itself says that it failed.
+    pub source: Option<SourceLine>,
+    /// Conditions that make a witness easier to follow, most wanted first.
+    pub preferences: Vec<Term>,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)?;
+        self.column.map_or(Ok(()), |column| write!(out, ":{column}"))
+    }
+}
+
+impl Fault {
+    /// Two faults of one kind at one place are one bug.
+    pub fn key(&self) -> (FaultKind, Site) {
+        (self.kind, self.site)
+    }
+
+    pub fn about(self, object: ObjectId) -> Fault {
+        Fault { object: Some(object), ..self }
+    }
+}
+
+impl From<Fault> for Box<Ending> {
+    fn from(fault: Fault) -> Self {
+        Box::new(Ending::Fault(fault))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gap {
+    pub site: Site,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Time,
+    Paths,
+    Memory,
+    Steps,
+    Decisions,
+    Unroll,
+    CallDepth,
+    Interrupted,
+    Solver,
+    UnknownFunction(Arc<str>),
+    UnknownData(Arc<str>),
+    /// A library function met a case that its model does not cover.
+    Unmodelled(String),
+    TooManyValues,
+    TooLarge,
+    TooComplex,
+    InputPointer,
+    InputFunction,
+    Unconfirmed(FaultKind),
+    Vacuous,
+}
+
+impl From<TooComplex> for Reason {
+    fn from(_: TooComplex) -> Reason {
+        Reason::TooComplex
+    }
+}
+
+impl Reason {
+    /// The name that scripts see.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Reason::Time => "max-time",
+            Reason::Paths => "max-paths",
+            Reason::Memory => "max-memory",
+            Reason::Steps => "max-steps",
+            Reason::Decisions => "max-branches",
+            Reason::Unroll => "unroll",
+            Reason::CallDepth => "call-depth",
+            Reason::Interrupted => "interrupted",
+            Reason::Solver => "solver-unknown",
+            Reason::UnknownFunction(_) => "unknown-function",
+            Reason::UnknownData(_) => "unknown-data",
+            Reason::Unmodelled(_) => "unmodelled",
+            Reason::TooManyValues => "too-many-values",
+            Reason::TooLarge => "too-large",
+            Reason::TooComplex => "too-complex",
+            Reason::InputPointer => "input-pointer",
+            Reason::InputFunction => "input-function",
+            Reason::Unconfirmed(_) => "unconfirmed",
+            Reason::Vacuous => "no-paths",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Reason::Time => write!(out, "time ran out; raise --max-time"),
+            Reason::Paths => write!(out, "the limit on paths was reached; raise --max-paths"),
+            Reason::Memory => write!(out, "memory ran out; raise --max-memory"),
+            Reason::Steps => write!(out, "the path is very long and may never end; raise --max-steps"),
+            Reason::Decisions => {
+                write!(out, "the path has very many branches on inputs; bound them with --arg, or raise --max-branches")
+            }
+            Reason::Unroll => write!(out, "the loop can run more often than --unroll allows"),
+            Reason::CallDepth => write!(out, "calls nest too deeply; the recursion may never end"),
+            Reason::Interrupted => write!(out, "the run was interrupted"),
+            Reason::Solver => write!(out, "the solver could not decide a condition; raise --solver-timeout"),
+            Reason::UnknownFunction(name) => {
+                write!(out, "`{name}` has no body and no model; link its file, or pass --unknown-calls havoc")
+            }
+            Reason::UnknownData(name) => write!(out, "`{name}` is not defined; link its file"),
+            Reason::Unmodelled(what) => write!(out, "{what} is not modelled"),
+            Reason::TooManyValues => write!(out, "a value that must be concrete here can be too many things"),
+            Reason::TooLarge => write!(out, "an object is too large, or there are too many"),
+            Reason::TooComplex => write!(out, "a symbolic value grew too large to follow"),
+            Reason::InputPointer => write!(out, "no object could be made for a pointer input; declare it with --arg"),
+            Reason::InputFunction => {
+                write!(out, "the function called is an input; write a harness, or pass --unknown-calls havoc")
+            }
+            Reason::Unconfirmed(kind) => write!(out, "a possible `{kind}` did not recur in a concrete run"),
+            Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
+        }
+    }
+}

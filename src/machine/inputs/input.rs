@@ -1,0 +1,148 @@
+//! An input is known by its [`InputId`] and how often its path has met that one. It also has a name,
+//! which is unique on the path and stands for it in terms and witnesses. The engine prints names and
+//! looks them up, but draws no conclusion from how they are spelled.
+
+use std::sync::Arc;
+
+use crate::ir::Function;
+use crate::memory::{ObjectId, Site};
+use crate::term::{NameId, Term, Terms};
+
+/// How far from its pointer an object of undeclared size may grow.
+pub const REACH: i64 = 1 << 24;
+
+/// Where an input comes from.
+#[derive(Debug, Clone, PartialEq)]
+pub enum InputId {
+    /// Of the entry function, by position; `env` comes last.
+    Parameter(usize),
+    /// Asked for by a harness, a model or the library.
+    Named(Arc<str>),
+    Stdin,
+    ArgumentCount,
+    Argument(usize),
+    /// Whether a call of this function fails.
+    Failure(&'static str),
+    /// What a call of this function returns, which has no body.
+    Result(Arc<str>),
+    /// The undefined bits that one instruction uses.
+    Garbage {
+        step: u64,
+        pc: u32,
+    },
+    /// Where two objects are compared, if their bytes cannot be listed.
+    ComparedOffset,
+    /// What an input points to, or the pointer at an offset in it does.
+    Pointee {
+        holder: NameId,
+        field: Option<i64>,
+    },
+}
+
+impl InputId {
+    /// The name, unless another input has it. Saved tests hold these, so they never change.
+    pub fn plain_name(&self, terms: &Terms, entry: &Function) -> String {
+        match self {
+            InputId::Parameter(position) => {
+                let temp = entry.parameters.get(*position).map(|(_, temp)| *temp).or(entry.env);
+                format!("{}:{}", entry.name, entry.temporaries[temp.expect("it is a parameter").0 as usize].name)
+            }
+            InputId::Named(name) => name.to_string(),
+            InputId::Stdin => "stdin".into(),
+            InputId::ArgumentCount => "n_args".into(),
+            InputId::Argument(number) => format!("arg{number:02}"),
+            InputId::Failure(function) => format!("{function}:fails"),
+            InputId::Result(function) => format!("{function}:result"),
+            InputId::Garbage { step, pc } => format!("garbage@{step}.{pc}"),
+            InputId::ComparedOffset => "offset compared".into(),
+            InputId::Pointee { holder, field: None } => format!("*{}", terms.name(*holder)),
+            InputId::Pointee { holder, field: Some(field) } => format!("*({}{field:+})", terms.name(*holder)),
+        }
+    }
+}
+
+/// The first free name of `x`, `x#2`, `x#3` and so on. `namesakes` counts the earlier names that are
+/// `x` or start with `x#`.
+pub fn numbered(plain: &str, namesakes: usize, is_taken: impl Fn(&str) -> bool) -> String {
+    let name = |number: usize| if number == 1 { plain.to_owned() } else { format!("{plain}#{number}") };
+    (namesakes + 1..).map(name).find(|name| !is_taken(name)).expect("numbers do not run out")
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Input {
+    pub id: InputId,
+    pub name: NameId,
+    pub kind: InputKind,
+    /// Whether a long in it gets an object when it is used as an address.
+    pub holds_pointers: bool,
+    /// The instruction that made it, unless the path started with it.
+    pub maker: Option<Site>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum InputKind {
+    Scalar {
+        value: Term,
+        is_float: bool,
+    },
+    /// Bytes that a harness, or the library, made symbolic.
+    Bytes {
+        size: Term,
+    },
+    /// Memory that the caller owns.
+    Object(Box<Pointee>),
+    /// The run needs no value for it, but no other input may take its name.
+    Reserved,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Pointee {
+    pub object: ObjectId,
+    pub base: u64,
+    /// The input that points here, if the object was made on demand.
+    pub pointer: Option<Term>,
+    /// `None` if it grows to fit.
+    pub size: Option<Term>,
+    /// Bytes at its end that are not inputs, such as a string's terminator.
+    pub suffix: Vec<u8>,
+    /// The offsets of the fields that lead here from a parameter.
+    pub route: Vec<i64>,
+    /// The concrete offsets that were reached.
+    pub reached: std::ops::Range<i64>,
+    /// The offset and length of each symbolic access.
+    pub reached_symbolically: Vec<(Term, Term)>,
+    /// The offsets that those may reach.
+    pub reachable: std::ops::Range<i64>,
+    pub growths: Vec<Growth>,
+    pub scanning: Option<Scanning>,
+}
+
+/// How often one instruction has lengthened an object because of a branch on an input.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Growth {
+    pub site: Site,
+    /// Of its latest access.
+    pub offset: i64,
+    pub count: u64,
+    pub decisions: usize,
+    pub frames: usize,
+}
+
+/// A loop that is looking for an object's terminator.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scanning {
+    /// The frame's place and serial, and which of its function's scans it is in.
+    pub owner: (usize, u32, usize),
+    pub start: i64,
+    /// Whether an instruction has read two neighbouring bytes, which sets a string apart from records.
+    pub is_string: bool,
+}
+
+impl Input {
+    pub fn pointee(&self) -> Option<&Pointee> {
+        match &self.kind {
+            InputKind::Object(pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+}

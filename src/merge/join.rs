@@ -1,0 +1,166 @@
+//! Two states at one instruction become one, in which each value that differs is a choice.
+
+use triomphe::Arc;
+
+use super::policy::{self, Change, Refusal};
+use crate::machine::{Frame, InputKind, Machine, State, World};
+use crate::memory::{Content, Object, ObjectId, Value};
+use crate::term::{Term, Terms};
+
+const MOST_CHANGES: usize = 256;
+
+type DeadObjects = Vec<(ObjectId, Object)>;
+
+/// A slot is used at no more bits than any term in it has.
+fn common_width(values: [Value; 2]) -> u8 {
+    let symbolic = values.iter().filter(|value| value.is_symbolic());
+    symbolic.map(|value| Term::from_handle(value.bits).width()).min().unwrap_or(64)
+}
+
+pub fn join(machine: &mut Machine, a: &State, b: &State) -> Result<Box<State>, Refusal> {
+    let terms = machine.terms;
+    let place = |frame: &Frame| (frame.site(), frame.first_object, frame.interrupts);
+    if !a.frames.iter().map(place).eq(b.frames.iter().map(place)) || a.stack_objects != b.stack_objects {
+        return Err(Refusal::Frames);
+    }
+    if a.probe.is_active || b.probe.is_active {
+        return Err(Refusal::Probe);
+    }
+    let slots = changed_slots(machine, a, b)?;
+    let (changes, dead) = changed_memory(machine, a, b)?;
+    policy::weigh_memory(machine, a, &changes)?;
+    let world = join_worlds(&a.world, &b.world).ok_or(Refusal::World)?;
+    let mut path = a.path.common(&b.path);
+    let [own, other] = [a, b].map(|state| state.path.constraints_since(&path));
+    // A pointer input is null only on a path that tested it, and merging would forget the test.
+    if machine.tests_for_null(&world, &[&own[..], &other[..]].concat(), |_| true) {
+        return Err(Refusal::NullTest);
+    }
+    let [in_a, in_b] = [&own, &other].map(|constraints| terms.all(constraints.iter().copied()));
+    let (&first, &other_first) = own.first().zip(other.first()).ok_or(Refusal::Condition)?;
+    let is_a = if first == terms.not(other_first) { first } else { in_a };
+    machine.solver.assume(terms, &mut path, terms.or(in_a, in_b)).filter(|&holds| holds).ok_or(Refusal::Condition)?;
+
+    let mut merged = Box::new(a.clone());
+    (merged.path, merged.world, merged.steps) = (path, world, a.steps.max(b.steps));
+    merged.events = a.events.common(&b.events).clone();
+    for slot in slots {
+        let values = [a.registers[slot], b.registers[slot]];
+        merged.registers[slot] = Value::choose(terms, common_width(values), is_a, values[0], values[1]);
+    }
+    merged.memory.skip_past(&b.memory);
+    for (id, object) in dead {
+        merged.memory.restore(id, object);
+    }
+    for Change { object, offset, bytes, values: [x, y] } in changes {
+        let content = &mut merged.memory.get_mut(&machine.image.globals, object).content;
+        content.store(terms, offset, bytes, Value::choose(terms, bytes * 8, is_a, x, y));
+    }
+    Ok(merged)
+}
+
+/// The live registers that differ.
+fn changed_slots(machine: &Machine, a: &State, b: &State) -> Result<Vec<usize>, Refusal> {
+    let (mut changed, mut steering) = (Vec::new(), policy::Steering::default());
+    for (depth, frame) in a.frames.iter().enumerate() {
+        let (code, base) = (machine.image.code(frame.function), frame.base as usize);
+        let is_top = depth + 1 == a.frames.len();
+        let at_start = is_top && code.block_at(frame.pc).start == frame.pc;
+        let live = at_start.then(|| &code.usage().live[code.details[frame.pc as usize].block.0 as usize]);
+        for slot in (0..code.frame.len()).filter(|slot| a.registers[base + slot] != b.registers[base + slot]) {
+            let is_live = live.is_none_or(|live| live[slot]);
+            if is_live {
+                let values = [a.registers[base + slot], b.registers[base + slot]];
+                steering.weigh(machine.terms, (code, frame.pc as usize), is_top && !at_start, slot, values)?;
+            }
+            changed.extend((is_live || machine.settings().record.locals).then_some(base + slot));
+        }
+        steering.enter_call(code, frame.pc as usize);
+    }
+    Ok(changed)
+}
+
+/// The cells that differ, and the dead objects that only `b` remembers.
+fn changed_memory(machine: &Machine, a: &State, b: &State) -> Result<(Vec<Change>, DeadObjects), Refusal> {
+    let (mut changes, mut dead) = (Vec::new(), Vec::new());
+    for id in a.memory.differing(&b.memory) {
+        match [a, b].map(|state| state.memory.get(&machine.image.globals, id)) {
+            [Some(x), Some(y)]
+                if (x.base, x.size, x.storage, x.released.is_some())
+                    == (y.base, y.size, y.storage, y.released.is_some()) =>
+            {
+                changed_cells(machine.terms, id, [&x.content, &y.content], &mut changes).ok_or(Refusal::ManyChanges)?;
+            }
+            [Some(x), None] if x.released.is_some() => {}
+            [None, Some(y)] if y.released.is_some() => dead.push((id, y.clone())),
+            _ => return Err(Refusal::Objects),
+        }
+    }
+    Ok((changes, dead))
+}
+
+/// Cells are taken as wide as they were stored, so that a counter stays one term.
+fn changed_cells(terms: &Terms, object: ObjectId, contents: [&Content; 2], changes: &mut Vec<Change>) -> Option<()> {
+    for chunk in contents[0].differing(contents[1])? {
+        let mut done = 0;
+        while done <= chunk.end() - chunk.start() {
+            let offset = chunk.start() + done;
+            let is_unit = |&bytes: &u8| {
+                let quick = contents.map(|content| content.load_quickly(terms, offset, bytes));
+                let is_whole = |value: &Value| value.is_symbolic() || value.origin.as_object().is_some();
+                offset % u64::from(bytes) == 0
+                    && (quick.iter().flatten().any(is_whole) || bytes <= 4 && quick.iter().all(Option::is_some))
+            };
+            let bytes = [8, 4, 2].into_iter().find(is_unit).unwrap_or(1);
+            let values = [contents[0].load(terms, offset, bytes).ok()?, contents[1].load(terms, offset, bytes).ok()?];
+            if values[0] != values[1] {
+                changes.push(Change { object, offset, bytes, values });
+            }
+            done += u64::from(bytes);
+        }
+        if changes.len() > MOST_CHANGES {
+            return None;
+        }
+    }
+    Some(())
+}
+
+/// The two must have made the same inputs and output; objects may have grown differently.
+fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
+    if Arc::ptr_eq(a, b) {
+        return Some(a.clone());
+    }
+    let same_side = a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
+    if !same_side || a.inputs.len() != b.inputs.len() || !a.output.is(&b.output) || a.exit_handlers != b.exit_handlers {
+        return None;
+    }
+    let mut world = World::clone(a);
+    for (input, other) in world.inputs.iter_mut().zip(&b.inputs) {
+        match (&mut input.kind, &other.kind) {
+            _ if (&input.id, input.name) != (&other.id, other.name) => return None,
+            (InputKind::Object(x), InputKind::Object(y))
+                if (x.object, x.base, x.scanning) == (y.object, y.base, y.scanning) =>
+            {
+                // A scan is checked only where it lengthens the object.
+                if x.scanning.is_some() && x.reached != y.reached {
+                    return None;
+                }
+                for &growth in &y.growths {
+                    match x.growths.iter_mut().find(|own| own.site == growth.site) {
+                        Some(own) if own.count < growth.count => *own = growth,
+                        Some(_) => {}
+                        None => x.growths.push(growth),
+                    }
+                }
+                x.reached = x.reached.start.min(y.reached.start)..x.reached.end.max(y.reached.end);
+                x.reachable = x.reachable.start.min(y.reachable.start)..x.reachable.end.max(y.reachable.end);
+                let new: Vec<_> =
+                    y.reached_symbolically.iter().filter(|access| !x.reached_symbolically.contains(access)).collect();
+                x.reached_symbolically.extend(new);
+            }
+            (x, y) if x == y => {}
+            _ => return None,
+        }
+    }
+    Some(Arc::new(world))
+}

@@ -1,0 +1,9 @@
+//! Joins paths where their branches meet again. Declining is always sound, so [`policy`] may say
+//! anything; only [`join`] must be exact.
+
+mod join;
+mod policy;
+mod schedule;
+
+pub use policy::Refusal;
+pub use schedule::Merger;

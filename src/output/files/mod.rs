@@ -1,0 +1,14 @@
+//! Files made from paths: unit tests in C, `.ktest` files, SMT-LIB scripts, coverage and graphs.
+
+mod artifacts;
+mod corpus;
+mod disk;
+mod dot;
+mod graph;
+mod lcov;
+mod scripts;
+mod suite;
+mod tree;
+
+pub use artifacts::{Artifacts, Destinations};
+pub use suite::Selection;

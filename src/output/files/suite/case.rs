@@ -1,0 +1,198 @@
+//! One test or reproducer. What it expects comes from a concrete run on its inputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::discriminant;
+
+use super::objects::Objects;
+use super::{harness, literal, values};
+use crate::explore::{ConcreteRun, EndedPath};
+use crate::ir::{AbiType, Operand};
+use crate::machine::{Assumption, Bits, Ending, FaultKind, Input, InputId, InputKind, Machine, Reason, Witness};
+use crate::memory::{ObjectId, Origin, Value};
+use crate::output::text::readable;
+use crate::program::operands;
+use crate::record::{self, Location};
+use crate::source::printable;
+use crate::term::Op;
+
+pub enum Argument {
+    /// The expression for a number, and whether that is zero.
+    Number(String, bool),
+    /// The expression for an address, of an aggregate if the parameter is one.
+    Address(String),
+}
+
+pub struct Case {
+    pub function: u32,
+    /// The path's place in the listing.
+    pub path: u64,
+    pub setup: Vec<String>,
+    pub arguments: Vec<Argument>,
+    /// Whether the checks speak of a variable `result`, and if so whether it is a pointer.
+    pub result: Option<bool>,
+    pub checks: Vec<String>,
+    pub symbols: BTreeSet<ObjectId>,
+    pub fault: Option<record::Fault>,
+}
+
+impl Case {
+    /// The error ends the sentence "there is no test, since the path ...".
+    pub fn new(number: u64, path: &mut EndedPath) -> Result<Case, String> {
+        let model = match path.ending {
+            Ending::Gap(_) => return Err("ends in a gap".into()),
+            Ending::Fault(_) => path.model.clone(),
+            ending => values::telling_model(path.machine, ending, path.model),
+        };
+        let symbolic = &*path.machine;
+        let witness = symbolic.witness(&model);
+        let run = path.runner.follow(&witness, &symbolic.state);
+        check_ending(&run, path.ending)?;
+        let ConcreteRun { machine, start, ending, .. } = run;
+        let provided = machine.state.world.inputs.iter().map(|input| provide(&machine, input, &witness));
+        let provided: Vec<Option<String>> = provided.collect::<Result<_, _>>()?;
+
+        let mut objects = Objects::new(&machine, &start, compared_symbols(symbolic));
+        let arguments = arguments(&machine, &mut objects)?;
+        let mut setup = std::mem::take(&mut objects.lines);
+        setup.extend(provided.into_iter().flatten());
+        let (mut result, mut fault) = (None, None);
+        match ending {
+            Ending::Return(value) => {
+                result = value.map(|value| expect_result(&machine, &mut objects, value));
+                // The exit handlers of `main` have run here, and natively have not yet.
+                let program = &machine.image.program;
+                let is_main = &*program.function(machine.settings().entry).ir.name == "main";
+                if !is_main || program.symbols.iter().all(|symbol| !symbol.name.ends_with("atexit")) {
+                    objects.expect_globals();
+                    objects.expect_named();
+                }
+            }
+            Ending::Exit(status) => setup.push(format!("EXPECT_EXIT({});", status.raw() as u8)),
+            Ending::Fault(found) => fault = Some(record::Fault::new(&machine, &found, witness.clone())),
+            _ => setup.push("EXPECT_HALT();".into()),
+        }
+        let (function, checks, symbols) = (machine.settings().entry, objects.lines, objects.symbols);
+        Ok(Case { function, path: number, setup, arguments, result, checks, symbols, fault })
+    }
+
+    /// What a reproducer should do, for its heading.
+    pub fn description(fault: &record::Fault) -> Vec<String> {
+        let place = |location: &Location| location.source.as_ref().map_or(location.to_string(), ToString::to_string);
+        let mut lines = vec![format!("{}: {}", fault.kind, fault.message)];
+        lines.push(format!("in `{}`, at {}", fault.location.function, place(&fault.location)));
+        lines.extend(
+            fault
+                .callers
+                .iter()
+                .take(4)
+                .map(|caller| format!("called from `{}`, at {}", caller.function, place(caller))),
+        );
+        lines
+    }
+}
+
+/// A test can only expect what the run did on the path that it was made for.
+fn check_ending(run @ ConcreteRun { machine, ending, .. }: &ConcreteRun, expected: &Ending) -> Result<(), String> {
+    if let Some(Assumption::Havoc(name)) =
+        machine.log.assumptions.iter().find(|found| matches!(found, Assumption::Havoc(_)))
+    {
+        return Err(format!("calls `{}`, which has no body", printable(name)));
+    }
+    match (ending, expected) {
+        (Ending::Fault(fault), _) if !machine.checks(fault.kind) => Err(unchecked(fault.kind)),
+        (Ending::Gap(gap), _) if gap.reason == Reason::Interrupted => Err("ended as the run was stopped".into()),
+        (_, Ending::Fault(fault)) if run.confirms(fault).is_some() => Ok(()),
+        (Ending::Return(_) | Ending::Halt | Ending::Exit(_), _) if discriminant(ending) == discriminant(expected) => {
+            Ok(())
+        }
+        _ => Err("ends differently in a concrete run".into()),
+    }
+}
+
+fn unchecked(kind: FaultKind) -> String {
+    format!("has a fault of kind `{kind}`, which is not checked")
+}
+
+/// The statement that supplies an input which the program asks for as it runs.
+fn provide(machine: &Machine, input: &Input, witness: &Witness) -> Result<Option<String>, String> {
+    let (image, name) = (machine.image, machine.terms.name(input.name));
+    let (Some(site), None, Some(value)) = (input.maker, input.pointee(), witness.value(name)) else {
+        return Ok(None);
+    };
+    let bytes = value.to_bytes();
+    let size = if let InputKind::Bytes { size } = input.kind { size.raw() } else { bytes.len() as u64 };
+    let (content, callee) = (literal::leading_bytes(&bytes), image.code(site.function).callee(site.pc));
+    if let InputId::Named(asked) = &input.id
+        && callee.is_some_and(|id| harness::definition(&image.program.symbols[id.0 as usize].name).is_some())
+    {
+        let number = match *value {
+            Bits::Bytes(_) => matches!(size, 2 | 4 | 8).then(|| Bits::Integer(witness.number(name), 8 * size as u8)),
+            _ => Some(value.clone()),
+        };
+        let note = number.map(|number| format!(" /* {} */", readable(&number))).unwrap_or_default();
+        return Ok(Some(format!("PROVIDE({}, {size}, {content});{note}", literal::string(asked.as_bytes()))));
+    }
+    match input.id {
+        InputId::Stdin => Ok(Some(format!("STDIN({size}, {content});"))),
+        InputId::Failure(_) if witness.number(name) == 0 => Ok(None),
+        InputId::Failure(function) => Err(format!("needs `{function}` to fail")),
+        InputId::Garbage { .. } => Err(unchecked(FaultKind::Uninitialized)),
+        _ => Err(format!("depends on `{}`, which a test cannot set", printable(name))),
+    }
+}
+
+/// The symbols whose addresses the path compares with an input, unless the program may mean the number.
+fn compared_symbols(symbolic: &Machine) -> BTreeMap<u64, ObjectId> {
+    let (terms, program) = (symbolic.terms, &symbolic.image.program);
+    let nodes = terms.postorder(&symbolic.state.path.constraints(), |_| false);
+    let constants = nodes.into_iter().filter_map(|node| terms.with_constant(Op::Eq, node));
+    let symbols = constants.filter(|(word, _)| word.width() == 64).filter_map(|(_, address)| {
+        let position = program.symbols.binary_search_by_key(&address, |symbol| symbol.address).ok()?;
+        Some((address, ObjectId(position as u32)))
+    });
+    let is_literal = |address: u64| {
+        let blocks = program.functions.iter().flat_map(|function| &function.ir.blocks);
+        blocks.flat_map(operands).any(|operand| *operand == Operand::Bits(address))
+    };
+    symbols.filter(|&(address, _)| !is_literal(address)).collect()
+}
+
+fn arguments(machine: &Machine, objects: &mut Objects) -> Result<Vec<Argument>, String> {
+    let entry = machine.image.entry();
+    let argument = |(position, ((abi, _), &value)): (usize, (&(AbiType, _), &Value))| {
+        let class = abi.class();
+        let bits = value.term(machine.terms, class.bits()).raw();
+        match objects.target(value) {
+            _ if class.is_float() => Ok(Argument::Number(literal::float(bits, class.bits()), false)),
+            Some(_) if class.bits() == 64 => match objects.build(format!("arg{}", position + 1), value) {
+                Some(address) => Ok(Argument::Address(address)),
+                None => Err("needs the address of a private symbol".to_owned()),
+            },
+            _ => Ok(Argument::Number(literal::integer(bits, class.bits()), bits == 0)),
+        }
+    };
+    entry.parameters.iter().zip(&machine.state.world.arguments).enumerate().map(argument).collect()
+}
+
+/// True if the result is a pointer.
+fn expect_result(machine: &Machine, objects: &mut Objects, value: Value) -> bool {
+    let abi = machine.image.entry().returns.as_ref().expect("it has a result");
+    let width = if let AbiType::SubWord { bits, .. } = abi { *bits } else { abi.class().bits() };
+    let bits = value.term(machine.terms, width).raw();
+    let line = match abi {
+        AbiType::Aggregate(aggregate) => {
+            objects.expect_aggregate(aggregate, value);
+            "(void)result;".into()
+        }
+        _ if abi.class().is_float() && value.origin == Origin::NONE => {
+            format!("EXPECT_FLOAT(result, {});", literal::float(bits, width))
+        }
+        _ if width == 64 && objects.expect_pointer("result", Value::concrete(bits, value.origin)) => return true,
+        _ if value.origin != Origin::NONE => "(void)result; /* It depends on where an object lies. */".into(),
+        _ => format!("EXPECT_INT(result, {});", literal::integer(bits, width)),
+    };
+    if objects.lines.is_empty() {
+        objects.lines.push(line);
+    }
+    false
+}

@@ -1,0 +1,13 @@
+//! Unit tests in C for the paths that end well, and a reproducer for each fault.
+
+mod case;
+mod cells;
+mod declarations;
+mod harness;
+mod literal;
+mod objects;
+mod selection;
+mod source;
+mod values;
+
+pub use selection::{Selection, Suite};

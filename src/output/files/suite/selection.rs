@@ -1,0 +1,162 @@
+//! Picks the paths that become tests, and writes their files.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
+
+use super::case::Case;
+use super::declarations;
+use super::source::{self, HEADER_NAME};
+use crate::error::Error;
+use crate::explore::EndedPath;
+use crate::machine::{Ending, FaultKind};
+use crate::memory::Site;
+use crate::output::files::disk::Directory;
+use crate::program::Program;
+use crate::source::{counted, printable};
+
+const TESTS_NAME: &str = "tests.c";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Selection {
+    /// A few that together take every branch side that was reached
+    #[default]
+    Cover,
+    /// One for each path
+    All,
+}
+
+struct Candidate {
+    case: Case,
+    marks: FixedBitSet,
+    is_required: bool,
+}
+
+/// What has been kept for the function that is being explored.
+#[derive(Default)]
+struct Run {
+    candidates: Vec<Candidate>,
+    /// The marks of the tests, then those of the reproducers as well.
+    covered: [FixedBitSet; 2],
+    faults: FxHashSet<(FaultKind, Site)>,
+    is_callable: bool,
+}
+
+pub struct Suite {
+    directory: Directory,
+    selection: Selection,
+    /// The marks of the user's own functions.
+    own_marks: FixedBitSet,
+    run: Run,
+    cases: Vec<Case>,
+    /// How many paths have no test, by reason.
+    omissions: BTreeMap<String, u64>,
+    warnings: Vec<String>,
+}
+
+impl Suite {
+    pub fn open(path: &Path, selection: Selection, program: &Program) -> Result<Suite, Error> {
+        let is_reproducer = |name: &str| {
+            let number = name.strip_prefix("fault-").and_then(|rest| rest.strip_suffix(".c")?.split_once('-'));
+            number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
+        };
+        let directory = Directory::open(path, |name| [HEADER_NAME, TESTS_NAME].contains(&name) || is_reproducer(name))?;
+        let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
+        for (_, function) in program.own_functions(0) {
+            let first = function.first_mark as usize;
+            own_marks.insert_range(first..first + 1 + 2 * function.ir.blocks.len());
+        }
+        let (run, cases, omissions, warnings) = Default::default();
+        Ok(Suite { directory, selection, own_marks, run, cases, omissions, warnings })
+    }
+
+    /// Comes before the paths of each function.
+    pub fn begin(&mut self, program: &Program, entry: u32) {
+        self.select();
+        let function = &program.function(entry).ir;
+        let (name, obstacle) = (printable(&function.name), declarations::obstacle(function));
+        self.run.is_callable = obstacle.is_none();
+        self.warnings.extend(match obstacle {
+            Some(obstacle) => Some(format!("`{name}` has no tests, since C cannot call it: {obstacle}")),
+            None => (!function.linkage.export).then(|| format!("`{name}` must be exported for its tests to link")),
+        });
+    }
+
+    pub fn add(&mut self, number: u64, path: &mut EndedPath) {
+        let mut marks = path.machine.state.trail.covered();
+        marks.intersect_with(&self.own_marks);
+        let fault = if let Ending::Fault(fault) = path.ending { Some((fault.kind, fault.site)) } else { None };
+        let run = &mut self.run;
+        let is_required = self.selection == Selection::All || fault.is_some_and(|fault| !run.faults.contains(&fault));
+        let covered = &mut run.covered[usize::from(fault.is_some())..];
+        if !run.is_callable || !is_required && marks.is_subset(&covered[0]) {
+            return;
+        }
+        match Case::new(number, path) {
+            Ok(case) => {
+                covered.iter_mut().for_each(|covered| covered.union_with(&marks));
+                run.faults.extend(fault);
+                run.candidates.push(Candidate { case, marks, is_required });
+            }
+            Err(reason) => *self.omissions.entry(reason).or_default() += 1,
+        }
+    }
+
+    /// Keeps the candidate that adds most until none adds anything, tests before reproducers.
+    fn select(&mut self) {
+        let candidates = std::mem::take(&mut self.run).candidates;
+        let (mut kept, mut covered) = (Vec::new(), FixedBitSet::new());
+        let (tests, reproducers): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|candidate| candidate.case.fault.is_none());
+        for group in [tests, reproducers] {
+            let (required, mut optional): (Vec<_>, Vec<_>) =
+                group.into_iter().partition(|candidate| candidate.is_required);
+            let mut keep = |candidate: Candidate, covered: &mut FixedBitSet| {
+                covered.union_with(&candidate.marks);
+                kept.push(candidate.case);
+            };
+            required.into_iter().for_each(|candidate| keep(candidate, &mut covered));
+            loop {
+                optional.retain(|candidate| !candidate.marks.is_subset(&covered));
+                let gain = |&at: &usize| optional[at].marks.difference_count(&covered);
+                let Some(best) = (0..optional.len()).rev().max_by_key(gain) else { break };
+                keep(optional.remove(best), &mut covered);
+            }
+        }
+        kept.sort_by_key(|case| case.path);
+        self.cases.append(&mut kept);
+    }
+
+    /// Says what was written, and what was not.
+    pub fn finish(mut self, program: &Program, is_whole: bool) -> Result<Vec<String>, Error> {
+        self.select();
+        let (reproducers, tests): (Vec<Case>, Vec<Case>) =
+            self.cases.into_iter().partition(|case| case.fault.is_some());
+        self.directory.write(HEADER_NAME, concat!(include_str!("qsym_test.h"), "\n"), "//")?;
+        self.directory.write(TESTS_NAME, &source::tests(program, &tests), "//")?;
+        for (number, (case, fault)) in
+            (1..).zip(reproducers.iter().flat_map(|case| Some(case).zip(case.fault.as_ref())))
+        {
+            let name = format!("fault-{number}-{}.c", fault.kind);
+            self.directory.write(&name, &source::reproducer(program, case, fault, &name), "//")?;
+        }
+        let file = self.directory.finish(is_whole)?.join(TESTS_NAME);
+        let mut lines = self.warnings;
+        lines.extend(
+            self.omissions
+                .iter()
+                .map(|(reason, &count)| format!("no test for a path that {reason} ({})", counted(count, "path"))),
+        );
+        let beside = (!reproducers.is_empty())
+            .then(|| format!(", and {} beside it", counted(reproducers.len() as u64, "reproducer")));
+        lines.push(format!(
+            "wrote {} to {}{}",
+            counted(tests.len() as u64, "test"),
+            file.display(),
+            beside.unwrap_or_default()
+        ));
+        Ok(lines)
+    }
+}

@@ -1,0 +1,82 @@
+//! A report as SARIF 2.1.0. Faults are results; gaps and assumptions are the run's notifications.
+
+use std::collections::BTreeSet;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::text::readable_inputs;
+use crate::record::{Fault, Location, Report};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn sarif(report: &Report) -> String {
+    let kinds: BTreeSet<_> = report.faults.iter().map(|fault| fault.kind).collect();
+    let gaps = report.gaps.iter().map(|gap| {
+        let locations: Vec<_> = gap.location.iter().map(location).collect();
+        json!({"level": "warning", "descriptor": {"id": gap.reason}, "message": message(&gap.message), "locations": locations})
+    });
+    let assumptions = report.assumptions.iter().map(|text| json!({"level": "note", "message": message(text)}));
+    let log = json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "qsym",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": kinds.iter().map(|kind| json!({"id": kind})).collect::<Vec<_>>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": true,
+                "toolExecutionNotifications": gaps.chain(assumptions).collect::<Vec<_>>(),
+            }],
+            "results": report.faults.iter().map(result).collect::<Vec<_>>(),
+            "properties": {"verdict": report.verdict, "paths": report.paths},
+        }],
+    });
+    format!("{log:#}\n")
+}
+
+/// SARIF reads brackets as links and braces as placeholders.
+fn message(text: &str) -> Value {
+    let text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
+}
+
+fn result(fault: &Fault) -> Value {
+    let inputs = readable_inputs(&fault.inputs).join(", ");
+    let text = if inputs.is_empty() { fault.message.clone() } else { format!("{}, with {inputs}", fault.message) };
+    let frames = [&fault.location].into_iter().chain(&fault.callers).map(|frame| json!({"location": location(frame)}));
+    let object =
+        fault.object.iter().flat_map(|object| [("allocated", &object.allocated), ("released", &object.released)]);
+    let related = object.filter_map(|(what, place)| {
+        let mut related = location(place.as_ref()?);
+        related["message"] = message(what);
+        Some(related)
+    });
+    json!({
+        "ruleId": fault.kind,
+        "level": "error",
+        "message": message(&text),
+        "locations": [location(&fault.location)],
+        "relatedLocations": related.collect::<Vec<_>>(),
+        "stacks": [{"frames": frames.collect::<Vec<_>>()}],
+        "properties": {"entry": fault.entry, "inputs": fault.inputs},
+    })
+}
+
+/// The source line if it is known. Lines of the IL made from a C file mean nothing in that file.
+fn location(location: &Location) -> Value {
+    let (file, line) = match (&location.source, location.file.strip_suffix(" (IL)")) {
+        (Some(source), _) => (&*source.file, source.line.max(1)),
+        (None, Some(file)) => (file, 1),
+        (None, None) => (&*location.file, location.line),
+    };
+    json!({
+        "physicalLocation": {
+            "artifactLocation": {"uri": utf8_percent_encode(file, RESERVED).to_string()},
+            "region": {"startLine": line},
+        },
+        "logicalLocations": [{"name": location.function, "kind": "function"}],
+    })
+}

@@ -1,0 +1,62 @@
+//! The end of a run for a person: what was left out, what was assumed, and the verdict.
+
+use colored::Color;
+
+use super::Style;
+use crate::machine::FaultKind;
+use crate::record::{Cost, Report, Verdict};
+use crate::source::{counted, printable};
+
+const MOST_GAPS_SHOWN: usize = 20;
+
+pub fn closing(report: &Report, style: Style) -> String {
+    let mut lines = super::coverage::table(&report.coverage, style);
+    for gap in report.gaps.iter().take(MOST_GAPS_SHOWN) {
+        let place = gap.location.as_ref().map(|location| format!(" at {location}, in `{}`", location.function));
+        let text = format!("{}: {}", place.unwrap_or_default(), gap.message);
+        lines.push(format!("{}{}", style.paint("gap", Color::Yellow), printable(&text)));
+    }
+    if report.gaps.len() > MOST_GAPS_SHOWN {
+        lines.push(format!("and {} more gaps, which --format json lists", report.gaps.len() - MOST_GAPS_SHOWN));
+    }
+    let assumed = style.paint("assumed", Color::Blue);
+    lines.extend(report.assumptions.iter().map(|assumption| format!("{assumed}: {}", printable(assumption))));
+    lines.extend(report.stats.cost.iter().flat_map(|cost| statistics(cost, report.stats.instructions)));
+    lines.extend(report.target.iter().filter(|_| report.shard.is_none()).map(|target| answer(report, target)));
+    let mut counts = vec![counted(report.paths, "path")];
+    let faults = report.faults.iter().filter(|fault| fault.kind != FaultKind::Reached).count();
+    counts.extend((faults > 0).then(|| counted(faults as u64, "fault")));
+    counts.extend((!report.gaps.is_empty()).then(|| counted(report.gaps.len() as u64, "gap")));
+    counts.extend(report.shard.as_ref().map(|shard| format!("in shard {} of {} alone", shard.index, shard.count)));
+    let (word, tone) = match report.verdict {
+        Verdict::Refuted if faults == 0 => ("reached".into(), Verdict::Verified),
+        verdict => (verdict.to_string(), verdict),
+    };
+    lines.push(format!("{}: {}", style.judged(&word, tone), counts.join(", ")));
+    lines.join("\n") + "\n"
+}
+
+fn answer(report: &Report, target: &str) -> String {
+    let target = printable(target);
+    match report.verdict {
+        _ if report.faults.iter().any(|fault| fault.kind == FaultKind::Reached) => format!("`{target}` can be reached"),
+        Verdict::Verified if report.assumptions.is_empty() => format!("no input reaches `{target}`"),
+        Verdict::Verified => format!("no input reaches `{target}`, under the assumptions above"),
+        _ => format!("`{target}` was not reached, but may be reachable"),
+    }
+}
+
+fn statistics(cost: &Cost, instructions: u64) -> Vec<String> {
+    let solving: f64 = cost.layers.values().map(|layer| layer.seconds).sum();
+    let mut lines = vec![
+        format!("{:.3} s, {} MiB at most", cost.seconds, cost.peak_bytes >> 20),
+        format!("{:12} {:9.3} s {instructions:12} instructions", "interpreter", (cost.busy_seconds - solving).max(0.0)),
+    ];
+    let used = cost.layers.iter().filter(|(_, layer)| layer.answered > 0 || layer.seconds > 0.0);
+    lines.extend(used.map(|(name, layer)| {
+        format!("{:12} {:9.3} s {:12} queries answered", printable(name), layer.seconds, layer.answered)
+    }));
+    let merges: Vec<_> = cost.merges.iter().map(|(outcome, count)| format!("{count} {}", printable(outcome))).collect();
+    lines.extend((!merges.is_empty()).then(|| format!("{:12} {}", "merging", merges.join(", "))));
+    lines
+}

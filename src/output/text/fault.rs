@@ -1,0 +1,117 @@
+//! A fault as a diagnostic: the instruction, the calls, the object, the inputs and a command.
+
+use super::Style;
+use super::value::readable_inputs;
+use crate::ir::Function;
+use crate::machine::{Bits, FaultKind, Witness};
+use crate::record::{Fault, Location, Object};
+use crate::source::{Diagnostic, Sources, counted};
+
+const LONGEST_COMMAND: usize = 4000;
+
+/// The command that found a fault, less what chose among inputs.
+#[derive(Clone)]
+pub struct Reproduction<'a> {
+    pub words: Vec<String>,
+    /// The user's own `--arg`s.
+    pub declarations: &'a [String],
+    pub function: &'a Function,
+}
+
+impl Reproduction<'_> {
+    fn command(&self, inputs: &Witness) -> Option<String> {
+        let mut words = self.words.clone();
+        let (flag, values) = match self.pins(inputs) {
+            Some(pins) => (None, pins),
+            None => (Some(serde_json::to_string(inputs).ok()?), self.declarations.to_vec()),
+        };
+        words.extend(values.into_iter().flat_map(|value| ["--arg".into(), value]));
+        words.extend(flag.into_iter().flat_map(|json| ["--inputs".into(), json]));
+        let is_plain = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"=-_./".contains(&byte));
+        let quote = |word: String| match !word.is_empty() && is_plain(&word) {
+            true => word,
+            false => format!("'{}'", word.replace('\'', r"'\''")),
+        };
+        let command = words.into_iter().map(quote).collect::<Vec<_>>().join(" ");
+        (command.len() <= LONGEST_COMMAND).then_some(command)
+    }
+
+    /// An `--arg` for each input, if they are all scalar parameters.
+    fn pins(&self, inputs: &Witness) -> Option<Vec<String>> {
+        let function = self.function;
+        let pin = |(position, (_, temp)): (usize, &(_, crate::ir::TempId))| {
+            let name = &function.temporaries[temp.0 as usize].name;
+            let value = match *inputs.value(&format!("{}:{name}", function.name))? {
+                Bits::Integer(bits, width) => crate::term::signed(bits, width).to_string(),
+                Bits::Float(bits, _) => format!("{bits:#x}"),
+                Bits::Bytes(_) => return None,
+            };
+            // cproc's parameters have only numbers for names.
+            Some(if name.starts_with('.') { format!("{}={value}", position + 1) } else { format!("{name}={value}") })
+        };
+        let pins: Vec<String> = function.parameters.iter().enumerate().map(pin).collect::<Option<_>>()?;
+        (pins.len() == inputs.0.len()).then_some(pins)
+    }
+}
+
+pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproduction>, style: Style) -> String {
+    let (title, details) = fault.message.split_once('\n').unwrap_or((&fault.message, ""));
+    let mut diagnostic = Diagnostic::new(title).code(fault.kind.to_string());
+    if fault.kind == FaultKind::Reached {
+        diagnostic = diagnostic.success();
+    }
+    if fault.kind == FaultKind::Difference {
+        diagnostic = diagnostic.note(details);
+    } else {
+        diagnostic = mark(diagnostic, &fault.location, &format!("in `{}`", fault.location.function), Diagnostic::at);
+        // A leak is blamed on its allocation, which is not worth quoting twice.
+        diagnostic = fault.object.iter().filter(|_| fault.kind != FaultKind::Leak).fold(diagnostic, describe_object);
+    }
+    if !fault.callers.is_empty() {
+        let call = |caller: &Location| format!("called from `{}` at {}", caller.function, place(caller));
+        diagnostic = diagnostic.note(fault.callers.iter().map(call).collect::<Vec<_>>().join("\n"));
+    }
+    if !fault.inputs.0.is_empty() {
+        diagnostic = diagnostic.note(format!("with {}", readable_inputs(&fault.inputs).join("\n     ")));
+    }
+    if let Some(reproduction) = reproduction {
+        diagnostic = diagnostic.help(match reproduction.command(&fault.inputs) {
+            Some(command) => format!("to see it again: {command}"),
+            None => "to see it again, save the output of --format json and pass it to `qsym replay`".into(),
+        });
+    }
+    sources.render(&diagnostic, style.0) + "\n"
+}
+
+fn place(location: &Location) -> String {
+    match &location.source {
+        Some(source) => format!("{source} ({location})"),
+        None => location.to_string(),
+    }
+}
+
+/// A report that was read from a file has no text to quote.
+fn mark(
+    diagnostic: Diagnostic,
+    location: &Location,
+    label: &str,
+    quote: fn(Diagnostic, crate::source::Span, String) -> Diagnostic,
+) -> Diagnostic {
+    match (location.span, &location.source) {
+        (Some(span), Some(source)) => quote(diagnostic, span, format!("{label}, from {source}")),
+        (Some(span), None) => quote(diagnostic, span, label.into()),
+        (None, _) => diagnostic.note(format!("{label} at {}", place(location))),
+    }
+}
+
+fn describe_object(mut diagnostic: Diagnostic, object: &Object) -> Diagnostic {
+    let name = object.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+    let size = object.size.map(|size| format!(" of {}", counted(size, "byte"))).unwrap_or_default();
+    let described = format!("the {} object{name}{size}", object.storage);
+    diagnostic = match &object.allocated {
+        Some(allocated) => mark(diagnostic, allocated, &format!("{described} was allocated"), Diagnostic::also),
+        None => diagnostic.note(format!("this concerns {described}")),
+    };
+    let ended = if object.storage == "heap" { "it was freed" } else { "its function returned" };
+    object.released.iter().fold(diagnostic, |diagnostic, released| mark(diagnostic, released, ended, Diagnostic::also))
+}

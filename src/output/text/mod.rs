@@ -1,0 +1,23 @@
+//! Records as text for a person.
+
+mod closing;
+mod coverage;
+mod explain;
+mod fault;
+mod notation;
+mod path;
+mod style;
+pub mod summary;
+mod table;
+mod trace;
+mod value;
+
+pub use closing::closing;
+pub use explain::{Explainer, Explanation};
+pub use fault::{Reproduction, fault};
+pub use notation::Notation;
+pub use path::path;
+pub use style::Style;
+pub use table::Table;
+pub use trace::{TraceStep, Tracer};
+pub use value::{readable, readable_inputs};

@@ -1,0 +1,36 @@
+//! One path as text.
+
+use colored::Color;
+
+use super::Style;
+use crate::record::{Outcome, Path, literal};
+use crate::source::printable;
+
+pub fn path(path: &Path, style: Style) -> String {
+    let mut text = String::with_capacity(1024);
+    let mut line = |parts: &[&str]| {
+        text.extend(parts.iter().copied());
+        text.push('\n');
+    };
+    let tag = style.paint("[jnz]", Color::Cyan);
+    for label in &path.choices {
+        line(&[&tag, " Exploring path for label '", &printable(label), "'"]);
+    }
+    let color = match path.outcome {
+        Outcome::Fault => Color::Red,
+        Outcome::Gap => Color::Yellow,
+        _ => Color::Green,
+    };
+    line(&[&style.paint(&printable(&path.ending()), color)]);
+    if let Some(locals) = &path.locals {
+        line(&[&style.paint("Local variables:", Color::Blue)]);
+        for (name, value) in locals {
+            line(&["\t", name, " = ", &printable(value)]);
+        }
+    }
+    line(&[&style.paint("Symbolic variable values:", Color::Blue)]);
+    for input in &path.inputs.0 {
+        line(&["\t", &printable(&input.name), " -> ", &literal(&input.value)]);
+    }
+    text
+}

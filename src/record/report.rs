@@ -1,0 +1,154 @@
+//! The result of a run, and the one place where a verdict is decided.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, FunctionCoverage, Gap, Stats};
+use crate::ir::Function;
+use crate::machine::Assumption;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// What a run has shown. A worse verdict is greater.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Every path was explored and none has a fault, under the report's assumptions.
+    Verified,
+    /// No fault was found, but something was left out.
+    Incomplete,
+    /// A concrete run has confirmed a fault.
+    Refuted,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// The result of a run.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of the JSON format.
+    pub version: u32,
+    /// Follows from the faults and the gaps.
+    pub verdict: Verdict,
+    /// The function that was explored, if there was just one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// How many paths ended.
+    pub paths: u64,
+    /// One for each kind and place.
+    pub faults: Vec<Fault>,
+    /// One for each reason and place.
+    pub gaps: Vec<Gap>,
+    /// What the verdict rests on.
+    #[serde(default)]
+    pub assumptions: Vec<String>,
+    /// What `qsym replay` needs to run the paths again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) options: Vec<String>,
+    /// What `--reach` looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) target: Option<String>,
+    #[serde(skip_deserializing, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) coverage: Vec<FunctionCoverage>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<ShardStamp>,
+    pub(crate) stats: Stats,
+    /// Whether a budget for the whole run, or an interrupt, left something out.
+    #[serde(skip)]
+    pub(crate) is_cut_short: bool,
+}
+
+/// Which part of which run a report covers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShardStamp {
+    pub index: u32,
+    pub count: u32,
+    /// A hash of the program, the options and the version of qsym.
+    pub run: String,
+}
+
+impl Default for Report {
+    fn default() -> Report {
+        Report {
+            version: FORMAT_VERSION,
+            verdict: Verdict::Verified,
+            function: None,
+            paths: 0,
+            faults: Vec::new(),
+            gaps: Vec::new(),
+            assumptions: Vec::new(),
+            options: Vec::new(),
+            target: None,
+            coverage: Vec::new(),
+            shard: None,
+            stats: Stats::default(),
+            is_cut_short: false,
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn of(function: &Function) -> Report {
+        Report { function: Some(function.name.to_string()), ..Report::default() }
+    }
+
+    pub(crate) fn assume(&mut self, assumptions: &BTreeSet<Assumption>) {
+        let mut assumptions = Vec::from_iter(assumptions);
+        // The least of several lengths is the one that holds throughout.
+        assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(_), Assumption::Length(_))));
+        self.assumptions.extend(assumptions.iter().map(ToString::to_string));
+    }
+
+    fn judge(&mut self) {
+        self.verdict = match (self.faults.is_empty(), self.gaps.is_empty()) {
+            (false, _) => Verdict::Refuted,
+            (true, false) => Verdict::Incomplete,
+            (true, true) => Verdict::Verified,
+        };
+    }
+
+    /// Adds a fault unless one of its kind and place is there, and gives it back if it was new.
+    pub(crate) fn add_fault(&mut self, fault: Fault) -> Option<&Fault> {
+        let is_new = self.faults.iter().all(|known| (known.kind, &known.location) != (fault.kind, &fault.location));
+        self.faults.extend(is_new.then_some(fault));
+        self.judge();
+        self.faults.last().filter(|_| is_new)
+    }
+
+    pub(crate) fn add_gap(&mut self, gap: Gap) {
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
+        self.judge();
+    }
+
+    /// Takes in the findings of another function or shard.
+    pub(crate) fn absorb(&mut self, other: Report) {
+        self.paths = self.paths.saturating_add(other.paths);
+        self.stats.instructions = self.stats.instructions.saturating_add(other.stats.instructions);
+        (self.options, self.target) = (other.options, other.target);
+        self.is_cut_short |= other.is_cut_short;
+        for fault in other.faults {
+            self.add_fault(fault);
+        }
+        for gap in other.gaps {
+            self.add_gap(gap);
+        }
+        for assumption in other.assumptions {
+            if !self.assumptions.contains(&assumption) {
+                self.assumptions.push(assumption);
+            }
+        }
+        if let Some(added) = other.stats.cost {
+            self.stats.cost.get_or_insert_default().absorb(added);
+        }
+    }
+}

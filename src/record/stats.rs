@@ -1,0 +1,68 @@
+//! What a run cost.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::merge::Refusal;
+use crate::solver::{Layer, Statistics};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Stats {
+    #[serde(default)]
+    pub instructions: u64,
+    /// Left out unless asked for, as it differs from run to run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Cost {
+    pub seconds: f64,
+    /// Summed over the workers.
+    pub busy_seconds: f64,
+    pub peak_bytes: u64,
+    pub layers: BTreeMap<String, LayerCost>,
+    /// How often two paths that met were `joined`, and how often each reason kept them apart.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub merges: BTreeMap<String, u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct LayerCost {
+    pub answered: u64,
+    pub seconds: f64,
+}
+
+impl Cost {
+    pub fn new(time: Duration, busy: Duration, peak_bytes: u64) -> Cost {
+        Cost { seconds: time.as_secs_f64(), busy_seconds: busy.as_secs_f64(), peak_bytes, ..Cost::default() }
+    }
+
+    /// Adds one worker's counts.
+    pub fn count(&mut self, solver: &Statistics, merges: &BTreeMap<Option<Refusal>, u64>) {
+        let layers = Layer::ALL.map(|(layer, name)| {
+            let (answered, time) = solver.layers[layer as usize];
+            (name.into(), LayerCost { answered, seconds: time.as_secs_f64() })
+        });
+        let name = |refusal: &Option<Refusal>| serde_json::json!(refusal).as_str().unwrap_or("joined").to_owned();
+        let merges = merges.iter().map(|(refusal, &count)| (name(refusal), count)).collect();
+        self.absorb(Cost { layers: layers.into(), merges, ..Cost::default() });
+    }
+
+    pub fn absorb(&mut self, other: Cost) {
+        self.seconds += other.seconds;
+        self.busy_seconds += other.busy_seconds;
+        self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        for (name, added) in other.layers {
+            let layer = self.layers.entry(name).or_default();
+            layer.answered = layer.answered.saturating_add(added.answered);
+            layer.seconds += added.seconds;
+        }
+        for (name, added) in other.merges {
+            let count = self.merges.entry(name).or_default();
+            *count = count.saturating_add(added);
+        }
+    }
+}
