@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::error::Error;
-use crate::frontend::{CompilerFlags, add_file};
-use crate::program::Program;
+use crate::frontend::{CompilerFlags, add_files};
+use crate::program::{Library, Program};
 use crate::source::{Diagnostic, FileId, Sources};
 
 const MOST_SUGGESTIONS: usize = 5;
@@ -14,13 +14,15 @@ const LEAST_LIKENESS: f64 = 0.75;
 /// Each unit is a set of files that is linked by itself.
 pub fn load(units: &[&[PathBuf]], flags: &CompilerFlags) -> Result<Arc<Program>, Error> {
     let mut sources = Sources::default();
-    let mut add_unit = |paths: &&[PathBuf]| paths.iter().map(|path| add_file(&mut sources, path, flags)).collect();
-    let units: Vec<Vec<FileId>> = units.iter().map(&mut add_unit).collect::<Result<_, Error>>()?;
+    let units: Vec<Vec<FileId>> =
+        units.iter().map(|paths| add_files(&mut sources, paths, flags)).collect::<Result<_, Error>>()?;
     link(sources, &units)
 }
 
 pub fn link(sources: Sources, units: &[Vec<FileId>]) -> Result<Arc<Program>, Error> {
-    let linked = Program::link(sources, units, crate::libc::find_member);
+    let library =
+        Library { member: crate::libc::find_member, has_model: |name| crate::libc::find_model(name).is_some() };
+    let linked = Program::link(sources, units, library);
     linked.map(Arc::new).map_err(|failure| Error::quoting(&failure.1, &failure.0))
 }
 

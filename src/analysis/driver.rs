@@ -50,6 +50,7 @@ pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, 
         Some(inputs) => (run.follow(inputs, observer), false),
         None => run.explore(observer),
     };
+    report.note_front_ends(program, image.entry());
     observer.end(image, is_exhaustive);
     (report.options, report.target, report.shard) =
         (options.saved_words(), options.reach.clone(), stamp(image, options));

@@ -62,7 +62,9 @@ pub fn compare(
     }
     let mut settings = options.settings(program, pair.0)?;
     if options.models.0.is_empty() && pair.are_identical(program) {
-        return Ok(Report::of(first));
+        let mut report = Report::of(first);
+        report.note_front_ends(program, first);
+        return Ok(report);
     }
     (settings.goal, settings.checks.allowed) = (Goal::Difference(pair.1), options.allowed(&[FaultKind::Leak]));
     (settings.record.output, settings.inputs.probes) = (true, false);

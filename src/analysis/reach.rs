@@ -3,7 +3,9 @@
 //! A state is dropped only if no route through the code leads from it to the target, so a run that
 //! ends with no gap has proved that nothing does.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHasher};
@@ -12,7 +14,7 @@ use super::routes::Routes;
 use crate::error::Error;
 use crate::explore::Guide;
 use crate::interp::Executable;
-use crate::ir::BlockId;
+use crate::ir::{BlockId, InstructionKind};
 use crate::load::{find_function, nearest};
 use crate::machine::{Goal, State};
 use crate::program::{Definition, Program};
@@ -21,8 +23,14 @@ use crate::program::{Definition, Program};
 const REPEAT_COST: u64 = 256;
 const MOST_REMEMBERED: usize = 1 << 20;
 
-/// `@label`, `function@label` or `function`.
+/// `@label`, `function@label`, `function` or `file:line`.
 pub fn find_target(program: &Program, entry: u32, text: &str) -> Result<Goal, Error> {
+    if let Some((file, line)) = text.rsplit_once(':')
+        && let Ok(line) = line.parse()
+        && find_function(program, 0, text).is_err()
+    {
+        return find_line(program, file, line);
+    }
     match text.rsplit_once('@') {
         Some(("", label)) => {
             let mut found = labelled(program, [entry], label);
@@ -46,7 +54,7 @@ pub fn find_target(program: &Program, entry: u32, text: &str) -> Result<Goal, Er
 pub fn guide(executable: &Executable) -> Option<Guide> {
     let called = match &executable.image.settings.goal {
         Goal::Faults | Goal::Difference(_) => return None,
-        Goal::Block(..) => None,
+        Goal::Block(..) | Goal::Line(..) => None,
         Goal::Call(name) => Some(&**name),
     };
     let (routes, seen) = (Routes::new(executable, called), Mutex::new(FxHashMap::<u64, u64>::default()));
@@ -59,6 +67,46 @@ pub fn guide(executable: &Executable) -> Option<Guide> {
         let repeats = seen.entry(look).and_modify(|count| *count += 1).or_default();
         Some(distance + state.path.len() as u64 + REPEAT_COST * *repeats)
     }))
+}
+
+/// The file may be named by any ending of its path. A line with no code would be unreachable for no good reason.
+fn find_line(program: &Program, wanted: &str, line: u32) -> Result<Goal, Error> {
+    let is_wanted = |file: &str| {
+        Path::new(file).ends_with(wanted)
+            || Path::new(file)
+                .canonicalize()
+                .is_ok_and(|own| Path::new(wanted).canonicalize().is_ok_and(|other| own == other))
+    };
+    let known: BTreeSet<&Arc<str>> =
+        program.own_functions(0).filter_map(|(_, function)| function.ir.debug_file.as_ref()).collect();
+    let file = match known.iter().filter(|file| is_wanted(file)).collect::<Vec<_>>()[..] {
+        [&file] => file,
+        [first, second, ..] => return Err(Error::new(format!("`{wanted}` could be {first} or {second}"))),
+        [] if known.is_empty() => {
+            return Err(Error::with_help("the program has no source lines", "for C, pass --cc clang"));
+        }
+        [] => {
+            return Err(Error::with_help(
+                format!("no code is from `{wanted}`"),
+                nearest(wanted, &Vec::from_iter(known.iter().map(|file| &***file)), "files"),
+            ));
+        }
+    };
+    let names_line =
+        |kind: &InstructionKind| matches!(kind, InstructionKind::DebugLocation { line: own, .. } if *own == line);
+    let mut functions = program
+        .own_functions(0)
+        .map(|(_, function)| function)
+        .filter(|function| function.ir.debug_file.as_ref() == Some(file));
+    let has_code = functions.any(|function| {
+        function.ir.blocks.iter().flat_map(|block| &block.instructions).any(|instruction| names_line(&instruction.kind))
+            && program.lower(function, true).make_line_target(line, &function.ir)
+    });
+    if has_code {
+        Ok(Goal::Line(file.clone(), line))
+    } else {
+        Err(Error::new(format!("line {line} of {file} has no code that could run")))
+    }
 }
 
 /// cproc numbers its labels, so `win` also stands for `win.7`.

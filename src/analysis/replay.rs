@@ -58,6 +58,7 @@ pub fn replay(
             break;
         }
     }
+    total.note_front_ends(program, function);
     Ok(total)
 }
 
@@ -105,6 +106,7 @@ fn replay_one(executable: &Executable, name: &str, test: &SavedTest, limits: Lim
             callers: Vec::new(),
             object: None,
             inputs: Witness::default(),
+            source_inputs: Vec::new(),
         });
     }
     report.faults.iter_mut().for_each(|fault| fault.inputs.clone_from(inputs));

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::explore::{Runner, Watchdog};
 use crate::interp::Executable;
 use crate::load::find_function;
-use crate::machine::{CommandLine, Console, Ending, FaultKind, Witness};
+use crate::machine::{CommandLine, Console, Ending, FaultKind};
 use crate::program::Program;
 use crate::record::Report;
 use crate::term::Terms;
@@ -30,7 +30,7 @@ pub fn run(
         Runner { executable, terms, limits: watchdog.bound(&options.plan().solver) }.run(&inputs, Some(console));
     // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.
     let mut report = Report { paths: 1, assumptions: Vec::new(), ..run.report(watchdog) };
-    report.faults.iter_mut().for_each(|fault| fault.inputs = Witness::default());
+    report.faults.iter_mut().for_each(|fault| (fault.inputs, fault.source_inputs) = Default::default());
     let status = match run.ending {
         Ending::Return(value) => Some(value.map_or(0, |value| value.bits as u8)),
         Ending::Exit(status) => Some(status.raw() as u8),

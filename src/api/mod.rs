@@ -46,12 +46,14 @@ impl<F: FnMut(Path) -> ControlFlow<()>> Observer for Listener<'_, F> {
 }
 
 impl Program {
-    /// Reads and links files. One that ends in `.c` goes through cproc.
+    /// Reads and links files. C goes through cproc or clang, as it does for the command.
     pub fn load(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Program, Error> {
         let mut sources = Sources::default();
-        let files =
-            paths.into_iter().map(|path| frontend::add_file(&mut sources, &path.into(), &CompilerFlags::default()));
-        let files = files.collect::<Result<_, _>>()?;
+        let files = frontend::add_files(
+            &mut sources,
+            &Vec::from_iter(paths.into_iter().map(Into::into)),
+            &CompilerFlags::default(),
+        )?;
         Program::link(sources, files)
     }
 
@@ -115,7 +117,12 @@ impl Program {
 
     fn copy_files(&self, target: &mut Sources) -> Result<Vec<FileId>, Error> {
         let own = &self.linked.sources;
-        self.files.iter().map(|&file| Ok(target.add(own.name(file).into(), own.bytes(file).into())?)).collect()
+        let copy = |&file: &FileId| {
+            let copy = target.add(own.name(file).into(), own.bytes(file).into())?;
+            target.describe(copy, own.description(file).clone());
+            Ok(copy)
+        };
+        self.files.iter().map(copy).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{ColorChoice, ValueEnum};
 
 use crate::analysis::Options;
 use crate::error::Error;
-use crate::frontend::CompilerFlags;
+use crate::frontend::{CCompiler, CompilerFlags};
 use crate::load;
 use crate::output::text::Reproduction;
 use crate::program::Program;
@@ -61,11 +61,51 @@ pub struct Compiler {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// The dialect of C, such as c99; also written -std=NAME
+    #[arg(long, value_name = "NAME")]
+    std: Option<String>,
+    /// Read FILE before each C file; also written -include FILE
+    #[arg(long, value_name = "FILE")]
+    include: Vec<PathBuf>,
+    /// Pass FLAG to the compiler, as in --cflag=-fwrapv
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    cflag: Vec<String>,
+    /// The compiler (default: QSYM_CC, else cproc if it is installed, else clang)
+    #[arg(long, value_name = "NAME")]
+    cc: Option<CCompiler>,
 }
 
 impl Compiler {
     pub fn flags(&self) -> CompilerFlags {
-        CompilerFlags { includes: self.includes.clone(), defines: self.defines.clone() }
+        // A build's commands run in other directories.
+        let whole = |path: &PathBuf| {
+            std::path::absolute(path)
+                .ok()
+                .filter(|_| path.exists())
+                .unwrap_or_else(|| path.clone())
+                .display()
+                .to_string()
+        };
+        CompilerFlags {
+            compiler: self.cc,
+            words: self.standard_words(whole).chain(self.cflag.iter().cloned()).collect(),
+        }
+    }
+
+    /// The flags that qsym and the compilers spell alike.
+    fn standard_words(&self, spell: fn(&PathBuf) -> String) -> impl Iterator<Item = String> {
+        let includes = self.includes.iter().map(move |directory| format!("-I{}", spell(directory)));
+        let defines = self.defines.iter().map(|definition| format!("-D{definition}"));
+        let files = self.include.iter().flat_map(move |file| ["-include".into(), spell(file)]);
+        includes.chain(defines).chain(self.std.iter().map(|name| format!("-std={name}"))).chain(files)
+    }
+
+    /// As they would be typed.
+    fn words(&self) -> impl Iterator<Item = String> {
+        let compiler = self.cc.iter().map(|name| format!("--cc={name:?}").to_lowercase());
+        self.standard_words(|path| path.display().to_string())
+            .chain(self.cflag.iter().map(|flag| format!("--cflag={flag}")))
+            .chain(compiler)
     }
 }
 
@@ -104,7 +144,7 @@ impl Common {
     ) -> Reproduction<'a> {
         let mut all = vec!["qsym".to_owned(), command.to_owned()];
         all.extend(words.iter().map(|word| word.display().to_string()));
-        all.extend(self.compiler.flags().words().into_iter().chain(self.options.words()));
+        all.extend(self.compiler.words().chain(self.options.words()));
         Reproduction { words: all, declarations: &self.options.args, function: &program.function(entry).ir }
     }
 }

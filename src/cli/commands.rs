@@ -1,5 +1,6 @@
 //! The commands, and what starts each.
 
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::PathBuf;
 
@@ -27,8 +28,8 @@ Exit status:
 
 /// A symbolic executor for the QBE intermediate language.
 ///
-/// With no command, lists every feasible path of FUNCTION. A FILE holds IL, or C if it ends in .c;
-/// `-` is standard input.
+/// With no command, lists every feasible path of FUNCTION. A FILE holds IL, C (.c or .i) or clang's
+/// text (.ll), or is a compile_commands.json; `-` is standard input.
 #[derive(Parser)]
 #[command(name = "qsym", after_help = EXAMPLES, max_term_width = 120)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
@@ -64,6 +65,14 @@ pub enum Command {
         #[command(flatten)]
         display: Display,
     },
+    /// Print the IL that source files become
+    Translate {
+        /// C, LLVM's text, or compile_commands.json
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        compiler: Compiler,
+    },
     /// Print qsym.h, which declares the calls of a harness
     Header,
     /// Print a completion script
@@ -89,7 +98,9 @@ impl Arguments {
             Some(Command::Replay(replay)) => Some(&replay.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),
-            Some(Command::Header | Command::Completions { .. } | Command::Man { .. }) => None,
+            Some(Command::Translate { .. } | Command::Header | Command::Completions { .. } | Command::Man { .. }) => {
+                None
+            }
         }
     }
 }
@@ -98,10 +109,23 @@ impl Arguments {
 pub fn main() -> u8 {
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
     let command = Arguments::command().version(version);
-    let arguments = Arguments::from_arg_matches(&command.clone().get_matches()).unwrap_or_else(|error| error.exit());
+    let arguments =
+        Arguments::from_arg_matches(&command.clone().get_matches_from(words())).unwrap_or_else(|error| error.exit());
     let mut terminal = Terminal::new(arguments.display().cloned().unwrap_or_else(Display::default));
     let status = dispatch(arguments, command, &mut terminal);
     terminal.close(status)
+}
+
+/// The command line, with a second dash for the two flags that C compilers spell with one.
+fn words() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    for at in 1..words.iter().position(|word| word == "--").unwrap_or(words.len()) {
+        if (words[at] == "-include" || words[at].as_encoded_bytes().starts_with(b"-std=")) && words[at - 1] != "--cflag"
+        {
+            words[at] = [OsStr::new("-"), &words[at]].into_iter().collect();
+        }
+    }
+    words
 }
 
 fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Terminal) -> Result<u8, Error> {
@@ -115,12 +139,16 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         Some(Command::Replay(replay)) => return replay::replay(replay, terminal),
         Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
         Some(Command::Validate { files, compiler, .. }) => {
-            for path in &files {
-                let mut sources = Sources::default();
-                let file = frontend::add_file(&mut sources, path, &compiler.flags())?;
+            let mut sources = Sources::default();
+            for file in frontend::add_files(&mut sources, &files, &compiler.flags())? {
                 crate::syntax::parse(&sources, file).map_err(|diagnostic| Error::quoting(&sources, &diagnostic))?;
             }
         }
+        Some(Command::Translate { files, compiler }) => generated.extend(
+            frontend::translate(&files, &compiler.flags(), true)?
+                .into_iter()
+                .flat_map(|(_, translation)| translation.il),
+        ),
         Some(Command::Header) => generated.extend(frontend::HEADER.bytes()),
         Some(Command::Completions { shell }) => clap_complete::generate(shell, &mut command, "qsym", &mut generated),
         Some(Command::Man { directory: Some(directory) }) => {

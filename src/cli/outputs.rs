@@ -21,7 +21,7 @@ pub const PER_PATH: [&str; 6] = ["emit_tests", "emit_ktest", "emit_smt", "tree",
 #[derive(Default, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// Find inputs that get to @LABEL, FUNCTION@LABEL or FUNCTION, or prove that none does
+    /// Find inputs that get to FILE:LINE, FUNCTION, @LABEL or FUNCTION@LABEL, or prove that none does
     #[arg(long, value_name = "TARGET", help_heading = "Search", conflicts_with = "search")]
     pub reach: Option<String>,
     /// Follow these saved tests first: a .ktest file, a directory of them, or JSON

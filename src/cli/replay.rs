@@ -48,6 +48,7 @@ pub fn replay(Arguments { test, words, path, common }: Arguments, terminal: &mut
     let record = Recording {
         locals: display.locals == Locals::All,
         blocks: display.format == Format::Json,
+        events: display.format == Format::Text,
         ..Recording::default()
     };
     let mut report =

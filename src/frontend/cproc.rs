@@ -1,14 +1,18 @@
 //! C files go through cproc.
 
-use std::io::ErrorKind;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::collections::BTreeSet;
+use std::fs;
 
-use super::c::{CompilerFlags, write_headers};
+use logos::Logos;
+
+use super::c::{CompilerFlags, Invocation, Unit, variable};
+use super::translation::Translation;
 use crate::error::Error;
-use crate::source::Diagnostic;
+use crate::source::description::Description;
 
+const ADVICE: &str = "put cproc (https://sr.ht/~mcf/cproc/) on PATH, name it in CPROC, or pass --cc clang";
+const LOST_RULES: &str = "cproc's IL has lost C's rules on signed overflow, shifts, conversions, scopes, overlap, \
+                          const and the bounds of members; --cc clang checks them";
 /// gcc's `stddef.h` aligns `max_align_t` in a way that cproc refuses.
 const WITHOUT_ALIGNMENT: &str = "__aligned__(x)=";
 /// gcc defines these through `long double`, of which cproc makes invalid IL.
@@ -20,29 +24,85 @@ const DOUBLE_LIMITS: [(&str, f64); 5] = [
     ("__DBL_NORM_MAX__", f64::MAX),
 ];
 
-pub fn compile(path: &Path, flags: &CompilerFlags) -> Result<Vec<u8>, Error> {
-    fs::File::open(path).map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-    let headers = write_headers().map_err(|error| Error::new(format!("cannot write qsym.h for cproc: {error}")))?;
-    let cproc = env::var_os("CPROC").filter(|name| !name.is_empty()).unwrap_or_else(|| "cproc".into());
-    let mut command = Command::new(&cproc);
-    command.args(["-emit-qbe", "-o", "-", "-D", WITHOUT_ALIGNMENT]);
-    for (name, value) in DOUBLE_LIMITS {
-        command.args(["-U", name, "-D", &format!("{name}={value:e}")]);
+pub fn compile(unit: &Unit, flags: &CompilerFlags) -> Result<Translation, Error> {
+    let cproc = Invocation::new(variable("CPROC").unwrap_or_else(|| "cproc".into()), unit, flags)?;
+    let mut macros = vec![format!("-D{WITHOUT_ALIGNMENT}")];
+    macros.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
+    let il = cproc.run(&macros, &["-emit-qbe", "-o", "-"], ADVICE)?;
+    let preprocessed = if unit.path.extension().is_some_and(|extension| extension == "i") {
+        Vec::new()
+    } else {
+        cproc.run(&macros, &["-E"], ADVICE)?
+    };
+    let doubt = doubt(unit, &String::from_utf8_lossy(&preprocessed));
+    Ok(Translation {
+        il,
+        description: Description { assumption: Some(LOST_RULES.into()), doubt, ..Description::default() },
+    })
+}
+
+#[derive(Logos)]
+#[logos(skip(r"//[^\n]*", allow_greedy = true))]
+#[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
+#[logos(skip r"'(\\.|[^'\\\n])+'|\s+")]
+enum Lexeme {
+    #[regex(r#"[A-Za-z0-9_]+|[()\[\]]|"(\\.|[^"\\\n])*""#)]
+    Piece,
+}
+
+/// Looks through the user's own files as they were written, since glibc's headers define
+/// `__attribute__` as nothing for any compiler but gcc and clang.
+fn doubt(unit: &Unit, preprocessed: &str) -> Option<String> {
+    let markers =
+        preprocessed.lines().filter_map(|line| line.strip_prefix("# ")?.split_once(" \"")?.1.rsplit_once('"'));
+    let (system, own): (BTreeSet<_>, BTreeSet<_>) = markers.partition(|(_, flags)| flags.contains('3'));
+    let drops_attributes = system.iter().any(|(name, _)| name.ends_with("sys/cdefs.h"));
+    let directory = unit.build.as_ref().map(|(directory, _)| directory.clone()).unwrap_or_default();
+    let entered = own.into_iter().filter(|(_, flags)| flags.contains('1')).map(|(name, _)| directory.join(name));
+    [unit.path.clone()].into_iter().chain(entered).filter(|path| path.is_file()).find_map(|path| {
+        let ignored = ignored(&String::from_utf8_lossy(&fs::read(&path).ok()?), drops_attributes)?;
+        Some(format!(
+            "cproc ignores `{ignored}` in {}, so it compiled another program; pass --cc clang",
+            path.display()
+        ))
+    })
+}
+
+fn ignored(text: &str, drops_attributes: bool) -> Option<String> {
+    let (mut previous, mut depth) = ("", 0usize);
+    let pieces = Lexeme::lexer(text).spanned().filter(|(lexeme, _)| lexeme.is_ok()).map(|(_, span)| &text[span]);
+    for piece in pieces.map(|piece| piece.trim_matches('_')) {
+        match (std::mem::replace(&mut previous, piece), piece) {
+            ("pragma", "pack") => return Some("#pragma pack".into()),
+            ("(", _) if piece.starts_with("\"pack(") => return Some("#pragma pack".into()),
+            ("attribute", "(") | ("[", "[") => depth += 1,
+            (_, "(" | "[") if depth > 0 => depth += 1,
+            (_, ")" | "]") => depth = depth.saturating_sub(1),
+            (_, "cleanup" | "constructor" | "destructor") if depth > 0 => return Some(piece.into()),
+            (_, "packed") if depth > 0 && drops_attributes => return Some(piece.into()),
+            _ => {}
+        }
     }
-    command.args(flags.words());
-    // A name that starts with a dash must not become an option.
-    let file = if path.as_os_str().as_encoded_bytes().starts_with(b"-") { Path::new(".") } else { Path::new("") };
-    command.arg("-I").arg(headers.path()).arg(file.join(path)).stdin(Stdio::null());
-    let output = command.output().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => Error::with_help(
-            format!("{} is C, and `{}` was not found to compile it", path.display(), cproc.display()),
-            "put cproc (https://sr.ht/~mcf/cproc/) on PATH, or name it in CPROC",
-        ),
-        _ => Error::new(format!("cannot run `{}`: {error}", cproc.display())),
-    })?;
-    if !output.status.success() {
-        let title = format!("cproc could not compile {}", path.display());
-        return Err(Diagnostic::new(title).note(String::from_utf8_lossy(&output.stderr)).into());
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_cproc_ignores_is_found_in_code_alone() {
+        for (text, drops_attributes, wanted) in [
+            ("struct __attribute__((aligned(4), __packed__)) s", true, Some("packed")),
+            ("struct __attribute__((packed)) s", false, None),
+            ("#define AUTO __attribute__ (( cleanup(release) ))", false, Some("cleanup")),
+            ("[[gnu::constructor]] void start(void);", false, Some("constructor")),
+            ("#  pragma pack(1)", false, Some("#pragma pack")),
+            ("_Pragma(\"pack(1)\")", false, Some("#pragma pack")),
+            ("__attribute__((unused)) int packed; void cleanup(void); /* #pragma pack */", true, None),
+            ("char *s = \"__attribute__((cleanup))\"; // __attribute__((packed))", true, None),
+        ] {
+            assert_eq!(ignored(text, drops_attributes).as_deref(), wanted, "{text}");
+        }
     }
-    Ok(output.stdout)
 }

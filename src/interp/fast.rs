@@ -100,6 +100,17 @@ pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
                 continue;
             }};
         }
+        macro_rules! check {
+            ($kind:ty, |$a:ident, $b:ident| $holds:expr) => {{
+                let (a, b) = (first!(), slots[instruction.second as usize]);
+                let ($a, $b) = (a.bits as $kind, b.bits as $kind);
+                if !(a.is_concrete() && b.is_concrete() && $holds) {
+                    break false;
+                }
+                pc += 1;
+                continue;
+            }};
+        }
         macro_rules! jump {
             ($target:expr, $mark:expr) => {{
                 pc = $target as usize;
@@ -178,6 +189,15 @@ pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
             Kind::Store16 => store!(2),
             Kind::Store32 => store!(4),
             Kind::Store64 => store!(8),
+            Kind::CheckSum32 => check!(i32, |a, b| a.checked_add(b).is_some()),
+            Kind::CheckSum64 => check!(i64, |a, b| a.checked_add(b).is_some()),
+            Kind::CheckDifference32 => check!(i32, |a, b| a.checked_sub(b).is_some()),
+            Kind::CheckDifference64 => check!(i64, |a, b| a.checked_sub(b).is_some()),
+            Kind::CheckProduct32 => check!(i32, |a, b| a.checked_mul(b).is_some()),
+            Kind::CheckProduct64 => check!(i64, |a, b| a.checked_mul(b).is_some()),
+            Kind::CheckBelow32 => check!(u32, |a, b| a < b),
+            Kind::CheckBelow64 => check!(u64, |a, b| a < b),
+            Kind::CheckNonzero => check!(u32, |a, _b| a != 0),
             Kind::Jump => jump!(instruction.result, instruction.mark),
             Kind::Branch if !first!().is_concrete() => break false,
             Kind::Branch if first!().bits as u32 != 0 => jump!(instruction.result, instruction.mark),

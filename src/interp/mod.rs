@@ -6,6 +6,7 @@ mod compute;
 mod difference;
 mod executable;
 mod fast;
+mod rules;
 mod sides;
 mod step;
 

@@ -1,7 +1,7 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
-use super::{Executable, branch, call, compute, fast, sides};
-use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason};
+use super::{Executable, branch, call, compute, fast, rules, sides};
+use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason, VA_CURSOR};
 use crate::memory::{Background, Site, Storage, Value};
 use crate::program::{Instruction, Operation};
 use crate::term::Term;
@@ -10,6 +10,9 @@ use crate::term::Term;
 const DEEPEST_TERM: u32 = 1 << 20;
 /// What an instruction costs besides, if it is not concrete. Other paths wait while one uses its fuel.
 const SLOW_STEP_FUEL: u64 = 16;
+
+/// The first two words of a `va_list`. Code that reads one as the ABI says then goes to its cursor.
+const NO_REGISTERS_LEFT: u64 = 176 << 32 | 48;
 
 pub struct Interpreter<'a> {
     pub machine: Machine<'a>,
@@ -94,14 +97,21 @@ impl<'a> Interpreter<'a> {
                 None
             }
             Operation::VaStart => {
-                machine.store(operand(instruction.first), 8, operand(code.surplus.expect("validated as variadic")))?;
+                let surplus = operand(code.surplus.expect("validated as variadic"));
+                let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
+                machine.write(list, 0, 8, Value::number(NO_REGISTERS_LEFT))?;
+                machine.write(list, VA_CURSOR, 8, surplus)?;
+                None
+            }
+            Operation::Check(rule, class) => {
+                rules::check(machine, rule, class, [operand(instruction.first), operand(instruction.second)])?;
                 None
             }
             Operation::VaArg(class) => {
-                let list = machine.locate(operand(instruction.first), 8, Intent::Write)?;
-                let cursor = machine.read(list, 0, 8)?;
+                let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
+                let cursor = machine.read(list, VA_CURSOR, 8)?;
                 let value = machine.load(cursor, class.bits() / 8)?;
-                machine.write(list, 0, 8, cursor.offset_by(terms, Term::long(8)))?;
+                machine.write(list, VA_CURSOR, 8, cursor.offset_by(terms, Term::long(8)))?;
                 Some(value)
             }
             _ => return self.transfer(operation, instruction).map(|()| true),

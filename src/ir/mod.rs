@@ -5,9 +5,11 @@
 
 mod class;
 mod opcode;
+mod rule;
 
 pub use class::Class;
 pub use opcode::{Comparison, Opcode};
+pub use rule::Rule;
 
 use smallvec::{SmallVec, smallvec};
 
@@ -179,6 +181,7 @@ pub enum InstructionKind {
     Blit { source: Operand, target: Operand, bytes: u64 },
     Call(Box<Call>),
     VaStart(Operand),
+    Check { rule: Rule, class: Class, operands: [Operand; 2] },
     DebugLocation { line: u32, column: u32 },
 }
 

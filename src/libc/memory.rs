@@ -7,7 +7,8 @@ use crate::term::Term;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
-        "memcpy" | "memmove" => memmove,
+        "memcpy" => |machine, arguments| mempcpy(machine, arguments).and(returns(arguments.get(0))),
+        "memmove" => memmove,
         "mempcpy" | "__mempcpy" => mempcpy,
         "bcopy" => bcopy,
         "memset" => memset,
@@ -24,7 +25,11 @@ pub fn memmove(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn mempcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
-    machine.copy(arguments.get(0), arguments.get(1), length)?;
+    let source = machine.locate_range(arguments.get(1), length, Intent::Read)?;
+    if let (Some(target), Some(source)) = (machine.locate_range(arguments.get(0), length, Intent::Write)?, source) {
+        machine.require_apart((arguments.get(0), length), (arguments.get(1), length))?;
+        machine.copy_between(target, source, length)?;
+    }
     returns(arguments.get(0).offset_by(machine.terms, length))
 }
 

@@ -25,6 +25,7 @@ mod streams;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub use prelude::find_member;
 
@@ -56,5 +57,5 @@ pub fn find_model(name: &str) -> Option<FunctionModel> {
     let plain = FINDERS.iter().find_map(|find| find(name)).map(|function| {
         Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as FunctionModel
     });
-    plain.or_else(|| math::find(name)).or_else(|| harness::find_nondet(name))
+    plain.or_else(|| math::find(name)).or_else(|| wide::find(name)).or_else(|| harness::find_nondet(name))
 }

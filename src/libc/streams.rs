@@ -80,7 +80,7 @@ pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 
             let buffer = machine.allocate(Storage::Stack, size, chars.content(terms))?;
             let [success, failure] = results.map(|result| terms.zext(result, 64).into());
             let arguments = [stream, buffer, chars.length.into(), success, failure];
-            let passed = arguments.map(|value| Passed { value, class: Class::Long, aggregate_size: None });
+            let passed = arguments.map(|value| Passed { value, class: Class::Long, aggregate: None });
             machine.enter(writer, &passed, None, false)?;
             // The buffer dies with the writer's frame, not with the caller's.
             machine.state.top_mut().first_object -= 1;

@@ -43,11 +43,10 @@ pub fn write_padded(machine: &mut Machine, place: Place, chars: &Chars, size: Te
     machine.copy_from(place, (&content, Offsets::exactly(0)), place.most, size, place.most)
 }
 
-fn store_padded(machine: &mut Machine, target: Value, chars: &Chars, size: Term) -> OrEnd<()> {
-    match machine.locate_range(target, size, Intent::Write)? {
-        Some(place) => write_padded(machine, place, chars, size),
-        None => Ok(()),
-    }
+fn store_padded(machine: &mut Machine, target: Value, (source, chars): (Value, &Chars), size: Term) -> OrEnd<()> {
+    let Some(place) = machine.locate_range(target, size, Intent::Write)? else { return Ok(()) };
+    machine.require_apart((target, size), (source, least(machine, machine.terms.plus(chars.length, 1), size)))?;
+    write_padded(machine, place, chars, size)
 }
 
 fn strnlen(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
@@ -58,14 +57,14 @@ fn strnlen(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 /// Copies the second argument to `end` and terminates it; gives the terminator's address.
 fn append(machine: &mut Machine, arguments: Arguments, end: Value, count: Option<Term>) -> OrEnd<Value> {
     let chars = machine.read_long_string(arguments.get(1), count, overflowing_length(machine, end))?;
-    store_padded(machine, end, &chars, machine.terms.plus(chars.length, 1))?;
+    store_padded(machine, end, (arguments.get(1), &chars), machine.terms.plus(chars.length, 1))?;
     Ok(end.offset_by(machine.terms, chars.length))
 }
 
 fn stpncpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (target, size) = (arguments.get(0), arguments.integer(machine, 2, 64)?);
     let chars = machine.read_long_string(arguments.get(1), Some(size), overflowing_length(machine, target))?;
-    store_padded(machine, target, &chars, size)?;
+    store_padded(machine, target, (arguments.get(1), &chars), size)?;
     returns(target.offset_by(machine.terms, chars.length))
 }
 
@@ -85,6 +84,11 @@ fn strlcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let Chars { bytes, length } =
         machine.read_long_string(arguments.get(1), None, overflowing_length(machine, target))?;
     let written = least(machine, terms.plus(length, 1), size);
-    store_padded(machine, target, &Chars { bytes, length: terms.plus(written, u64::MAX) }, written)?;
+    store_padded(
+        machine,
+        target,
+        (arguments.get(1), &Chars { bytes, length: terms.plus(written, u64::MAX) }),
+        written,
+    )?;
     returns(length)
 }

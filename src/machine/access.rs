@@ -149,6 +149,9 @@ impl Machine<'_> {
             return Err(self.stray(bits, &action())?.into());
         };
         self.check_usable(id, bits, intent, action)?;
+        if intent == Intent::Write && self.state.world.fence.is_some() {
+            self.check_fence(guard, address, length)?;
+        }
         let object = self.object(id);
         let offset = terms.sub(bits, Term::long(object.base));
         let Some(size) = object.size else {
@@ -175,6 +178,9 @@ impl Machine<'_> {
     fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> OrEnd<()> {
         let fault = |kind, state: &str| Err(self.fault(kind, format!("{} {state}", action())).about(id).into());
         match (self.death(id, bits), self.image.program.symbol(id)) {
+            (Some(Storage::Stack), _) if self.state.stack_objects.contains(&id) => {
+                fault(FaultKind::UseAfterScope, "in a local whose block has ended")
+            }
             (Some(Storage::Stack), _) => fault(FaultKind::UseAfterReturn, "in a local whose function has returned"),
             (Some(_), _) => fault(FaultKind::UseAfterFree, "in a block that was freed"),
             (_, Some(symbol)) if matches!(symbol.definition, Definition::Missing) => {

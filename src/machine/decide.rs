@@ -86,7 +86,7 @@ impl<'a> Machine<'a> {
         if let Ending::Fault(Fault { kind, .. }) = *ending
             && !self.checks(kind)
         {
-            let is_search = matches!(self.settings().goal, Goal::Block(..) | Goal::Call(_));
+            let is_search = matches!(self.settings().goal, Goal::Block(..) | Goal::Line(..) | Goal::Call(_));
             self.note(if is_search { Assumption::StopsAt(kind) } else { Assumption::Allowed(kind) });
             *ending = Ending::Halt;
         }

@@ -64,6 +64,18 @@ pub enum FaultKind {
     /// The block or function that was searched for is reached.
     #[value(skip)]
     Reached,
+    /// A signed operation leaves its type's range.
+    SignedOverflow,
+    /// A shift count is negative, or the width or more.
+    BadShift,
+    /// An access goes to a local whose block has ended.
+    UseAfterScope,
+    /// `memcpy`, `strcpy` or the like gets regions that overlap.
+    Overlap,
+    /// A float does not fit the integer type that it is converted to.
+    BadConversion,
+    /// `__builtin_unreachable` is reached.
+    Unreachable,
 }
 
 impl fmt::Display for FaultKind {

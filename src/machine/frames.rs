@@ -8,6 +8,8 @@ use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Val
 use crate::program::{CallSite, Definition, Operation};
 use crate::term::Term;
 
+/// Where a `va_list` holds the address of the next argument in memory. All of them are there.
+pub const VA_CURSOR: u64 = 8;
 const MOST_FRAMES: usize = 200_000;
 const MOST_SLOTS: usize = 1 << 24;
 
@@ -16,7 +18,8 @@ const MOST_SLOTS: usize = 1 << 24;
 pub struct Passed {
     pub value: Value,
     pub class: Class,
-    pub aggregate_size: Option<u64>,
+    /// The size and the alignment of an aggregate.
+    pub aggregate: Option<(u64, u64)>,
 }
 
 /// What a function hands back.
@@ -27,8 +30,9 @@ pub enum CallResult {
 
 impl Passed {
     pub fn new(value: Value, abi: &AbiType) -> Passed {
-        let aggregate_size = if let AbiType::Aggregate(aggregate) = abi { Some(aggregate.size) } else { None };
-        Passed { value, class: abi.class(), aggregate_size }
+        let aggregate =
+            if let AbiType::Aggregate(aggregate) = abi { Some((aggregate.size, aggregate.align)) } else { None };
+        Passed { value, class: abi.class(), aggregate }
     }
 }
 
@@ -60,10 +64,12 @@ impl Machine<'_> {
     /// Surplus arguments as `vaarg` reads them: eight bytes each, in order.
     pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> OrEnd<(Content, u64)> {
         let terms = self.terms;
-        let (mut area, mut size) = (Content::from(Background::Undefined), 0);
+        let (mut area, mut size) = (Content::from(Background::Undefined), 0u64);
         for argument in arguments {
-            let bytes = argument.aggregate_size.map(|size| self.aggregate_bytes(argument.value, size)).transpose()?;
-            for at in (0..argument.aggregate_size.unwrap_or(8)).step_by(8) {
+            let bytes = argument.aggregate.map(|(size, _)| self.aggregate_bytes(argument.value, size)).transpose()?;
+            let (length, align) = argument.aggregate.unwrap_or((8, 8));
+            size = size.next_multiple_of(align.clamp(8, 16));
+            for at in (0..length).step_by(8) {
                 let value = match &bytes {
                     Some(bytes) => bytes.load(terms, at, 8).map_err(|error| self.gap(error.into()))?,
                     None => argument.value.rearranged(terms, argument.class.bits(), |bits| terms.zext(bits, 64)),

@@ -45,7 +45,15 @@ impl Image {
     pub fn code(&self, function: u32) -> &Code {
         self.code[function as usize].get_or_init(|| {
             let source = self.program.function(function);
-            let mut code = self.program.lower(source, self.settings.record.locals);
+            let line = match &self.settings.goal {
+                Goal::Line(file, line) if source.ir.debug_file.as_ref() == Some(file) => Some(*line),
+                _ => None,
+            };
+            // Sharing slots drops moves, which may be all that a line has.
+            let mut code = self.program.lower(source, self.settings.record.locals || line.is_some());
+            if let Some(line) = line {
+                code.make_line_target(line, &source.ir);
+            }
             if let Goal::Block(owner, block) = self.settings.goal
                 && owner == function
             {

@@ -22,6 +22,8 @@ pub enum Goal {
     Faults,
     /// A way to this block of this function.
     Block(u32, BlockId),
+    /// A way to this line of a source file, as `dbgfile` names it.
+    Line(Arc<str>, u32),
     /// A way to a call of this function, which has no body.
     Call(Arc<str>),
     /// A difference from this function, which runs after the entry on the same inputs.

@@ -66,6 +66,8 @@ pub struct World {
     /// The entry function's arguments, for a second function to be given the same.
     pub arguments: Vec<Value>,
     pub output: List<Printed>,
+    /// The start and size of the member that the library call in progress must write within.
+    pub fence: Option<(Value, Term)>,
     /// Run last to first.
     pub exit_handlers: Vec<u32>,
     /// How often each branch in a frame has let a loop go round on a symbolic condition.

@@ -130,7 +130,7 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
     if Arc::ptr_eq(a, b) {
         return Some(a.clone());
     }
-    let same_side = a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
+    let same_side = a.fence == b.fence && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
     if !same_side || a.inputs.len() != b.inputs.len() || !a.output.is(&b.output) || a.exit_handlers != b.exit_handlers {
         return None;
     }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::text::readable_inputs;
 use crate::record::{Fault, Location, Report};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -44,7 +43,7 @@ fn message(text: &str) -> Value {
 }
 
 fn result(fault: &Fault) -> Value {
-    let inputs = readable_inputs(&fault.inputs).join(", ");
+    let inputs = fault.shown_inputs().join(", ");
     let text = if inputs.is_empty() { fault.message.clone() } else { format!("{}, with {inputs}", fault.message) };
     let frames = [&fault.location].into_iter().chain(&fault.callers).map(|frame| json!({"location": location(frame)}));
     let object =
@@ -65,17 +64,21 @@ fn result(fault: &Fault) -> Value {
     })
 }
 
-/// The source line if it is known. Lines of the IL made from a C file mean nothing in that file.
+/// The source line if it is known. cproc gives none, and lines of its IL mean nothing in the C file.
 fn location(location: &Location) -> Value {
     let (file, line) = match (&location.source, location.file.strip_suffix(" (IL)")) {
         (Some(source), _) => (&*source.file, source.line.max(1)),
         (None, Some(file)) => (file, 1),
         (None, None) => (&*location.file, location.line),
     };
+    let mut region = json!({"startLine": line});
+    if let Some(column) = location.source.as_ref().and_then(|source| source.column) {
+        region["startColumn"] = column.into();
+    }
     json!({
         "physicalLocation": {
             "artifactLocation": {"uri": utf8_percent_encode(file, RESERVED).to_string()},
-            "region": {"startLine": line},
+            "region": region,
         },
         "logicalLocations": [{"name": location.function, "kind": "function"}],
     })

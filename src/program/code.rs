@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fixedbitset::FixedBitSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode};
+use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode, Rule};
 use crate::memory::{ObjectId, Value};
 use crate::source::Span;
 
@@ -115,6 +115,15 @@ pub enum Kind {
     Store16,
     Store32,
     Store64,
+    CheckSum32,
+    CheckSum64,
+    CheckDifference32,
+    CheckDifference64,
+    CheckProduct32,
+    CheckProduct64,
+    CheckBelow32,
+    CheckBelow64,
+    CheckNonzero,
     Jump,
     Branch,
     Other,
@@ -153,6 +162,7 @@ pub enum Operation {
     Call(u32),
     VaStart,
     VaArg(Class),
+    Check(Rule, Class),
     Jump,
     Branch,
     Return {
@@ -192,6 +202,14 @@ impl Operation {
             Operation::Load { bytes, signed: false, .. } => by_size(bytes, [LoadU8, LoadU16, LoadU32, Load64]),
             Operation::Load { bytes, .. } => by_size(bytes, [LoadS8, LoadS16, LoadS32, Load64]),
             Operation::Store { bytes } => by_size(bytes, [Store8, Store16, Store32, Store64]),
+            Operation::Check(rule, class) => match rule {
+                Rule::Sum => by_width(class, CheckSum32, CheckSum64),
+                Rule::Difference => by_width(class, CheckDifference32, CheckDifference64),
+                Rule::Product => by_width(class, CheckProduct32, CheckProduct64),
+                Rule::ShiftCount | Rule::Index => by_width(class, CheckBelow32, CheckBelow64),
+                Rule::Fits | Rule::Conversion => CheckNonzero,
+                _ => Other,
+            },
             Operation::Compute(opcode, class) => match opcode {
                 Opcode::Add => by_width(class, Add32, Add64),
                 Opcode::Sub => by_width(class, Sub32, Sub64),
@@ -226,7 +244,7 @@ impl Code {
             Operation::Move | Operation::Load { .. } | Operation::Alloc | Operation::VaArg(_) => {
                 (smallvec![first], Some(result))
             }
-            Operation::Store { .. } | Operation::Blit { .. } => (smallvec![first, second], None),
+            Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) => (smallvec![first, second], None),
             Operation::VaStart => ([first].into_iter().chain(self.surplus).collect(), None),
             Operation::Branch | Operation::Return { has_value: true } => (smallvec![first], None),
             Operation::Jump | Operation::Return { .. } | Operation::Halt | Operation::Target => (smallvec![], None),
@@ -246,6 +264,20 @@ impl Code {
             self.instructions[start].kind = Kind::Other;
             self.details[start] = Detail { operation: Operation::Target, span, ..self.details[start] };
         }
+    }
+
+    /// Makes a target of what runs for a line of the source. A stack slot is made long before its line,
+    /// and a phi comes before its block's `dbgloc`. False if there is nothing else.
+    pub fn make_line_target(&mut self, line: u32, function: &crate::ir::Function) -> bool {
+        for (pc, (instruction, detail)) in self.instructions.iter_mut().zip(&mut self.details).enumerate() {
+            let block = detail.block.0 as usize;
+            let is_phi = pc < self.blocks[block].start as usize + function.blocks[block].phis.len();
+            let is_early = matches!(detail.operation, Operation::Alloc | Operation::Check(Rule::ScopeEnds, _));
+            if detail.source.is_some_and(|(own, _)| own == line) && !is_phi && !is_early {
+                (instruction.kind, detail.operation) = (Kind::Other, Operation::Target);
+            }
+        }
+        self.details.iter().any(|detail| detail.operation == Operation::Target)
     }
 
     /// The symbol that the instruction calls, if it is a call that names one.

@@ -13,6 +13,7 @@ pub fn instruction_operands(kind: &InstructionKind) -> SmallVec<[&Operand; 4]> {
             let arguments = call.arguments.iter().map(|(_, operand)| operand);
             [&call.callee].into_iter().chain(&call.env).chain(arguments).collect()
         }
+        InstructionKind::Check { operands, .. } => operands.iter().collect(),
         InstructionKind::VaStart(list) => smallvec![list],
         InstructionKind::DebugLocation { .. } => smallvec![],
     }

@@ -126,12 +126,13 @@ impl Matching<'_> {
 
 /// Such instructions have equally many operands, so the operands of two blocks line up.
 fn alike_but_for_operands(a: &InstructionKind, b: &InstructionKind) -> bool {
-    use InstructionKind::{Assign, Blit, Call, Store, VaStart};
+    use InstructionKind::{Assign, Blit, Call, Check, Store, VaStart};
     match (a, b) {
         (Assign { result, class, opcode, .. }, Assign { result: r, class: c, opcode: o, .. }) => {
             (result, class, opcode) == (r, c, o)
         }
         (Store { bytes: a, .. }, Store { bytes: b, .. }) => a == b,
+        (Check { rule, class, .. }, Check { rule: r, class: c, .. }) => (rule, class) == (r, c),
         (Blit { bytes: a, .. }, Blit { bytes: b, .. }) => a == b,
         (Call(a), Call(b)) => {
             (&a.result, a.env.is_some()) == (&b.result, b.env.is_some())

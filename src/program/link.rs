@@ -9,8 +9,12 @@ use crate::memory::{GLOBALS_START, ObjectId, RED_ZONE};
 use crate::source::{Diagnostic, FileId, Sources};
 use crate::syntax;
 
-/// The name and IL of the member of the built-in library that defines a symbol.
-pub type Library = fn(&str) -> Option<(&'static str, &'static str)>;
+#[derive(Clone, Copy)]
+pub struct Library {
+    /// The name and IL of the member that defines a symbol.
+    pub member: fn(&str) -> Option<(&'static str, &'static str)>,
+    pub has_model: fn(&str) -> bool,
+}
 
 /// The only functions through which the built-in library calls a program's own definitions.
 const INTERPOSED: [&str; 4] = ["malloc", "calloc", "realloc", "free"];
@@ -23,6 +27,8 @@ struct Linker<'a> {
     unit: usize,
     /// The program's exports, then the library's.
     exports: [Exports; 2],
+    /// Definitions that are exported only if nothing else has their names.
+    weak: Vec<(ir::Symbol, ObjectId)>,
     /// Names that are used and not yet resolved, each with its file and whether that is built in.
     wanted: Vec<(FileId, ir::Symbol, bool)>,
 }
@@ -38,8 +44,14 @@ impl Program {
         let mut program =
             Program { sources, symbols: Vec::new(), functions: Vec::new(), scopes: FxHashMap::default(), marks: 0 };
         for (unit, files) in units.iter().enumerate() {
-            let mut linker =
-                Linker { program: &mut program, library, unit, exports: Default::default(), wanted: Vec::new() };
+            let mut linker = Linker {
+                program: &mut program,
+                library,
+                unit,
+                exports: Default::default(),
+                weak: Vec::new(),
+                wanted: Vec::new(),
+            };
             let linked =
                 files.iter().try_for_each(|&file| linker.add_file(file, false)).and_then(|()| linker.resolve());
             if let Err(diagnostic) = linked {
@@ -77,11 +89,16 @@ impl Linker<'_> {
             let definition = Definition::Function(program.functions.len() as u32 - 1);
             self.define(file, name, linkage, definition, built_in)?;
         }
+        for (alias, target) in &self.program.sources.description(file).aliases {
+            let weak = self.weak.iter().rfind(|(name, _)| **name == **target).map(|(_, id)| id);
+            let target = self.program.scopes.get(&(file, target[..].into())).or(weak).copied();
+            self.weak.extend(target.map(|id| (alias[..].into(), id)));
+        }
         Ok(())
     }
 
     fn add_symbol(&mut self, name: ir::Symbol, definition: Definition, built_in: bool) -> ObjectId {
-        self.program.symbols.push(Symbol { name, address: 0, definition, unit: self.unit, built_in });
+        self.program.symbols.push(Symbol { name, address: 0, definition, unit: self.unit, built_in, is_null: false });
         ObjectId(self.program.symbols.len() as u32 - 1)
     }
 
@@ -93,6 +110,11 @@ impl Linker<'_> {
         definition: Definition,
         built_in: bool,
     ) -> Result<(), Diagnostic> {
+        if self.program.sources.description(file).weak.contains(&*name) {
+            let id = self.add_symbol(name.clone(), definition, built_in);
+            self.weak.push((name, id));
+            return Ok(());
+        }
         let exported = linkage.export || linkage.common;
         let earlier = self.exports[usize::from(built_in)].get(&name).copied().filter(|_| exported);
         let id = match earlier {
@@ -127,12 +149,27 @@ impl Linker<'_> {
     }
 
     fn resolve(&mut self) -> Result<(), Diagnostic> {
+        for (name, id) in std::mem::take(&mut self.weak) {
+            let symbol = &self.program.symbols[id.0 as usize];
+            if *self.exports[0].entry(name.clone()).or_insert(id) != id
+                && symbol.name == name
+                && let Definition::Function(overridden) = symbol.definition
+            {
+                self.program.functions[overridden as usize].ir.linkage.export = false;
+            }
+        }
         while let Some((file, name, built_in)) = self.wanted.pop() {
             if self.program.scopes.contains_key(&(file, name.clone())) {
                 continue;
             }
             let own = self.exports[0].get(&name).filter(|_| !built_in || INTERPOSED.contains(&&*name));
+            let is_weak = own.is_none() && self.program.sources.description(file).weak.contains(&*name);
             let id = match own.or(self.exports[1].get(&name)) {
+                _ if is_weak && (self.library.member)(&name).is_none() && !(self.library.has_model)(&name) => {
+                    let id = self.add_symbol(name.clone(), Definition::Missing, true);
+                    self.program.symbols[id.0 as usize].is_null = true;
+                    id
+                }
                 Some(&id) => id,
                 None => self.import(&name)?,
             };
@@ -142,7 +179,7 @@ impl Linker<'_> {
     }
 
     fn import(&mut self, name: &ir::Symbol) -> Result<ObjectId, Diagnostic> {
-        if let Some((member, il)) = (self.library)(name) {
+        if let Some((member, il)) = (self.library.member)(name) {
             let file = self.program.sources.add(format!("<built-in {member}>"), il.into())?;
             self.add_file(file, true)?;
         } else {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Operation, Slot};
 use super::flow::{self, Flow};
 use super::{Function, Program, slots};
-use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Opcode, Operand, TempId};
+use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Opcode, Operand, Rule, TempId};
 use crate::memory::Value;
 use crate::source::Span;
 
@@ -18,6 +18,8 @@ struct Lowering<'a> {
     promoted: Vec<Option<u8>>,
     /// For each block, the slot in which its predecessors leave the input of its first phi.
     phi_inputs: Vec<Slot>,
+    /// A slot that is never written.
+    undefined: Option<Slot>,
     block: BlockId,
     source: Option<(u32, u32)>,
 }
@@ -41,6 +43,7 @@ impl Program {
             constants: FxHashMap::default(),
             promoted: promotable(ir),
             phi_inputs: Vec::new(),
+            undefined: None,
             block: BlockId(0),
             source: None,
         };
@@ -89,6 +92,9 @@ fn promotable(function: &ir::Function) -> Vec<Option<u8>> {
             phi.inputs.iter().filter_map(|(_, input)| temp(input)).for_each(|used| escapes[used] = true);
         }
         for ir::Instruction { kind, .. } in &block.instructions {
+            if matches!(kind, InstructionKind::Check { rule, .. } if rule.is_about_scope()) {
+                continue;
+            }
             let mut operands = flow::instruction_operands(kind);
             let accessed = match kind {
                 InstructionKind::Assign { opcode, class, .. } => loaded_bytes(*opcode, *class).map(|(bytes, _)| bytes),
@@ -250,6 +256,17 @@ impl<'a> Lowering<'a> {
             InstructionKind::Blit { source, target, bytes } => {
                 let slots = [0, self.slot(source), self.slot(target)];
                 self.emit(Operation::Blit { bytes: *bytes }, slots, span);
+            }
+            InstructionKind::Check { rule, class, operands } => {
+                match (rule, operands.each_ref().map(|operand| self.slot(operand))) {
+                    (Rule::ScopeEnds, [slot, _]) if self.is_promoted(slot) => {}
+                    (Rule::ScopeBegins, [slot, _]) if self.is_promoted(slot) => {
+                        let nothing = self.undefined.unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
+                        self.undefined = Some(nothing);
+                        self.emit(Operation::Move, [slot, nothing, nothing], span)
+                    }
+                    (_, [first, second]) => self.emit(Operation::Check(*rule, *class), [0, first, second], span),
+                }
             }
             InstructionKind::VaStart(list) => {
                 let list = self.slot(list);

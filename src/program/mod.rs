@@ -13,6 +13,7 @@ mod usage;
 pub use crate::ir::successors;
 pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Usage};
 pub use flow::operands;
+pub use link::Library;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir;
 use crate::memory::{ObjectId, Value};
+use crate::source::description::{Description, Signature};
 use crate::source::{FileId, Sources, Span};
 
 pub struct Program {
@@ -41,6 +43,8 @@ pub struct Symbol {
     pub unit: usize,
     /// Whether it comes from the built-in C library.
     pub built_in: bool,
+    /// Whether it is a weak reference that nothing defines.
+    is_null: bool,
 }
 
 pub enum Definition {
@@ -93,7 +97,14 @@ impl Program {
     /// The address of a symbol that the file mentions.
     pub fn address_of(&self, file: FileId, name: &Arc<str>) -> Value {
         let id = self.scopes[&(file, name.clone())];
-        Value::pointer(self.symbols[id.0 as usize].address, id)
+        let symbol = &self.symbols[id.0 as usize];
+        if symbol.is_null { Value::ZERO } else { Value::pointer(symbol.address, id) }
+    }
+
+    /// The source's names and types for a function, if a front end has given them.
+    pub fn signature(&self, function: &ir::Function) -> Option<(&Signature, &Description)> {
+        let description = self.sources.description(function.span.file);
+        Some((description.signatures.get(&*function.name)?, description))
     }
 
     /// The user's own functions in one unit, in source order.

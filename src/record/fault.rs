@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Location;
-use crate::machine::{self, FaultKind, Machine, Witness};
-use crate::memory::{ObjectId, Storage};
+use super::readable::readable_inputs;
+use super::typed::typed_inputs;
+use crate::machine::{self, FaultKind, Image, Machine, SourceLine, Witness};
+use crate::memory::{ObjectId, Site, Storage};
 
 const MOST_CALLERS: usize = 32;
 
@@ -29,6 +31,9 @@ pub struct Fault {
     pub object: Option<Object>,
     /// Inputs on which a concrete run has the fault.
     pub inputs: Witness,
+    /// The inputs in the source's own names and types, if a front end has given those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) source_inputs: Vec<String>,
 }
 
 /// A variable or a block of memory.
@@ -37,7 +42,7 @@ pub struct Fault {
 pub struct Object {
     /// `global`, `stack`, `heap` or `input`.
     pub storage: String,
-    /// For a global or an input.
+    /// For a global, an input, or a local that the source names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// In bytes; an input of undeclared size has none.
@@ -55,7 +60,11 @@ impl Fault {
     pub(crate) fn new(machine: &Machine, fault: &machine::Fault, inputs: Witness) -> Fault {
         let image = machine.image;
         let mut location = Location::new(image, fault.site);
-        location.source = fault.source.clone().or(location.source);
+        // A failed `assert` names its line, and `dbgloc` may know its column too.
+        let is_known = |stated: &SourceLine| {
+            location.source.as_ref().is_some_and(|known| location.is_translated() && known.line == stated.line)
+        };
+        location.source = fault.source.clone().filter(|stated| !is_known(stated)).or(location.source);
         // A leak is blamed on a call that has long returned.
         let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
         Fault {
@@ -65,8 +74,14 @@ impl Fault {
             location,
             callers: callers.take(MOST_CALLERS).map(|frame| Location::new(image, frame.site())).collect(),
             object: fault.object.and_then(|id| Object::new(machine, id)),
+            source_inputs: typed_inputs(image, &inputs),
             inputs,
         }
+    }
+
+    /// A line for each input, for a person.
+    pub(crate) fn shown_inputs(&self) -> Vec<String> {
+        if self.source_inputs.is_empty() { readable_inputs(&self.inputs) } else { self.source_inputs.clone() }
     }
 }
 
@@ -78,7 +93,7 @@ impl Object {
         let (storage, name) = match object.storage {
             Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
             Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
-            Storage::Stack => ("stack", None),
+            Storage::Stack => ("stack", variable_name(image, object.allocated)),
             Storage::Heap => ("heap", None),
         };
         let was_allocated = matches!(object.storage, Storage::Stack | Storage::Heap);
@@ -90,4 +105,17 @@ impl Object {
             released: object.released.map(|site| Location::new(image, site)),
         })
     }
+}
+
+/// The source's name for the stack slot that an instruction makes.
+fn variable_name(image: &Image, site: Site) -> Option<String> {
+    let function = &image.program.function(site.function).ir;
+    let (signature, made) = (image.program.signature(function)?.0, image.program.sources.text(image.detail(site).span));
+    let slot = made.strip_prefix('%')?.split(' ').next()?;
+    signature
+        .parameters
+        .iter()
+        .chain(&signature.locals)
+        .find(|variable| variable.slot == slot)
+        .map(|variable| variable.name.clone())
 }

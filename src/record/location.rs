@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{BlockId, Function};
+use crate::ir::{BlockId, Function, InstructionKind};
 use crate::machine::{self, Image, Reason, SourceLine};
 use crate::memory::Site;
 use crate::program::Program;
@@ -43,19 +43,41 @@ impl Location {
         Location { source, ..Location::within(&image.program, function, detail.block, detail.span) }
     }
 
+    /// Whether the IL is in no file of the user's, and the source's line is known.
+    pub(crate) fn is_translated(&self) -> bool {
+        self.source.is_some() && self.file.ends_with(" (IL)")
+    }
+
+    /// The place that the user can open.
+    pub(crate) fn place(&self) -> String {
+        self.source.as_ref().filter(|_| self.is_translated()).map_or_else(|| self.to_string(), ToString::to_string)
+    }
+
     pub(crate) fn of_function(program: &Program, function: &Function) -> Location {
         Location::within(program, function, BlockId(0), function.span)
     }
 
     pub(crate) fn within(program: &Program, function: &Function, block: BlockId, span: Span) -> Location {
-        let position = program.sources.position(span);
+        let (position, own) = (program.sources.position(span), &function.blocks[block.0 as usize]);
+        // Each block of translated IL has a `dbgloc` of its own, which comes first.
+        let mut places = own.instructions.iter().filter_map(|instruction| match instruction.kind {
+            InstructionKind::DebugLocation { line, column } => Some((instruction.span.start, (line, column))),
+            _ => None,
+        });
+        let place = places.clone().rfind(|&(start, _)| start < span.start).or(places.next()).map(|(_, place)| place);
+        let source =
+            function.debug_file.as_ref().zip(place).filter(|_| program.sources.description(span.file).has_checks);
         Location {
             function: function.name.to_string(),
-            block: function.blocks[block.0 as usize].label.to_string(),
+            block: own.label.to_string(),
             file: program.sources.name(span.file).into(),
             line: position.line,
             column: position.column,
-            source: None,
+            source: source.map(|(file, (line, column))| SourceLine {
+                file: file.to_string(),
+                line,
+                column: (column > 0).then_some(column),
+            }),
             span: Some(span),
         }
     }

@@ -6,8 +6,10 @@ mod coverage;
 mod fault;
 mod location;
 mod path;
+mod readable;
 mod report;
 mod stats;
+mod typed;
 
 pub use bits::literal;
 pub use combination::Combination;
@@ -15,5 +17,6 @@ pub use coverage::{FunctionCoverage, Spot, Tally};
 pub use fault::{Fault, Object};
 pub use location::{Gap, Location};
 pub use path::{Outcome, Path, Recorder};
+pub use readable::{readable, readable_inputs};
 pub use report::{FORMAT_VERSION, Report, ShardStamp, Verdict};
 pub use stats::{Cost, Stats};

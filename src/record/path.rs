@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::typed::typed_inputs;
 use super::{Gap, literal};
 use crate::ir::AbiType;
 use crate::machine::{ALWAYS_WRITTEN, Bits, Ending, Event, FaultKind, Image, Machine, Witness};
@@ -52,11 +53,15 @@ pub struct Path {
     /// only those that a branch on an input chose.
     pub blocks: Vec<Arc<str>>,
     /// The temporaries of the last frame, in SMT-LIB syntax. `*NAME` is what a stack slot holds.
+    /// Where the source names its variables, these are shown instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) locals: Option<IndexMap<String, String>>,
-    /// The labels that branches on inputs chose.
+    /// The labels that branches on inputs chose, or for translated IL their places and outcomes.
     #[serde(skip)]
     pub(crate) choices: Vec<Arc<str>>,
+    /// The inputs in the source's own names and types, if the path is to be shown as text.
+    #[serde(skip)]
+    pub(crate) source_inputs: Option<Vec<String>>,
 }
 
 impl Path {
@@ -101,18 +106,34 @@ impl Recorder {
     pub fn record(&self, machine: &Machine, ending: &Ending, model: &Model) -> Path {
         let (image, state) = (machine.image, &machine.state);
         let label = |mark: u32| self.labels[mark as usize].clone();
-        let choice = |event: &Event| match event {
-            Event::Branch { site, side } => {
-                label(image.code(site.function).instructions[site.pc as usize].mark + *side as u32)
-            }
-            _ => None,
-        };
+        let choice =
+            |event: &Event| match event {
+                Event::Branch { site, side } => {
+                    let (branch, function) = (
+                        &image.code(site.function).instructions[site.pc as usize],
+                        &image.program.function(site.function).ir,
+                    );
+                    let label = label(branch.mark + *side as u32)?;
+                    let source = function
+                        .debug_file
+                        .as_ref()
+                        .zip(image.detail(*site).source)
+                        .filter(|_| image.program.signature(function).is_some());
+                    Some(source.map_or(label, |(file, (line, column))| {
+                        format!("{file}:{line}:{column} is {}", *side == 0).into()
+                    }))
+                }
+                _ => None,
+            };
+        let (inputs, is_described) =
+            (machine.witness(model), image.settings.record.events && image.program.signature(image.entry()).is_some());
         let mut path = Path {
             outcome: Outcome::Halt,
             result: None,
             fault: None,
             gap: None,
-            inputs: machine.witness(model),
+            source_inputs: is_described.then(|| typed_inputs(image, &inputs)),
+            inputs,
             blocks: state.trail.marks().filter_map(label).collect(),
             locals: image.settings.record.locals.then(|| locals(machine)),
             choices: state.events.oldest_first().into_iter().filter_map(choice).collect(),
@@ -154,7 +175,18 @@ fn locals(machine: &Machine) -> IndexMap<String, String> {
     let Some(frame) = state.own_frames(machine.image).next() else {
         return IndexMap::new();
     };
+    let signature = machine.image.program.signature(&machine.image.program.function(frame.function).ir);
     let shown = machine.image.code(frame.function).locals.iter().filter_map(|(name, slot, width)| {
+        let name = match signature {
+            Some((own, _)) => {
+                &own.parameters
+                    .iter()
+                    .chain(&own.locals)
+                    .find(|variable| Some(&*variable.slot) == name.strip_prefix('*'))?
+                    .name
+            }
+            None => name,
+        };
         let value = state.registers[(frame.base + slot) as usize];
         let is_unset = value.undefined(terms, *width).is(crate::term::mask(*width));
         (!is_unset).then(|| (name.clone(), terms.to_smt(value.term(terms, *width), LARGEST_LOCAL)))

@@ -5,9 +5,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, FunctionCoverage, Gap, Stats};
+use super::{Fault, FunctionCoverage, Gap, Location, Stats};
 use crate::ir::Function;
 use crate::machine::Assumption;
+use crate::program::Program;
+use crate::source::description::Description;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -105,6 +107,20 @@ impl Report {
         // The least of several lengths is the one that holds throughout.
         assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(_), Assumption::Length(_))));
         self.assumptions.extend(assumptions.iter().map(ToString::to_string));
+    }
+
+    /// Adds what the front ends have said of their files.
+    pub(crate) fn note_front_ends(&mut self, program: &Program, function: &Function) {
+        for Description { assumption, doubt, .. } in program.sources.descriptions() {
+            self.assumptions.extend(assumption.clone().filter(|text| !self.assumptions.contains(text)));
+            if let Some(message) = doubt.clone() {
+                self.add_gap(Gap {
+                    reason: "front-end".into(),
+                    message,
+                    location: Some(Location::of_function(program, function)),
+                });
+            }
+        }
     }
 
     fn judge(&mut self) {

@@ -1,5 +1,6 @@
 //! Input files, places in them, and messages that point at those places.
 
+pub mod description;
 mod diagnostic;
 mod render;
 mod span;
@@ -10,8 +11,11 @@ pub use diagnostic::Diagnostic;
 pub use span::{FileId, Span};
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
+
+use description::Description;
 
 /// Keeps every offset within a `u32`.
 pub const MAX_FILE_BYTES: usize = 1 << 30;
@@ -28,6 +32,8 @@ pub struct Position {
 #[derive(Debug, Default)]
 pub struct Sources {
     files: Vec<File>,
+    /// The source files of translated IL, by the names that `dbgfile` gives them.
+    originals: BTreeMap<String, FileId>,
 }
 
 #[derive(Debug)]
@@ -35,6 +41,7 @@ struct File {
     name: String,
     bytes: Vec<u8>,
     line_starts: OnceLock<Vec<u32>>,
+    description: Arc<Description>,
 }
 
 impl Sources {
@@ -47,8 +54,48 @@ impl Sources {
             bytes.drain(..BYTE_ORDER_MARK.len());
         }
         let id = FileId(self.files.len() as u32);
-        self.files.push(File { name, bytes, line_starts: OnceLock::new() });
+        self.files.push(File { name, bytes, line_starts: OnceLock::new(), description: Arc::default() });
         Ok(id)
+    }
+
+    /// Empty for IL that was given as IL.
+    pub fn description(&self, file: FileId) -> &Arc<Description> {
+        &self.file(file).description
+    }
+
+    pub fn describe(&mut self, file: FileId, description: Arc<Description>) {
+        self.files[file.0 as usize].description = description;
+    }
+
+    pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
+        self.files.iter().map(|file| &*file.description)
+    }
+
+    pub fn add_original(&mut self, name: &str, bytes: Vec<u8>) -> Result<(), Diagnostic> {
+        let file = self.add(name.into(), bytes)?;
+        self.originals.insert(name.into(), file);
+        Ok(())
+    }
+
+    pub fn original(&self, name: &str) -> Option<FileId> {
+        self.originals.get(name).copied()
+    }
+
+    /// The word or the operator at a place in a source file. With no column, it is the whole line.
+    pub fn original_span(&self, name: &str, line: u32, column: Option<u32>) -> Option<Span> {
+        let id = self.original(name)?;
+        let file = Some(self.file(id)).filter(|file| (1..=file.line_starts().len()).contains(&(line as usize)))?;
+        let (range, is_word) = (file.line(line), |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_');
+        let indent = range.len() - file.bytes[range.clone()].trim_ascii_start().len();
+        let start = range.end.min(range.start + column.map_or(indent, |column| column as usize - 1));
+        let rest = &file.bytes[start..range.end];
+        let operator = || rest.iter().take(3).take_while(|&byte| *byte == rest[0] || *byte == b'=').count();
+        let length = match rest.iter().take_while(is_word).count() {
+            _ if column.is_none() => rest.len(),
+            0 => operator(),
+            word => word,
+        };
+        Some(Span { file: id, start: start as u32, end: (start + length) as u32 })
     }
 
     pub fn name(&self, file: FileId) -> &str {

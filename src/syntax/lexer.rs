@@ -16,7 +16,7 @@ use crate::source::{Diagnostic, FileId, Span};
 #[logos(subpattern special = r"(?i-u:inf|infinity|nan)")]
 enum Lexeme {
     #[regex(r"\r?\n")]
-    #[regex(br"#[^\n]*", allow_greedy = true)]
+    #[token("#")]
     LineEnd,
     #[regex(r"[%@:$](?&name)")]
     Name,
@@ -85,11 +85,13 @@ pub struct Lexer<'s> {
     file: FileId,
     lexemes: logos::Lexer<'s, Lexeme>,
     after_newline: bool,
+    /// Whether what follows `#!` is read, and not taken for a comment.
+    has_checks: bool,
 }
 
 impl<'s> Lexer<'s> {
-    pub fn new(file: FileId, bytes: &'s [u8]) -> Self {
-        Self { file, lexemes: Lexeme::lexer(bytes), after_newline: false }
+    pub fn new(file: FileId, bytes: &'s [u8], has_checks: bool) -> Self {
+        Self { file, lexemes: Lexeme::lexer(bytes), after_newline: false, has_checks }
     }
 
     fn span(&self) -> Span {
@@ -185,6 +187,18 @@ impl<'s> Iterator for Lexer<'s> {
                 return Some(Err(self.stray_character()));
             };
             let is_newline = matches!(lexeme, Lexeme::LineEnd);
+            if is_newline && self.lexemes.slice() == b"#" {
+                let rest = self.lexemes.remainder();
+                let is_check = self.has_checks && rest.starts_with(b"!");
+                self.lexemes.bump(if is_check {
+                    1
+                } else {
+                    rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len())
+                });
+                if is_check {
+                    continue;
+                }
+            }
             if std::mem::replace(&mut self.after_newline, is_newline) && is_newline {
                 continue;
             }

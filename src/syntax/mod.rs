@@ -2,6 +2,7 @@
 
 mod argument;
 mod body;
+mod checks;
 mod data;
 mod flow;
 mod foreign;
@@ -35,8 +36,10 @@ pub fn parse(sources: &Sources, file: FileId) -> Result<Module, Diagnostic> {
     let bytes = sources.bytes(file);
     let mut module = module::ModuleBuilder::default();
     let mut body = body::BodyBuilder::default();
-    let tokens = lexer::Lexer::new(file, bytes);
+    let has_checks = sources.description(file).has_checks;
+    let tokens = lexer::Lexer::new(file, bytes, has_checks);
     match grammar::ModuleParser::new().parse(file, &mut module, &mut body, tokens) {
+        Ok(()) if has_checks => Ok(checks::recognise(module.finish())),
         Ok(()) => Ok(module.finish()),
         Err(error) => {
             Err(foreign::recognise(sources.name(file), bytes)

@@ -9,7 +9,7 @@ use super::run::{self, Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Intent, Machine, OrEnd, Place, Returned, Stream};
+use crate::machine::{Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
 use crate::memory::{Chars, Value};
 use crate::term::Term;
 use conversion::Needs;
@@ -54,7 +54,10 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
     let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
     let mut values = match passing {
         Passing::Direct => Variadic::direct(arguments.after(1)),
-        Passing::List => Variadic::List { cursor: machine.load(arguments.get(1), 8)?, next: 0 },
+        Passing::List => Variadic::List {
+            cursor: machine.load(arguments.get(1).offset_by(terms, Term::long(VA_CURSOR)), 8)?,
+            next: 0,
+        },
     };
     let (mut runs, mut counts, mut rest) = (Vec::new(), Vec::new(), &format[..]);
     while let Some(at) = rest.iter().position(|&byte| byte == b'%') {

@@ -1,7 +1,9 @@
 //! The control-flow graph in DOT, coloured by coverage. Outlines differ too, for those who see no colour.
 
+use std::collections::BTreeSet;
+
 use super::dot::{self, GREEN, GREY, YELLOW};
-use crate::ir::{InstructionKind, Jump};
+use crate::ir::{Block, Function, InstructionKind, Jump, Opcode};
 use crate::output::coverage::{Coverage, Map, Status};
 use crate::program::successors;
 use crate::source::Sources;
@@ -42,14 +44,31 @@ fn look(status: Status) -> Look {
     }
 }
 
+fn il_lines(sources: &Sources, block: &Block) -> Vec<String> {
+    let shown = block.instructions.iter().filter(|shown| !matches!(shown.kind, InstructionKind::DebugLocation { .. }));
+    let spans = block.phis.iter().map(|phi| phi.span).chain(shown.map(|shown| shown.span));
+    let jump = (!matches!(block.jump, Jump::Always(_))).then_some(block.jump_span);
+    spans.chain(jump).map(|span| format!("  {}", sources.text(span))).collect()
+}
+
+/// The lines that a block was translated from, if their file is at hand.
+fn source_lines(sources: &Sources, function: &Function, block: &Block) -> Option<Vec<String>> {
+    let file = function.debug_file.as_deref().filter(|file| sources.original(file).is_some())?;
+    let following = block.instructions.iter().skip(1).map(|next| Some(&next.kind)).chain([None]);
+    let lines =
+        block.instructions.iter().zip(following).filter_map(|(instruction, next)| match (&instruction.kind, next) {
+            (_, Some(InstructionKind::Assign { opcode: Opcode::Alloc { .. }, .. })) => None,
+            (InstructionKind::DebugLocation { line, .. }, _) => Some(*line),
+            _ => None,
+        });
+    let quote = |line: u32| Some(format!("{line:4}  {}", sources.text(sources.original_span(file, line, None)?)));
+    Some(BTreeSet::from_iter(lines).into_iter().filter_map(quote).collect())
+}
+
 fn blocks(sources: &Sources, map: &Map, function: usize) -> Vec<String> {
     let (ir, mut lines) = (&map.function.ir, Vec::new());
     for (id, block) in ir.blocks.iter().enumerate() {
-        let shown =
-            block.instructions.iter().filter(|shown| !matches!(shown.kind, InstructionKind::DebugLocation { .. }));
-        let mut spans: Vec<_> = block.phis.iter().map(|phi| phi.span).chain(shown.map(|shown| shown.span)).collect();
-        spans.extend((!matches!(block.jump, Jump::Always(_))).then_some(block.jump_span));
-        let mut text: Vec<String> = spans.into_iter().map(|span| format!("  {}", sources.text(span))).collect();
+        let mut text = source_lines(sources, ir, block).unwrap_or_else(|| il_lines(sources, block));
         if text.len() > MOST_LINES {
             let hidden = MOST_LINES / 2..text.len() + 1 - MOST_LINES / 2;
             text.splice(hidden.clone(), [format!("  ... {} more", hidden.len())]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::ir::{BlockId, InstructionKind, Jump};
+use crate::ir::{BlockId, InstructionKind, Jump, Opcode};
 use crate::output::coverage::{Coverage, Map, Status};
 use crate::source::{FileId, Span, printable};
 
@@ -51,8 +51,13 @@ impl Record {
             // A source line counts where it is named: the end of a block often belongs to no line.
             let spans = block.phis.iter().map(|phi| phi.span).chain([block.span]).filter(|_| source.is_none());
             spans.for_each(|span| self.note(il_line(span), has_run(span)));
-            for instruction in &block.instructions {
+            for (at, instruction) in block.instructions.iter().enumerate() {
+                let next = block.instructions.get(at + 1).map(|next| &next.kind);
                 match (source, source_line(&instruction.kind)) {
+                    // Stack slots are made on entry, wherever they are declared.
+                    (Some(_), Some(_))
+                        if id == 0
+                            && matches!(next, Some(InstructionKind::Assign { opcode: Opcode::Alloc { .. }, .. })) => {}
                     (Some(_), Some(line)) => {
                         source = Some(line);
                         self.note(line, has_run(instruction.span));

@@ -4,8 +4,8 @@ use super::dot::{self, GREEN, GREY, RED, YELLOW};
 use crate::explore::EndedPath;
 use crate::machine::Event;
 use crate::memory::Site;
-use crate::output::text::{Notation, readable_inputs};
-use crate::record::Outcome;
+use crate::output::text::Notation;
+use crate::record::{Outcome, readable_inputs};
 use crate::source::counted;
 use crate::term::Term;
 
@@ -70,7 +70,13 @@ impl Tree {
             _ => GREEN,
         };
         let mut text = vec![format!("path {number}"), path.ending()];
-        text.extend(readable_inputs(&path.inputs).into_iter().map(|line| notation.shorten(line)));
+        text.extend(
+            path.source_inputs
+                .clone()
+                .unwrap_or_else(|| readable_inputs(&path.inputs))
+                .into_iter()
+                .map(|line| notation.shorten(line)),
+        );
         self.push(at, Node { fill: Some(fill), text: abridged(text), ..Node::default() });
     }
 

@@ -12,7 +12,8 @@ const MOST_GAPS_SHOWN: usize = 20;
 pub fn closing(report: &Report, style: Style) -> String {
     let mut lines = super::coverage::table(&report.coverage, style);
     for gap in report.gaps.iter().take(MOST_GAPS_SHOWN) {
-        let place = gap.location.as_ref().map(|location| format!(" at {location}, in `{}`", location.function));
+        let place =
+            gap.location.as_ref().map(|location| format!(" at {}, in `{}`", location.place(), location.function));
         let text = format!("{}: {}", place.unwrap_or_default(), gap.message);
         lines.push(format!("{}{}", style.paint("gap", Color::Yellow), printable(&text)));
     }

@@ -1,9 +1,8 @@
 //! A fault as a diagnostic: the instruction, the calls, the object, the inputs and a command.
 
 use super::Style;
-use super::value::readable_inputs;
 use crate::ir::Function;
-use crate::machine::{Bits, FaultKind, Witness};
+use crate::machine::{Bits, FaultKind, SourceLine, Witness};
 use crate::record::{Fault, Location, Object};
 use crate::source::{Diagnostic, Sources, counted};
 
@@ -63,16 +62,21 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
     if fault.kind == FaultKind::Difference {
         diagnostic = diagnostic.note(details);
     } else {
-        diagnostic = mark(diagnostic, &fault.location, &format!("in `{}`", fault.location.function), Diagnostic::at);
+        diagnostic =
+            mark(sources, diagnostic, &fault.location, &format!("in `{}`", fault.location.function), Diagnostic::at);
         // A leak is blamed on its allocation, which is not worth quoting twice.
-        diagnostic = fault.object.iter().filter(|_| fault.kind != FaultKind::Leak).fold(diagnostic, describe_object);
+        diagnostic = fault
+            .object
+            .iter()
+            .filter(|_| fault.kind != FaultKind::Leak)
+            .fold(diagnostic, |diagnostic, object| describe_object(sources, diagnostic, object, fault.kind));
     }
     if !fault.callers.is_empty() {
         let call = |caller: &Location| format!("called from `{}` at {}", caller.function, place(caller));
         diagnostic = diagnostic.note(fault.callers.iter().map(call).collect::<Vec<_>>().join("\n"));
     }
     if !fault.inputs.0.is_empty() {
-        diagnostic = diagnostic.note(format!("with {}", readable_inputs(&fault.inputs).join("\n     ")));
+        diagnostic = diagnostic.note(format!("with {}", fault.shown_inputs().join("\n     ")));
     }
     if let Some(reproduction) = reproduction {
         diagnostic = diagnostic.help(match reproduction.command(&fault.inputs) {
@@ -85,33 +89,49 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
 
 fn place(location: &Location) -> String {
     match &location.source {
-        Some(source) => format!("{source} ({location})"),
-        None => location.to_string(),
+        Some(source) if !location.is_translated() => format!("{source} ({location})"),
+        _ => location.place(),
     }
 }
 
 /// A report that was read from a file has no text to quote.
 fn mark(
+    sources: &Sources,
     diagnostic: Diagnostic,
     location: &Location,
     label: &str,
     quote: fn(Diagnostic, crate::source::Span, String) -> Diagnostic,
 ) -> Diagnostic {
     match (location.span, &location.source) {
+        (_, Some(SourceLine { file, line, column })) if location.is_translated() => {
+            match sources.original_span(file, *line, *column) {
+                Some(span) => quote(diagnostic, span, label.into()),
+                None => diagnostic.note(format!("{label} at {}", location.place())),
+            }
+        }
         (Some(span), Some(source)) => quote(diagnostic, span, format!("{label}, from {source}")),
         (Some(span), None) => quote(diagnostic, span, label.into()),
         (None, _) => diagnostic.note(format!("{label} at {}", place(location))),
     }
 }
 
-fn describe_object(mut diagnostic: Diagnostic, object: &Object) -> Diagnostic {
+fn describe_object(sources: &Sources, mut diagnostic: Diagnostic, object: &Object, kind: FaultKind) -> Diagnostic {
     let name = object.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
     let size = object.size.map(|size| format!(" of {}", counted(size, "byte"))).unwrap_or_default();
     let described = format!("the {} object{name}{size}", object.storage);
     diagnostic = match &object.allocated {
-        Some(allocated) => mark(diagnostic, allocated, &format!("{described} was allocated"), Diagnostic::also),
+        Some(allocated) => {
+            mark(sources, diagnostic, allocated, &format!("{described} was allocated"), Diagnostic::also)
+        }
         None => diagnostic.note(format!("this concerns {described}")),
     };
-    let ended = if object.storage == "heap" { "it was freed" } else { "its function returned" };
-    object.released.iter().fold(diagnostic, |diagnostic, released| mark(diagnostic, released, ended, Diagnostic::also))
+    let ended = match kind {
+        FaultKind::UseAfterScope => "its block ended",
+        _ if object.storage == "stack" => "its function returned",
+        _ => "it was freed",
+    };
+    object
+        .released
+        .iter()
+        .fold(diagnostic, |diagnostic, released| mark(sources, diagnostic, released, ended, Diagnostic::also))
 }

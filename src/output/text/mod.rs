@@ -10,7 +10,6 @@ mod style;
 pub mod summary;
 mod table;
 mod trace;
-mod value;
 
 pub use closing::closing;
 pub use explain::{Explainer, Explanation};
@@ -20,4 +19,3 @@ pub use path::path;
 pub use style::Style;
 pub use table::Table;
 pub use trace::{TraceStep, Tracer};
-pub use value::{readable, readable_inputs};

@@ -14,7 +14,10 @@ pub fn path(path: &Path, style: Style) -> String {
     };
     let tag = style.paint("[jnz]", Color::Cyan);
     for label in &path.choices {
-        line(&[&tag, " Exploring path for label '", &printable(label), "'"]);
+        match path.source_inputs {
+            Some(_) => line(&[&style.paint("[branch] ", Color::Cyan), &printable(label)]),
+            None => line(&[&tag, " Exploring path for label '", &printable(label), "'"]),
+        }
     }
     let color = match path.outcome {
         Outcome::Fault => Color::Red,
@@ -27,6 +30,11 @@ pub fn path(path: &Path, style: Style) -> String {
         for (name, value) in locals {
             line(&["\t", name, " = ", &printable(value)]);
         }
+    }
+    if let Some(inputs) = &path.source_inputs {
+        line(&[&style.paint("Inputs:", Color::Blue)]);
+        inputs.iter().for_each(|input| line(&["\t", input]));
+        return text;
     }
     line(&[&style.paint("Symbolic variable values:", Color::Blue)]);
     for input in &path.inputs.0 {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::bits::literal;
 use crate::machine::{Assignment, Bits, Witness};
-use crate::record::literal;
 use crate::source::printable;
 use crate::term::signed;
 
@@ -21,7 +21,7 @@ pub fn readable(bits: &Bits) -> String {
     }
 }
 
-fn readable_bytes(bytes: &[u8]) -> String {
+pub(super) fn readable_bytes(bytes: &[u8]) -> String {
     let used = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let shown = if bytes.len() - used > 8 { used } else { bytes.len() }.min(MOST_BYTES_SHOWN);
     let text = literal(&Bits::Bytes(bytes[..shown].into()));

@@ -1,0 +1,98 @@
+//! C files go through the clang that the user has, whose text is then translated.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::c::{CompilerFlags, Invocation, Unit, search_path, variable};
+use super::cache::{Entry, stamp};
+use super::translation::Translation;
+use crate::error::Error;
+
+const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
+
+/// The user's flags come after these, and may undo them.
+const DEFAULTS: [&str; 4] = [
+    // This also lets through the old C that later versions refuse by default.
+    "-Wno-everything",
+    "-fno-color-diagnostics",
+    // A written `memcpy` stays a call, which sets it apart from an assignment.
+    "-fno-builtin",
+    "-ffp-contract=off",
+];
+
+/// These come last, since the translator relies on them.
+const TEXT: [&str; 14] = [
+    "-S",
+    "-emit-llvm",
+    "-o-",
+    "-O0",
+    "-fno-discard-value-names",
+    // Version 5 has the checksums of source files.
+    "-g",
+    "-gdwarf-5",
+    // This marks where each local's scope begins and ends, and adds nothing else of ASan.
+    "-Xclang",
+    "-fsanitize-address-use-after-scope",
+    // A static function that nothing calls may be the entry.
+    "-femit-all-decls",
+    // The guards show which left shifts are signed.
+    "-fno-sanitize=all",
+    "-fsanitize=shift-base",
+    "-fsanitize-trap=shift-base",
+    "-fno-sanitize-ignorelist",
+];
+
+/// A plain `clang` says its version in the name of the file that it links to, if at all.
+fn newest() -> Option<PathBuf> {
+    let version = |path: &PathBuf| path.file_name()?.to_str()?.strip_prefix("clang-")?.parse::<u32>().ok();
+    let entries = search_path().into_iter().flat_map(|directory| directory.read_dir().into_iter().flatten().flatten());
+    let clangs =
+        entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"clang")).map(|entry| entry.path());
+    let found: Vec<PathBuf> =
+        clangs.filter(|path| (path.ends_with("clang") || version(path).is_some()) && path.is_file()).collect();
+    found.into_iter().rev().max_by_key(|path| version(path).or_else(|| version(&path.canonicalize().ok()?)))
+}
+
+pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Translation, Error> {
+    let program: OsString = variable("CLANG").or_else(|| newest().map(Into::into)).unwrap_or_else(|| "clang".into());
+    let places = search_path().into_iter().map(|directory| directory.join(&program));
+    let identity = format!(
+        "{:?}",
+        (
+            places.filter_map(|path| stamp(&path)).next(),
+            std::env::current_dir().ok(),
+            &unit.path,
+            &unit.build,
+            flags,
+            suffix
+        )
+    );
+    let clang = Invocation::new(program, unit, flags)?;
+    let is_native = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+    let before: Vec<&str> = DEFAULTS.into_iter().chain((!is_native).then_some("--target=x86_64-linux-gnu")).collect();
+    // This is every byte that the compiler will read, comments and all.
+    let included = || {
+        let text = clang.run(&before, &["-E", "-frewrite-includes", "-O0"], ADVICE).ok()?;
+        let text = String::from_utf8(text)
+            .ok()
+            .filter(|text| !has_embed(text) && unit.path.extension().is_some_and(|own| own == "c"))?;
+        Some(identity + &text.replace(clang.headers.path().to_str()?, ""))
+    };
+    let entry = Entry::new(included);
+    if let Some(cached) = entry.as_ref().and_then(Entry::load) {
+        return Ok(cached);
+    }
+    let translation = Translation::from_llvm(
+        &format!("{} (LLVM)", unit.path.display()),
+        &clang.run(&before, &TEXT, ADVICE)?,
+        suffix,
+    )?;
+    entry.inspect(|entry| entry.store(&translation));
+    Ok(translation)
+}
+
+/// The bytes that `#embed` names are not written out with the rest.
+fn has_embed(text: &str) -> bool {
+    text.lines()
+        .any(|line| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("embed")))
+}

@@ -1,0 +1,81 @@
+//! Picks the front end for each file by its name, and runs them side by side.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::{fs, thread};
+
+use md5::{Digest, Md5};
+
+use super::c::{CCompiler, CompilerFlags, Unit};
+use super::translation::{Translation, read};
+use super::{clang, cproc, database};
+use crate::error::Error;
+use crate::source::{FileId, MAX_FILE_BYTES, Sources};
+
+fn translate_unit(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<(String, Translation), Error> {
+    let (path, name) = (&unit.path, unit.path.display().to_string());
+    let translation = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("c" | "i") => {
+            fs::File::open(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
+            match flags.compiler(unit)? {
+                CCompiler::Clang => clang::compile(unit, flags, suffix)?,
+                CCompiler::Cproc => cproc::compile(unit, flags)?,
+            }
+        }
+        Some("ll") => Translation::from_llvm(&name, &read(path)?, suffix)?,
+        _ => {
+            return Ok((
+                if name == "-" { "<stdin>".into() } else { name },
+                Translation { il: read(path)?, ..Translation::default() },
+            ));
+        }
+    };
+    Ok((format!("{name} (IL)"), translation))
+}
+
+/// The name and the IL of each file. With `is_joined`, no two of them use one private name.
+pub fn translate(
+    paths: &[PathBuf],
+    flags: &CompilerFlags,
+    is_joined: bool,
+) -> Result<Vec<(String, Translation)>, Error> {
+    let units = database::units(paths)?;
+    let (next, results) = (AtomicUsize::new(0), Vec::from_iter(units.iter().map(|_| OnceLock::new())));
+    let work = || {
+        while let at = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(unit) = units.get(at)
+        {
+            let suffix = if is_joined && at > 0 { format!(".unit{at}") } else { String::new() };
+            if results[at].get_or_init(|| translate_unit(unit, flags, &suffix)).is_err() {
+                next.store(units.len(), Ordering::Relaxed);
+            }
+        }
+    };
+    thread::scope(|scope| {
+        let cores = if units.len() > 1 { thread::available_parallelism().map_or(1, NonZero::get) } else { 1 };
+        (1..cores.min(units.len())).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+/// Adds the IL of each file, and the source files that reports may quote.
+pub fn add_files(sources: &mut Sources, paths: &[PathBuf], flags: &CompilerFlags) -> Result<Vec<FileId>, Error> {
+    let add = |(name, Translation { il, description }): (String, Translation)| {
+        let file = sources.add(name, il)?;
+        for (name, checksum) in &description.files {
+            let is_plain = || {
+                Path::new(name).metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_FILE_BYTES as u64)
+            };
+            let bytes = (sources.original(name).is_none() && is_plain()).then(|| fs::read(name).ok()).flatten();
+            if let Some(bytes) = bytes.filter(|bytes| hex::encode(Md5::digest(bytes)) == *checksum) {
+                sources.add_original(name, bytes)?;
+            }
+        }
+        sources.describe(file, Arc::new(description));
+        Ok(file)
+    };
+    translate(paths, flags, false)?.into_iter().map(add).collect()
+}

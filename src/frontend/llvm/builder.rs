@@ -1,0 +1,209 @@
+//! Writes the IL of one function.
+//!
+//! A line that starts with `#!` is a comment to `qbe`, and an instruction to qsym. Such lines check
+//! the rules of C, and the other lines never use what they compute.
+
+use std::fmt::{self, Write};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::item::{Translated, malformed};
+use super::module::Module;
+use super::types::Type;
+use crate::ir::{Class, Rule};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// One of the translator's own.
+    Temporary(u32),
+    /// A symbol, or a temporary with a name from the source, and its sigil.
+    Named(Rc<str>),
+    /// An integer, or the bits of a float.
+    Bits(u64),
+}
+
+pub const ZERO: Operand = Operand::Bits(0);
+
+impl fmt::Display for Operand {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Operand::Temporary(number) => write!(out, "%.{number}"),
+            Operand::Named(name) => out.write_str(name),
+            Operand::Bits(bits) => write!(out, "{}", *bits as i64),
+        }
+    }
+}
+
+/// An array that is a member or a row, which a pointer into it must not leave.
+#[derive(Clone)]
+pub struct Region {
+    pub start: Operand,
+    pub size: u64,
+    /// How far from the start the pointer is, if that is a constant.
+    pub offset: Option<u64>,
+    pub is_member: bool,
+}
+
+/// What the expression that made a pointer says about its target.
+#[derive(Clone, Default)]
+pub struct Target<'s> {
+    pub of: Option<Type>,
+    /// Whether something follows the target within its object, so that it cannot stand for a longer one.
+    pub is_enclosed: bool,
+    pub is_member: bool,
+    /// The outermost comes first.
+    pub regions: Vec<Region>,
+    /// For a constant address, the global and the offset.
+    pub global: Option<(&'s str, u64)>,
+}
+
+#[derive(Clone)]
+pub struct Value<'s> {
+    pub of: Type,
+    /// One for each scalar, or for each 64 bits of a wide one. Bits above an integer's width are zero.
+    pub parts: Vec<Operand>,
+    pub target: Option<Rc<Target<'s>>>,
+}
+
+impl<'s> Value<'s> {
+    pub fn new(of: Type, parts: Vec<Operand>) -> Value<'s> {
+        Value { of, parts, target: None }
+    }
+
+    /// The one part of a pointer or a narrow scalar.
+    pub fn only(&self) -> Translated<&Operand> {
+        if let [only] = &self.parts[..] { Ok(only) } else { malformed() }
+    }
+}
+
+/// The class of each part of a scalar.
+pub fn class(of: &Type) -> Class {
+    match of {
+        Type::Float(32) => Class::Single,
+        Type::Float(64) => Class::Double,
+        Type::Integer(..=32) | Type::Float(16) => Class::Word,
+        _ => Class::Long,
+    }
+}
+
+pub struct Builder<'m, 's> {
+    pub module: &'m Module<'s>,
+    pub values: FxHashMap<&'s str, Value<'s>>,
+    /// The lines that start the function, where its stack slots are made.
+    pub prologue: String,
+    /// The lines of the current block of LLVM's.
+    pub lines: String,
+    /// The label of the IL's block that is being written.
+    pub label: String,
+    is_checking: bool,
+    names: u32,
+}
+
+impl<'m, 's> Builder<'m, 's> {
+    pub fn new(module: &'m Module<'s>) -> Self {
+        let (values, prologue, lines, label) = Default::default();
+        Builder { module, values, prologue, lines, label, is_checking: false, names: 0 }
+    }
+
+    pub fn temporary(&mut self) -> Operand {
+        self.names += 1;
+        Operand::Temporary(self.names)
+    }
+
+    pub fn new_label(&mut self) -> String {
+        self.names += 1;
+        format!("@.{}", self.names)
+    }
+
+    pub fn begin_block(&mut self, label: String) {
+        writeln!(self.lines, "{label}").expect("a string takes any text");
+        self.label = label;
+    }
+
+    pub fn line(&mut self, line: fmt::Arguments) {
+        writeln!(self.lines, "{}\t{line}", if self.is_checking { "#!" } else { "" }).expect("a string takes any text");
+    }
+
+    /// Writes to the prologue.
+    pub fn early(&mut self, write: impl FnOnce(&mut Self)) {
+        std::mem::swap(&mut self.lines, &mut self.prologue);
+        write(self);
+        std::mem::swap(&mut self.lines, &mut self.prologue);
+    }
+
+    /// Writes lines that only qsym runs.
+    pub fn checking<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let was_checking = std::mem::replace(&mut self.is_checking, true);
+        let written = write(self);
+        self.is_checking = was_checking;
+        written
+    }
+
+    pub fn check(&mut self, rule: Rule, class: Class, first: &Operand, second: &Operand) {
+        let (name, class) = (rule.name(), class.letter());
+        self.checking(|own| own.line(format_args!("call ${name}({class} {first}, {class} {second})")));
+    }
+
+    /// A rule that holds where the condition is not zero.
+    pub fn require(&mut self, rule: Rule, condition: &Operand) {
+        if !matches!(condition, Operand::Bits(1..)) {
+            self.check(rule, Class::Word, condition, &ZERO);
+        }
+    }
+
+    pub fn unary(&mut self, class: Class, opcode: &str, operand: &Operand) -> Operand {
+        let result = self.temporary();
+        self.line(format_args!("{result} ={} {opcode} {operand}", class.letter()));
+        result
+    }
+
+    /// The parts of wide integers are often zero, so what is plain is worked out here.
+    pub fn binary(&mut self, class: Class, opcode: &str, first: &Operand, second: &Operand) -> Operand {
+        match (opcode, first, second) {
+            _ if class.is_float() => {}
+            ("add" | "or" | "xor", &ZERO, other) => return other.clone(),
+            ("add" | "sub" | "or" | "xor" | "shl" | "shr" | "sar", other, &ZERO) | ("mul", other, Operand::Bits(1)) => {
+                return other.clone();
+            }
+            ("and" | "mul" | "shl" | "shr" | "sar", &ZERO, _) | ("and" | "mul" | "cultl", _, &ZERO) => return ZERO,
+            _ => {}
+        }
+        let result = self.temporary();
+        self.line(format_args!("{result} ={} {opcode} {first}, {second}", class.letter()));
+        result
+    }
+
+    pub fn with_bits(&mut self, class: Class, opcode: &str, first: &Operand, bits: u64) -> Operand {
+        self.binary(class, opcode, first, &Operand::Bits(bits))
+    }
+
+    /// Memory that lasts as long as the call does.
+    pub fn scratch(&mut self, size: u64) -> Operand {
+        let address = self.temporary();
+        self.prologue += &format!("\t{address} =l alloc16 {size}\n");
+        address
+    }
+
+    /// The class of each part of a value.
+    pub fn classes(&self, of: &Type) -> Translated<Vec<Class>> {
+        let each = |(_, scalar): (u64, Type)| vec![class(&scalar); scalar.width().unwrap_or(0).div_ceil(64) as usize];
+        Ok(self.module.types.scalars(of)?.into_iter().flat_map(each).collect())
+    }
+
+    /// Branches, and joins the two values again.
+    pub fn choose(&mut self, condition: &Operand, yes: &Value, no: &Value) -> Translated<Vec<Operand>> {
+        let (classes, [then, otherwise, join]) = (self.classes(&yes.of)?, [(); 3].map(|()| self.new_label()));
+        self.line(format_args!("jnz {condition}, {then}, {otherwise}"));
+        self.begin_block(then.clone());
+        self.line(format_args!("jmp {join}"));
+        self.begin_block(otherwise.clone());
+        self.begin_block(join);
+        let phi = |((class, yes), no): ((Class, &Operand), &Operand)| {
+            let result = self.temporary();
+            self.line(format_args!("{result} ={} phi {then} {yes}, {otherwise} {no}", class.letter()));
+            result
+        };
+        Ok(classes.into_iter().zip(&yes.parts).zip(&no.parts).map(phi).collect())
+    }
+}

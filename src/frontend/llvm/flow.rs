@@ -1,0 +1,206 @@
+//! The jumps between blocks, and the phis that they feed.
+
+use std::fmt::Write;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::builder::{Builder, Operand, Value, ZERO};
+use super::constant::take_operand;
+use super::integer::Integer;
+use super::item::{Bracket, Item, Translated, clause, malformed};
+use super::names;
+use super::statement::{Block, Statement};
+use super::types::Type;
+use crate::ir::Rule;
+
+/// Up to this many cases are tried in turn, which gives the default one path. More are halved.
+const MOST_IN_TURN: usize = 16;
+
+pub fn label(name: &str) -> String {
+    format!("@{}", names::local(name))
+}
+
+/// The blocks of one function, and the edges that have been written.
+pub struct Flow<'b, 's> {
+    pub blocks: &'b [Block<'s>],
+    positions: FxHashMap<&'s str, usize>,
+    /// For each block, each label of the IL that leads there, with an input for each part of each phi.
+    edges: Vec<Vec<(String, Vec<Operand>)>>,
+    /// Those inputs, for the successors of the block that is being left.
+    inputs: FxHashMap<usize, Vec<Operand>>,
+}
+
+impl<'b, 's> Flow<'b, 's> {
+    pub fn new(blocks: &'b [Block<'s>]) -> Self {
+        let positions = blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
+        Flow { blocks, positions, edges: vec![Vec::new(); blocks.len()], inputs: FxHashMap::default() }
+    }
+
+    /// The blocks that can be reached, each after one that leads to it, and so after those that define its operands.
+    pub fn order(&self) -> Vec<usize> {
+        let (mut order, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![0]);
+        while let Some(position) = pending.pop() {
+            if seen.insert(position) {
+                order.push(position);
+                pending.extend(
+                    self.blocks[position].successors().iter().rev().filter_map(|label| self.positions.get(label)),
+                );
+            }
+        }
+        order
+    }
+
+    pub fn is_entered(&self, position: usize) -> bool {
+        position == 0 || !self.edges[position].is_empty()
+    }
+
+    /// The lines that give each of a block's `results` its input.
+    pub fn phis(&self, position: usize, results: &[(Operand, char)]) -> String {
+        let mut lines = String::new();
+        for (number, (result, class)) in results.iter().enumerate() {
+            let input =
+                |(from, inputs): &(String, Vec<Operand>)| format!("{from} {}", inputs.get(number).unwrap_or(&ZERO));
+            let inputs: Vec<String> = self.edges[position].iter().map(input).collect();
+            writeln!(lines, "\t{result} ={class} phi {}", inputs.join(", ")).expect("a string takes any text");
+        }
+        lines
+    }
+
+    /// Works out what the phis of each successor take from this block.
+    fn prepare(&mut self, builder: &mut Builder<'_, 's>, from: &Block<'s>) -> Translated<()> {
+        self.inputs.clear();
+        for successor in from.successors() {
+            let (position, mut inputs) =
+                (*self.positions.get(successor).filter(|&&at| at > 0).map_or_else(malformed, Ok)?, Vec::new());
+            for phi in self.blocks[position].statements.iter().filter(|statement| statement.opcode == "phi") {
+                let of = builder.module.types.of(clause(&phi.clauses, 0)?)?;
+                let input = phi.clauses.iter().find_map(|clause| match clause.last() {
+                    Some(Item::Group(Bracket::Square, pair)) if pair.last()?[..] == [Item::Local(from.label)] => {
+                        Some(&pair[0][..])
+                    }
+                    _ => None,
+                });
+                inputs.extend(match input.map_or_else(malformed, Ok)? {
+                    [Item::Word("poison")] => builder.zeros(&of)?.parts,
+                    mut input => builder.value(&of, take_operand(&mut input)?)?.parts,
+                });
+            }
+            self.inputs.insert(position, inputs);
+        }
+        Ok(())
+    }
+
+    /// Notes an edge from the IL's current block, and gives the label to jump to.
+    fn edge(&mut self, builder: &Builder, to: &str) -> String {
+        let position = self.positions[to];
+        if self.edges[position].last().is_none_or(|(from, _)| *from != builder.label) {
+            self.edges[position].push((builder.label.clone(), self.inputs[&position].clone()));
+        }
+        label(to)
+    }
+
+    /// `br`, `switch` or `indirectbr`, at the end of a block of `function`.
+    pub fn jump(
+        &mut self,
+        builder: &mut Builder<'_, 's>,
+        function: &'s str,
+        block: &Block<'s>,
+        last: &Statement<'s>,
+    ) -> Translated<()> {
+        self.prepare(builder, block)?;
+        let successors = block.successors();
+        if let ("br", [to]) = (last.opcode, &successors[..]) {
+            let to = self.edge(builder, to);
+            builder.line(format_args!("jmp {to}"));
+            return Ok(());
+        }
+        let tested: Value = builder.typed(clause(&last.clauses, 0)?)?;
+        let (mut cases, default) = match (last.opcode, &successors[..], clause(&last.clauses, 1)?.last()) {
+            ("br", &[yes, no], _) if tested.of == Type::Integer(1) => {
+                let [yes, no] = [yes, no].map(|to| self.edge(builder, to));
+                builder.line(format_args!("jnz {}, {yes}, {no}", tested.parts[0]));
+                return Ok(());
+            }
+            // Each clause of the list but the last ends in the value of a case.
+            ("switch", [default, targets @ ..], Some(Item::Group(_, list))) => {
+                let value =
+                    |clause: &Vec<Item<'s>>| Integer::of(&builder.typed(&clause[clause.len().saturating_sub(2)..])?);
+                let values = list.iter().take(targets.len()).map(value).collect::<Translated<Vec<_>>>()?;
+                (Vec::from_iter(values.into_iter().zip(targets.iter().copied())), Some(*default))
+            }
+            ("indirectbr", targets, _) => {
+                let case =
+                    |&target: &&'s str| (Integer::constant(64, builder.module.label_address(function, target)), target);
+                (targets.iter().map(case).collect(), None)
+            }
+            _ => return malformed(),
+        };
+        let tested = Integer::of(&tested)?;
+        if cases.iter().any(|(value, _)| value.width != tested.width) {
+            return malformed();
+        }
+        if cases.len() > MOST_IN_TURN {
+            let bits = |limb: &Operand| if let Operand::Bits(bits) = limb { *bits } else { 0 };
+            cases.sort_by_cached_key(|(value, _)| Vec::from_iter(value.limbs.iter().rev().map(bits)));
+        }
+        self.dispatch(builder, &tested, &cases, default, cases.len() > MOST_IN_TURN)
+    }
+
+    fn dispatch(
+        &mut self,
+        builder: &mut Builder,
+        tested: &Integer,
+        cases: &[(Integer, &str)],
+        default: Option<&str>,
+        halves: bool,
+    ) -> Translated<()> {
+        if halves && cases.len() > 3 {
+            let ((low, high), [below, above]) =
+                (cases.split_at(cases.len() / 2), [(); 2].map(|()| builder.new_label()));
+            let is_below = builder.compare("ult", tested, &high[0].0)?;
+            builder.line(format_args!("jnz {is_below}, {below}, {above}"));
+            return [(below, low), (above, high)].into_iter().try_for_each(|(label, half)| {
+                builder.begin_block(label);
+                self.dispatch(builder, tested, half, default, true)
+            });
+        }
+        for (value, target) in cases {
+            let (matches, next) = (builder.compare("eq", tested, value)?, builder.new_label());
+            builder.line(format_args!("jnz {matches}, {}, {next}", self.edge(builder, target)));
+            builder.begin_block(next);
+        }
+        match default {
+            Some(default) => builder.line(format_args!("jmp {}", self.edge(builder, default))),
+            None => {
+                builder.require(Rule::Label, &ZERO);
+                builder.line(format_args!("hlt"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// LLVM's `shl` does not say whether C's shift was signed, so clang is asked to guard the signed
+/// ones. This takes each guard out again, and marks its shift `nsw`.
+pub fn mark_signed_shifts(blocks: &mut [Block]) {
+    let positions: FxHashMap<&str, usize> =
+        blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
+    let sides = |block: &Block| match (block.statements.last(), &block.successors()[..]) {
+        (Some(last), [yes, no]) if last.is_instrumentation => Some((*positions.get(yes)?, *positions.get(no)?)),
+        _ => None,
+    };
+    for before in 0..blocks.len() {
+        if let Some((guard, join)) = sides(&blocks[before])
+            && blocks[guard].successors() == [blocks[join].label]
+            && [guard, join].iter().flat_map(|&at| &blocks[at].statements).all(|statement| statement.is_instrumentation)
+            && let Some((after, _)) = sides(&blocks[join])
+        {
+            let clauses = vec![vec![Item::Word("label"), Item::Local(blocks[after].label)]];
+            blocks[before].statements.pop();
+            blocks[before].statements.push(Statement { opcode: "br", clauses, ..Statement::default() });
+            if let Some(shift) = blocks[after].statements.first_mut().filter(|first| first.opcode == "shl") {
+                shift.clauses.iter_mut().take(1).for_each(|first| first.insert(0, Item::Word("nsw")));
+            }
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! The instructions that stay within their block, and their operands.
+
+use std::rc::Rc;
+
+use super::abi::Passing;
+use super::builder::{Builder, Operand, Target, Value, ZERO};
+use super::constant::{Constant, Written, take_operand};
+use super::data::elements;
+use super::integer::Integer;
+use super::item::{Bracket, Clause, Item, Translated, clause, has_word, malformed};
+use super::module::Definition;
+use super::types::{Parts, Type};
+use crate::ir::Class::Long;
+
+fn void<'s>() -> Value<'s> {
+    Value::new(Type::Void, Vec::new())
+}
+
+/// The last word before the type, such as a comparison's predicate.
+fn predicate<'s>(items: &[Item<'s>], known: impl Fn(&str) -> bool) -> Translated<&'s str> {
+    items
+        .iter()
+        .find_map(|item| if let Item::Word(word) = item { Some(*word).filter(|word| known(word)) } else { None })
+        .map_or_else(malformed, Ok)
+}
+
+impl<'s> Builder<'_, 's> {
+    pub fn zeros(&self, of: &Type) -> Translated<Value<'s>> {
+        Ok(Value::new(of.clone(), vec![ZERO; self.classes(of)?.len()]))
+    }
+
+    /// The operand after a type.
+    pub fn typed(&mut self, mut items: &[Item<'s>]) -> Translated<Value<'s>> {
+        let of = self.module.types.take(&mut items)?;
+        self.value(&of, take_operand(&mut items)?)
+    }
+
+    pub fn value(&mut self, of: &Type, written: Written<'_, 's>) -> Translated<Value<'s>> {
+        match written {
+            Written::Item(Item::Local(name)) => match self.values.get(name) {
+                Some(value) if value.of == *of => Ok(value.clone()),
+                Some(_) => malformed(),
+                // What should have made it was a gap, so no path gets here.
+                None => self.zeros(of),
+            },
+            Written::Item(Item::Word("poison")) if of.parts().is_none() => {
+                Err("a constant expression that C leaves undefined".into())
+            }
+            Written::Item(Item::Word("zeroinitializer" | "undef" | "poison")) => self.zeros(of),
+            _ if of.parts().is_some() => {
+                let parts = elements(written, of)?.into_iter().map(|element| match &element[..] {
+                    [.., Item::Word("poison")] => self.zeros(&self.module.types.of(element)?),
+                    _ => self.typed(element),
+                });
+                let parts = parts.collect::<Translated<Vec<_>>>()?.into_iter().flat_map(|value| value.parts).collect();
+                self.fitted(of, parts)
+            }
+            _ => match (self.module.constant(of, written), written) {
+                (Ok(Constant { base: None, limbs }), _) => {
+                    Ok(Value::new(of.clone(), limbs.into_iter().map(Operand::Bits).collect()))
+                }
+                (Ok(Constant { base: Some(name), limbs }), _) => {
+                    let address = self.with_bits(Long, "add", &Operand::Named(self.module.symbol(name)), limbs[0]);
+                    let target = Rc::new(Target { global: Some((name, limbs[0])), ..Target::default() });
+                    Ok(Value { of: of.clone(), parts: vec![address], target: Some(target) })
+                }
+                (Err(_), Written::Expression(operator, flags, [first, rest @ ..])) => {
+                    let value = self.instruction(operator, &[&[[flags, first].concat()], rest].concat())?;
+                    if value.of == *of { Ok(value) } else { malformed() }
+                }
+                (Err(why), _) => Err(why),
+            },
+        }
+    }
+
+    fn fitted(&self, of: &Type, parts: Vec<Operand>) -> Translated<Value<'s>> {
+        if parts.len() == self.classes(of)?.len() { Ok(Value::new(of.clone(), parts)) } else { malformed() }
+    }
+
+    /// Two operands, of which the second may leave out the type.
+    fn pair(&mut self, clauses: &[Clause<'s>]) -> Translated<[Value<'s>; 2]> {
+        let (first, mut second) = (self.typed(clause(clauses, 0)?)?, clause(clauses, 1)?);
+        if second.len() > 1
+            && matches!(second[0], Item::Word(word) if word == "ptr" || word.strip_prefix('i').is_some_and(|width| width.parse::<u32>().is_ok()))
+        {
+            self.module.types.take(&mut second)?;
+        }
+        let second = self.value(&first.of, take_operand(&mut second)?)?;
+        Ok([first, second])
+    }
+
+    /// Also serves for constant expressions that the linker cannot work out.
+    pub fn instruction(&mut self, opcode: &str, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
+        let (first, types) = (clause(clauses, 0)?, &self.module.types);
+        let value = match opcode {
+            "load" => {
+                let (of, pointer) = (types.of(first)?, self.typed(clause(clauses, 1)?)?);
+                let address = self.checked_address(&pointer)?;
+                self.load(&of, &address)?
+            }
+            "store" => {
+                let (value, pointer) = (self.typed(first)?, self.typed(clause(clauses, 1)?)?);
+                let address = self.checked_address(&pointer)?;
+                self.store(&value, &address).map(|()| void())?
+            }
+            "getelementptr" => {
+                let operands =
+                    clauses[1..].iter().map(|operand| self.typed(operand)).collect::<Translated<Vec<_>>>()?;
+                let Some((base, indices)) = operands.split_first() else { return malformed() };
+                self.element_address(&types.of(first)?, base, indices)?
+            }
+            "call" | "tail" | "notail" | "musttail" => self.call_instruction(first)?,
+            "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
+            | "ashr" => {
+                let operands = self.pair(clauses)?;
+                self.each_lane(&operands, None, |own, lanes| {
+                    let (a, b) = (own.integer(&lanes[0])?, own.integer(&lanes[1])?);
+                    own.check_arithmetic(opcode, has_word(first, "nsw"), &a, &b)?;
+                    own.arithmetic(opcode, &a, &b).map(Integer::value)
+                })?
+            }
+            "fadd" | "fsub" | "fmul" | "fdiv" | "frem" => {
+                let operands = self.pair(clauses)?;
+                self.each_lane(&operands, None, |own, lanes| own.float_arithmetic(opcode, &lanes[0], &lanes[1]))?
+            }
+            "fneg" => {
+                let operand = self.typed(first)?;
+                self.each_lane(&[operand], None, |own, lanes| own.change_sign("xor", &lanes[0]))?
+            }
+            "icmp" | "fcmp" => {
+                let test = predicate(first, |word| matches!(word.len(), 2 | 3) && !["nsz", "afn"].contains(&word))?;
+                let operands = self.pair(clauses)?;
+                self.each_lane(&operands, Some(&Type::Integer(1)), |own, lanes| {
+                    let holds = match opcode {
+                        "icmp" => own.compare(test, &own.integer(&lanes[0])?, &own.integer(&lanes[1])?)?,
+                        _ => own.compare_floats(test, &lanes[0], &lanes[1])?,
+                    };
+                    Ok(Value::new(Type::Integer(1), vec![holds]))
+                })?
+            }
+            "select" => {
+                let [condition, yes, no] = [0, 1, 2].map(|position| self.typed(clause(clauses, position)?));
+                let (condition, yes, no) = (condition?, yes?, no?);
+                let pick = |own: &mut Self, lanes: &[Value<'s>]| {
+                    own.choose(lanes[2].only()?, &lanes[0], &lanes[1]).and_then(|parts| own.fitted(&lanes[0].of, parts))
+                };
+                if condition.of.parts().is_some() {
+                    self.each_lane(&[yes, no, condition], None, pick)?
+                } else {
+                    pick(self, &[yes, no, condition])?
+                }
+            }
+            "freeze" => self.typed(first)?,
+            "fence" => void(),
+            "extractvalue" | "insertvalue" => self.part_instruction(opcode == "insertvalue", clauses)?,
+            "extractelement" | "insertelement" | "shufflevector" => self.lane_instruction(opcode, clauses)?,
+            "atomicrmw" | "cmpxchg" => self.atomic(opcode, clauses)?,
+            _ if let Some(at) = first.iter().position(|item| *item == Item::Word("to")) => {
+                let (value, to) = (self.typed(&first[..at])?, types.of(&first[at..])?);
+                match to.parts() {
+                    Some(Parts::Vector(lane, _)) if opcode != "bitcast" => {
+                        self.each_lane(&[value], Some(lane), |own, lanes| own.cast(opcode, &lanes[0], lane))?
+                    }
+                    _ => self.cast(opcode, &value, &to)?,
+                }
+            }
+            _ => return Err(format!("the instruction `{opcode}`")),
+        };
+        Ok(Value { target: value.target, ..self.fitted(&value.of, value.parts)? })
+    }
+
+    fn integer(&self, value: &Value) -> Translated<Integer> {
+        if let Type::Float(_) = value.of { malformed() } else { Integer::of(value) }
+    }
+
+    fn cast(&mut self, opcode: &str, value: &Value<'s>, to: &Type) -> Translated<Value<'s>> {
+        let bits = match opcode {
+            "bitcast" | "addrspacecast" if value.of == *to => return Ok(value.clone()),
+            "bitcast" if value.of.parts().is_some() || to.parts().is_some() => {
+                let address = self.spill(value)?;
+                return self.load(to, &address);
+            }
+            "bitcast" => self.bits(value)?,
+            "trunc" | "zext" | "sext" | "ptrtoint" | "ptrtoaddr" | "inttoptr" => {
+                self.resize(&self.integer(value)?, to.width()?, opcode == "sext")
+            }
+            "fptosi" | "fptoui" => self.float_to_integer(value, opcode == "fptosi", to.width()?)?,
+            "sitofp" | "uitofp" => return self.integer_to_float(&self.integer(value)?, opcode == "sitofp", to),
+            "fpext" | "fptrunc" => return self.resize_float(value, to),
+            _ => return Err(format!("the instruction `{opcode}`")),
+        };
+        self.with_type(bits, to)
+    }
+
+    /// `extractvalue` and `insertvalue`.
+    fn part_instruction(&mut self, inserts: bool, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
+        let (mut whole, types) = (self.typed(&clauses[0])?, &self.module.types);
+        let (mut of, mut first) = (&whole.of, 0);
+        for index in clauses.iter().skip(1 + usize::from(inserts)) {
+            let index =
+                index[0].number().filter(|&index| index < whole.parts.len() as u64).map_or_else(malformed, Ok)?;
+            first += (0..index)
+                .map(|earlier| Ok(self.classes(types.part(of, earlier)?.1)?.len()))
+                .sum::<Translated<usize>>()?;
+            of = types.part(of, index)?.1;
+        }
+        let (of, end) = (of.clone(), first + self.classes(of)?.len());
+        let own = whole.parts.get(first..end).map_or_else(malformed, |own| Ok(own.to_vec()))?;
+        if !inserts {
+            return Ok(Value::new(of, own));
+        }
+        whole.parts.splice(first..end, self.typed(clause(clauses, 1)?)?.parts);
+        Ok(whole)
+    }
+
+    /// There is one thread, so these are a load and a store.
+    fn atomic(&mut self, opcode: &str, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
+        let (pointer, operand) = (self.typed(&clauses[0])?, self.typed(clause(clauses, 1)?)?);
+        let address = self.checked_address(&pointer)?;
+        let old = self.load(&operand.of, &address)?;
+        let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
+        if opcode == "cmpxchg" {
+            let (new, matches) = (self.typed(clause(clauses, 2)?)?, self.compare("eq", &a, &b)?);
+            let parts = self.choose(&matches, &new, &old)?;
+            self.store(&Value::new(old.of.clone(), parts), &address)?;
+            return Ok(Value::new(self.module.types.flagged(&old.of)?, [old.parts, vec![matches]].concat()));
+        }
+        let new = match predicate(&clauses[0], |word| word != "volatile")? {
+            "xchg" => operand,
+            name @ ("fadd" | "fsub") => self.float_arithmetic(name, &old, &operand)?,
+            "nand" => {
+                let (both, ones) =
+                    (self.arithmetic("and", &a, &b)?, self.resize(&Integer::constant(1, 1), a.width, true));
+                self.arithmetic("xor", &both, &ones)?.value()
+            }
+            name @ ("max" | "min") => self.intrinsic(&format!("s{name}"), &old.of, &[old.clone(), operand])?,
+            name @ ("umax" | "umin") => self.intrinsic(name, &old.of, &[old.clone(), operand])?,
+            name => self.arithmetic(name, &a, &b)?.value(),
+        };
+        self.store(&new, &address).map(|()| old)
+    }
+
+    fn call_instruction(&mut self, mut items: &[Item<'s>]) -> Translated<Value<'s>> {
+        let (result, fixed) = match self.module.types.take(&mut items)? {
+            Type::Function(result, fixed) => (Type::clone(&result), fixed),
+            result => (result, None),
+        };
+        if has_word(items, "asm") {
+            // A barrier to the compiler does nothing when it runs.
+            let is_empty = items.iter().find(|item| matches!(item, Item::Text(_))) == Some(&Item::Text(""));
+            return if is_empty && result == Type::Void { Ok(void()) } else { Err("inline assembly".into()) };
+        }
+        let callee = take_operand(&mut items)?;
+        let [Item::Group(Bracket::Round, list), ..] = items else { return malformed() };
+        let name = if let Written::Item(Item::Global(name)) = callee { name } else { "" };
+        let values = list.iter().map(|argument| self.typed(argument)).collect::<Translated<Vec<_>>>()?;
+        if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            return self.intrinsic(intrinsic, &result, &values);
+        }
+        let passings = list.iter().map(|argument| self.passing(argument)).collect::<Translated<Vec<Passing>>>()?;
+        let (callee, arguments) =
+            (self.value(&Type::Pointer, callee)?, Vec::from_iter(values.iter().cloned().zip(passings)));
+        let is_library = self.module.globals.get(name).is_some_and(|global| global.definition == Definition::Elsewhere);
+        self.within_members(if is_library { name } else { "" }, &values, |own| {
+            own.call(callee.only()?, &result, &arguments, fixed)
+        })
+    }
+}

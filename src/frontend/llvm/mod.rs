@@ -1,0 +1,28 @@
+//! Translates the LLVM text that clang writes for C at `-O0` into IL.
+//!
+//! An instruction that cannot be translated becomes a gap, which matters only on a path that gets there.
+
+mod abi;
+mod bounds;
+mod builder;
+mod constant;
+mod data;
+mod describe;
+mod float;
+mod flow;
+mod function;
+mod instruction;
+mod integer;
+mod intrinsic;
+mod item;
+mod lexer;
+mod memory;
+mod metadata;
+mod module;
+mod names;
+mod statement;
+mod types;
+mod unit;
+mod vector;
+
+pub use unit::translate;

@@ -1,0 +1,121 @@
+//! Reads the body of a function into blocks of statements.
+
+use super::item::{Clause, Item, Translated, after};
+use super::lexer::tokens;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/llvm.rs"
+);
+
+pub fn parse(text: &str) -> Translated<Vec<Clause<'_>>> {
+    grammar::ClausesParser::new().parse(tokens(text)).map_err(|error| match error {
+        lalrpop_util::ParseError::User { error } => error,
+        _ => "a stray bracket or comma".into(),
+    })
+}
+
+#[derive(Default)]
+pub struct Statement<'s> {
+    pub result: Option<&'s str>,
+    pub opcode: &'s str,
+    /// All after the opcode, without the metadata.
+    pub clauses: Vec<Clause<'s>>,
+    /// The node of its place in the source.
+    pub location: Option<&'s str>,
+    /// Whether a sanitizer added it.
+    pub is_instrumentation: bool,
+}
+
+pub struct Block<'s> {
+    pub label: &'s str,
+    pub statements: Vec<Statement<'s>>,
+}
+
+/// A switch is the one statement that takes several lines.
+fn statement_texts(mut body: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line_end = |from: usize| body[from..].find('\n').map_or(body.len(), |at| from + at + 1);
+        let mut end = line_end(0);
+        if body[..end].trim_end().ends_with('[') {
+            end = line_end(body[end..].find(']').map_or(body.len(), |at| end + at));
+        }
+        let text;
+        (text, body) = body.split_at(end);
+        (end > 0).then_some(text)
+    })
+}
+
+/// `entry` is the label of the first block, if the text gives it none.
+pub fn blocks<'s>(body: &'s str, entry: &'s str) -> Vec<Block<'s>> {
+    let mut blocks = vec![Block { label: entry, statements: Vec::new() }];
+    for text in statement_texts(body) {
+        let mut clauses = parse(text).unwrap_or_else(|_| vec![vec![Item::Word("unreadable")]]);
+        let (result, opcode, skipped) = match clauses.first().map_or(&[][..], Vec::as_slice) {
+            [] => continue,
+            [Item::Key(label)] => {
+                blocks.pop_if(|block| block.statements.is_empty());
+                blocks.push(Block { label, statements: Vec::new() });
+                continue;
+            }
+            [Item::Local(result), Item::Word("="), Item::Word(opcode), ..] => (Some(*result), *opcode, 3),
+            [Item::Word(opcode), ..] => (None, *opcode, 1),
+            _ => (None, "unreadable", 0),
+        };
+        clauses[0].drain(..skipped);
+        let mut statement = Statement { result, opcode, ..Statement::default() };
+        while let Some(attachment) = clauses.pop_if(|clause| matches!(clause[..], [Item::Metadata(_), ..])) {
+            match attachment[..] {
+                [Item::Metadata("dbg"), Item::Metadata(node)] => statement.location = Some(node),
+                [Item::Metadata("nosanitize"), ..] => statement.is_instrumentation = true,
+                _ => {}
+            }
+        }
+        blocks.last_mut().expect("there is always one").statements.push(Statement { clauses, ..statement });
+    }
+    blocks
+}
+
+impl<'s> Statement<'s> {
+    /// The name that follows a statement's type, which for a direct call is its callee.
+    pub fn global(&self) -> Option<&'s str> {
+        self.clauses.first()?.iter().find_map(|item| if let Item::Global(name) = item { Some(*name) } else { None })
+    }
+
+    /// The address, the variable's node and the place's node, if this declares a variable.
+    pub fn declaration(&self) -> Option<(&'s str, &'s str, &'s str)> {
+        if self.opcode != "#dbg_declare" && (self.opcode, self.global()) != ("call", Some("llvm.dbg.declare")) {
+            return None;
+        }
+        let Item::Group(_, arguments) = self.clauses.first()?.last()? else { return None };
+        let last = |position: usize| arguments.get(position)?.last();
+        let place = if let Some(Item::Metadata(place)) = last(3) { place } else { self.location? };
+        let (Item::Local(address), Item::Metadata(variable)) = (last(0)?, last(1)?) else { return None };
+        Some((address, variable, place))
+    }
+}
+
+impl<'s> Block<'s> {
+    /// The labels that its last statement names, in order.
+    pub fn successors(&self) -> Vec<&'s str> {
+        fn collect<'s>(clauses: &[Clause<'s>], labels: &mut Vec<&'s str>) {
+            for pair in clauses.iter().flat_map(|clause| clause.windows(2)) {
+                match (after(pair, "label"), &pair[1]) {
+                    (Some(Item::Local(label)), _) => labels.push(label),
+                    (_, Item::Group(_, inner)) => collect(inner, labels),
+                    _ => {}
+                }
+            }
+        }
+        let mut labels = Vec::new();
+        let clauses = self.statements.last().map_or(&[][..], |last| &last.clauses);
+        collect(clauses, &mut labels);
+        if let [_, list] = clauses
+            && let [Item::Group(_, inner)] = &list[..]
+        {
+            collect(inner, &mut labels);
+        }
+        labels
+    }
+}

@@ -1,0 +1,72 @@
+//! One file of LLVM's text, from its exported definitions to all that they mention.
+
+use std::collections::BTreeMap;
+
+use super::constant::{Constant, Written};
+use super::describe::TypeTable;
+use super::function::{self, subprogram};
+use super::item::Item;
+use super::module::{Definition, Module, Refusal};
+use super::names;
+use super::types::Type;
+use crate::source::description::Description;
+
+/// The IL, and what it leaves unsaid. `suffix` goes after each private name.
+pub fn translate(source: &str, suffix: &str) -> Result<(String, Description), Refusal> {
+    let module = Module::index(source, suffix)?;
+    let (mut description, mut types) =
+        (Description { has_checks: true, ..Description::default() }, TypeTable::default());
+    let units = module.metadata.node("llvm.dbg.cu").and_then(|list| list.entries().pop()?);
+    let main_file = units.and_then(|unit| module.metadata.file(unit)).map(|(path, _)| path);
+    for (&name, global) in &module.globals {
+        // A static function may be named as the entry, unless it is a header's.
+        let is_own =
+            || subprogram(global).and_then(|node| module.metadata.file(node)).map(|(path, _)| path) == main_file;
+        let is_root = match global.definition {
+            Definition::Function(_) => !global.is_private() || is_own(),
+            Definition::Data => {
+                !global.is_private()
+                    || name.starts_with("llvm.global_")
+                    || global.clauses.iter().any(|clause| clause[0] == Item::Word("section"))
+            }
+            Definition::Alias | Definition::Elsewhere => false,
+        };
+        if is_root && !name.ends_with(".used") && name != "llvm.global.annotations" {
+            module.symbol(name);
+        }
+        description.weak.extend(global.is_weak().then(|| module.link_name(name)));
+        if global.definition == Definition::Alias
+            && !global.is_private()
+            && let Ok(Constant { base: Some(target), limbs }) =
+                module.constant(&Type::Pointer, Written::Item(&Item::Global(name)))
+            && limbs == [0]
+        {
+            module.symbol(target);
+            description.aliases.push((module.link_name(name), module.link_name(target)));
+        }
+    }
+    // What cannot be translated stays undefined, which is a gap where it is used.
+    let (mut data, mut functions) = (BTreeMap::new(), BTreeMap::new());
+    while let Some(name) = { module.wanted.borrow_mut().pop() } {
+        let Some((position, _, global)) = module.globals.get_full(name) else { continue };
+        match global.definition {
+            Definition::Data => data.extend(module.data(name, global).map(|text| (position, text))),
+            Definition::Function(body) => functions.extend(
+                function::translate(&module, name, body, &mut types).map(|function| (position, (name, function))),
+            ),
+            Definition::Alias | Definition::Elsewhere => {}
+        }
+    }
+    let mut text: String = module.helpers.take().into_iter().chain(data.into_values()).collect();
+    for (name, function) in functions.into_values() {
+        text += "\n";
+        if let Some((path, checksum)) = function.file {
+            text += &format!("dbgfile {}\n", names::string(path.as_bytes()));
+            description.files.extend(checksum.map(|checksum| (path, checksum)));
+        }
+        text += &function.text;
+        description.signatures.extend(function.signature.map(|signature| (module.link_name(name), signature)));
+    }
+    description.types = types.finish(&module.metadata);
+    Ok((text, description))
+}

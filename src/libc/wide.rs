@@ -1,0 +1,128 @@
+//! Arithmetic that QBE lacks, which translated C calls for: `long double`, and the division and
+//! conversion of 128-bit integers. It is exact, and needs operands that have few possible values.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
+use rustc_apfloat::{Float, FloatConvert, Round};
+
+use super::{Arguments, each_value, returns};
+use crate::machine::{CallResult, FaultKind, FunctionModel, Machine, OrEnd, Passed, Returned};
+use crate::memory::{Background, Content};
+use crate::term::{Op, Term};
+
+/// Of up to two operands, each passed as two longs or as one float.
+type Operation = fn(u128, u128) -> u128;
+
+fn extended(bits: u128) -> Extended {
+    Extended::from_bits(bits & ((1 << 80) - 1))
+}
+
+fn convert<From: FloatConvert<To>, To: Float>(value: From) -> u128 {
+    value.convert(&mut false).value.to_bits()
+}
+
+fn rounded(bits: u128, direction: Round) -> u128 {
+    extended(bits).round_to_integral(direction).value.to_bits()
+}
+
+/// The operation, and whether its result is a pair of longs.
+fn operation(name: &str) -> Option<(Operation, bool)> {
+    let paired: Operation = match name {
+        "__qsym_x87_add" => |a, b| (extended(a) + extended(b)).value.to_bits(),
+        "__qsym_x87_sub" => |a, b| (extended(a) - extended(b)).value.to_bits(),
+        "__qsym_x87_mul" => |a, b| (extended(a) * extended(b)).value.to_bits(),
+        "__qsym_x87_div" => |a, b| (extended(a) / extended(b)).value.to_bits(),
+        "__qsym_x87_rem" | "fmodl" => |a, b| extended(a).c_fmod(extended(b)).value.to_bits(),
+        "__qsym_x87_compare" => {
+            |a, b| extended(a).partial_cmp(&extended(b)).map_or(0, |order| 1 << (order as i8 - Ordering::Less as i8))
+        }
+        "__qsym_x87_from32" => |a, _| convert::<_, Extended>(Single::from_bits(a)),
+        "__qsym_x87_from64" => |a, _| convert::<_, Extended>(Double::from_bits(a)),
+        "__qsym_x87_to32" => |a, _| convert::<_, Single>(extended(a)),
+        "__qsym_x87_to64" => |a, _| convert::<_, Double>(extended(a)),
+        "__qsym_x87_from_s" => |a, _| Extended::from_i128(a as i128).value.to_bits(),
+        "__qsym_x87_from_u" => |a, _| Extended::from_u128(a).value.to_bits(),
+        "__qsym_x87_to_s" => |a, _| extended(a).to_i128(128).value as u128,
+        "__qsym_x87_to_u" => |a, _| extended(a).to_u128(128).value,
+        "fabsl" => |a, _| extended(a).abs().to_bits(),
+        "copysignl" => |a, b| extended(a).copy_sign(extended(b)).to_bits(),
+        "floorl" => |a, _| rounded(a, Round::TowardNegative),
+        "ceill" => |a, _| rounded(a, Round::TowardPositive),
+        "truncl" => |a, _| rounded(a, Round::TowardZero),
+        "roundl" => |a, _| rounded(a, Round::NearestTiesToAway),
+        "rintl" | "nearbyintl" => |a, _| rounded(a, Round::NearestTiesToEven),
+        "ldexpl" | "scalbnl" => |a, b| extended(a).scalbn((b as i32).clamp(-40_000, 40_000)).to_bits(),
+        "__fixsfti" => |a, _| f32::from_bits(a as u32) as i128 as u128,
+        "__fixdfti" => |a, _| f64::from_bits(a as u64) as i128 as u128,
+        "__fixunssfti" => |a, _| f32::from_bits(a as u32) as u128,
+        "__fixunsdfti" => |a, _| f64::from_bits(a as u64) as u128,
+        "__floattisf" => return Some((|a, _| (a as i128 as f32).to_bits().into(), false)),
+        "__floattidf" => return Some((|a, _| (a as i128 as f64).to_bits().into(), false)),
+        "__floatuntisf" => return Some((|a, _| (a as f32).to_bits().into(), false)),
+        "__floatuntidf" => return Some((|a, _| (a as f64).to_bits().into(), false)),
+        _ => return None,
+    };
+    Some((paired, true))
+}
+
+pub fn find(name: &str) -> Option<FunctionModel> {
+    if let Some(at) = ["__udivti3", "__umodti3", "__divti3", "__modti3"].iter().position(|own| *own == name) {
+        return Some(Arc::new(move |machine: &mut Machine, passed: &[Passed]| {
+            divide(machine, Arguments(passed), at >= 2, at % 2 == 1)
+        }));
+    }
+    let (operation, is_paired) = operation(name)?;
+    Some(Arc::new(move |machine: &mut Machine, passed: &[Passed]| {
+        let [a, b] = operands(machine, Arguments(passed))?;
+        let result = operation(a, b);
+        if is_paired { return_pair(machine, halves(result)) } else { returns(Term::long(result as u64)) }
+    }))
+}
+
+fn operands(machine: &mut Machine, arguments: Arguments) -> OrEnd<[u128; 2]> {
+    let mut operands = [0; 2];
+    for position in 0..arguments.0.len().min(4) {
+        let word = arguments.integer(machine, position, 64)?;
+        let bits = each_value(machine, word, || "arithmetic of more than 64 bits on an input".into())?;
+        operands[position / 2] |= u128::from(bits) << (64 * (position % 2));
+    }
+    Ok(operands)
+}
+
+fn halves(bits: u128) -> [Term; 2] {
+    [bits as u64, (bits >> 64) as u64].map(Term::long)
+}
+
+fn return_pair(machine: &mut Machine, [low, high]: [Term; 2]) -> OrEnd<Returned> {
+    let mut pair = Content::from(Background::Zero);
+    pair.store(machine.terms, 0, 8, low.into());
+    pair.store(machine.terms, 8, 8, high.into());
+    machine.resume(CallResult::Aggregate(pair)).map(|()| Returned::Elsewhere)
+}
+
+fn divide(machine: &mut Machine, arguments: Arguments, signed: bool, wants_remainder: bool) -> OrEnd<Returned> {
+    let terms = machine.terms;
+    let mut word = |position: usize| arguments.integer(machine, position, 64);
+    let (a, a_high, b, b_high) = (word(0)?, word(1)?, word(2)?, word(3)?);
+    machine.require(terms.nonzero(terms.or(b, b_high)), |machine| {
+        machine.fault(FaultKind::DivisionByZero, "the divisor is zero")
+    })?;
+    if machine.is_certain(terms.equals(terms.or(a_high, b_high), 0)) {
+        return return_pair(
+            machine,
+            [terms.binary(if wants_remainder { Op::URem } else { Op::UDiv }, a, b), Term::long(0)],
+        );
+    }
+    let [a, b] = operands(machine, arguments)?;
+    let result = match (signed, wants_remainder) {
+        (false, false) => Some(a / b),
+        (false, true) => Some(a % b),
+        (true, false) => (a as i128).checked_div(b as i128).map(|result| result as u128),
+        (true, true) => (a as i128).checked_rem(b as i128).map(|result| result as u128),
+    };
+    let result =
+        result.ok_or_else(|| machine.fault(FaultKind::DivisionOverflow, "the least integer is divided by -1"))?;
+    return_pair(machine, halves(result))
+}
