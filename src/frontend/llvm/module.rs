@@ -85,9 +85,11 @@ impl<'s> Module<'s> {
                 first if first == "declare" || first.starts_with('@') => {
                     module.add(line, None).map_err(|why| (why, number))?
                 }
-                first if first.starts_with('!') => drop(module.metadata.nodes.insert(&name[1..], value)),
+                first if first.starts_with('!') => {
+                    module.metadata.nodes.insert(&name[1..], value);
+                }
                 first if first.starts_with('%') => {
-                    drop(module.types.definitions.insert(name[1..].trim_matches('"'), value))
+                    module.types.definitions.insert(name[1..].trim_matches('"'), value);
                 }
                 "attributes" if value.contains(" noreturn ") => module.never_returning.extend(name.split(' ').nth(1)),
                 "target" if name == "target triple" && !value.starts_with("\"x86_64") || value.contains("-p:32:") => {
