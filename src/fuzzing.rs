@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::analysis::{self, Options};
+use crate::frontend::Translation;
 use crate::machine::FaultKind;
 use crate::output::text::{self, Style};
 use crate::output::{json_line, sarif};
@@ -47,6 +48,17 @@ function w $scan() {
 /// Parses and links, then explores the first functions a little.
 pub fn il(bytes: &[u8]) {
     if let Some(program) = link(bytes) {
+        explore(&program, &Options::default());
+    }
+}
+
+/// Translates LLVM's text, and goes on as for IL.
+pub fn llvm(bytes: &[u8]) {
+    let Ok(Translation { il, description }) = Translation::from_llvm("fuzz.ll", bytes, "", &[]) else { return };
+    let mut sources = Sources::default();
+    let file = sources.add("fuzz.ll (IL)".into(), il).expect("it is small");
+    sources.describe(file, Arc::new(description));
+    if let Ok(program) = load::link(sources, &[vec![file]]) {
         explore(&program, &Options::default());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use clap::ValueEnum;
@@ -75,8 +75,8 @@ impl<'a> Invocation<'a> {
         Ok(Invocation { program, unit, flags, headers })
     }
 
-    /// Gives what it prints. `advice` is for a compiler that is missing.
-    pub fn run(&self, before: &[impl AsRef<str>], after: &[&str], advice: &str) -> Result<Vec<u8>, Error> {
+    /// `advice` is for a compiler that is missing.
+    pub fn run(&self, before: &[impl AsRef<str>], after: &[&str], advice: &str) -> Result<Output, Error> {
         let (path, program, mut command) = (&self.unit.path, self.program.display(), Command::new(&self.program));
         command.args(before.iter().map(AsRef::as_ref)).stdin(Stdio::null());
         // A name that starts with a dash or an `@` must not become an option.
@@ -99,7 +99,7 @@ impl<'a> Invocation<'a> {
             let title = format!("{name} could not compile {}", path.display());
             return Err(Diagnostic::new(title).note(String::from_utf8_lossy(&output.stderr)).into());
         }
-        Ok(output.stdout)
+        Ok(output)
     }
 }
 

@@ -11,9 +11,12 @@ use crate::error::Error;
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
 
 /// The user's flags come after these, and may undo them.
-const DEFAULTS: [&str; 4] = [
+const DEFAULTS: [&str; 6] = [
     // This also lets through the old C that later versions refuse by default.
     "-Wno-everything",
+    // These tell of faults in constants, of which the text keeps no trace.
+    "-Winteger-overflow",
+    "-Warray-bounds",
     "-fno-color-diagnostics",
     // A written `memcpy` stays a call, which sets it apart from an assignment.
     "-fno-builtin",
@@ -21,25 +24,17 @@ const DEFAULTS: [&str; 4] = [
 ];
 
 /// These come last, since the translator relies on them.
+#[rustfmt::skip]
 const TEXT: [&str; 14] = [
-    "-S",
-    "-emit-llvm",
-    "-o-",
-    "-O0",
-    "-fno-discard-value-names",
-    // Version 5 has the checksums of source files.
-    "-g",
-    "-gdwarf-5",
-    // This marks where each local's scope begins and ends, and adds nothing else of ASan.
-    "-Xclang",
-    "-fsanitize-address-use-after-scope",
     // A static function that nothing calls may be the entry.
     "-femit-all-decls",
+    "-S", "-emit-llvm", "-o-", "-O0", "-fno-discard-value-names",
+    // Version 5 has the checksums of source files.
+    "-g", "-gdwarf-5",
+    // This marks where each local's scope begins and ends, and adds nothing else of ASan.
+    "-Xclang", "-fsanitize-address-use-after-scope",
     // The guards show which left shifts are signed.
-    "-fno-sanitize=all",
-    "-fsanitize=shift-base",
-    "-fsanitize-trap=shift-base",
-    "-fno-sanitize-ignorelist",
+    "-fno-sanitize=all", "-fsanitize=shift-base", "-fsanitize-trap=shift-base", "-fno-sanitize-ignorelist",
 ];
 
 /// A plain `clang` says its version in the name of the file that it links to, if at all.
@@ -72,7 +67,7 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
     let before: Vec<&str> = DEFAULTS.into_iter().chain((!is_native).then_some("--target=x86_64-linux-gnu")).collect();
     // This is every byte that the compiler will read, comments and all.
     let included = || {
-        let text = clang.run(&before, &["-E", "-frewrite-includes", "-O0"], ADVICE).ok()?;
+        let text = clang.run(&before, &["-E", "-frewrite-includes", "-O0"], ADVICE).ok()?.stdout;
         let text = String::from_utf8(text)
             .ok()
             .filter(|text| !has_embed(text) && unit.path.extension().is_some_and(|own| own == "c"))?;
@@ -82,13 +77,25 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
     if let Some(cached) = entry.as_ref().and_then(Entry::load) {
         return Ok(cached);
     }
-    let translation = Translation::from_llvm(
-        &format!("{} (LLVM)", unit.path.display()),
-        &clang.run(&before, &TEXT, ADVICE)?,
-        suffix,
-    )?;
+    // An unused function may not compile by itself, as in clang 14's own immintrin.h.
+    let output = clang.run(&before, &TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE))?;
+    let mut words = unit.build.iter().flat_map(|(_, own)| own).chain(&flags.words);
+    let wraps = words.any(|word| word == "-fwrapv" || word == "-fno-strict-overflow");
+    let doubts = doubts(&String::from_utf8_lossy(&output.stderr), wraps);
+    let translation =
+        Translation::from_llvm(&format!("{} (LLVM)", unit.path.display()), &output.stdout, suffix, &doubts)?;
     entry.inspect(|entry| entry.store(&translation));
     Ok(translation)
+}
+
+/// The file and line of each warning such as `a.c:3:9: warning: ... [-Warray-bounds]`.
+fn doubts(messages: &str, wraps: bool) -> Vec<(String, u32)> {
+    let is_doubt = |line: &&str| line.ends_with("[-Warray-bounds]") || !wraps && line.ends_with("[-Winteger-overflow]");
+    let place = |line: &str| {
+        let (file, number) = line.split_once(": warning: ")?.0.rsplit_once(':')?.0.rsplit_once(':')?;
+        Some((file.into(), number.parse().ok()?))
+    };
+    messages.lines().filter(is_doubt).filter_map(place).collect()
 }
 
 /// The bytes that `#embed` names are not written out with the rest.

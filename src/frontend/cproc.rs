@@ -28,11 +28,11 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags) -> Result<Translation, Error>
     let cproc = Invocation::new(variable("CPROC").unwrap_or_else(|| "cproc".into()), unit, flags)?;
     let mut macros = vec![format!("-D{WITHOUT_ALIGNMENT}")];
     macros.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
-    let il = cproc.run(&macros, &["-emit-qbe", "-o", "-"], ADVICE)?;
+    let il = cproc.run(&macros, &["-emit-qbe", "-o", "-"], ADVICE)?.stdout;
     let preprocessed = if unit.path.extension().is_some_and(|extension| extension == "i") {
         Vec::new()
     } else {
-        cproc.run(&macros, &["-E"], ADVICE)?
+        cproc.run(&macros, &["-E"], ADVICE)?.stdout
     };
     let doubt = doubt(unit, &String::from_utf8_lossy(&preprocessed));
     Ok(Translation {

@@ -24,7 +24,7 @@ fn translate_unit(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<(S
                 CCompiler::Cproc => cproc::compile(unit, flags)?,
             }
         }
-        Some("ll") => Translation::from_llvm(&name, &read(path)?, suffix)?,
+        Some("ll") => Translation::from_llvm(&name, &read(path)?, suffix, &[])?,
         _ => {
             return Ok((
                 if name == "-" { "<stdin>".into() } else { name },

@@ -16,9 +16,10 @@ pub struct Translation {
 }
 
 impl Translation {
-    /// `suffix` goes after each private name, for files whose IL is printed as one.
-    pub fn from_llvm(name: &str, text: &[u8], suffix: &str) -> Result<Translation, Error> {
-        match llvm::translate(String::from_utf8_lossy(text).trim_start_matches('\u{feff}'), suffix) {
+    /// `suffix` goes after each private name, for files whose IL is printed as one. `doubts` are the
+    /// lines on which the compiler has worked out a constant that breaks a rule.
+    pub fn from_llvm(name: &str, text: &[u8], suffix: &str, doubts: &[(String, u32)]) -> Result<Translation, Error> {
+        match llvm::translate(String::from_utf8_lossy(text).trim_start_matches('\u{feff}'), suffix, doubts) {
             Ok((il, description)) => Ok(Translation { il: il.into(), description }),
             Err((why, line)) => {
                 let mut sources = Sources::default();

@@ -2,7 +2,7 @@
 //! a fault of its own.
 
 use crate::ir::{Class, Rule};
-use crate::machine::{Assumption, Fault, FaultKind, Machine, OrEnd};
+use crate::machine::{Assumption, Fault, FaultKind, Gap, Machine, OrEnd, Reason};
 use crate::memory::Value;
 use crate::term::{Op, Term, Terms, mask, sign_bit, signed};
 
@@ -11,6 +11,11 @@ pub fn check(machine: &mut Machine, rule: Rule, class: Class, operands: [Value; 
     let [a, b] = operands.map(|operand| operand.term(terms, width));
     let (kind, holds) = match rule {
         Rule::ScopeBegins | Rule::ScopeEnds => return machine.set_scope(operands[0], rule == Rule::ScopeBegins),
+        Rule::Doubt => {
+            let reason = Reason::Unmodelled("a constant that the compiler finds to be out of range".into());
+            machine.log.gaps.insert(Gap { site: machine.site(), reason });
+            return Ok(());
+        }
         Rule::Fence => return machine.set_fence(operands[0], b),
         Rule::Sum | Rule::Difference | Rule::Product => (FaultKind::SignedOverflow, fits(terms, rule, a, b)),
         Rule::Fits => (FaultKind::SignedOverflow, terms.nonzero(a)),

@@ -28,9 +28,11 @@ pub enum Rule {
     /// The stack slot at this address comes to life, with nothing in it.
     ScopeBegins,
     ScopeEnds,
+    /// The compiler has worked out a constant here that breaks a rule, so the IL may hide a fault.
+    Doubt,
 }
 
-const NAMES: [(Rule, &str); 14] = [
+const NAMES: [(Rule, &str); 15] = [
     (Rule::Sum, "qsym.sum"),
     (Rule::Difference, "qsym.difference"),
     (Rule::Product, "qsym.product"),
@@ -45,6 +47,7 @@ const NAMES: [(Rule, &str); 14] = [
     (Rule::Fence, "qsym.fence"),
     (Rule::ScopeBegins, "qsym.begin"),
     (Rule::ScopeEnds, "qsym.end"),
+    (Rule::Doubt, "qsym.doubt"),
 ];
 
 impl Rule {

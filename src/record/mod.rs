@@ -20,3 +20,4 @@ pub use path::{Outcome, Path, Recorder};
 pub use readable::{readable, readable_inputs};
 pub use report::{FORMAT_VERSION, Report, ShardStamp, Verdict};
 pub use stats::{Cost, Stats};
+pub use typed::typed_inputs;

@@ -6,7 +6,7 @@
 use std::fmt::{self, Write};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item::{Translated, malformed};
 use super::module::Module;
@@ -96,14 +96,16 @@ pub struct Builder<'m, 's> {
     pub lines: String,
     /// The label of the IL's block that is being written.
     pub label: String,
+    /// The stack slots that have been neither read nor written so far.
+    pub untouched: FxHashSet<Operand>,
     is_checking: bool,
     names: u32,
 }
 
 impl<'m, 's> Builder<'m, 's> {
     pub fn new(module: &'m Module<'s>) -> Self {
-        let (values, prologue, lines, label) = Default::default();
-        Builder { module, values, prologue, lines, label, is_checking: false, names: 0 }
+        let (values, prologue, lines, label, untouched) = Default::default();
+        Builder { module, values, prologue, lines, label, untouched, is_checking: false, names: 0 }
     }
 
     pub fn temporary(&mut self) -> Operand {

@@ -69,7 +69,8 @@ impl<'b, 's> Flow<'b, 's> {
     /// Works out what the phis of each successor take from this block.
     fn prepare(&mut self, builder: &mut Builder<'_, 's>, from: &Block<'s>) -> Translated<()> {
         self.inputs.clear();
-        for successor in from.successors() {
+        let successors = from.successors();
+        for successor in &successors {
             let (position, mut inputs) =
                 (*self.positions.get(successor).filter(|&&at| at > 0).map_or_else(malformed, Ok)?, Vec::new());
             for phi in self.blocks[position].statements.iter().filter(|statement| statement.opcode == "phi") {
@@ -81,7 +82,8 @@ impl<'b, 's> Flow<'b, 's> {
                     _ => None,
                 });
                 inputs.extend(match input.map_or_else(malformed, Ok)? {
-                    [Item::Word("poison")] => builder.zeros(&of)?.parts,
+                    // Otherwise it is a gap, which here would fall on the other edges too.
+                    [Item::Word("poison")] if successors.len() > 1 => builder.zeros(&of)?.parts,
                     mut input => builder.value(&of, take_operand(&mut input)?)?.parts,
                 });
             }
@@ -177,30 +179,5 @@ impl<'b, 's> Flow<'b, 's> {
             }
         }
         Ok(())
-    }
-}
-
-/// LLVM's `shl` does not say whether C's shift was signed, so clang is asked to guard the signed
-/// ones. This takes each guard out again, and marks its shift `nsw`.
-pub fn mark_signed_shifts(blocks: &mut [Block]) {
-    let positions: FxHashMap<&str, usize> =
-        blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
-    let sides = |block: &Block| match (block.statements.last(), &block.successors()[..]) {
-        (Some(last), [yes, no]) if last.is_instrumentation => Some((*positions.get(yes)?, *positions.get(no)?)),
-        _ => None,
-    };
-    for before in 0..blocks.len() {
-        if let Some((guard, join)) = sides(&blocks[before])
-            && blocks[guard].successors() == [blocks[join].label]
-            && [guard, join].iter().flat_map(|&at| &blocks[at].statements).all(|statement| statement.is_instrumentation)
-            && let Some((after, _)) = sides(&blocks[join])
-        {
-            let clauses = vec![vec![Item::Word("label"), Item::Local(blocks[after].label)]];
-            blocks[before].statements.pop();
-            blocks[before].statements.push(Statement { opcode: "br", clauses, ..Statement::default() });
-            if let Some(shift) = blocks[after].statements.first_mut().filter(|first| first.opcode == "shl") {
-                shift.clauses.iter_mut().take(1).for_each(|first| first.insert(0, Item::Word("nsw")));
-            }
-        }
     }
 }

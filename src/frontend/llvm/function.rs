@@ -5,7 +5,8 @@ use sha2::{Digest, Sha256};
 
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::describe::TypeTable;
-use super::flow::{Flow, label, mark_signed_shifts};
+use super::flow::{Flow, label};
+use super::idioms::{excuse_tested_zeros, mark_signed_shifts};
 use super::integer::Integer;
 use super::item::{Item, Translated, after, clause, has_word, malformed};
 use super::metadata::LAST_LINE;
@@ -38,6 +39,9 @@ struct Translator<'m, 's> {
     /// The stack slots whose scope may end before the call does, and those of them that have begun.
     may_end: FxHashSet<Operand>,
     scoped: FxHashSet<Operand>,
+    doubtful_lines: Vec<u32>,
+    /// The last of those that this block has had.
+    doubted: Option<u32>,
     returns_signed: bool,
     /// The space for a result that is returned in memory.
     result_space: Option<Operand>,
@@ -69,8 +73,11 @@ pub fn translate<'s>(
     let entry = body.find(&format!("%{number} ]")).map_or("start", |at| &body[at + 1..][..number.len()]);
     let mut blocks = blocks(body, entry);
     mark_signed_shifts(&mut blocks);
+    blocks.iter_mut().for_each(excuse_tested_zeros);
     let statements = blocks.iter().flat_map(|block| &block.statements);
     let declared: Vec<_> = statements.filter_map(Statement::declaration).collect();
+    let file = subprogram(global).and_then(|node| module.metadata.file(node));
+    let is_in = |name: &str| file.as_ref().is_some_and(|(path, _)| path.rsplit('/').next() == name.rsplit('/').next());
     let mut translator = Translator {
         builder: Builder::new(module),
         name,
@@ -81,6 +88,8 @@ pub fn translate<'s>(
         may_end: FxHashSet::default(),
         scoped: FxHashSet::default(),
         returns_signed: has_word(&header[..at], "signext"),
+        doubtful_lines: module.doubts.iter().filter(|(name, _)| is_in(name)).map(|&(_, line)| line).collect(),
+        doubted: None,
         result_space: None,
         parameters: Vec::new(),
     };
@@ -100,7 +109,7 @@ pub fn translate<'s>(
         (if global.is_private() { "" } else { "export " }, result.map(|abi| abi + " ").unwrap_or_default());
     Ok(Function {
         text: format!("{export}function {result}{}({}) {{\n{body}}}\n", module.symbol(name), list.join(", ")),
-        file: translator.subprogram.and_then(|node| module.metadata.file(node)),
+        file,
         signature: translator.signature(&declared, types),
     })
 }
@@ -162,7 +171,7 @@ impl<'s> Translator<'_, 's> {
             if !flow.is_entered(position) {
                 continue;
             }
-            (self.builder.label, self.place) = (label(block.label), None);
+            (self.builder.label, self.place, self.doubted) = (label(block.label), None, None);
             // The `dbgloc` in force follows the text, so each block states its own.
             let first = block.statements.iter().find_map(|statement| self.find_place(statement.location));
             self.set_place(if position == 0 { latest } else { first.or(latest) });
@@ -221,6 +230,11 @@ impl<'s> Translator<'_, 's> {
         if statement.opcode != "bitcast" {
             let place = self.find_place(statement.location);
             self.set_place(place);
+            if place.is_some_and(|(line, _)| {
+                self.doubtful_lines.contains(&line) && self.doubted.replace(line) != Some(line)
+            }) {
+                self.builder.check(Rule::Doubt, Long, &ZERO, &ZERO);
+            }
         }
         let value = match statement.opcode {
             "alloca" => self.allocate(statement, is_first)?,
@@ -271,6 +285,7 @@ impl<'s> Translator<'_, 's> {
                 let scope = declaration.and_then(|(variable, _)| module.metadata.node(variable)?.link("scope"));
                 self.may_end.extend((scope.is_none() || scope != self.subprogram).then(|| address.clone()));
                 let place = self.find_place(declaration.map(|(_, place)| place));
+                self.builder.untouched.insert(address.clone());
                 self.builder.early(|builder| {
                     place.iter().for_each(|(line, column)| builder.line(format_args!("dbgloc {line}, {column}")));
                     builder.line(format_args!("{address} =l alloc{align} {size}"));

@@ -31,6 +31,10 @@ impl<'s> Builder<'_, 's> {
     }
 
     pub fn load(&mut self, of: &Type, address: &Operand) -> Translated<Value<'s>> {
+        // `qbe` refuses a slot that is read before it is written, unless its address is also put to use.
+        if self.untouched.remove(address) {
+            self.early(|own| drop(own.unary(Long, "copy", address)));
+        }
         let mut parts = Vec::new();
         for (offset, bytes, scalar) in self.layout(of)? {
             let (class, mut whole) = (class(&scalar), ZERO);
@@ -58,6 +62,7 @@ impl<'s> Builder<'_, 's> {
     }
 
     pub fn store(&mut self, value: &Value, address: &Operand) -> Translated<()> {
+        self.untouched.remove(address);
         for ((offset, bytes, scalar), part) in self.layout(&value.of)?.into_iter().zip(&value.parts) {
             let class = class(&scalar);
             for (within, size) in pieces(bytes) {

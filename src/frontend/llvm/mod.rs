@@ -11,6 +11,7 @@ mod describe;
 mod float;
 mod flow;
 mod function;
+mod idioms;
 mod instruction;
 mod integer;
 mod intrinsic;

@@ -50,6 +50,8 @@ pub struct Module<'s> {
     pub never_returning: FxHashSet<&'s str>,
     /// Sets this file's private names apart from those of other files that are printed with it.
     pub suffix: &'s str,
+    /// The name of the file and the line of each constant that breaks a rule.
+    pub doubts: &'s [(String, u32)],
     /// The globals that have been mentioned and are not yet translated.
     pub wanted: RefCell<Vec<&'s str>>,
     /// The `type` and `data` definitions that the translation itself needs.

@@ -12,8 +12,9 @@ use super::types::Type;
 use crate::source::description::Description;
 
 /// The IL, and what it leaves unsaid. `suffix` goes after each private name.
-pub fn translate(source: &str, suffix: &str) -> Result<(String, Description), Refusal> {
-    let module = Module::index(source, suffix)?;
+pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result<(String, Description), Refusal> {
+    let mut module = Module::index(source, suffix)?;
+    module.doubts = doubts;
     let (mut description, mut types) =
         (Description { has_checks: true, ..Description::default() }, TypeTable::default());
     let units = module.metadata.node("llvm.dbg.cu").and_then(|list| list.entries().pop()?);

@@ -1,7 +1,7 @@
 //! One conversion as runs of text. Signs, digits and padding all have lengths that are terms, so a
 //! symbolic value takes the same route as a concrete one and nothing forks.
 
-use super::float;
+use super::float::{self, Float};
 use super::specification::{Count, Specification};
 use super::variadic::Variadic;
 use crate::libc::each_value;
@@ -60,14 +60,18 @@ pub fn convert(
         }
         b'p' => pointer(terms, values.integer(machine, 64)?),
         b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
-            let value = values.double(machine)?;
-            if !(needs.spelling || value.is_constant() && precision.is_constant() || result_is_used(machine)) {
+            let value =
+                if specification.bits == 80 { values.long_double(machine)? } else { vec![values.double(machine)?] };
+            if !(needs.spelling
+                || value.iter().all(|part| part.is_constant()) && precision.is_constant()
+                || result_is_used(machine))
+            {
                 return Ok(vec![Run::Unspelt(
                     specification.text.escape_ascii().to_string(),
-                    vec![value, width, precision],
+                    [value, vec![width, precision]].concat(),
                 )]);
             }
-            float(machine, specification, value, precision)?
+            float(machine, specification, &value, precision)?
         }
         _ => {
             let value = values.integer(machine, specification.bits)?;
@@ -166,20 +170,23 @@ fn pointer(terms: &Terms, address: Term) -> Field {
     Field { prefix, body: vec![digits(terms, address, b'x')], takes_zeros: terms.not(is_null) }
 }
 
-fn float(machine: &mut Machine, specification: &Specification, value: Term, precision: Term) -> OrEnd<Field> {
+fn float(machine: &mut Machine, specification: &Specification, parts: &[Term], precision: Term) -> OrEnd<Field> {
     let what = || format!("the text of `{}` for a value that depends on an input", specification.text.escape_ascii());
-    let value = f64::from_bits(each_value(machine, value, what)?);
+    let value = match (each_value(machine, parts[0], what)?, parts.get(1)) {
+        (bits, None) => Float::Double(f64::from_bits(bits)),
+        (significand, Some(&top)) => Float::Extended(significand, each_value(machine, top, what)? as u16),
+    };
     let precision = usize::try_from(signed(each_value(machine, precision, what)?, 64)).ok();
     if precision > Some(float::MOST_DIGITS) {
         return Err(machine.gap(Reason::TooLarge));
     }
     let letter = specification.letter;
-    let mut text = float::unsigned_text(value.abs(), letter.to_ascii_lowercase(), precision, specification.has(b'#'));
+    let mut text = float::unsigned_text(value, letter.to_ascii_lowercase(), precision, specification.has(b'#'));
     if letter.is_ascii_uppercase() {
         text.make_ascii_uppercase();
     }
-    let (radix, body) = text.split_at(if letter.eq_ignore_ascii_case(&b'a') && value.is_finite() { 2 } else { 0 });
-    let mut prefix = sign(machine.terms, specification, Term::boolean(value.is_sign_negative()));
+    let (radix, body) = text.split_at(if letter.eq_ignore_ascii_case(&b'a') && value.word().is_none() { 2 } else { 0 });
+    let mut prefix = sign(machine.terms, specification, Term::boolean(value.is_negative()));
     prefix.push(Run::Literal(radix.into()));
-    Ok(Field { prefix, body: vec![Run::Literal(body.into())], takes_zeros: Term::boolean(value.is_finite()) })
+    Ok(Field { prefix, body: vec![Run::Literal(body.into())], takes_zeros: Term::boolean(value.word().is_none()) })
 }

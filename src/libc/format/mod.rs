@@ -1,6 +1,7 @@
 //! The `printf` family. A format becomes runs of text, whose bytes are worked out only for a buffer.
 
 mod conversion;
+mod extended;
 mod float;
 mod specification;
 mod variadic;

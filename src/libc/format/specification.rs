@@ -15,7 +15,7 @@ pub struct Specification<'a> {
     flags: &'a [u8],
     pub width: Count,
     pub precision: Option<Count>,
-    /// The width of an integer argument.
+    /// The width of the argument.
     pub bits: u8,
     pub letter: u8,
 }
@@ -63,6 +63,7 @@ impl<'a> Specification<'a> {
         let bits = match size {
             b"" if is_integer || b"fFeEgGaAcsp%".contains(&letter) => 32,
             b"l" if b"fFeEgGaA".contains(&letter) => 64,
+            b"L" if b"fFeEgG".contains(&letter) => 80,
             b"hh" if is_integer => 8,
             b"h" if is_integer => 16,
             b"l" | b"ll" | b"q" | b"L" | b"j" | b"z" | b"Z" | b"t" if is_integer => 64,

@@ -54,6 +54,22 @@ impl<'a> Variadic<'a> {
         machine.defined(value, width, "what is printed")
     }
 
+    /// The significand, and the sign and exponent. It is passed in memory, at a multiple of 16 bytes.
+    pub fn long_double(&mut self, machine: &mut Machine) -> OrEnd<Vec<Term>> {
+        let address = match self {
+            Variadic::Direct { .. } => self.pointer(machine)?,
+            Variadic::List { cursor, next } => {
+                *next += 2 + (cursor.bits as usize / 8 + *next) % 2;
+                cursor.offset_by(machine.terms, Term::long(8 * (*next as u64 - 2)))
+            }
+        };
+        let part = |(offset, bytes): (u64, u8)| {
+            let value = machine.load(address.offset_by(machine.terms, Term::long(offset)), bytes)?;
+            machine.defined(value, 8 * bytes, "what is printed")
+        };
+        [(0, 8), (8, 2)].into_iter().map(part).collect()
+    }
+
     pub fn double(&mut self, machine: &mut Machine) -> OrEnd<Term> {
         let value = self.next(machine, true)?;
         machine.defined(value, 64, "what is printed")

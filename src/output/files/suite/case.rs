@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
 use super::objects::Objects;
+use super::prototype::parameter_name;
 use super::{harness, literal, values};
 use crate::explore::{ConcreteRun, EndedPath};
 use crate::ir::{AbiType, Operand};
@@ -11,7 +12,7 @@ use crate::machine::{Assumption, Bits, Ending, FaultKind, Input, InputId, InputK
 use crate::memory::{ObjectId, Origin, Value};
 use crate::program::operands;
 use crate::record::readable;
-use crate::record::{self, Location};
+use crate::record::{self, Location, typed_inputs};
 use crate::source::printable;
 use crate::term::Op;
 
@@ -53,7 +54,9 @@ impl Case {
 
         let mut objects = Objects::new(&machine, &start, compared_symbols(symbolic));
         let arguments = arguments(&machine, &mut objects)?;
-        let mut setup = std::mem::take(&mut objects.lines);
+        let mut setup: Vec<String> =
+            typed_inputs(machine.image, &witness).into_iter().map(|line| literal::comment(&[line])).collect();
+        setup.append(&mut objects.lines);
         setup.extend(provided.into_iter().flatten());
         let (mut result, mut fault) = (None, None);
         match ending {
@@ -164,10 +167,12 @@ fn arguments(machine: &Machine, objects: &mut Objects) -> Result<Vec<Argument>, 
         let bits = value.term(machine.terms, class.bits()).raw();
         match objects.target(value) {
             _ if class.is_float() => Ok(Argument::Number(literal::float(bits, class.bits()), false)),
-            Some(_) if class.bits() == 64 => match objects.build(format!("arg{}", position + 1), value) {
-                Some(address) => Ok(Argument::Address(address)),
-                None => Err("needs the address of a private symbol".to_owned()),
-            },
+            Some(_) if class.bits() == 64 => {
+                match objects.build(parameter_name(&machine.image.program, entry, position), value) {
+                    Some(address) => Ok(Argument::Address(address)),
+                    None => Err("needs the address of a private symbol".to_owned()),
+                }
+            }
             _ => Ok(Argument::Number(literal::integer(bits, class.bits()), bits == 0)),
         }
     };

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::literal;
+use super::prototype::{Prototype, has_long_double};
 use crate::ir::{self, AbiType, Aggregate, Class, Comparison, Element, InstructionKind, Jump, Opcode, Operand};
 use crate::memory::ObjectId;
 use crate::program::{Definition, Program};
@@ -19,11 +20,12 @@ pub fn symbol_name(program: &Program, id: ObjectId) -> String {
 }
 
 /// What stops C from calling the function as the IL has it.
-pub fn obstacle(function: &ir::Function) -> Option<&'static str> {
+pub fn obstacle(program: &Program, function: &ir::Function) -> Option<&'static str> {
     let is_small_and_opaque = |aggregate: &Arc<Aggregate>| {
         aggregate.size <= LARGEST_IN_REGISTERS && within([aggregate]).iter().any(|part| part.variants.is_empty())
     };
     match function.env {
+        _ if has_long_double(program, function) => Some("it takes or returns a `long double`"),
         Some(_) => Some("it has an `env` parameter"),
         None => aggregates(function).any(is_small_and_opaque).then_some("it takes or returns a small opaque type"),
     }
@@ -59,13 +61,14 @@ pub struct Signature<'a> {
     aggregates: Vec<&'a Arc<Aggregate>>,
     /// For each parameter, then the result, whether some test has a pointer there.
     pointers: Vec<bool>,
+    source: Prototype,
 }
 
 impl<'a> Signature<'a> {
     pub fn new(program: &'a Program, function: u32, pointers: Vec<bool>) -> Signature<'a> {
         let function = program.function(function);
         let (name, aggregates) = (symbol_name(program, function.symbol), within(aggregates(&function.ir)));
-        Signature { function: &function.ir, name, aggregates, pointers }
+        Signature { function: &function.ir, name, aggregates, pointers, source: Prototype::new(program, &function.ir) }
     }
 
     fn aggregate(&self, aggregate: &Arc<Aggregate>) -> String {
@@ -77,6 +80,7 @@ impl<'a> Signature<'a> {
 
     pub fn parameter(&self, position: usize) -> String {
         match &self.function.parameters[position].0 {
+            _ if let Some((kind, _)) = &self.source.parameters[position] => kind.clone(),
             _ if self.pointers[position] => "void *".into(),
             AbiType::Aggregate(aggregate) => self.aggregate(aggregate),
             abi => scalar(abi.class()).into(),
@@ -88,6 +92,7 @@ impl<'a> Signature<'a> {
         let narrow = |(bits, signed): (u8, bool)| format!("{}int{bits}_t", if signed { "" } else { "u" });
         let kind = match &self.function.returns {
             None => "void".into(),
+            Some(_) if let Some(kind) = &self.source.result => return declarator(kind, name),
             Some(AbiType::Aggregate(aggregate)) => self.aggregate(aggregate),
             Some(_) if self.pointers.last() == Some(&true) => return format!("void *{name}"),
             Some(AbiType::SubWord { bits, signed }) => narrow((*bits, *signed)),
@@ -98,13 +103,19 @@ impl<'a> Signature<'a> {
     }
 
     pub fn declarations(&self) -> Vec<String> {
-        let mut parameters: Vec<String> = (0..self.function.parameters.len()).map(|at| self.parameter(at)).collect();
+        let parameter = |at: usize| {
+            self.source.parameters[at]
+                .as_ref()
+                .map_or_else(|| self.parameter(at), |(kind, name)| declarator(kind, name))
+        };
+        let mut parameters: Vec<String> = (0..self.function.parameters.len()).map(parameter).collect();
         match parameters.is_empty() {
             true => parameters.push("void".into()),
             false => parameters.extend(self.function.variadic.then(|| "...".into())),
         }
         let prototype = self.result(&format!("{}({})", self.name, parameters.join(", ")));
-        let types = self.aggregates.iter().map(|aggregate| self.define(aggregate));
+        let tags = self.source.tags.iter().map(|tag| format!("{tag};"));
+        let types = tags.chain(self.aggregates.iter().map(|aggregate| self.define(aggregate)));
         types.chain([format!("extern {prototype} {};", label(&self.function.name))]).collect()
     }
 
@@ -141,6 +152,10 @@ pub fn declare_symbol(program: &Program, id: ObjectId) -> String {
         Definition::Data(_) => format!("extern unsigned char {name}[] {};", label(&symbol.name)),
         _ => format!("extern void {name}(void) {};", label(&symbol.name)),
     }
+}
+
+fn declarator(kind: &str, name: &str) -> String {
+    format!("{kind}{}{name}", if kind.ends_with('*') { "" } else { " " })
 }
 
 fn label(name: &str) -> String {

@@ -6,6 +6,7 @@ mod declarations;
 mod harness;
 mod literal;
 mod objects;
+mod prototype;
 mod selection;
 mod source;
 mod values;

@@ -76,10 +76,13 @@ impl Suite {
     pub fn begin(&mut self, program: &Program, entry: u32) {
         self.select();
         let function = &program.function(entry).ir;
-        let (name, obstacle) = (printable(&function.name), declarations::obstacle(function));
+        let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
         self.run.is_callable = obstacle.is_none();
         self.warnings.extend(match obstacle {
             Some(obstacle) => Some(format!("`{name}` has no tests, since C cannot call it: {obstacle}")),
+            None if !function.linkage.export && program.signature(function).is_some() => {
+                Some(format!("`{name}` is static, so build its tests with `cc -include PROGRAM.c tests.c`"))
+            }
             None => (!function.linkage.export).then(|| format!("`{name}` must be exported for its tests to link")),
         });
     }

@@ -42,6 +42,9 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> 
     let command = match fault.kind {
         FaultKind::Uninitialized => format!("cc -g {file} PROGRAM.c && valgrind --error-exitcode=1 ./a.out"),
         FaultKind::Reached => format!("cc -g {file} PROGRAM.c && ./a.out"),
+        FaultKind::SignedOverflow | FaultKind::BadShift | FaultKind::BadConversion | FaultKind::Unreachable => format!(
+            "cc -g -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all {file} PROGRAM.c && ./a.out"
+        ),
         _ => format!("cc -g -fsanitize=address,undefined {file} PROGRAM.c && ./a.out"),
     };
     let heading = literal::comment(&[Case::description(fault), vec![String::new(), format!("    {command}")]].concat());
@@ -88,7 +91,15 @@ fn definition(name: &str, signature: &Signature, case: &Case, has_result: bool, 
     let argument = |(position, argument): (usize, &Argument)| match (argument, signature.parameter(position)) {
         (Argument::Number(_, true), kind) if kind.ends_with('*') => "NULL".into(),
         (Argument::Number(number, _), kind) if kind.ends_with('*') => format!("(void *){number}L"),
-        (Argument::Address(address), kind) if !kind.ends_with('*') => format!("*({kind} *){address}"),
+        (Argument::Address(address), kind)
+            if matches!(signature.function.parameters[position].0, AbiType::Aggregate(_)) =>
+        {
+            format!("*({kind} *){address}")
+        }
+        (Argument::Address(address), kind) if kind != "void *" && address.contains(' ') => {
+            format!("({kind})({address})")
+        }
+        (Argument::Address(address), kind) if kind != "void *" => format!("({kind}){address}"),
         (Argument::Number(text, _) | Argument::Address(text), _) => text.clone(),
     };
     let arguments: Vec<String> = case.arguments.iter().enumerate().map(argument).collect();
