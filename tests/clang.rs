@@ -319,3 +319,12 @@ fn bad_text_is_refused_with_its_line() {
         assert!(run.status == Some(2) && run.stderr.contains(cause) && run.stderr.contains("a.ll:2:1"), "{run:#?}");
     }
 }
+
+#[test]
+fn the_readme_opens_with_a_true_report() {
+    needs_clang!();
+    let (readme, shown) =
+        (fs::read_to_string("README.md").unwrap(), qsym(&["check", "examples/login.c", "login"]).stdout);
+    let quoted = readme.split("```").nth(1).unwrap().strip_prefix("text\n").unwrap();
+    assert!(quoted.lines().count() > 5 && shown.starts_with(quoted), "{shown}");
+}

@@ -50,7 +50,7 @@ fn absent_tool(command: &str) -> Option<&'static str> {
     command.split(['|', '&', ';']).find_map(|part| {
         let words: Vec<&str> = part.split_whitespace().collect();
         let compiles = words.first() == Some(&"qsym") && words.iter().any(|word| word.ends_with(".c"));
-        let needed = if compiles { "cproc" } else { words.first()? };
+        let needed = if compiles { "clang" } else { words.first()? };
         OPTIONAL_TOOLS.into_iter().find(|&tool| tool == needed && !common::is_installed(tool))
     })
 }
@@ -80,7 +80,14 @@ fn run(command: &str, directory: &Path, status: &mut i32) -> Vec<String> {
     let path = env::join_paths([qsym].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(format!("exec 2>&1; (exit {status}); {command}"));
-    let output = shell.current_dir(directory).env("PATH", path).stdin(Stdio::null()).output().unwrap();
+    let output = shell
+        .current_dir(directory)
+        .env("PATH", path)
+        .env("QSYM_CC", "clang")
+        .env("QSYM_CACHE", "off")
+        .stdin(Stdio::null())
+        .output()
+        .unwrap();
     *status = output.status.code().unwrap_or(128);
     String::from_utf8_lossy(&output.stdout).lines().map(|line| line.trim_end().to_owned()).collect()
 }

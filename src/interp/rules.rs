@@ -56,7 +56,7 @@ fn message(rule: Rule, a: Term, b: Term) -> String {
         Rule::Reachable => "control gets to a place that is declared unreachable".into(),
         Rule::Label => "what is jumped to is not a label of this function".into(),
         Rule::HasBits => "the zeros of 0 are counted, which is undefined".into(),
-        Rule::Index => format!("access at offset {a} of a {b}-byte member or row"),
+        Rule::Index => format!("access at offset {a} of a member or row of {b} bytes"),
         Rule::Length => format!("read of {} bytes from a member that has {b} left", a as u64),
         _ => "the result does not fit in its signed type".into(),
     }

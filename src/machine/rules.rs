@@ -36,7 +36,7 @@ impl Machine<'_> {
             let [offset, size, written] = [offset, size, length].map(|term| term.value().unwrap_or(0));
             let mut fault = machine.fault(
                 FaultKind::OutOfBounds,
-                format!("write of {written} bytes at offset {offset} of a {size}-byte member"),
+                format!("write of {written} bytes at offset {offset} of a member of {size} bytes"),
             );
             fault.preferences.push(terms.equals(length, size.wrapping_sub(offset).wrapping_add(1)));
             fault

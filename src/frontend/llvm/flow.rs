@@ -1,8 +1,9 @@
 //! The jumps between blocks, and the phis that they feed.
 
+use std::collections::VecDeque;
 use std::fmt::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::constant::take_operand;
@@ -22,36 +23,30 @@ pub fn label(name: &str) -> String {
 
 /// The blocks of one function, and the edges that have been written.
 pub struct Flow<'b, 's> {
-    pub blocks: &'b [Block<'s>],
+    blocks: &'b [Block<'s>],
     positions: FxHashMap<&'s str, usize>,
     /// For each block, each label of the IL that leads there, with an input for each part of each phi.
     edges: Vec<Vec<(String, Vec<Operand>)>>,
-    /// Those inputs, for the successors of the block that is being left.
+    entered: VecDeque<usize>,
+    /// The phis' inputs for the successors of the block that is being left.
     inputs: FxHashMap<usize, Vec<Operand>>,
 }
 
 impl<'b, 's> Flow<'b, 's> {
     pub fn new(blocks: &'b [Block<'s>]) -> Self {
         let positions = blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
-        Flow { blocks, positions, edges: vec![Vec::new(); blocks.len()], inputs: FxHashMap::default() }
-    }
-
-    /// The blocks that can be reached, each after one that leads to it, and so after those that define its operands.
-    pub fn order(&self) -> Vec<usize> {
-        let (mut order, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![0]);
-        while let Some(position) = pending.pop() {
-            if seen.insert(position) {
-                order.push(position);
-                pending.extend(
-                    self.blocks[position].successors().iter().rev().filter_map(|label| self.positions.get(label)),
-                );
-            }
+        Flow {
+            blocks,
+            positions,
+            edges: vec![Vec::new(); blocks.len()],
+            entered: [0].into(),
+            inputs: FxHashMap::default(),
         }
-        order
     }
 
-    pub fn is_entered(&self, position: usize) -> bool {
-        position == 0 || !self.edges[position].is_empty()
+    /// A block that an edge has led to for the first time. Those that define its operands have come before it.
+    pub fn next_block(&mut self) -> Option<usize> {
+        self.entered.pop_front()
     }
 
     /// The lines that give each of a block's `results` its input.
@@ -95,6 +90,7 @@ impl<'b, 's> Flow<'b, 's> {
     /// Notes an edge from the IL's current block, and gives the label to jump to.
     fn edge(&mut self, builder: &Builder, to: &str) -> String {
         let position = self.positions[to];
+        self.entered.extend(self.edges[position].is_empty().then_some(position));
         if self.edges[position].last().is_none_or(|(from, _)| *from != builder.label) {
             self.edges[position].push((builder.label.clone(), self.inputs[&position].clone()));
         }

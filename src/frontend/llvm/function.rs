@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::describe::TypeTable;
 use super::flow::{Flow, label};
-use super::idioms::{excuse_tested_zeros, mark_signed_shifts};
+use super::idioms::{excuse_tested_zeros, mark_signed_shifts, thread_cleanups};
 use super::integer::Integer;
 use super::item::{Item, Translated, after, clause, has_word, malformed};
 use super::metadata::LAST_LINE;
@@ -73,6 +73,7 @@ pub fn translate<'s>(
     let entry = body.find(&format!("%{number} ]")).map_or("start", |at| &body[at + 1..][..number.len()]);
     let mut blocks = blocks(body, entry);
     mark_signed_shifts(&mut blocks);
+    thread_cleanups(&mut blocks);
     blocks.iter_mut().for_each(excuse_tested_zeros);
     let statements = blocks.iter().flat_map(|block| &block.statements);
     let declared: Vec<_> = statements.filter_map(Statement::declaration).collect();
@@ -166,11 +167,8 @@ impl<'s> Translator<'_, 's> {
     fn body(&mut self, blocks: &[Block<'s>], first_line: Option<u32>) -> String {
         let (mut flow, mut written) = (Flow::new(blocks), Vec::new());
         let mut latest = first_line.map(|line| (line, 0));
-        for position in flow.order() {
+        while let Some(position) = flow.next_block() {
             let (block, mut phis) = (&blocks[position], Vec::new());
-            if !flow.is_entered(position) {
-                continue;
-            }
             (self.builder.label, self.place, self.doubted) = (label(block.label), None, None);
             // The `dbgloc` in force follows the text, so each block states its own.
             let first = block.statements.iter().find_map(|statement| self.find_place(statement.location));

@@ -5,11 +5,86 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::item::Item;
 use super::statement::{Block, Statement};
 
+/// The slot in which clang notes where to go on after leaving some scopes.
+const DESTINATION: Item = Item::Local("cleanup.dest.slot");
+const MOST_SCOPES_LEFT: usize = 32;
+
+fn positions<'s>(blocks: &[Block<'s>]) -> FxHashMap<&'s str, usize> {
+    blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect()
+}
+
+fn jump_to<'s>(label: &'s str, location: Option<&'s str>) -> Statement<'s> {
+    Statement {
+        opcode: "br",
+        clauses: vec![vec![Item::Word("label"), Item::Local(label)]],
+        location,
+        ..Statement::default()
+    }
+}
+
+/// Every way out of a scope goes through one block that ends its locals, and then branches on where
+/// it was going. Each gets a copy of that block instead, so that no branch is shown or merged that the
+/// source does not have.
+pub fn thread_cleanups(blocks: &mut [Block]) {
+    let positions = positions(blocks);
+    let uses_slot = |statement: &Statement, opcode: &str| {
+        statement.opcode == opcode && statement.clauses.get(1).and_then(|clause| clause.last()) == Some(&DESTINATION)
+    };
+    let ends_life = |statement: &Statement| {
+        statement.opcode == "bitcast" || statement.global().is_some_and(|name| name.starts_with("llvm.lifetime.end"))
+    };
+    for leaving in 0..blocks.len() {
+        let ([.., store, jump], &[mut next]) = (&blocks[leaving].statements[..], &blocks[leaving].successors()[..])
+        else {
+            continue;
+        };
+        let Some(number) = store
+            .clauses
+            .first()
+            .and_then(|value| value.last())
+            .filter(|_| uses_slot(store, "store") && jump.opcode == "br")
+        else {
+            continue;
+        };
+        let (mut copied, mut threaded) = (Vec::new(), None);
+        for _ in 0..MOST_SCOPES_LEFT {
+            let Some(block) = positions.get(next).map(|&position| &blocks[position]) else { break };
+            let (endings, rest) =
+                block.statements.split_at(block.statements.iter().take_while(|statement| ends_life(statement)).count());
+            let successors = block.successors();
+            copied.extend(endings.iter().cloned());
+            next = match rest {
+                [only] if only.opcode == "br" && successors.len() == 1 => successors[0],
+                [load, switch]
+                    if uses_slot(load, "load")
+                        && switch.opcode == "switch"
+                        && let Some(Item::Group(_, cases)) = switch.clauses.last().and_then(|clause| clause.last()) =>
+                {
+                    let case = cases.iter().position(|case| case.last() == Some(number)).map_or(0, |at| at + 1);
+                    let Some(&target) = successors.get(case) else { break };
+                    threaded = Some((copied.len(), target));
+                    target
+                }
+                _ => break,
+            };
+        }
+        let has_phis = |label: &str| {
+            positions
+                .get(label)
+                .is_none_or(|&at| blocks[at].statements.iter().any(|statement| statement.opcode == "phi"))
+        };
+        if let Some((count, target)) = threaded.filter(|&(_, target)| !has_phis(target)) {
+            let (jump, statements) = (jump_to(target, jump.location), &mut blocks[leaving].statements);
+            statements.pop();
+            statements.extend(copied.into_iter().take(count).chain([jump]));
+        }
+    }
+}
+
 /// LLVM's `shl` does not say whether C's shift was signed, so clang is asked to guard the signed
 /// ones. This takes each guard out again, and marks its shift `nsw`.
 pub fn mark_signed_shifts(blocks: &mut [Block]) {
-    let positions: FxHashMap<&str, usize> =
-        blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
+    let positions = positions(blocks);
     let sides = |block: &Block| match (block.statements.last(), &block.successors()[..]) {
         (Some(last), [yes, no]) if last.is_instrumentation => Some((*positions.get(yes)?, *positions.get(no)?)),
         _ => None,
@@ -20,9 +95,9 @@ pub fn mark_signed_shifts(blocks: &mut [Block]) {
             && [guard, join].iter().flat_map(|&at| &blocks[at].statements).all(|statement| statement.is_instrumentation)
             && let Some((after, _)) = sides(&blocks[join])
         {
-            let clauses = vec![vec![Item::Word("label"), Item::Local(blocks[after].label)]];
             blocks[before].statements.pop();
-            blocks[before].statements.push(Statement { opcode: "br", clauses, ..Statement::default() });
+            let jump = jump_to(blocks[after].label, None);
+            blocks[before].statements.push(jump);
             if let Some(shift) = blocks[after].statements.first_mut().filter(|first| first.opcode == "shl") {
                 shift.clauses.iter_mut().take(1).for_each(|first| first.insert(0, Item::Word("nsw")));
             }

@@ -16,7 +16,7 @@ pub fn parse(text: &str) -> Translated<Vec<Clause<'_>>> {
     })
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Statement<'s> {
     pub result: Option<&'s str>,
     pub opcode: &'s str,

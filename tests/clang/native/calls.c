@@ -71,6 +71,28 @@ done:
 	return value;
 }
 
+static int scopes(int limit) {
+	int sum = 0;
+	for (int i = 0;; i++) {
+		int outer[1] = {i};
+		for (int j = 0; j < 4; j++) {
+			int inner[1] = {j};
+			if (*inner == *outer)
+				continue;
+			if (sum > limit)
+				return sum;
+			if (*inner > *outer + 1)
+				break;
+			if (sum % 7 == 6)
+				goto again;
+			sum += *inner + 1;
+		}
+		sum *= 2;
+	again:
+		sum++;
+	}
+}
+
 static jmp_buf back;
 static void leave(int depth) { char pad[8] = ""; depth ? leave(depth - 1 + *pad) : longjmp(back, 7); }
 static void done(int *number) { printf("cleanup %d\n", *number); }
@@ -94,6 +116,7 @@ int main(void) {
 	printf("%g\n", total("idmfbiiiiiid", 1, 2.5, (struct mixed){1, 3}, (struct floats){1, 2, 4}, big(b), 1, 2, 3, 4, 5, 6, 0.5));
 	say("%s %g\n", 5, "text", 0.25);
 	printf("%d %d %d %d %d %s\n", triangle(5), threaded("010112"), other_name(1), fallback(), own++, words[1]);
+	printf("%d %d\n", scopes(3), scopes(900));
 	volatile int tries = 0;
 	if (setjmp(back) != 7) {
 		int note __attribute__((cleanup(done))) = ++tries;
