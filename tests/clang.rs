@@ -217,6 +217,7 @@ fn a_compilation_database_gives_each_unit_its_flags() {
     };
     save(&entries);
     assert_eq!(findings(&directory, "build/compile_commands.json f"), [""; 0]);
+    assert_eq!(findings(&directory, "build/compile_commands.json f -include include/limit.h"), [""; 0]);
     assert_eq!(findings(&directory, "build/compile_commands.json harness.c test"), ["division-by-zero"]);
     save(
         &json!([entries[0], entries[1], {"directory": build, "file": "../src/tool.c", "command": "cc -c ../src/tool.c"}]),

@@ -104,6 +104,11 @@ fn an_input_object_keeps_all_that_either_arm_read() {
         let outcome = meetings([&read(0), &read(yes), &read(no), &rest.replace("ARM", arm)], &["abort"]);
         assert_eq!(outcome, (2, "joined".into()));
     }
+    let indexed =
+        "%low =w and %b, 3; %index =l extuw %low; %far =l add %p, 40; %at =l add %far, %index; %x =w loadub %at";
+    for (yes, no, arm) in [(indexed, "", "1"), ("", indexed, "0")] {
+        assert_eq!(meetings([&read(0), yes, no, &rest.replace("ARM", arm)], &["abort"]), (2, "joined".into()));
+    }
 }
 
 #[test]

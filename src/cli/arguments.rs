@@ -77,35 +77,21 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn flags(&self) -> CompilerFlags {
-        // A build's commands run in other directories.
-        let whole = |path: &PathBuf| {
-            std::path::absolute(path)
-                .ok()
-                .filter(|_| path.exists())
-                .unwrap_or_else(|| path.clone())
-                .display()
-                .to_string()
-        };
-        CompilerFlags {
-            compiler: self.cc,
-            words: self.standard_words(whole).chain(self.cflag.iter().cloned()).collect(),
-        }
+        CompilerFlags { compiler: self.cc, words: self.standard_words().chain(self.cflag.iter().cloned()).collect() }
     }
 
     /// The flags that qsym and the compilers spell alike.
-    fn standard_words(&self, spell: fn(&PathBuf) -> String) -> impl Iterator<Item = String> {
-        let includes = self.includes.iter().map(move |directory| format!("-I{}", spell(directory)));
+    fn standard_words(&self) -> impl Iterator<Item = String> {
+        let includes = self.includes.iter().map(|directory| format!("-I{}", directory.display()));
         let defines = self.defines.iter().map(|definition| format!("-D{definition}"));
-        let files = self.include.iter().flat_map(move |file| ["-include".into(), spell(file)]);
+        let files = self.include.iter().flat_map(|file| ["-include".into(), file.display().to_string()]);
         includes.chain(defines).chain(self.std.iter().map(|name| format!("-std={name}"))).chain(files)
     }
 
     /// As they would be typed.
     fn words(&self) -> impl Iterator<Item = String> {
         let compiler = self.cc.iter().map(|name| format!("--cc={name:?}").to_lowercase());
-        self.standard_words(|path| path.display().to_string())
-            .chain(self.cflag.iter().map(|flag| format!("--cflag={flag}")))
-            .chain(compiler)
+        self.standard_words().chain(self.cflag.iter().map(|flag| format!("--cflag={flag}"))).chain(compiler)
     }
 }
 

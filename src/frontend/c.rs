@@ -82,11 +82,13 @@ impl<'a> Invocation<'a> {
         // A name that starts with a dash or an `@` must not become an option.
         let is_odd = matches!(path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@'));
         let mut file = Path::new(if is_odd { "." } else { "" }).join(path);
+        let mut words = self.flags.words.clone();
         if let Some((directory, own)) = &self.unit.build {
+            words = from_anywhere(&words);
             command.current_dir(directory).args(own);
             file = std::path::absolute(path).unwrap_or(file);
         }
-        let output = command.args(&self.flags.words).args(after).arg("-I").arg(self.headers.path()).arg(file).output();
+        let output = command.args(words).args(after).arg("-I").arg(self.headers.path()).arg(file).output();
         let output = output.map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => Error::with_help(
                 format!("{} is C, and `{program}` was not found to compile it", path.display()),
@@ -101,6 +103,17 @@ impl<'a> Invocation<'a> {
         }
         Ok(output)
     }
+}
+
+/// The user's paths start here, though a build's commands run in other directories.
+fn from_anywhere(words: &[String]) -> Vec<String> {
+    let whole = |path: &str| Path::new(path).canonicalize().map_or(path.into(), |path| path.display().to_string());
+    let spell = |(at, word): (usize, &String)| match word.strip_prefix("-I") {
+        Some(directory) => format!("-I{}", whole(directory)),
+        None if words[..at].last().is_some_and(|flag| flag == "-include") => whole(word),
+        None => word.clone(),
+    };
+    words.iter().enumerate().map(spell).collect()
 }
 
 fn write_headers() -> std::io::Result<tempfile::TempDir> {

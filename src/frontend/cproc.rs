@@ -29,11 +29,8 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags) -> Result<Translation, Error>
     let mut macros = vec![format!("-D{WITHOUT_ALIGNMENT}")];
     macros.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
     let il = cproc.run(&macros, &["-emit-qbe", "-o", "-"], ADVICE)?.stdout;
-    let preprocessed = if unit.path.extension().is_some_and(|extension| extension == "i") {
-        Vec::new()
-    } else {
-        cproc.run(&macros, &["-E"], ADVICE)?.stdout
-    };
+    // A file that is already preprocessed cannot be so again, and includes nothing.
+    let preprocessed = cproc.run(&macros, &["-E"], ADVICE).map(|output| output.stdout).unwrap_or_default();
     let doubt = doubt(unit, &String::from_utf8_lossy(&preprocessed));
     Ok(Translation {
         il,

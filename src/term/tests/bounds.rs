@@ -76,3 +76,22 @@ fn each_view_alone_can_be_empty() {
     assert!(views.iter().all(Bounds::is_empty));
     assert_eq!((Bounds::exactly(9, 4).value(), Bounds { zeros: !13, ones: 1, ..any }.fixed_low_bits()), (Some(9), 2));
 }
+
+/// Bounds that said nothing would be sound too, and would send every question on to the solver.
+#[test]
+fn results_are_as_tight_as_their_operands_allow() {
+    let range = |min: u64, max: u64| Bounds { min, max, ..Bounds::any(16) }.meet(Bounds::any(16), 16);
+    let either = Bounds::any(1);
+    for (op, operands, wanted) in [
+        (Op::URem, [range(0, 90), range(0, 7), either], (0, 90)),
+        (Op::URem, [range(0, 90), range(1, 7), either], (0, 6)),
+        (Op::SDiv, [range(40, 90), range(2, 4), either], (10, 45)),
+        (Op::Shl, [range(3, 5), range(1, 2), either], (6, 20)),
+        (Op::Ite, [either, range(3, 5), range(8, 9)], (3, 9)),
+    ] {
+        let found = Bounds::derive(op, 16, if op == Op::Ite { 1 } else { 16 }, operands);
+        assert_eq!((found.min, found.max), wanted, "{op:?}");
+    }
+    let common = range(0x1230, 0x123f);
+    assert_eq!((common.ones & 0xffff, common.zeros & 0xffff), (0x1230, 0xedc0));
+}
