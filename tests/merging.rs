@@ -117,6 +117,7 @@ fn a_join_that_would_cost_more_is_declined() {
     assert_apart(["", "%i =l copy 1", "%i =l copy 2", index], "steering-value");
     assert_apart(["", "storel 1, $g", "storel 2, $g", &format!("%i =l loadl $g; {index}")], "steering-value");
     assert_joined(["%c =l extuw %b", "%i =l and %c, 1", "%i =l and %c, 2", index]);
+    assert_apart(["%x =w loadub %p", "%q =l add %p, 1", "%q =l add %p, 2", "%x =w loadub %q"], "steering-value");
     assert_apart(["", "storel $g, $h", "storel $h, $h", ""], "pointer-choice");
     assert_joined(["%at =l add $g, 8", "storel $g, $h", "storel %at, $h", ""]);
     let swap = "storew %b, $g; storew %a, $h";

@@ -87,7 +87,7 @@ fn the_examples_hold_with_each_answer_checked_against_z3() {
     assert!(files.len() >= 10);
     for file in &files {
         for function in Program::load([file]).unwrap().functions() {
-            let words = ["check", text(file), function, "--max-paths=8", "--length=4"];
+            let words = ["check", text(file), function, "--max-paths=8", "--length=4", "--max-branches=24"];
             assert_eq!(summary(&[&words[..], &["--cross-check"]].concat()), summary(&words), "{file:?} {function}");
         }
     }
