@@ -43,6 +43,12 @@ int uninitialized_next_round(void) {
 	for (int i = 0; i < 2; i++) { int own; if (i == 0) own = 1; if (own != 1) return 1; } // here
 	return 0;
 }
+int uninitialized_result(int n) {
+	int own;
+	if (n)
+		return own; // here
+	return 0;
+}
 int ok_jump_into_block(int n) { if (n) goto inside; { int own[2]; inside: own[1] = n; return own[1]; } }
 
 void overlap_string(void) { char text[8] = "abc"; strcpy(text + 2, text); } // here

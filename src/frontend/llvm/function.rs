@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::describe::TypeTable;
 use super::flow::{Flow, label};
-use super::idioms::{excuse_tested_zeros, mark_signed_shifts, thread_cleanups};
+use super::idioms::{copy_returns, excuse_tested_zeros, mark_signed_shifts, thread_cleanups};
 use super::integer::Integer;
 use super::item::{Item, Translated, after, clause, has_word, malformed};
 use super::metadata::LAST_LINE;
@@ -74,6 +74,7 @@ pub fn translate<'s>(
     let mut blocks = blocks(body, entry);
     mark_signed_shifts(&mut blocks);
     thread_cleanups(&mut blocks);
+    copy_returns(&mut blocks);
     blocks.iter_mut().for_each(excuse_tested_zeros);
     let statements = blocks.iter().flat_map(|block| &block.statements);
     let declared: Vec<_> = statements.filter_map(Statement::declaration).collect();

@@ -22,6 +22,37 @@ fn jump_to<'s>(label: &'s str, location: Option<&'s str>) -> Statement<'s> {
     }
 }
 
+fn ends_life(statement: &Statement) -> bool {
+    statement.opcode == "bitcast" || statement.global().is_some_and(|name| name.starts_with("llvm.lifetime.end"))
+}
+
+/// Every `return` jumps to one block that loads the result. Each gets a copy, so that it keeps its own
+/// line, and paths that are about to end are not merged first.
+pub fn copy_returns<'s>(blocks: &mut [Block<'s>]) {
+    let positions = positions(blocks);
+    for leaving in 0..blocks.len() {
+        let (Some(jump), &[next]) = (blocks[leaving].statements.last(), &blocks[leaving].successors()[..]) else {
+            continue;
+        };
+        let shared = positions.get(next).map_or(&[][..], |&position| &blocks[position].statements);
+        let own: Vec<_> = shared
+            .iter()
+            .take(MOST_SCOPES_LEFT)
+            .filter(|statement| !ends_life(statement))
+            .map(|statement| statement.opcode)
+            .collect();
+        if jump.opcode == "br" && shared.len() <= MOST_SCOPES_LEFT && matches!(own[..], ["load", "ret"] | ["ret"]) {
+            let copy = |statement: &Statement<'s>| Statement {
+                location: jump.location.filter(|_| !ends_life(statement)).or(statement.location),
+                ..statement.clone()
+            };
+            let copied: Vec<_> = shared.iter().map(copy).collect();
+            blocks[leaving].statements.pop();
+            blocks[leaving].statements.extend(copied);
+        }
+    }
+}
+
 /// Every way out of a scope goes through one block that ends its locals, and then branches on where
 /// it was going. Each gets a copy of that block instead, so that no branch is shown or merged that the
 /// source does not have.
@@ -29,9 +60,6 @@ pub fn thread_cleanups(blocks: &mut [Block]) {
     let positions = positions(blocks);
     let uses_slot = |statement: &Statement, opcode: &str| {
         statement.opcode == opcode && statement.clauses.get(1).and_then(|clause| clause.last()) == Some(&DESTINATION)
-    };
-    let ends_life = |statement: &Statement| {
-        statement.opcode == "bitcast" || statement.global().is_some_and(|name| name.starts_with("llvm.lifetime.end"))
     };
     for leaving in 0..blocks.len() {
         let ([.., store, jump], &[mut next]) = (&blocks[leaving].statements[..], &blocks[leaving].successors()[..])
