@@ -17,6 +17,9 @@ use crate::ir::Rule;
 /// Up to this many cases are tried in turn, which gives the default one path. More are halved.
 const MOST_IN_TURN: usize = 16;
 
+/// `qbe` takes at most 63 inputs for a phi, and the block of a computed `goto` may have more.
+const MOST_PHI_INPUTS: usize = 32;
+
 pub fn label(name: &str) -> String {
     format!("@{}", names::local(name))
 }
@@ -49,6 +52,14 @@ impl<'b, 's> Flow<'b, 's> {
         self.entered.pop_front()
     }
 
+    /// Whether the inputs of a block's phis are left in temporaries, and copied from those.
+    fn is_crowded(&self, position: usize) -> bool {
+        self.blocks[position]
+            .statements
+            .first()
+            .is_some_and(|first| first.opcode == "phi" && first.clauses.len() > MOST_PHI_INPUTS)
+    }
+
     /// The lines that give each of a block's `results` its input.
     pub fn phis(&self, position: usize, results: &[(Operand, char)]) -> String {
         let mut lines = String::new();
@@ -56,7 +67,12 @@ impl<'b, 's> Flow<'b, 's> {
             let input =
                 |(from, inputs): &(String, Vec<Operand>)| format!("{from} {}", inputs.get(number).unwrap_or(&ZERO));
             let inputs: Vec<String> = self.edges[position].iter().map(input).collect();
-            writeln!(lines, "\t{result} ={class} phi {}", inputs.join(", ")).expect("a string takes any text");
+            let source = if self.is_crowded(position) {
+                format!("copy %.{position}.{number}")
+            } else {
+                format!("phi {}", inputs.join(", "))
+            };
+            writeln!(lines, "\t{result} ={class} {source}").expect("a string takes any text");
         }
         lines
     }
@@ -76,11 +92,17 @@ impl<'b, 's> Flow<'b, 's> {
                     }
                     _ => None,
                 });
-                inputs.extend(match input.map_or_else(malformed, Ok)? {
+                let parts = match input.map_or_else(malformed, Ok)? {
                     // Otherwise it is a gap, which here would fall on the other edges too.
                     [Item::Word("poison")] if successors.len() > 1 => builder.zeros(&of)?.parts,
                     mut input => builder.value(&of, take_operand(&mut input)?)?.parts,
-                });
+                };
+                for (part, class) in parts.into_iter().zip(builder.classes(&of)?) {
+                    if self.is_crowded(position) {
+                        builder.line(format_args!("%.{position}.{} ={} copy {part}", inputs.len(), class.letter()));
+                    }
+                    inputs.push(part);
+                }
             }
             self.inputs.insert(position, inputs);
         }

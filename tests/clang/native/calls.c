@@ -71,6 +71,18 @@ done:
 	return value;
 }
 
+/* More jumps meet here than a phi of QBE's can have inputs. */
+static int crowded(int count) {
+	static void *const labels[] = {&&odd, &&even};
+#define JUMP(bit) if (count-- == 0) goto *labels[bit];
+#define EIGHT JUMP(0) JUMP(1) JUMP(0) JUMP(0) JUMP(1) JUMP(1) JUMP(0) JUMP(1)
+	EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT EIGHT
+odd:
+	return 1;
+even:
+	return 2;
+}
+
 static int scopes(int limit) {
 	int sum = 0;
 	for (int i = 0;; i++) {
@@ -116,7 +128,7 @@ int main(void) {
 	printf("%g\n", total("idmfbiiiiiid", 1, 2.5, (struct mixed){1, 3}, (struct floats){1, 2, 4}, big(b), 1, 2, 3, 4, 5, 6, 0.5));
 	say("%s %g\n", 5, "text", 0.25);
 	printf("%d %d %d %d %d %s\n", triangle(5), threaded("010112"), other_name(1), fallback(), own++, words[1]);
-	printf("%d %d\n", scopes(3), scopes(900));
+	printf("%d %d %d %d\n", scopes(3), scopes(900), crowded(67), crowded(68));
 	volatile int tries = 0;
 	if (setjmp(back) != 7) {
 		int note __attribute__((cleanup(done))) = ++tries;
