@@ -171,6 +171,10 @@ impl<'s> Translator<'_, 's> {
         while let Some(position) = flow.next_block() {
             let (block, mut phis) = (&blocks[position], Vec::new());
             (self.builder.label, self.place, self.doubted) = (label(block.label), None, None);
+            // Where control falls off the end, no store of the result may lead to its load.
+            self.builder
+                .untouched
+                .extend(self.builder.values.get("retval").map(|slot| slot.parts.clone()).unwrap_or_default());
             // The `dbgloc` in force follows the text, so each block states its own.
             let first = block.statements.iter().find_map(|statement| self.find_place(statement.location));
             self.set_place(if position == 0 { latest } else { first.or(latest) });

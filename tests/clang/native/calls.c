@@ -83,6 +83,9 @@ even:
 	return 2;
 }
 
+/* Its result is stored on one way out and not on the other. */
+static int falls_off(int n) { if (n) return n; }
+
 static int scopes(int limit) {
 	int sum = 0;
 	for (int i = 0;; i++) {
@@ -129,6 +132,7 @@ int main(void) {
 	say("%s %g\n", 5, "text", 0.25);
 	printf("%d %d %d %d %d %s\n", triangle(5), threaded("010112"), other_name(1), fallback(), own++, words[1]);
 	printf("%d %d %d %d\n", scopes(3), scopes(900), crowded(67), crowded(68));
+	falls_off(0);
 	volatile int tries = 0;
 	if (setjmp(back) != 7) {
 		int note __attribute__((cleanup(done))) = ++tries;
