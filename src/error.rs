@@ -24,6 +24,10 @@ impl Error {
         Diagnostic::new(title).help(help).into()
     }
 
+    pub(crate) fn followed_by(self, other: Error) -> Error {
+        Error { plain: self.plain + "\n" + &other.plain, colored: self.colored + "\n" + &other.colored }
+    }
+
     pub(crate) fn text(&self, color: bool) -> &str {
         if color { &self.colored } else { &self.plain }
     }

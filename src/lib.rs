@@ -33,6 +33,7 @@ mod expression;
 mod frontend;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod harness;
 mod interp;
 mod ir;
 mod libc;

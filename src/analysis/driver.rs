@@ -1,25 +1,30 @@
 //! The one pipeline from a function to its verdict. Every command and the library run these stages:
 //!
-//! 1. Explore every path, or run the one that fixed inputs take.
+//! 1. Explore every path, or run the one that fixed inputs take. Sequences of calls and a fuzzer's
+//!    inputs are explored in rounds of growing size.
 //! 2. Look at other lengths of input.
 //! 3. Note in the report what `replay` and `combine` will need.
 //!
 //! The budgets of the stages count steps. Only the watchdog reads the clock, and what it stops is a gap.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
 use super::options::Options;
-use super::{lengths, reach};
+use super::relay::Relay;
+use super::stage::Stages;
+use super::{fuzzer, lengths, reach, sequences};
 use crate::error::Error;
-use crate::explore::{EndedPath, Explored, Observer, Plan, Runner, Watchdog, explore};
+use crate::explore::{Observer, Plan};
 use crate::interp::Executable;
-use crate::machine::{Ending, Goal, Image, Recording, Settings, Witness};
+use crate::machine::{Goal, Image, Reason, Recording, Settings};
 use crate::program::Program;
-use crate::record::{Recorder, Report, ShardStamp};
-use crate::solver::Model;
-use crate::term::Terms;
+use crate::record::{Report, ShardStamp};
+
+/// The most that is kept back for the look at other lengths.
+const LOOKING_TIME: Duration = Duration::from_secs(3);
 
 /// What a verdict on a whole function rests on, if the function reaches a variable.
 pub const INITIAL_GLOBALS: &str = "globals start with their initial values";
@@ -37,80 +42,52 @@ pub fn check(
 pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, observer: &mut dyn Observer) -> Report {
     let watchdog = options.watchdog();
     settings.record = Recording { output: settings.record.output, ..observer.needs().record };
-    let executable = Executable::new(program, settings, &options.models);
-    let image = &executable.image;
-    let plan = Plan {
-        guide: reach::guide(&executable),
-        stops_at_fault: image.settings.goal != Goal::Faults,
-        ..options.plan()
-    };
-    let run = Run { executable: &executable, options, plan, watchdog };
-    observer.begin(&executable);
-    let (mut report, is_exhaustive) = match &options.inputs {
-        Some(inputs) => (run.follow(inputs, observer), false),
-        None => run.explore(observer),
+    let base = &Executable::new(program, settings, &options.models);
+    let image = &base.image;
+    let plan =
+        Plan { guide: reach::guide(base), stops_at_fault: image.settings.goal != Goal::Faults, ..options.plan() };
+    observer.begin(base);
+    let mut stages = Stages { base, options, plan, watchdog, observer: Relay::new(observer, &options.baseline) };
+    let (mut report, is_exhaustive) = match (&options.inputs, options.shard) {
+        // The one path belongs to the first shard.
+        (Some(_), Some(shard)) if shard.index > 1 => (Report::of(image.entry()), false),
+        (Some(inputs), _) => (stages.follow(inputs), false),
+        (None, _) => explore(&mut stages),
     };
     report.note_front_ends(program, image.entry());
+    report.excuse(&options.baseline);
     observer.end(image, is_exhaustive);
     (report.options, report.target, report.shard) =
-        (options.saved_words(), options.reach.clone(), stamp(image, options));
+        (options.saved_words(program), options.reach.clone(), stamp(image, options));
     report
 }
 
-struct Run<'a> {
-    executable: &'a Arc<Executable>,
-    options: &'a Options,
-    plan: Plan,
-    watchdog: Arc<Watchdog>,
-}
-
-impl Run<'_> {
-    /// Also says whether the observer has heard of every path that there is.
-    fn explore(&self, observer: &mut dyn Observer) -> (Report, bool) {
-        let Run { executable, options, plan, watchdog } = self;
-        let Explored { mut report, assumptions, .. } = explore(executable, plan.clone(), watchdog, observer);
-        let mut is_exhaustive = report.gaps.is_empty() && plan.shard.is_none() && plan.guide.is_none();
-        if report.is_cut_short || plan.guide.is_some() || plan.stops_at_fault && !report.faults.is_empty() {
-            return (report, is_exhaustive);
-        }
-        let mut look = lengths::look(&executable.image, &assumptions, options, watchdog);
-        if let Some(fault) = look.faults.pop().and_then(|fault| report.add_fault(fault)) {
-            // Running it again gives this path all that the others get, such as a reproducer.
-            self.show(&fault.inputs, observer);
-            observer.fault(fault);
-            (look.paths, is_exhaustive) = (1, false);
-        }
-        report.absorb(look);
-        (report, is_exhaustive)
+/// Also says whether the observer has heard of every path that there is.
+fn explore(stages: &mut Stages) -> (Report, bool) {
+    let (image, whole) = (stages.image(), stages.watchdog.clone());
+    let seeks_faults = image.settings.goal == Goal::Faults;
+    // The paths of real code seldom run out, and it is real code that has types.
+    let keeps_time = seeks_faults
+        && image.settings.inputs.harness.is_some()
+        && image.program.signature(image.entry()).is_some_and(|(own, _)| !own.parameters.is_empty());
+    if keeps_time {
+        stages.watchdog = whole.part(|left| left - LOOKING_TIME.min(left / 4));
     }
-
-    /// The one path belongs to the first shard.
-    fn follow(&self, inputs: &Witness, observer: &mut dyn Observer) -> Report {
-        let report = match self.plan.shard {
-            Some(shard) if shard.index > 1 => Report::of(self.executable.image.entry()),
-            _ => self.show(inputs, observer),
-        };
-        report.faults.iter().for_each(|fault| observer.fault(fault));
-        report
+    let (mut found, is_plain) = match () {
+        _ if seeks_faults && fuzzer::applies(image) => (fuzzer::explore(stages), false),
+        _ if seeks_faults && sequences::applies(image) => (sequences::explore(stages), false),
+        _ => (stages.explore_base(), true),
+    };
+    stages.watchdog = whole;
+    let (plan, faults) = (&stages.plan, found.report.faults.len());
+    let is_exhaustive = is_plain && found.report.gaps.is_empty() && plan.shard.is_none() && plan.guide.is_none();
+    let has_time = found.cut_by.as_ref().is_none_or(|reason| keeps_time && *reason == Reason::Time);
+    if has_time && plan.guide.is_none() && !(plan.stops_at_fault && faults > 0) {
+        lengths::look(stages, &mut found);
     }
-
-    /// Runs the inputs, and tells the observer of their path.
-    fn show(&self, inputs: &Witness, observer: &mut dyn Observer) -> Report {
-        let (image, needs) = (&self.executable.image, observer.needs());
-        let (terms, limits) = (&Terms::new(image.arena.clone()), self.watchdog.bound(&self.plan.solver));
-        let runner = &Runner { executable: self.executable, terms, limits };
-        let mut run = runner.run(inputs, None);
-        let report = run.report(&self.watchdog);
-        if !matches!(run.ending, Ending::Excluded) {
-            let (model, recorder) = (&Model::default(), &Recorder::new(image));
-            let mut path = EndedPath { machine: &mut run.machine, ending: &run.ending, model, recorder, runner };
-            if needs.kept.includes(path.ending) {
-                observer.path(&mut path);
-            }
-            needs.listing.iter().for_each(|list| observer.listed(&list(path.record())));
-        }
-        report
-    }
+    found.report.assume(&found.assumptions);
+    let is_exhaustive = is_exhaustive && found.report.faults.len() == faults;
+    (found.report, is_exhaustive)
 }
 
 /// Lets `combine` tell that two reports are parts of one run. File names and budgets may differ
@@ -118,7 +95,13 @@ impl Run<'_> {
 fn stamp(image: &Image, options: &Options) -> Option<ShardStamp> {
     let shard = options.shard?;
     let record = Recording { events: false, blocks: false, cores: false, ..image.settings.record };
-    let shape = (Settings { record, ..image.settings.clone() }, options.no_merge, &options.inputs, options.z3_only);
+    let shape = (
+        Settings { record, ..image.settings.clone() },
+        options.no_merge,
+        &options.inputs,
+        options.z3_only,
+        options.calls,
+    );
     let version = (env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
     let mut hash = Sha256::new_with_prefix(format!("{:?}", (version, shape)));
     for bytes in image.program.sources.contents() {

@@ -60,6 +60,8 @@ pub fn compare(
         let diagnostic = Diagnostic::new("the two functions take or return different types");
         return Err(Error::quoting(&program.sources, &diagnostic.at(second.span, "").also(first.span, "")));
     }
+    // Two versions must agree whatever their callers pass.
+    let options = &Options { no_guesses: true, ..options.clone() };
     let mut settings = options.settings(program, pair.0)?;
     if options.models.0.is_empty() && pair.are_identical(program) {
         let mut report = Report::of(first);

@@ -3,12 +3,16 @@
 mod binding;
 mod driver;
 mod equivalence;
+mod fuzzer;
 mod lengths;
 mod options;
 mod reach;
+mod relay;
 mod replay;
 mod routes;
 mod run;
+mod sequences;
+mod stage;
 mod summary;
 mod table;
 
@@ -18,4 +22,4 @@ pub use options::{LONGEST_INPUT, Options, UnknownCalls};
 pub use replay::{Replayed, replay};
 pub use run::run;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
-pub use table::{check_each, compare_each};
+pub use table::{Entry, check_each, compare_each};

@@ -10,14 +10,17 @@ use clap::ValueEnum;
 use super::{binding, reach};
 use crate::error::Error;
 use crate::explore::{self, Plan, Search, Shard, Watchdog};
+use crate::harness::{FUZZER_ENTRY, Harness};
 use crate::machine::{
     Checks, CommandLine, FaultKind, Goal, InputRules, Models, PathLimits, Recording, Settings, Witness,
 };
 use crate::program::Program;
+use crate::record::Baseline;
+use crate::saved::GUESSES;
 use crate::solver::Limits;
 
 const MAX_TIME: Duration = Duration::from_secs(300);
-const SOLVER_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const SOLVER_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_TIME: Duration = Duration::from_secs(1 << 30);
 const MAX_MEMORY: u64 = 2 << 30;
 const MAX_STEPS: u64 = 1_000_000_000;
@@ -46,6 +49,10 @@ pub struct Options {
     pub depth: Option<u32>,
     /// How many elements strings and arrays of undeclared size have (default 8).
     pub length: Option<u64>,
+    /// How many calls change an object that the program's own functions make (default 3).
+    pub calls: Option<u32>,
+    /// Whether to take nothing about the inputs from the source's types and names.
+    pub no_guesses: bool,
     /// How many unknown bytes standard input has.
     pub sym_stdin: Option<u64>,
     /// A value for every input, which leaves one path.
@@ -84,13 +91,20 @@ pub struct Options {
     pub(crate) no_merge: bool,
     pub(crate) reach: Option<String>,
     pub(crate) seeds: Vec<Witness>,
+    /// The inputs that a fuzzer's entry starts from.
+    pub(crate) corpus: Arc<[Vec<u8>]>,
+    pub(crate) baseline: Arc<Baseline>,
+    /// Whether the observer needs all paths to be of one tree.
+    pub(crate) is_one_tree: bool,
+    /// Present for a row of a table, which shares it with the others.
+    pub(crate) harness: Option<Arc<Harness>>,
     /// Raising it ends the run with what is known.
     pub(crate) interrupt: Arc<AtomicBool>,
 }
 
 impl Options {
     /// Settings that record nothing.
-    pub(crate) fn settings(&self, program: &Program, entry: u32) -> Result<Settings, Error> {
+    pub(crate) fn settings(&self, program: &Arc<Program>, entry: u32) -> Result<Settings, Error> {
         let inputs = InputRules {
             bindings: binding::resolve(&program.function(entry).ir, &self.args)?,
             command_line: self.command_line()?,
@@ -99,6 +113,10 @@ impl Options {
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
             probes: self.length.is_none(),
             shorter_by: 0,
+            harness: (!self.no_guesses)
+                .then(|| self.harness.clone().unwrap_or_else(|| Harness::new(program, Vec::new()))),
+            changes: None,
+            sizes: None,
         };
         // In a search for a target, a fault only ends its path.
         let (goal, allowed) = match &self.reach {
@@ -106,7 +124,8 @@ impl Options {
             None => (Goal::Faults, self.allowed(&[])),
         };
         let havoc = self.unknown_calls == Some(UnknownCalls::Havoc);
-        let checks = Checks { allowed, malloc_may_fail: self.malloc_may_fail, havoc };
+        let checks =
+            Checks { allowed, malloc_may_fail: self.malloc_may_fail, havoc, trusts_assertions: self.harness.is_some() };
         let limits = PathLimits {
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
@@ -157,15 +176,21 @@ impl Options {
 
     /// Starts the clock.
     pub(crate) fn watchdog(&self) -> Arc<Watchdog> {
-        let max_memory = self.max_memory.unwrap_or_else(|| MAX_MEMORY.min(explore::safe_bytes()));
-        Watchdog::start(Some(self.max_time.unwrap_or(MAX_TIME)), max_memory, self.interrupt.clone())
+        Watchdog::start(Some(self.max_time.unwrap_or(MAX_TIME)), self.memory(), self.interrupt.clone())
+    }
+
+    pub(super) fn memory(&self) -> u64 {
+        self.max_memory.unwrap_or_else(|| MAX_MEMORY.min(explore::safe_bytes()))
     }
 
     /// What a saved test must carry to run as it did. Its inputs tell the sizes of the rest.
-    pub(crate) fn saved_words(&self) -> Vec<String> {
+    pub(crate) fn saved_words(&self, program: &Program) -> Vec<String> {
+        let has_types = program.sources.descriptions().any(|description| !description.signatures.is_empty());
+        let is_fuzzed = || program.own_functions(0).any(|(_, function)| &*function.ir.name == FUZZER_ENTRY);
+        let guesses = (!self.no_guesses && (has_types || is_fuzzed())).then(|| GUESSES.into());
         let declarations = self.args.iter().map(|text| format!("--arg={text}"));
         let is_kept = |word: &String| crate::saved::FLAGS.iter().any(|flag| word.starts_with(flag));
-        declarations.chain(self.words().into_iter().filter(is_kept)).collect()
+        declarations.chain(self.words().into_iter().filter(is_kept)).chain(guesses).collect()
     }
 
     /// The flags, other than `--arg`, that change what the program does on given inputs.
@@ -174,6 +199,7 @@ impl Options {
         words.extend(self.deny.iter().map(|kind| format!("--deny={kind}")));
         words.extend(self.malloc_may_fail.then(|| "--malloc-may-fail".into()));
         words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
+        words.extend(self.no_guesses.then(|| "--no-guesses".into()));
         words.extend(self.depth.map(|depth| format!("--depth={depth}")));
         words.extend(self.length.map(|length| format!("--length={length}")));
         words.extend(self.max_steps.map(|steps| format!("--max-steps={steps}")));

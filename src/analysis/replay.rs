@@ -10,13 +10,13 @@ use crate::explore::{Runner, Watchdog};
 use crate::interp::Executable;
 use crate::ir::AbiType;
 use crate::machine::{
-    ALWAYS_WRITTEN, Ending, FaultKind, Input, InputId, InputKind, Machine, Printed, Recording, Settings, Shape, Stream,
-    Witness,
+    ALWAYS_WRITTEN, Ending, FIRST_CHOICE, FaultKind, Input, InputId, InputKind, Machine, Printed, Recording, Settings,
+    Shape, Stream, Witness,
 };
 use crate::memory::Origin;
 use crate::program::Program;
 use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
-use crate::saved::{Expected, SavedTest};
+use crate::saved::{Expected, GUESSES, SavedTest};
 use crate::solver::{Limits, Model};
 use crate::source::counted;
 use crate::term::Terms;
@@ -65,7 +65,8 @@ pub fn replay(
 /// The user's options come last, so that they win.
 fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
     let mut options = Options { args: [&test.declarations[..], &own.args].concat(), ..own.clone() };
-    for flag in &test.flags {
+    options.no_guesses |= !test.flags.iter().any(|flag| flag == GUESSES) && !test.inputs.has(FIRST_CHOICE);
+    for flag in test.flags.iter().filter(|&flag| flag != GUESSES) {
         let kind = |text: &str| FaultKind::from_str(text, false).ok();
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("--allow", text) if let Some(kind) = kind(text) => options.allow.push(kind),
@@ -107,6 +108,9 @@ fn replay_one(executable: &Executable, name: &str, test: &SavedTest, limits: Lim
             object: None,
             inputs: Witness::default(),
             source_inputs: Vec::new(),
+            calls: Vec::new(),
+            fingerprint: None,
+            trace: Vec::new(),
         });
     }
     report.faults.iter_mut().for_each(|fault| fault.inputs.clone_from(inputs));

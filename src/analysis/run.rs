@@ -22,6 +22,7 @@ pub fn run(
 ) -> Result<(Report, Option<u8>), Error> {
     let mut settings = options.settings(program, find_function(program, 0, "main")?)?;
     settings.inputs.command_line = Some(CommandLine::Fixed(argv, Vec::new()));
+    settings.inputs.harness = None;
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
     let executable = &Executable::new(program, settings, &options.models);

@@ -8,6 +8,7 @@ use clap::{ColorChoice, ValueEnum};
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::frontend::{CCompiler, CompilerFlags};
+use crate::harness::FUZZER_ENTRY;
 use crate::load;
 use crate::output::text::Reproduction;
 use crate::program::Program;
@@ -21,6 +22,8 @@ pub enum Format {
     Json,
     /// SARIF 2.1.0, with faults only
     Sarif,
+    /// One page with the findings and the source, for `check`
+    Html,
     /// SMT-LIB, for `summary`
     Smt,
 }
@@ -57,27 +60,39 @@ pub enum Locals {
 pub struct Compiler {
     /// Look for headers in DIR
     #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
+    pub includes: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    pub defines: Vec<String>,
     /// The dialect of C, such as c99; also written -std=NAME
     #[arg(long, value_name = "NAME")]
-    std: Option<String>,
+    pub std: Option<String>,
     /// Read FILE before each C file; also written -include FILE
     #[arg(long, value_name = "FILE")]
-    include: Vec<PathBuf>,
+    pub include: Vec<PathBuf>,
     /// Pass FLAG to the compiler, as in --cflag=-fwrapv
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
-    cflag: Vec<String>,
+    pub cflag: Vec<String>,
     /// The compiler (default: QSYM_CC, else cproc if it is installed, else clang)
     #[arg(long, value_name = "NAME")]
-    cc: Option<CCompiler>,
+    pub cc: Option<CCompiler>,
 }
 
 impl Compiler {
     pub fn flags(&self) -> CompilerFlags {
         CompilerFlags { compiler: self.cc, words: self.standard_words().chain(self.cflag.iter().cloned()).collect() }
+    }
+
+    /// The project's flags come first, so that the command's own win.
+    pub fn after(self, project: Compiler) -> Compiler {
+        Compiler {
+            includes: [self.includes, project.includes].concat(),
+            defines: [project.defines, self.defines].concat(),
+            std: self.std.or(project.std),
+            include: [project.include, self.include].concat(),
+            cflag: [project.cflag, self.cflag].concat(),
+            cc: self.cc.or(project.cc),
+        }
     }
 
     /// The flags that qsym and the compilers spell alike.
@@ -107,17 +122,20 @@ pub struct Common {
 }
 
 impl Common {
-    /// Loads `FILE... FUNCTION`.
+    /// Loads `FILE... FUNCTION`. A fuzzer's entry need not be named.
     pub fn load_function(&self, words: &[PathBuf]) -> Result<(Arc<Program>, u32), Error> {
         let (function, files) = words.split_last().expect("clap requires a word");
         let is_file_name = function.extension().is_some() && function.is_file();
         let missing = || Error::with_help("a function must be named after the files", "as in `qsym input.qbe main`");
-        if files.is_empty() {
-            return Err(missing());
+        let load = |files: &[PathBuf], name: &str| {
+            let program = load::load(&[files], &self.compiler.flags())?;
+            Ok::<_, Error>(load::find_function(&program, 0, name).map(|entry| (program, entry)))
+        };
+        match (!files.is_empty()).then(|| load(files, &function.to_string_lossy())) {
+            Some(Ok(Ok(found))) => Ok(found),
+            _ if is_file_name => load(words, FUZZER_ENTRY)?.map_err(|_| missing()),
+            failure => failure.ok_or_else(missing)??,
         }
-        let program = load::load(&[files], &self.compiler.flags())?;
-        let found = load::find_function(&program, 0, &function.to_string_lossy());
-        found.map(|entry| (program, entry)).map_err(|error| if is_file_name { missing() } else { error })
     }
 
     /// How to run `entry` again; `words` are the command's files and function names.

@@ -1,21 +1,27 @@
 //! `qsym check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::arguments::{Common, Format};
+use super::flags::refine;
 use super::outputs;
+use super::project::{PROJECT_FILE, Project};
 use super::terminal::Terminal;
+use crate::analysis::{self, Entry, Options};
 use crate::error::Error;
-use crate::{analysis, load};
+use crate::load;
+
+/// The flags that speak of one function.
+const FOR_ONE: [&str; 8] = ["args", "inputs", "shard", "reach", "seed", "tree", "trace", "explain"];
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// The files to link, then the function to check
-    #[arg(required = true, value_name = "FILE... FUNCTION")]
+    /// The files to link, then the function to check; with none, what qsym.toml names
+    #[arg(value_name = "FILE... FUNCTION")]
     words: Vec<PathBuf>,
-    /// Check every exported function, each with its own budgets
-    #[arg(long, conflicts_with_all = ["args", "inputs", "shard", "reach", "seed", "tree", "trace", "explain"])]
+    /// Check every exported function, within one budget of time
+    #[arg(long, conflicts_with_all = FOR_ONE)]
     all: bool,
     /// Keep all paths apart, as a listing does
     #[arg(long, help_heading = "Search")]
@@ -27,29 +33,64 @@ pub struct Arguments {
 }
 
 pub fn check(
-    Arguments { words, all, no_merge, mut common, outputs }: Arguments,
+    Arguments { words, all, no_merge, mut common, mut outputs }: Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
-    terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif])?;
+    terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif, Format::Html])?;
+    let project = match &words[..] {
+        [] => Some(Project::read(Path::new(PROJECT_FILE))?),
+        [file] if file.extension().is_some_and(|extension| extension == "toml") => Some(Project::read(file)?),
+        _ => all.then(|| Project::of_files(words.clone())),
+    };
+    outputs.baseline = outputs.baseline.or_else(|| project.as_ref()?.baseline.clone());
     common.options.no_merge = no_merge;
     outputs.apply(&mut common)?;
-    if !all {
-        return outputs.check(&words, &common, false, terminal);
+    let Some(project) = project else { return outputs.check(&words, &common, false, terminal) };
+    let own = &common.options;
+    if !own.args.is_empty() || own.inputs.is_some() || own.shard.is_some() || outputs.is_for_one_function() {
+        let flags = FOR_ONE.map(|flag| format!("--{}", flag.replace("args", "arg"))).join(", ");
+        return Err(Error::with_help(
+            format!("these need the files and one function to be named: {flags}"),
+            "as in `qsym check parser.c parse`",
+        ));
     }
-    let program = load::load(&[&words], &common.compiler.flags())?;
-    let exported = program.own_functions(0).filter(|(_, function)| function.ir.linkage.export);
-    let entries: Vec<u32> = exported.map(|(entry, _)| entry).collect();
-    if entries.is_empty() {
-        return Err(Error::with_help("no function is exported", "name the one to check in place of --all"));
-    }
-    let (mut printer, options) = outputs.open(&common, &words, &program, false, terminal)?;
-    printer.begin_table(entries.iter().copied());
-    let mut report = analysis::check_each(&program, &entries, &options, &mut printer)?;
+    common.compiler = common.compiler.after(project.compiler.clone());
+    check_project(&project, &common, &outputs, terminal)
+}
+
+fn check_project(
+    project: &Project,
+    common: &Common,
+    outputs: &outputs::Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
+    let program = load::load(&[&project.sources], &common.compiler.flags())?;
+    let (functions, skipped) = project.functions(&program)?;
+    let general = Common { options: refine(&project.options, common.options.clone()), ..common.clone() };
+    let (mut printer, options) = outputs.open(&general, &project.sources, &program, false, terminal)?;
+    let entry = |Entry { function, options: own }| {
+        let max_time = own.max_time;
+        let options = Options { interrupt: options.interrupt.clone(), ..common.options.clone() };
+        Entry { function, options: Options { max_time, ..refine(&refine(&project.options, own), options) } }
+    };
+    let entries = Vec::from_iter(functions.into_iter().map(entry));
+    printer.begin_table(entries.iter().map(|entry| entry.function));
+    let mut report = analysis::check_each(&program, &entries, skipped, &options, &mut printer)?;
     printer.finish(&mut report)?;
     for fault in &report.faults {
-        let (words, entry) =
-            ([&words[..], &[fault.entry.clone().into()]].concat(), load::find_function(&program, 0, &fault.entry)?);
-        terminal.print_fault(&program.sources, fault, Some(&common.reproduction("check", &words, &program, entry)));
+        let entry = entries
+            .iter()
+            .find(|entry| *program.function(entry.function).ir.name == fault.entry)
+            .expect("a row found it");
+        let (words, own) = (
+            [&project.sources[..], &[fault.entry.clone().into()]].concat(),
+            Common { options: entry.options.clone(), ..common.clone() },
+        );
+        terminal.print_fault(
+            &program.sources,
+            fault,
+            Some(&own.reproduction("check", &words, &program, entry.function)),
+        );
     }
     Ok(terminal.conclude(report))
 }

@@ -24,15 +24,19 @@ pub fn combine(arguments: Arguments, terminal: &mut Terminal) -> Result<u8, Erro
     terminal.require_format("`combine`", &[Format::Text, Format::Json, Format::Sarif])?;
     let mut combination = Combination::default();
     for path in &arguments.reports {
-        let line = last_line(path).map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-        let name = path.display().to_string();
-        combination.add(&name, Report::from_line(&line).map_err(|why| Error::new(format!("{name}: {why}")))?);
+        combination.add(&path.display().to_string(), read_report(path)?);
     }
     let report = combination.finish();
     for fault in &report.faults {
         terminal.print_fault(&Sources::default(), fault, None);
     }
     Ok(terminal.conclude(report))
+}
+
+/// `None` if the file does not end in a summary.
+pub fn read_report(path: &Path) -> Result<Option<Report>, Error> {
+    let line = last_line(path).map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
+    Report::from_line(&line).map_err(|why| Error::new(format!("{}: {why}", path.display())))
 }
 
 /// A listing can be far larger than memory, and only its summary matters.

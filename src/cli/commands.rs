@@ -8,7 +8,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::arguments::{Compiler, Display};
 use super::terminal::Terminal;
-use super::{check, combine, equiv, list, replay, run, summary};
+use super::{check, combine, equiv, init, list, replay, run, summary};
 use crate::error::Error;
 use crate::frontend;
 use crate::source::Sources;
@@ -45,6 +45,12 @@ pub struct Arguments {
 pub enum Command {
     /// Report only faults and the verdict
     Check(check::Arguments),
+    /// Write a qsym.toml, which `check` reads when it is given no file
+    Init {
+        /// The sources (default: a compile_commands.json, or the C files here, in src and in lib)
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// Run `main` once, with the program's own output and exit status
     Run(run::Arguments),
     /// Print the result, the memory written and the faults as expressions over the inputs
@@ -98,9 +104,13 @@ impl Arguments {
             Some(Command::Replay(replay)) => Some(&replay.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),
-            Some(Command::Translate { .. } | Command::Header | Command::Completions { .. } | Command::Man { .. }) => {
-                None
-            }
+            Some(
+                Command::Init { .. }
+                | Command::Translate { .. }
+                | Command::Header
+                | Command::Completions { .. }
+                | Command::Man { .. },
+            ) => None,
         }
     }
 }
@@ -133,6 +143,7 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
     match arguments.command {
         None => return list::list(arguments.list, terminal),
         Some(Command::Check(check)) => return check::check(check, terminal),
+        Some(Command::Init { files }) => return init::init(files, terminal),
         Some(Command::Run(run)) => return run::run(run, terminal),
         Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
         Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),

@@ -27,7 +27,9 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("args", "NAME=VALUE", r#"Declare a parameter, by name or position: n=5, n=0..64, s=str:8, s='"text"', p=buf:64, p=buf:n, a=b+1"#)
                 .long("arg").action(ArgAction::Append),
             flag("depth", "N", "Follow linked inputs to N objects (default 3)").value_parser(value_parser!(u32).range(1..=64)),
-            flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default 8)").value_parser(size()),
+            flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default 8; 64 for a fuzzer's input)").value_parser(size()),
+            flag("calls", "N", "Change an object that the program makes by up to N of its own calls (default 3)").value_parser(value_parser!(u32).range(..=64)),
+            switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
             flag("sym_args", "MIN", "Give `main` from MIN to MAX arguments of up to LENGTH bytes")
                 .value_names(["MIN", "MAX", "LENGTH"]).value_parser(number()),
             flag("sym_stdin", "N", "Give standard input N unknown bytes").value_parser(size()),
@@ -41,7 +43,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
         ]),
         ("Budgets", vec![
-            flag("max_time", "TIME", "Stop after this long (default 5m; 10s a function in a table)").value_parser(parse_time),
+            flag("max_time", "TIME", "Stop after this long (default 5m; for --all, 10s a function and 100s at most)").value_parser(parse_time),
             flag("max_paths", "N", "Stop after N paths").value_parser(number()),
             flag("max_memory", "SIZE", "Stop when the process has this much memory (default 2G, or half of the system's cap)")
                 .value_parser(|text: &str| parse_size::Config::new().with_binary().parse_size(text)),
@@ -68,6 +70,18 @@ fn parse_time(text: &str) -> Result<Duration, String> {
     seconds.map_or_else(|| humantime::parse_duration(text), Ok).map_err(|error| error.to_string())
 }
 
+/// A flag has the name of its field. Those with one value come first, then lists, then switches.
+macro_rules! with_fields {
+    ($action:ident) => {
+        $action!(
+            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
+            max_branches unroll jobs search random_seed shard;
+            args sym_args allow deny;
+            no_guesses malloc_may_fail z3_only cross_check
+        )
+    };
+}
+
 impl clap::Args for Options {
     fn augment_args(command: Command) -> Command {
         let headed =
@@ -86,7 +100,6 @@ impl clap::FromArgMatches for Options {
         options.update_from_arg_matches(matches).map(|()| options)
     }
 
-    /// A flag has the name of its field.
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         macro_rules! read {
             ($($single:ident)*; $($list:ident)*; $($switch:ident)*) => {
@@ -95,12 +108,23 @@ impl clap::FromArgMatches for Options {
                 $(self.$switch |= matches.get_flag(stringify!($switch));)*
             };
         }
-        read!(
-            depth length sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
-            max_branches unroll jobs search random_seed shard;
-            args sym_args allow deny;
-            malloc_may_fail z3_only cross_check
-        );
+        with_fields!(read);
         Ok(())
     }
+}
+
+/// The options, with what they leave open taken from `general`. Lists are joined.
+pub fn refine(general: &Options, mut own: Options) -> Options {
+    let mut general = general.clone();
+    general.deny.retain(|kind| !own.allow.contains(kind));
+    general.sym_args.retain(|_| own.sym_args.is_empty());
+    macro_rules! fill {
+        ($($single:ident)*; $($list:ident)*; $($switch:ident)*) => {
+            $(own.$single = own.$single.or(general.$single);)*
+            $(own.$list = [general.$list, own.$list].concat();)*
+            $(own.$switch |= general.$switch;)*
+        };
+    }
+    with_fields!(fill);
+    own
 }

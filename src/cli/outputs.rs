@@ -4,13 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::arguments::{Common, Format};
+use super::combine::read_report;
 use super::printer::{Printer, Shown};
 use super::terminal::Terminal;
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::explore::Kept;
+use crate::harness::FUZZER_ENTRY;
 use crate::output::files::{Artifacts, Destinations, Selection};
 use crate::program::Program;
+use crate::record::Baseline;
 
 /// A trace holds every step in memory.
 const MAX_TRACED_STEPS: u64 = 100_000;
@@ -27,6 +30,13 @@ pub struct Arguments {
     /// Follow these saved tests first: a .ktest file, a directory of them, or JSON
     #[arg(long, value_name = "TEST", help_heading = "Search", conflicts_with_all = ["shard", "inputs"])]
     seed: Vec<PathBuf>,
+
+    /// Start LLVMFuzzerTestOneInput from the files in DIR
+    #[arg(long, value_name = "DIR", help_heading = "Search", conflicts_with_all = ["shard", "inputs", "seed", "max_paths", "tree", "reach", "no_guesses", "args"])]
+    corpus: Option<PathBuf>,
+    /// Do not count the faults that this output of --format json holds
+    #[arg(long, value_name = "REPORT", help_heading = "Checks", conflicts_with = "reach")]
+    pub baseline: Option<PathBuf>,
 
     /// Show the blocks and branch sides reached in each function, and which are dead
     #[arg(long, help_heading = "Output")]
@@ -47,6 +57,9 @@ pub struct Arguments {
     /// Save the inputs of each path in KLEE's .ktest format
     #[arg(long, value_name = "DIR", help_heading = FILES)]
     emit_ktest: Option<PathBuf>,
+    /// Save the input of each fault of LLVMFuzzerTestOneInput as a raw file
+    #[arg(long, value_name = "DIR", help_heading = FILES)]
+    emit_inputs: Option<PathBuf>,
     /// Write the condition of each path as an SMT-LIB 2 script
     #[arg(long, value_name = "DIR", help_heading = FILES)]
     emit_smt: Option<PathBuf>,
@@ -66,6 +79,7 @@ impl Arguments {
         Destinations {
             tests: self.emit_tests.clone().map(|directory| (directory, self.tests)),
             ktest: self.emit_ktest.clone(),
+            crashes: self.emit_inputs.clone(),
             smt: self.emit_smt.clone(),
             lcov: self.lcov.clone(),
             graph: self.graph.clone(),
@@ -73,14 +87,31 @@ impl Arguments {
         }
     }
 
+    pub fn is_for_one_function(&self) -> bool {
+        self.reach.is_some() || !self.seed.is_empty() || self.tree.is_some() || self.trace || self.explain
+    }
+
     /// Sets the options that these flags stand for or need.
     pub fn apply(&self, Common { options, display, .. }: &mut Common) -> Result<(), Error> {
-        if (self.trace || self.explain) && display.format == Format::Sarif {
-            return Err(Error::new("--trace and --explain have no --format sarif"));
+        if (self.trace || self.explain) && matches!(display.format, Format::Sarif | Format::Html) {
+            return Err(Error::new(
+                format!("--trace and --explain have no --format {:?}", display.format).to_lowercase(),
+            ));
         }
         for path in &self.seed {
             options.seeds.extend(crate::saved::load(path)?.into_iter().map(|(_, test)| test.inputs));
         }
+        options.corpus = self.corpus.as_deref().map(crate::saved::read_corpus).transpose()?.unwrap_or_default().into();
+        if let Some(path) = &self.baseline {
+            let unfinished = || {
+                Error::with_help(
+                    format!("{} does not end in a summary", path.display()),
+                    "a baseline is the output of --format json",
+                )
+            };
+            options.baseline = Arc::new(Baseline::new(read_report(path)?.ok_or_else(unfinished)?));
+        }
+        options.is_one_tree = self.tree.is_some();
         options.reach.clone_from(&self.reach);
         options.no_merge |= self.trace || self.explain || self.destinations().kept() == Kept::All;
         Ok(())
@@ -95,10 +126,16 @@ impl Arguments {
         lists_paths: bool,
         terminal: &'a mut Terminal,
     ) -> Result<(Printer<'a>, Options), Error> {
+        if self.corpus.is_some() && crate::load::find_function(program, 0, FUZZER_ENTRY).is_err() {
+            return Err(Error::with_help(
+                format!("--corpus needs `{FUZZER_ENTRY}`"),
+                "--seed starts any function from saved tests",
+            ));
+        }
         let artifacts = Artifacts::open(
             self.destinations(),
             program,
-            common.options.saved_words(),
+            common.options.saved_words(program),
             &[inputs, &self.seed].concat(),
         )?;
         let mut options = terminal.interruptible(&common.options);

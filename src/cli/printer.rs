@@ -12,8 +12,8 @@ use crate::interp::Executable;
 use crate::machine::{Ending, FaultKind, Image, Recording};
 use crate::memory::Site;
 use crate::output::files::Artifacts;
-use crate::output::json_line;
 use crate::output::text::{self, Explainer, Explanation, Reproduction, Table, TraceStep, Tracer};
+use crate::output::{html, json_line};
 use crate::program::Program;
 use crate::record::{Fault, Path, Report};
 use crate::source::printable;
@@ -35,6 +35,8 @@ pub struct Printer<'a> {
     /// With it, each fault is printed as it comes.
     pub reproduction: Option<Reproduction<'a>>,
     table: Option<Table>,
+    /// Those of the table, for a page.
+    rows: Vec<Report>,
     tracer: Tracer,
     traced_faults: FxHashSet<(FaultKind, Site)>,
     explainer: Explainer,
@@ -44,7 +46,7 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(terminal: &'a mut Terminal, program: &'a Program, shown: Shown, artifacts: Artifacts) -> Printer<'a> {
-        let (reproduction, table, tracer, traced_faults, explainer, paths, failure) = Default::default();
+        let (reproduction, table, rows, tracer, traced_faults, explainer, paths, failure) = Default::default();
         Printer {
             terminal,
             program,
@@ -52,6 +54,7 @@ impl<'a> Printer<'a> {
             artifacts,
             reproduction,
             table,
+            rows,
             tracer,
             traced_faults,
             explainer,
@@ -77,12 +80,25 @@ impl<'a> Printer<'a> {
         if self.shown.coverage {
             report.coverage = self.artifacts.coverage.records();
         }
+        if self.terminal.display.format == Format::Html {
+            self.terminal.print(&html(report, &self.rows, &self.artifacts.coverage));
+        }
         if self.terminal.has_reader(report) || !report.is_cut_short {
             for line in self.artifacts.finish(!report.is_cut_short)? {
                 self.terminal.say(&format!("{}\n", printable(&line)));
             }
         }
         Ok(())
+    }
+
+    /// The first failure ends the run.
+    fn write(&mut self, write: impl FnOnce(&mut Artifacts) -> Result<(), Error>) {
+        if self.failure.is_none()
+            && let Err(failure) = write(&mut self.artifacts)
+        {
+            self.failure = Some(failure);
+            self.terminal.interrupt();
+        }
     }
 
     fn print_explanations(&mut self, explanations: Vec<Explanation>) {
@@ -102,7 +118,7 @@ impl Observer for Printer<'_> {
         let record = Recording {
             locals: paths && locals == Locals::All || trace,
             events: paths && format == Format::Text || trace || explanations || files.tree.is_some(),
-            blocks: paths && format == Format::Json || files.tests.is_some(),
+            blocks: paths && format == Format::Json || files.tests.is_some() || format == Format::Html,
             steps: trace,
             cores: explanations,
             output: false,
@@ -111,7 +127,11 @@ impl Observer for Printer<'_> {
             path.locals.take_if(|_| locals == Locals::None);
             if format == Format::Json { json_line("path", &path) } else { text::path(&path, style) }
         };
-        let kept = if trace || explanations { Kept::All } else { files.kept() };
+        let kept = match files.kept() {
+            _ if trace || explanations => Kept::All,
+            Kept::None if format == Format::Html => Kept::Unfinished,
+            kept => kept,
+        };
         Needs { record, kept, listing: if paths { Some(Arc::new(list)) } else { None } }
     }
 
@@ -133,12 +153,8 @@ impl Observer for Printer<'_> {
             let explanations = self.explainer.explain(path.machine);
             self.print_explanations(explanations);
         }
-        if self.failure.is_none()
-            && let Err(failure) = self.artifacts.add(self.paths, path)
-        {
-            self.failure = Some(failure);
-            self.terminal.interrupt();
-        }
+        let number = self.paths;
+        self.write(|artifacts| artifacts.add(number, path));
     }
 
     fn listed(&mut self, text: &str) {
@@ -146,6 +162,7 @@ impl Observer for Printer<'_> {
     }
 
     fn fault(&mut self, fault: &Fault) {
+        self.write(|artifacts| artifacts.add_fault(fault));
         if let Some(reproduction) = &self.reproduction {
             self.terminal.print_fault(&self.program.sources, fault, Some(reproduction));
         }
@@ -165,6 +182,7 @@ impl Observer for Printer<'_> {
         match (self.terminal.display.format, &self.table) {
             (Format::Text, Some(table)) => self.terminal.print(&table.row(&report, word, self.terminal.style)),
             (Format::Json, _) => self.terminal.print(&json_line("function", &report)),
+            (Format::Html, _) => self.rows.push(report),
             _ => {}
         }
     }

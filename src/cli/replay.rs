@@ -75,6 +75,6 @@ fn print(name: &str, path: &Path, output: &[u8], terminal: &mut Terminal) {
             }
             terminal.print_record(&text);
         }
-        Format::Sarif | Format::Smt => {}
+        Format::Sarif | Format::Html | Format::Smt => {}
     }
 }

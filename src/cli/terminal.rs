@@ -136,11 +136,12 @@ impl Terminal {
         }
     }
 
-    pub fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions }: Progress) {
+    pub fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions, rows }: Progress) {
         let line = || {
             let counts =
                 [counted(paths, "path"), counted(faults as u64, "fault"), counted(instructions, "instruction")];
-            format!("{} s: {}", elapsed.as_secs(), counts.join(", "))
+            let rows = rows.map(|(done, count)| format!("{done} of {count} functions done, ")).unwrap_or_default();
+            format!("{} s: {rows}{}", elapsed.as_secs(), counts.join(", "))
         };
         self.flush();
         if elapsed < FIRST_PROGRESS {
@@ -171,7 +172,7 @@ impl Terminal {
         match self.display.format {
             Format::Json => self.print(&json_line("summary", &report)),
             Format::Sarif => self.print(&sarif(&report)),
-            Format::Text | Format::Smt => {}
+            Format::Text | Format::Html | Format::Smt => {}
         }
         if self.has_reader(&report) && self.display.format != Format::Json {
             self.say(&text::closing(&report, self.error_style));

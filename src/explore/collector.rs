@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::pool::{Finding, Pool, Stop};
 use super::worker::{Run, Worker};
-use super::{EndedPath, Explored, Kept, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
+use super::{EndedPath, Explored, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
 use crate::interp::Executable;
 use crate::machine::{Gap, Machine, Reason, State};
 use crate::memory::Site;
@@ -43,7 +43,7 @@ pub fn explore(
 ) -> Explored {
     let (image, needs) = (&executable.image, observer.needs());
     let pool = Pool::new(vec![Box::new(State::new(image))], plan.search == Search::Coverage && plan.guide.is_none());
-    let recorder = (needs.listing.is_some() || needs.kept != Kept::None).then(|| Recorder::new(image));
+    let recorder = Recorder::new(image);
     let run = Arc::new(Run { executable: executable.clone(), plan, watchdog: watchdog.clone(), needs, recorder, pool });
     if !spawn(&run, 0) {
         run.pool.stop(Stop::Early(Reason::Memory));
@@ -107,7 +107,7 @@ impl Collector<'_> {
                     self.pass_stop();
                     let (state, ending, model) = *kept;
                     *self.reader.state = state;
-                    let (recorder, runner) = (self.run.recorder.as_ref().expect("paths are kept"), &self.runner);
+                    let (recorder, runner) = (&self.run.recorder, &self.runner);
                     let machine = &mut self.reader;
                     self.observer.path(&mut EndedPath { machine, ending: &ending, model: &model, recorder, runner });
                     self.has_dropped_paths |= self.reader.solver.is_stopped();
@@ -135,7 +135,13 @@ impl Collector<'_> {
         }
         let progress = {
             let tally = &pool.lock().tally;
-            Progress { elapsed, paths: tally.paths, faults: tally.faults.len(), instructions: tally.log.instructions }
+            Progress {
+                elapsed,
+                paths: tally.paths,
+                faults: tally.faults.len(),
+                instructions: tally.log.instructions,
+                rows: None,
+            }
         };
         self.observer.progress(progress);
         self.pass_stop();
@@ -172,13 +178,13 @@ impl Collector<'_> {
         }
         gaps.retain(|gap| !matches!(gap.reason, Reason::Unconfirmed(kind) if tally.faults.contains(&(kind, gap.site))));
         gaps.iter().for_each(|gap| report.add_gap(record::Gap::new(image, gap)));
-        report.assume(&tally.log.assumptions);
         (report.paths, report.is_cut_short) = (tally.paths, cut.is_some());
         (report.stats.instructions, report.stats.cost) = (tally.log.instructions, Some(cost));
         Explored {
             report,
             work: tally.log.work(),
             assumptions: tally.log.assumptions,
+            gaps: tally.log.gaps,
             cut_by: cut.map(|gap| gap.reason),
         }
     }

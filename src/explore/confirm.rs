@@ -24,7 +24,7 @@ pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model
     // scanned string is dropped if the fault does not need it.
     let mut tries = MOST_TRIES.min(SHORTENING_STEPS / symbolic.state.steps.max(1));
     let inputs = symbolic.state.world.inputs.iter();
-    for input in inputs.filter(|input| input.pointee().is_some_and(|pointee| pointee.scanning.is_some())) {
+    for input in inputs.filter(|input| input.pointee().is_some_and(|pointee| pointee.is_string())) {
         let (name, mut at) = (symbolic.terms.name(input.name), 0);
         while let Some(shorter) = without_byte(&confirmed.inputs, name, at).filter(|_| tries > 0) {
             tries -= 1;

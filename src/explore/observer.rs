@@ -24,7 +24,7 @@ pub trait Observer {
     fn fault(&mut self, _: &Fault) {}
     /// Comes about a hundred times a second.
     fn progress(&mut self, _: Progress) {}
-    /// Comes after the paths of each function, and says whether they were all of its paths.
+    /// Comes after each part of a function's paths. The last call says whether they were all of them.
     fn end(&mut self, _: &Image, _is_exhaustive: bool) {}
     /// The result for one of many functions, and a word for it.
     fn row(&mut self, _: &Report, _word: &str) {}
@@ -71,10 +71,12 @@ impl EndedPath<'_, '_> {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Progress {
     pub elapsed: Duration,
     pub paths: u64,
     pub faults: usize,
     pub instructions: u64,
+    /// In a table, how many functions have their verdict, and how many there are.
+    pub rows: Option<(usize, usize)>,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::{Guide, Search};
-use crate::machine::{Assumption, Reason, Witness};
+use crate::machine::{Assumption, Gap, Reason, Witness};
 use crate::record::Report;
 use crate::solver::Limits;
 
@@ -28,13 +28,30 @@ pub struct Plan {
     pub stops_at_fault: bool,
 }
 
+#[derive(Default)]
 pub struct Explored {
+    /// It lacks the assumptions.
     pub report: Report,
     pub assumptions: BTreeSet<Assumption>,
+    pub gaps: BTreeSet<Gap>,
     /// The budget that ended the run while paths were left.
     pub cut_by: Option<Reason>,
     /// In the units of [`Plan::max_work`].
     pub work: u64,
+}
+
+impl Explored {
+    /// Takes in another part of the same function's paths. A part may be empty, and one gap stands
+    /// for all that a budget has left out.
+    pub fn absorb(&mut self, mut part: Explored) {
+        let repeated = part.cut_by.clone().filter(|reason| self.cut_by.as_ref() == Some(reason));
+        let dropped = Vec::from_iter(repeated.iter().chain([&Reason::Vacuous]).map(Reason::code));
+        part.report.gaps.retain(|gap| !dropped.contains(&&*gap.reason));
+        self.report.absorb(part.report);
+        self.assumptions.append(&mut part.assumptions);
+        self.cut_by = part.cut_by.or(self.cut_by.take());
+        self.work += part.work;
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -43,6 +43,12 @@ impl Watchdog {
         watchdog
     }
 
+    /// A watchdog for one stage, which gets what `share` makes of the time that is left.
+    pub fn part(&self, share: impl FnOnce(Duration) -> Duration) -> Arc<Watchdog> {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        Watchdog::start(left.map(share), self.max_memory, self.interrupt.clone())
+    }
+
     fn look(&self) {
         let bytes = resident_bytes();
         self.bytes.store(bytes, Ordering::Relaxed);

@@ -25,8 +25,7 @@ pub struct Run {
     pub plan: Plan,
     pub watchdog: Arc<Watchdog>,
     pub needs: Needs,
-    /// Present if any path is listed or kept.
-    pub recorder: Option<Recorder>,
+    pub recorder: Recorder,
     pub pool: Pool,
 }
 
@@ -143,7 +142,7 @@ impl<'a> Worker<'a> {
         if is_kept {
             self.findings.push(Finding::Path(Box::new((State::clone(&machine.state), ending.clone(), model.clone()))));
         }
-        if let Some((list, recorder)) = needs.listing.as_ref().zip(recorder.as_ref()) {
+        if let Some(list) = &needs.listing {
             self.findings.push(Finding::Listing(list(recorder.record(machine, &ending, &model))));
         }
         if let Some(fault) = new_fault {

@@ -2,10 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::thread;
+
+use rustc_hash::FxHashSet;
 
 use super::c::{CompilerFlags, Invocation, Unit, search_path, variable};
 use super::cache::{Entry, stamp};
-use super::translation::Translation;
+use super::declarations;
+use super::translation::{Translation, read};
 use crate::error::Error;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
@@ -77,13 +81,26 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
     if let Some(cached) = entry.as_ref().and_then(Entry::load) {
         return Ok(cached);
     }
-    // An unused function may not compile by itself, as in clang 14's own immintrin.h.
-    let output = clang.run(&before, &TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE))?;
+    let preprocess = || match unit.path.extension().is_some_and(|own| own == "i") {
+        true => read(&unit.path),
+        false => clang.run(&before, &["-E", "-O0"], ADVICE).map(|output| output.stdout),
+    };
+    let (output, preprocessed) = thread::scope(|scope| {
+        let beside = thread::Builder::new().spawn_scoped(scope, preprocess);
+        // An unused function may not compile by itself, as in clang 14's own immintrin.h.
+        let output = clang.run(&before, &TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE));
+        (output, beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(preprocess))
+    });
+    let output = output?;
     let mut words = unit.build.iter().flat_map(|(_, own)| own).chain(&flags.words);
     let wraps = words.any(|word| word == "-fwrapv" || word == "-fno-strict-overflow");
     let doubts = doubts(&String::from_utf8_lossy(&output.stderr), wraps);
-    let translation =
+    let mut translation =
         Translation::from_llvm(&format!("{} (LLVM)", unit.path.display()), &output.stdout, suffix, &doubts)?;
+    let il = String::from_utf8_lossy(&translation.il);
+    let called: FxHashSet<&str> = il.split('$').filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
+    let is_called = |name: &str| called.contains(name);
+    declarations::read(&String::from_utf8_lossy(&preprocessed?), &mut translation.description, suffix, is_called);
     entry.inspect(|entry| entry.store(&translation));
     Ok(translation)
 }

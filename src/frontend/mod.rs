@@ -5,6 +5,7 @@ mod cache;
 mod clang;
 mod cproc;
 mod database;
+mod declarations;
 mod files;
 mod llvm;
 mod translation;

@@ -1,14 +1,12 @@
 //! Calls and returns.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
-use super::Executable;
+use super::{Executable, unknown};
 use crate::ir::{AbiType, Function};
-use crate::machine::{Assumption, CallResult, Effect, Ending, InputId, Machine, OrEnd, Passed, Reason, Returned};
+use crate::machine::{CallResult, Effect, Ending, Machine, OrEnd, Passed, Returned};
 use crate::memory::{Background, ObjectId, Storage, Value};
-use crate::program::{CallSite, Instruction};
+use crate::program::Instruction;
 use crate::term::Term;
 
 pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instruction, call: u32) -> OrEnd<()> {
@@ -22,12 +20,15 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
                 .get(id.0 as usize)
                 .is_some_and(|object| object.base == pointer.bits && object.size == Some(Term::long(0)))
     };
-    let target = match pointer.origin.as_object().filter(is_direct) {
-        Some(id) if image.function_at(id).is_some() || executable.model(id).is_some() => Some(id),
-        _ => machine.callee(pointer)?,
-    };
     let arguments: SmallVec<[Passed; 8]> =
         site.arguments.iter().map(|argument| Passed::new(machine.state.slot(argument.slot), &argument.abi)).collect();
+    let target = match pointer.origin.as_object().filter(is_direct) {
+        Some(id) if image.function_at(id).is_some() || executable.model(id).is_some() => Some(id),
+        _ => match machine.callback(pointer)? {
+            Some((id, callback)) => return unknown::call_back(machine, id, callback, &arguments, site),
+            None => machine.callee(pointer)?,
+        },
+    };
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
         let caller = machine.state.top().site();
         machine.enter(function, &arguments, site.env.map(|slot| machine.state.slot(slot)), false)?;
@@ -39,30 +40,14 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
     }
     let returned = match target.map(|id| (executable.model(id), &image.program.symbols[id.0 as usize].name)) {
         Some((Some(model), _)) => model(machine, &arguments)?,
-        Some((None, name)) => return havoc(machine, name.clone(), Reason::UnknownFunction(name.clone()), site),
-        None => return havoc(machine, "callback".into(), Reason::InputFunction, site),
+        Some((None, name)) => return unknown::havoc(machine, Some(name), &arguments, site),
+        None => return unknown::havoc(machine, None, &arguments, site),
     };
     match returned {
         Returned::Nothing => machine.resume(CallResult::Scalar(Value::UNDEFINED)),
         Returned::Value(value) => machine.resume(CallResult::Scalar(value)),
         Returned::Elsewhere => Ok(()),
     }
-}
-
-fn havoc(machine: &mut Machine, name: Arc<str>, otherwise: Reason, site: &CallSite) -> OrEnd<()> {
-    if !machine.settings().checks.havoc {
-        return Err(machine.gap(otherwise));
-    }
-    let input = InputId::Result(name.clone());
-    machine.note(Assumption::Havoc(name));
-    let result = match &site.result {
-        None => CallResult::Scalar(Value::UNDEFINED),
-        Some(AbiType::Aggregate(aggregate)) => {
-            CallResult::Aggregate(machine.fresh_bytes(input, Term::long(aggregate.size)))
-        }
-        Some(abi) => CallResult::Scalar(machine.fresh_value(input, abi.class())?),
-    };
-    machine.resume(result)
 }
 
 pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) -> OrEnd<()> {
@@ -87,7 +72,7 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
     }
 }
 
-/// The entry function returns. Its frame stays, for the report to show.
+/// The outermost call returns. If it is the last, its frame stays for the report to show.
 fn finish(
     machine: &mut Machine,
     function: &Function,
@@ -97,19 +82,26 @@ fn finish(
     if &*function.name == "main" && machine.run_exit_handler()? {
         return Ok(());
     }
+    let checked = match (&function.returns, &result) {
+        (Some(abi), &Some(CallResult::Scalar(value))) if machine.is_in_entry() => {
+            let width = if let AbiType::SubWord { bits, .. } = abi { *bits } else { abi.class().bits() };
+            Some(Value::from(machine.defined(value, width, "the result")?).with_origin(value.origin))
+        }
+        _ => None,
+    };
+    if machine.state.world.sequence.is_some() {
+        machine.image.cover(instruction.mark);
+        machine.continue_sequence(&result.unwrap_or(CallResult::Scalar(Value::UNDEFINED)), checked)?;
+        machine.state.steps += u64::from(instruction.cost);
+        return Ok(());
+    }
     let value = match (&function.returns, result) {
         (Some(AbiType::Aggregate(aggregate)), Some(CallResult::Aggregate(content))) => {
             let roots = content.pointers(machine.terms).into_iter().map(|held| Value::ZERO.with_origin(held.origin));
             machine.check_leaks(roots.collect(), false)?;
             Some(machine.allocate(Storage::Input, Term::long(aggregate.size), content)?)
         }
-        (Some(abi), Some(CallResult::Scalar(value))) => {
-            let width = if let AbiType::SubWord { bits, .. } = abi { *bits } else { abi.class().bits() };
-            let bits = machine.defined(value, width, "the result")?;
-            machine.check_leaks(vec![value], false)?;
-            Some(Value::from(bits).with_origin(value.origin))
-        }
-        _ => machine.check_leaks(Vec::new(), false).map(|()| None)?,
+        _ => machine.check_leaks(checked.into_iter().collect(), false).map(|()| checked)?,
     };
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
     machine.image.cover(instruction.mark);

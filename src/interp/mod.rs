@@ -9,6 +9,7 @@ mod fast;
 mod rules;
 mod sides;
 mod step;
+mod unknown;
 
 pub use executable::Executable;
 pub use step::{Interpreter, check_growth};

@@ -34,7 +34,7 @@ impl<'a> Interpreter<'a> {
         let outcome = self.run_function(fuel);
         let machine = &mut self.machine;
         machine.log.instructions += machine.state.steps - before;
-        match outcome.map_err(|ending| (ending, &machine.settings().goal)) {
+        match outcome.map_err(|ending| (machine.blame(ending), &machine.settings().goal)) {
             Ok(()) => Ok(()),
             Err((ending, &Goal::Difference(second))) => sides::finish(machine, *ending, second),
             Err((ending, _)) if matches!(&*ending, Ending::Fault(fault) if machine.checks(fault.kind)) => Err(ending),

@@ -83,6 +83,8 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
         machine.release(block);
         return returns(Value::ZERO);
     }
+    // The caller's block may be longer than its string or its count.
+    machine.lift_bound(block);
     let kept = machine.object(block).size.map_or(size, |old| terms.ite(terms.ult(size, old), size, old));
     let source = machine.locate_range(old, kept, Intent::Read)?;
     if !machine.heap_has_room(size)? {

@@ -29,12 +29,14 @@ pub struct Place {
     pub most: u64,
 }
 
-fn describe(intent: Intent, length: Term) -> String {
-    let verb = if intent == Intent::Read { "read" } else { "write" };
-    match length.value() {
-        Some(1) => format!("{verb} of 1 byte"),
-        Some(length) => format!("{verb} of {length} bytes"),
-        None => verb.into(),
+impl Intent {
+    pub(super) fn describe(self, length: Term) -> String {
+        let verb = if self == Intent::Read { "read" } else { "write" };
+        match length.value() {
+            Some(1) => format!("{verb} of 1 byte"),
+            Some(length) => format!("{verb} of {length} bytes"),
+            None => verb.into(),
+        }
     }
 }
 
@@ -72,7 +74,7 @@ impl Machine<'_> {
     pub(super) fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let known = self.bounds(bits);
-        let globals = (0..).map(ObjectId).zip(&self.image.globals);
+        let globals = (0..).map(ObjectId).zip(self.image.globals.iter());
         let made = self.state.memory.touched().into_iter().filter(|(_, object)| object.storage != Storage::Global);
         let window = Term::long(2 * REACH as u64);
         let inside = |(id, object): (ObjectId, &Object)| {
@@ -144,7 +146,7 @@ impl Machine<'_> {
             true => address.term(terms, 64),
             false => self.defined_if(guard, address, 64, "an address")?,
         };
-        let action = || describe(intent, length);
+        let action = || intent.describe(length);
         let Some(id) = self.resolve(address, bits)? else {
             return Err(self.stray(bits, &action())?.into());
         };
@@ -195,7 +197,7 @@ impl Machine<'_> {
         }
     }
 
-    fn overflow(&self, id: ObjectId, offset: Term, length: Term, size: Term, action: &str) -> Fault {
+    pub(super) fn overflow(&self, id: ObjectId, offset: Term, length: Term, size: Term, action: &str) -> Fault {
         let terms = self.terms;
         let message = match (offset.value(), size.value()) {
             (Some(offset), Some(size)) => format!("{action} at offset {} of a {size}-byte object", offset as i64),

@@ -83,7 +83,11 @@ impl Machine<'_> {
             _ if death.is_some() => {
                 return Err(fault(self, FaultKind::DoubleFree, "the block is freed a second time").into());
             }
-            Storage::Heap | Storage::Input => {}
+            Storage::Heap => {}
+            Storage::Input => {
+                self.use_input(id);
+                self.note_made_up();
+            }
         }
         // A pointer input may point past a header, so any start will do for its object.
         let object = self.object(id);

@@ -8,7 +8,15 @@ use super::FaultKind;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assumption {
     Declared(String),
+    /// What a type or a name was taken to mean.
+    Guess(String),
     InputObjects,
+    /// The entry's objects come from so many changing calls, whose inputs have this length.
+    Calls(u32, u64),
+    /// The path has looked past the members of this made-up thing, or has changed something.
+    MadeUp(Arc<str>),
+    /// A loop calls a function that is an input at most this often.
+    Rounds(u64),
     Depth(u32),
     Length(u64),
     IndexWindow(u64),
@@ -22,10 +30,24 @@ pub enum Assumption {
     Environment(&'static str),
 }
 
+impl Assumption {
+    /// Ends the text of each guess.
+    pub const GUESSED: &str = "(guessed)";
+}
+
 impl fmt::Display for Assumption {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Assumption::Declared(text) => write!(out, "{text}"),
+            Assumption::Guess(text) => write!(out, "{text} {}", Assumption::GUESSED),
+            Assumption::Calls(count, length) => write!(
+                out,
+                "objects are made by the program's own calls and changed by at most {count} more (--calls), which have no fault themselves and take sizes and strings up to {length} (half of --length)"
+            ),
+            Assumption::MadeUp(what) => write!(out, "{what} stands for any that the program could make"),
+            Assumption::Rounds(count) => {
+                write!(out, "a loop goes on at a callback's word at most {count} times (--length)")
+            }
             Assumption::InputObjects => write!(
                 out,
                 "each pointer input has an object of its own, as large as the code needs (--arg gives it a size), and is null only where the code tests for null"
@@ -39,7 +61,10 @@ impl fmt::Display for Assumption {
             }
             Assumption::AllocationSucceeds => write!(out, "allocations succeed (--malloc-may-fail)"),
             Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
-            Assumption::Havoc(name) => write!(out, "`{name}` returns any value and changes nothing"),
+            Assumption::Havoc(name) => write!(
+                out,
+                "`{name}` returns any value, and changes only the data that its non-const arguments lead to"
+            ),
             Assumption::Allowed(FaultKind::Halt) => {
                 write!(out, "a path reaches `hlt`, and that is no fault (--deny halt shows where)")
             }

@@ -161,6 +161,12 @@ pub enum Reason {
     InputFunction,
     Unconfirmed(FaultKind),
     Vacuous,
+    /// A fault of this kind was met, but only with this made-up thing.
+    Precondition(FaultKind, Arc<str>),
+    /// Some code runs only if the input of a fuzzer's entry has more bytes than this.
+    LongerInput(u64),
+    /// The baseline holds a fault of this kind here.
+    Baseline(FaultKind),
 }
 
 impl From<TooComplex> for Reason {
@@ -170,6 +176,8 @@ impl From<TooComplex> for Reason {
 }
 
 impl Reason {
+    pub const PRECONDITION: &str = "precondition";
+
     /// The name that scripts see.
     pub fn code(&self) -> &'static str {
         match self {
@@ -192,6 +200,9 @@ impl Reason {
             Reason::InputFunction => "input-function",
             Reason::Unconfirmed(_) => "unconfirmed",
             Reason::Vacuous => "no-paths",
+            Reason::Precondition(..) => Reason::PRECONDITION,
+            Reason::LongerInput(_) => "length",
+            Reason::Baseline(_) => "baseline",
         }
     }
 }
@@ -224,6 +235,11 @@ impl fmt::Display for Reason {
             }
             Reason::Unconfirmed(kind) => write!(out, "a possible `{kind}` did not recur in a concrete run"),
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
+            Reason::LongerInput(size) => {
+                write!(out, "some code runs only on inputs of more than {size} bytes; raise --length")
+            }
+            Reason::Baseline(kind) => write!(out, "the baseline holds this `{kind}`, which is still there"),
+            Reason::Precondition(kind, what) => write!(out, "{what} gives `{kind}`, so the function trusts its caller"),
         }
     }
 }

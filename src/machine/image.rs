@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Goal, Settings};
 use crate::ir::{DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
-use crate::program::{Code, Definition, Detail, Program, Symbol, Usage};
+use crate::program::{Code, Definition, Detail, MemoryField, Program, Symbol, Usage};
 use crate::term::{Arena, Term, Terms};
 
 pub struct Image {
@@ -16,20 +16,30 @@ pub struct Image {
     pub settings: Settings,
     pub arena: Arc<Arena>,
     /// The initial object for each symbol; that of a function is empty.
-    pub globals: Vec<Object>,
-    code: Vec<OnceLock<Code>>,
-    steering_fields: OnceLock<FxHashSet<(Option<ObjectId>, Option<u64>)>>,
+    pub globals: Arc<[Object]>,
+    code: Arc<[OnceLock<Code>]>,
+    steering_fields: Arc<OnceLock<FxHashSet<MemoryField>>>,
     covered: Vec<AtomicBool>,
 }
 
 impl Image {
     pub fn new(program: Arc<Program>, settings: Settings) -> Image {
         let terms = Terms::default();
+        let globals = || program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect();
+        let (code, prepared) = (|| program.functions.iter().map(|_| OnceLock::new()).collect(), &program.prepared);
+        let (code, steering_fields) = match settings.record.locals
+            || matches!(settings.goal, Goal::Line(..) | Goal::Block(..))
+        {
+            true => (code(), Arc::default()),
+            false => {
+                (prepared.code.get_or_init(code).clone(), prepared.steering_fields.get_or_init(Arc::default).clone())
+            }
+        };
         Image {
-            globals: program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect(),
-            code: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            globals: prepared.globals.get_or_init(globals).clone(),
+            code,
             covered: (0..program.marks).map(|_| AtomicBool::new(false)).collect(),
-            steering_fields: OnceLock::new(),
+            steering_fields,
             arena: terms.arena().clone(),
             program,
             settings,
@@ -64,7 +74,7 @@ impl Image {
     }
 
     /// The fields of memory that steer some function, as [`Usage::steering_fields`] gives them.
-    pub fn steering_fields(&self) -> &FxHashSet<(Option<ObjectId>, Option<u64>)> {
+    pub fn steering_fields(&self) -> &FxHashSet<MemoryField> {
         self.steering_fields.get_or_init(|| {
             (0..self.code.len() as u32).flat_map(|function| Usage::steering_fields(self.code(function))).collect()
         })
@@ -85,6 +95,10 @@ impl Image {
     #[inline(always)]
     pub fn is_covered(&self, mark: u32) -> bool {
         self.covered[mark as usize].load(Ordering::Relaxed)
+    }
+
+    pub fn covered(&self) -> impl Iterator<Item = u32> {
+        (0..self.program.marks).filter(|&mark| self.is_covered(mark))
     }
 
     /// The function that an object stands for.

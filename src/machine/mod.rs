@@ -7,15 +7,18 @@
 mod access;
 mod allocate;
 mod assumption;
+mod blame;
 mod decide;
 mod ending;
 mod frames;
+mod havoc;
 mod image;
 mod inputs;
 mod leaks;
 mod model;
 mod output;
 mod rules;
+mod sequence;
 mod settings;
 mod state;
 mod streams;
@@ -28,11 +31,14 @@ pub use decide::{Log, Machine};
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use frames::{CallResult, Passed, VA_CURSOR};
 pub use image::Image;
-pub use inputs::{ALWAYS_WRITTEN, Assignment, Bits, Input, InputId, InputKind, Witness, numbered};
+pub use inputs::{
+    ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, Witness, numbered,
+};
 pub use model::{FunctionModel, Models, Returned};
 pub use output::{Console, Printed, Stream};
+pub use sequence::{Called, Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
-    Binding, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
+    Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
 };
 pub use state::{Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
 pub use strings::Text;

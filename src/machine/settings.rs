@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{FaultKind, InputId};
+use crate::harness::Harness;
 use crate::ir::BlockId;
 use crate::syntax::Expression;
 
@@ -41,6 +42,28 @@ pub struct InputRules {
     pub probes: bool,
     /// Each declared string is made this many bytes shorter.
     pub shorter_by: u64,
+    /// Without it nothing is guessed from the source's types and names.
+    pub harness: Option<Arc<Harness>>,
+    /// With it, the entry's objects come from the program's own calls.
+    pub changes: Option<Changes>,
+    /// The sizes, in order, that the input of a fuzzer's entry has in turn.
+    pub sizes: Option<Vec<u64>>,
+}
+
+impl InputRules {
+    /// Where the strings and sizes of the calls around the entry's are cut.
+    pub fn setup_length(&self) -> u64 {
+        self.max_length.div_ceil(2)
+    }
+}
+
+/// How many calls change the entry's objects after they are made.
+#[derive(Debug, Clone, Copy)]
+pub struct Changes {
+    pub least: u32,
+    pub most: u32,
+    /// Whether all of them are calls of one function, on plain numbers.
+    pub are_alike: bool,
 }
 
 /// Enough for a loop that takes four bytes at a time.
@@ -51,6 +74,8 @@ pub struct Checks {
     pub allowed: Vec<FaultKind>,
     pub malloc_may_fail: bool,
     pub havoc: bool,
+    /// Whether the assertions that open the entry say what its callers must pass.
+    pub trusts_assertions: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

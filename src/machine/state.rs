@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use super::inputs::Pointee;
+use super::sequence::{Called, Sequence};
 use super::{Ending, Image, Input, Printed};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -74,6 +75,11 @@ pub struct World {
     pub laps: Vec<((u32, Site), u32)>,
     /// How the first of two compared functions ended.
     pub earlier: Option<Arc<Finished>>,
+    pub sequence: Option<Arc<Sequence>>,
+    /// Something that the path has made up, and that no caller may be able to pass.
+    pub trusted: Option<std::sync::Arc<str>>,
+    /// In a concrete run, what the functions that are inputs have done.
+    pub callbacks: List<Called>,
 }
 
 impl World {

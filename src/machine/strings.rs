@@ -49,7 +49,7 @@ impl Machine<'_> {
         };
         let is_endless =
             self.object(place.object).size.is_none() && count.is_none_or(|count| self.bounds(count).max > SHORT_COUNT);
-        let limit = is_endless.then_some(self.settings().inputs.max_length);
+        let limit = is_endless.then(|| self.longest_walk(place.object));
         Ok(Some(Text { start: pointer.with_origin(Origin::object(place.object)), limit }))
     }
 
@@ -80,7 +80,9 @@ impl Machine<'_> {
     /// Takes the byte at `index` not to be read if it is past the text's limit, and says whether it has.
     pub fn stops_at_limit(&mut self, text: Text, index: u64, is_read: Term) -> OrEnd<bool> {
         match text.limit.filter(|&limit| index > limit) {
-            Some(limit) => self.presume(self.terms.not(is_read), Assumption::Length(limit)),
+            Some(limit) => {
+                self.presume(self.terms.not(is_read), Assumption::Length(limit.max(self.settings().inputs.max_length)))
+            }
             None => Ok(false),
         }
     }

@@ -131,7 +131,14 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
         return Some(a.clone());
     }
     let same_side = a.fence == b.fence && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
-    if !same_side || a.inputs.len() != b.inputs.len() || !a.output.is(&b.output) || a.exit_handlers != b.exit_handlers {
+    let same_calls =
+        a.sequence.as_ref().map(Arc::as_ptr) == b.sequence.as_ref().map(Arc::as_ptr) && a.trusted == b.trusted;
+    if !same_side
+        || !same_calls
+        || a.inputs.len() != b.inputs.len()
+        || !a.output.is(&b.output)
+        || a.exit_handlers != b.exit_handlers
+    {
         return None;
     }
     let mut world = World::clone(a);
@@ -139,12 +146,15 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
         match (&mut input.kind, &other.kind) {
             _ if (&input.id, input.name) != (&other.id, other.name) => return None,
             (InputKind::Object(x), InputKind::Object(y))
-                if (x.object, x.base, x.scanning) == (y.object, y.base, y.scanning) =>
+                if (x.object, x.base, x.scanning, x.bound) == (y.object, y.base, y.scanning, y.bound) =>
             {
                 // A scan is checked only where it lengthens the object.
                 if x.scanning.is_some() && x.reached != y.reached {
                     return None;
                 }
+                (x.checked, x.checked_where, x.described) = (x.checked.min(y.checked), None, x.described & y.described);
+                // The later start cuts the walk later.
+                x.walked_from = x.walked_from.zip(y.walked_from).map(|(x, y)| x.max(y));
                 for &growth in &y.growths {
                     match x.growths.iter_mut().find(|own| own.site == growth.site) {
                         Some(own) if own.count < growth.count => *own = growth,

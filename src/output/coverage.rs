@@ -1,5 +1,7 @@
 //! Which blocks and branch sides the paths reached, and which of the others are dead.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
@@ -11,20 +13,22 @@ use crate::memory::ObjectId;
 use crate::program::{Definition, Function, Program, successors};
 use crate::record::{FunctionCoverage, Location, Spot, Tally};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A line has the greatest status of its instructions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    Reached,
     Dead,
     NotReached,
+    Reached,
 }
 
 /// What one or more runs on a program have covered.
 pub struct Coverage {
     pub program: Arc<Program>,
     marks: FixedBitSet,
-    entries: Vec<ObjectId>,
-    /// Whether every path of every run was followed, so that what none reached is dead.
-    is_exhaustive: bool,
+    /// Each with whether all of its paths were followed.
+    entries: BTreeMap<ObjectId, bool>,
+    /// The symbols that a path which was left out could use. What no path reached elsewhere is dead.
+    open: OnceCell<FixedBitSet>,
     /// For a block in which a path ended, the offset in its file of the furthest instruction begun.
     stops: FxHashMap<(ObjectId, BlockId), u32>,
 }
@@ -43,16 +47,43 @@ impl Coverage {
         Coverage {
             program: program.clone(),
             marks,
-            entries: Vec::new(),
-            is_exhaustive: true,
+            entries: BTreeMap::new(),
+            open: OnceCell::new(),
             stops: FxHashMap::default(),
         }
     }
 
     pub fn add_run(&mut self, image: &Image, is_exhaustive: bool) {
-        self.marks.extend((0..self.program.marks).filter(|&mark| image.is_covered(mark)).map(|mark| mark as usize));
-        self.entries.push(self.program.function(image.settings.entry).symbol);
-        self.is_exhaustive &= is_exhaustive;
+        self.marks.extend(image.covered().map(|mark| mark as usize));
+        self.entries.insert(self.program.function(image.settings.entry).symbol, is_exhaustive);
+        self.open.take();
+    }
+
+    /// The symbols, and all that they mention, however indirectly.
+    fn mentioned(&self, mut pending: Vec<ObjectId>) -> FixedBitSet {
+        let mut mentioned = FixedBitSet::with_capacity(self.program.symbols.len());
+        while let Some(id) = pending.pop() {
+            if !mentioned.put(id.0 as usize) {
+                pending.extend(self.program.references(id));
+            }
+        }
+        mentioned
+    }
+
+    fn open_symbols(&self) -> FixedBitSet {
+        let mut open = self
+            .mentioned(self.entries.iter().filter(|(_, is_exhaustive)| !**is_exhaustive).map(|(&id, _)| id).collect());
+        let is_indirect = |kind: &InstructionKind| matches!(kind, InstructionKind::Call(call) if !matches!(call.callee, Operand::Symbol(_)));
+        let functions = self.program.functions.iter().filter(|function| open[function.symbol.0 as usize]);
+        // Another function may have stored any address for it to call.
+        if functions
+            .flat_map(|function| &function.ir.blocks)
+            .flat_map(|block| &block.instructions)
+            .any(|own| is_indirect(&own.kind))
+        {
+            open.insert_range(..);
+        }
+        open
     }
 
     /// Notes how far each frame of a state that ended had got.
@@ -67,12 +98,13 @@ impl Coverage {
     pub fn map<'a>(&self, function: &'a Function) -> Map<'a> {
         let ir = &function.ir;
         let possible = possible_blocks(&ir.blocks);
+        let is_closed = !self.open.get_or_init(|| self.open_symbols())[function.symbol.0 as usize];
         let status = |mark: u32, is_possible: bool| match self.marks[mark as usize] {
             true => Status::Reached,
-            false if self.is_exhaustive || !is_possible => Status::Dead,
+            false if is_closed || !is_possible => Status::Dead,
             false => Status::NotReached,
         };
-        let unreached = |id| if self.is_exhaustive || !possible[id] { Status::Dead } else { Status::NotReached };
+        let unreached = |id| if is_closed || !possible[id] { Status::Dead } else { Status::NotReached };
         let mut map = Map { function, blocks: (0..ir.blocks.len()).map(unreached).collect(), exits: Vec::new() };
         map.blocks[0] = status(function.first_mark, true);
         for (id, block) in ir.blocks.iter().enumerate() {
@@ -90,14 +122,9 @@ impl Coverage {
 
     /// The user's functions that an entry mentions, however indirectly.
     pub fn maps(&self) -> Vec<Map<'_>> {
-        let mut mentioned = FixedBitSet::with_capacity(self.program.symbols.len());
         let entered = self.program.functions.iter().filter(|function| self.marks[function.first_mark as usize]);
-        let mut pending: Vec<ObjectId> = entered.map(|function| function.symbol).chain(self.entries.clone()).collect();
-        while let Some(id) = pending.pop() {
-            if !mentioned.put(id.0 as usize) {
-                pending.extend(self.program.references(id));
-            }
-        }
+        let mentioned =
+            self.mentioned(entered.map(|function| function.symbol).chain(self.entries.keys().copied()).collect());
         let function = |id: usize| match self.program.symbols[id].definition {
             Definition::Function(number) => Some(self.program.function(number)).filter(|function| !function.built_in),
             _ => None,

@@ -45,6 +45,7 @@ fn message(text: &str) -> Value {
 fn result(fault: &Fault) -> Value {
     let inputs = fault.shown_inputs().join(", ");
     let text = if inputs.is_empty() { fault.message.clone() } else { format!("{}, with {inputs}", fault.message) };
+    let text = if fault.calls.is_empty() { text } else { format!("{text}, in these calls: {}", fault.calls.join(" ")) };
     let frames = [&fault.location].into_iter().chain(&fault.callers).map(|frame| json!({"location": location(frame)}));
     let object =
         fault.object.iter().flat_map(|object| [("allocated", &object.allocated), ("released", &object.released)]);
@@ -53,7 +54,10 @@ fn result(fault: &Fault) -> Value {
         related["message"] = message(what);
         Some(related)
     });
+    let fingerprints: serde_json::Map<_, _> =
+        fault.fingerprint.iter().map(|own| ("qsym/v1".into(), json!(own))).collect();
     json!({
+        "partialFingerprints": fingerprints,
         "ruleId": fault.kind,
         "level": "error",
         "message": message(&text),

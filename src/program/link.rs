@@ -41,8 +41,14 @@ impl Program {
         units: &[Vec<FileId>],
         library: Library,
     ) -> Result<Program, Box<(Diagnostic, Sources)>> {
-        let mut program =
-            Program { sources, symbols: Vec::new(), functions: Vec::new(), scopes: FxHashMap::default(), marks: 0 };
+        let mut program = Program {
+            sources,
+            symbols: Vec::new(),
+            functions: Vec::new(),
+            scopes: FxHashMap::default(),
+            marks: 0,
+            prepared: Default::default(),
+        };
         for (unit, files) in units.iter().enumerate() {
             let mut linker = Linker {
                 program: &mut program,

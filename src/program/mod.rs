@@ -15,12 +15,12 @@ pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Usage};
 pub use flow::operands;
 pub use link::Library;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir;
-use crate::memory::{ObjectId, Value};
+use crate::memory::{Object, ObjectId, Value};
 use crate::source::description::{Description, Signature};
 use crate::source::{FileId, Sources, Span};
 
@@ -33,6 +33,19 @@ pub struct Program {
     scopes: FxHashMap<(FileId, ir::Symbol), ObjectId>,
     /// Two for each block, one for each way out of it, and one for entering each function.
     pub marks: u32,
+    /// What every run on the program would otherwise make again.
+    pub prepared: Prepared,
+}
+
+/// A field of memory: its global, if any, and its offset unless that is an index.
+pub type MemoryField = (Option<ObjectId>, Option<u64>);
+
+#[derive(Default)]
+pub struct Prepared {
+    pub globals: OnceLock<Arc<[Object]>>,
+    /// Each function as it is lowered when no local is shown.
+    pub code: OnceLock<Arc<[OnceLock<Code>]>>,
+    pub steering_fields: OnceLock<Arc<OnceLock<FxHashSet<MemoryField>>>>,
 }
 
 pub struct Symbol {
@@ -90,6 +103,11 @@ impl Program {
         self.symbols.get(id.0 as usize)
     }
 
+    /// The number of the function that has this coverage mark.
+    pub fn owner_of(&self, mark: u32) -> u32 {
+        self.functions.partition_point(|function| function.first_mark <= mark) as u32 - 1
+    }
+
     pub fn function(&self, function: u32) -> &Function {
         &self.functions[function as usize]
     }
@@ -99,6 +117,11 @@ impl Program {
         let id = self.scopes[&(file, name.clone())];
         let symbol = &self.symbols[id.0 as usize];
         if symbol.is_null { Value::ZERO } else { Value::pointer(symbol.address, id) }
+    }
+
+    /// The symbol that a name stands for in a file that mentions it.
+    pub fn lookup(&self, file: FileId, name: &Arc<str>) -> &Symbol {
+        &self.symbols[self.scopes[&(file, name.clone())].0 as usize]
     }
 
     /// The source's names and types for a function, if a front end has given them.

@@ -3,12 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::Location;
+use super::baseline::fingerprint;
+use super::described::{Described, describe};
 use super::readable::readable_inputs;
-use super::typed::typed_inputs;
-use crate::machine::{self, FaultKind, Image, Machine, SourceLine, Witness};
+use crate::ir::{BlockId, Jump};
+use crate::machine::{self, Bound, FaultKind, Image, Machine, SourceLine, Witness};
 use crate::memory::{ObjectId, Site, Storage};
+use crate::solver::Model;
 
 const MOST_CALLERS: usize = 32;
+const MOST_TURNS: usize = 200;
 
 /// A bug, and inputs that show it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -34,6 +38,23 @@ pub struct Fault {
     /// The inputs in the source's own names and types, if a front end has given those.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) source_inputs: Vec<String>,
+    /// The statements in C that make the entry's objects and call it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) calls: Vec<String>,
+    /// Stays the same while the faulty line does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fingerprint: Option<String>,
+    /// The last turns on the way here, if the run recorded its blocks.
+    #[serde(skip)]
+    pub(crate) trace: Vec<Turn>,
+}
+
+/// The start of a function, or a branch.
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub location: Location,
+    /// For a branch, whether its condition held.
+    pub holds: Option<bool>,
 }
 
 /// A variable or a block of memory.
@@ -67,22 +88,57 @@ impl Fault {
         location.source = fault.source.clone().filter(|stated| !is_known(stated)).or(location.source);
         // A leak is blamed on a call that has long returned.
         let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
+        let (Described { calls, inputs: source_inputs }, function) =
+            (describe(machine, &inputs), &image.program.function(fault.site.function).ir);
         Fault {
+            fingerprint: Some(fingerprint(&image.program.sources, function, fault.kind, &location)),
+            calls,
+            trace: trace(machine),
             kind: fault.kind,
             message: fault.message.clone(),
             entry: image.entry().name.to_string(),
             location,
             callers: callers.take(MOST_CALLERS).map(|frame| Location::new(image, frame.site())).collect(),
             object: fault.object.and_then(|id| Object::new(machine, id)),
-            source_inputs: typed_inputs(image, &inputs),
+            source_inputs,
             inputs,
         }
     }
 
     /// A line for each input, for a person.
     pub(crate) fn shown_inputs(&self) -> Vec<String> {
-        if self.source_inputs.is_empty() { readable_inputs(&self.inputs) } else { self.source_inputs.clone() }
+        if self.source_inputs.is_empty() && self.calls.is_empty() {
+            readable_inputs(&self.inputs)
+        } else {
+            self.source_inputs.clone()
+        }
     }
+
+    /// Two faults of one kind at one place are one bug, however many instructions the place has.
+    pub(crate) fn is_same(&self, other: &Fault) -> bool {
+        let (own, others) = (&self.location, &other.location);
+        self.kind == other.kind && (own == others || own.is_translated() && own.source == others.source)
+    }
+}
+
+fn trace(machine: &Machine) -> Vec<Turn> {
+    let program = &machine.image.program;
+    let turn = |mark: u32| {
+        let function = Some(program.function(program.owner_of(mark))).filter(|function| !function.built_in)?;
+        let Some(exit) = (mark - function.first_mark).checked_sub(1) else {
+            return Some(Turn { location: Location::of_function(program, &function.ir), holds: None });
+        };
+        let block =
+            Some(&function.ir.blocks[exit as usize / 2]).filter(|block| matches!(block.jump, Jump::IfNonZero(..)))?;
+        Some(Turn {
+            location: Location::within(program, &function.ir, BlockId(exit / 2), block.jump_span),
+            holds: Some(exit % 2 == 0),
+        })
+    };
+    let mut turns =
+        Vec::from_iter(Vec::from_iter(machine.state.trail.marks()).into_iter().rev().filter_map(turn).take(MOST_TURNS));
+    turns.reverse();
+    turns
 }
 
 impl Object {
@@ -96,11 +152,13 @@ impl Object {
             Storage::Stack => ("stack", variable_name(image, object.allocated)),
             Storage::Heap => ("heap", None),
         };
+        let declared = input.filter(|input| input.pointee().is_some_and(|own| own.bound != Bound::None));
+        let declared = declared.map(|input| machine.extent(input, &Model::default()).end as u64);
         let was_allocated = matches!(object.storage, Storage::Stack | Storage::Heap);
         Some(Object {
             storage: storage.into(),
             name,
-            size: object.size.and_then(|size| size.value()),
+            size: object.size.and_then(|size| size.value()).or(declared),
             allocated: was_allocated.then(|| Location::new(image, object.allocated)),
             released: object.released.map(|site| Location::new(image, site)),
         })

@@ -1,8 +1,10 @@
 //! What a run finds, as plain data. These types are also the JSON format, so fields are only added.
 
+mod baseline;
 mod bits;
 mod combination;
 mod coverage;
+mod described;
 mod fault;
 mod location;
 mod path;
@@ -11,13 +13,14 @@ mod report;
 mod stats;
 mod typed;
 
+pub use baseline::Baseline;
 pub use bits::literal;
 pub use combination::Combination;
 pub use coverage::{FunctionCoverage, Spot, Tally};
-pub use fault::{Fault, Object};
+pub use described::describe;
+pub use fault::{Fault, Object, Turn};
 pub use location::{Gap, Location};
 pub use path::{Outcome, Path, Recorder};
 pub use readable::{readable, readable_inputs};
 pub use report::{FORMAT_VERSION, Report, ShardStamp, Verdict};
 pub use stats::{Cost, Stats};
-pub use typed::typed_inputs;

@@ -1,15 +1,16 @@
 //! One path, with inputs that take it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::typed::typed_inputs;
+use super::described::describe;
 use super::{Gap, literal};
-use crate::ir::AbiType;
+use crate::ir::{AbiType, BlockId};
 use crate::machine::{ALWAYS_WRITTEN, Bits, Ending, Event, FaultKind, Image, Machine, Witness};
 use crate::memory::Value;
+use crate::program::successors;
 use crate::solver::Model;
 
 /// A local with more nodes than this is elided.
@@ -80,32 +81,34 @@ impl Path {
 
 /// Turns ended states into paths.
 pub struct Recorder {
-    /// For each coverage mark in the user's own code, the block that it leads into.
-    labels: Vec<Option<Arc<str>>>,
+    /// For each function, the block that each of its coverage marks leads into.
+    labels: Vec<OnceLock<Vec<Option<Arc<str>>>>>,
 }
 
 impl Recorder {
     pub fn new(image: &Image) -> Recorder {
-        let mut labels = vec![None; image.program.marks as usize];
-        for (number, function) in (0..).zip(&image.program.functions).filter(|(_, function)| !function.built_in) {
-            let exits = (0..).zip(&function.ir.blocks).flat_map(|(id, block)| {
-                (0..crate::program::successors(block).len())
-                    .map(move |side| function.exit_mark(crate::ir::BlockId(id), side))
-            });
-            for mark in exits.chain([function.first_mark]) {
-                let label = &function.ir.blocks[function.mark_target(mark).0 as usize].label;
-                labels[mark as usize] = Some(match number == image.settings.entry {
-                    true => Arc::from(&**label),
-                    false => format!("{}@{label}", function.ir.name).into(),
-                });
-            }
-        }
-        Recorder { labels }
+        Recorder { labels: image.program.functions.iter().map(|_| OnceLock::new()).collect() }
+    }
+
+    /// `None` outside the user's own code.
+    fn label(&self, image: &Image, mark: u32) -> Option<Arc<str>> {
+        let number = image.program.owner_of(mark);
+        let function = Some(image.program.function(number)).filter(|function| !function.built_in)?;
+        let labels = self.labels[number as usize].get_or_init(|| {
+            let name = |target: BlockId| match &function.ir.blocks[target.0 as usize].label {
+                label if number == image.settings.entry => Arc::from(&**label),
+                label => format!("{}@{label}", function.ir.name).into(),
+            };
+            let exits =
+                function.ir.blocks.iter().flat_map(|block| [0, 1].map(|side| successors(block).get(side).copied()));
+            [Some(BlockId(0))].into_iter().chain(exits).map(|target| target.map(name)).collect()
+        });
+        labels[(mark - function.first_mark) as usize].clone()
     }
 
     pub fn record(&self, machine: &Machine, ending: &Ending, model: &Model) -> Path {
         let (image, state) = (machine.image, &machine.state);
-        let label = |mark: u32| self.labels[mark as usize].clone();
+        let label = |mark: u32| self.label(image, mark);
         let choice =
             |event: &Event| match event {
                 Event::Branch { site, side } => {
@@ -132,7 +135,7 @@ impl Recorder {
             result: None,
             fault: None,
             gap: None,
-            source_inputs: is_described.then(|| typed_inputs(image, &inputs)),
+            source_inputs: is_described.then(|| describe(machine, &inputs).lines()),
             inputs,
             blocks: state.trail.marks().filter_map(label).collect(),
             locals: image.settings.record.locals.then(|| locals(machine)),

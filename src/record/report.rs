@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, FunctionCoverage, Gap, Location, Stats};
+use super::{Baseline, Fault, FunctionCoverage, Gap, Location, Stats};
 use crate::ir::Function;
-use crate::machine::Assumption;
+use crate::machine::{Assumption, Reason};
 use crate::program::Program;
 use crate::source::description::Description;
 
@@ -52,6 +52,9 @@ pub struct Report {
     /// What the verdict rests on.
     #[serde(default)]
     pub assumptions: Vec<String>,
+    /// The faults that the baseline holds. Each has a gap in its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) known: Vec<Fault>,
     /// What `qsym replay` needs to run the paths again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) options: Vec<String>,
@@ -87,6 +90,7 @@ impl Default for Report {
             faults: Vec::new(),
             gaps: Vec::new(),
             assumptions: Vec::new(),
+            known: Vec::new(),
             options: Vec::new(),
             target: None,
             coverage: Vec::new(),
@@ -133,10 +137,16 @@ impl Report {
 
     /// Adds a fault unless one of its kind and place is there, and gives it back if it was new.
     pub(crate) fn add_fault(&mut self, fault: Fault) -> Option<&Fault> {
-        let is_new = self.faults.iter().all(|known| (known.kind, &known.location) != (fault.kind, &fault.location));
+        let is_new = !self.faults.iter().any(|known| known.is_same(&fault));
         self.faults.extend(is_new.then_some(fault));
         self.judge();
         self.faults.last().filter(|_| is_new)
+    }
+
+    pub(crate) fn add_faults(&mut self, faults: Vec<Fault>) {
+        for fault in faults {
+            self.add_fault(fault);
+        }
     }
 
     pub(crate) fn add_gap(&mut self, gap: Gap) {
@@ -146,14 +156,24 @@ impl Report {
         self.judge();
     }
 
+    pub(crate) fn excuse(&mut self, baseline: &Baseline) {
+        for fault in Vec::from_iter(self.faults.extract_if(.., |fault| baseline.holds(fault))) {
+            self.add_gap(Gap::at(Some(fault.location.clone()), &Reason::Baseline(fault.kind)));
+            self.known.push(fault);
+        }
+    }
+
     /// Takes in the findings of another function or shard.
     pub(crate) fn absorb(&mut self, other: Report) {
         self.paths = self.paths.saturating_add(other.paths);
         self.stats.instructions = self.stats.instructions.saturating_add(other.stats.instructions);
         (self.options, self.target) = (other.options, other.target);
         self.is_cut_short |= other.is_cut_short;
-        for fault in other.faults {
-            self.add_fault(fault);
+        self.add_faults(other.faults);
+        for fault in other.known {
+            if !self.known.iter().any(|known| known.is_same(&fault)) {
+                self.known.push(fault);
+            }
         }
         for gap in other.gaps {
             self.add_gap(gap);

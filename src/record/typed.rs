@@ -2,33 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::readable::{readable_bytes, readable_inputs};
-use crate::machine::{Image, Witness};
-use crate::source::description::{Description, Form, Member, SourceType, TypeId, Variable};
-use crate::source::{counted, printable};
+use super::readable::readable_bytes;
+use crate::machine::Witness;
+use crate::source::counted;
+use crate::source::description::{Description, Form, Member, SourceType, TypeId};
 
 const MOST_ELEMENTS: usize = 32;
 const MOST_CHARACTERS: usize = 256;
 const DEEPEST: usize = 200;
-
-/// A line for each parameter and each other input, or none if the entry has no signature.
-pub fn typed_inputs(image: &Image, inputs: &Witness) -> Vec<String> {
-    let Some((signature, description)) = image.program.signature(image.entry()) else { return Vec::new() };
-    let mut shower = Shower { description, inputs, shown: BTreeSet::new(), depth: 0 };
-    let mut lines = Vec::new();
-    for Variable { name, of, passed_in, .. } in &signature.parameters {
-        let names: Vec<String> =
-            passed_in.iter().map(|temporary| format!("{}:{temporary}", image.entry().name)).collect();
-        let bytes: Vec<u8> =
-            names.iter().filter_map(|name| inputs.value(name)).flat_map(|bits| bits.to_bytes()).collect();
-        if let Some(text) = shower.value(Some(*of), Bytes { inputs: &names, bytes: &bytes, offset: 0 }) {
-            lines.push(printable(&format!("{name} = {text}")).into_owned());
-            shower.shown.extend(names);
-        }
-    }
-    let others = inputs.0.iter().zip(readable_inputs(inputs)).filter(|(input, _)| !shower.shown.contains(&*input.name));
-    lines.into_iter().chain(others.map(|(_, line)| line)).collect()
-}
 
 /// The bytes of an input from some offset on. A parameter may be several inputs of eight bytes each.
 #[derive(Clone, Copy)]
@@ -55,10 +36,13 @@ impl<'a> Bytes<'a> {
     }
 }
 
-struct Shower<'a> {
+pub struct Shower<'a> {
     description: &'a Description,
     inputs: &'a Witness,
-    shown: BTreeSet<String>,
+    /// The inputs that the text so far has stood for.
+    pub shown: BTreeSet<String>,
+    /// Whether the text goes into a call in C, where a remark must be a comment.
+    is_code: bool,
     depth: usize,
 }
 
@@ -70,6 +54,23 @@ fn string(bytes: &[u8]) -> String {
 }
 
 impl<'a> Shower<'a> {
+    pub fn new(description: &'a Description, inputs: &'a Witness, is_code: bool) -> Shower<'a> {
+        Shower { description, inputs, shown: BTreeSet::new(), is_code, depth: 0 }
+    }
+
+    /// A parameter whose bytes are those of the named inputs.
+    pub fn parameter(&mut self, of: TypeId, names: Vec<String>) -> Option<String> {
+        let bytes =
+            Vec::from_iter(names.iter().filter_map(|name| self.inputs.value(name)).flat_map(|bits| bits.to_bytes()));
+        let text = self.value(Some(of), Bytes { inputs: &names, bytes: &bytes, offset: 0 })?;
+        self.shown.extend(names);
+        Some(text)
+    }
+
+    fn remark(&self, text: String, remark: String) -> String {
+        if self.is_code { format!("{text} /* {remark} */") } else { format!("{text} ({remark})") }
+    }
+
     fn find(&self, of: Option<TypeId>) -> Option<&'a SourceType> {
         self.description.underlying(of?)
     }
@@ -106,7 +107,7 @@ impl<'a> Shower<'a> {
         let number = |is_signed: bool| if is_signed { whole.to_string() } else { bits.to_string() };
         Some(match (&own.form, width) {
             (Form::Character { signed }, 8) if (0x20..0x7f).contains(&bits) => {
-                format!("{} ({:?})", number(*signed), char::from(bits as u8))
+                self.remark(number(*signed), format!("{:?}", char::from(bits as u8)))
             }
             (Form::Integer { signed } | Form::Character { signed }, _) => number(*signed),
             (Form::Boolean, _) if bits > 1 => bits.to_string(),
@@ -134,13 +135,20 @@ impl<'a> Shower<'a> {
         };
         let (names, size) = ([name], self.find(target).map_or(0, |target| target.size));
         let at = Bytes { inputs: &names, bytes: &bytes, offset: 0 };
-        let is_text = self.find(target).is_some_and(|target| matches!(target.form, Form::Character { .. }));
+        let form = self.find(target).map(|target| &target.form);
+        let is_text = form.map_or(self.is_code, |form| matches!(form, Form::Character { .. }));
         let text = match size {
-            _ if bytes.is_empty() => Some("an object that is never read".into()),
+            _ if matches!(form, Some(Form::Function(..))) => {
+                Some(if self.is_code { "callback" } else { "a function" }.into())
+            }
+            _ if bytes.is_empty() && self.is_code => Some("malloc(0)".into()),
+            _ if bytes.is_empty() => Some("an object with no bytes".into()),
             _ if is_text && bytes.iter().position(|&byte| byte == 0) == Some(bytes.len() - 1) => {
                 Some(string(&bytes[..bytes.len() - 1]))
             }
-            _ if is_text => Some(format!("{} ({} exactly)", string(&bytes), counted(bytes.len() as u64, "byte"))),
+            _ if is_text => {
+                Some(self.remark(string(&bytes), format!("{} exactly", counted(bytes.len() as u64, "byte"))))
+            }
             0 => None,
             _ if bytes.len() as u64 <= size => self.value(target, at).map(|text| format!("&{text}")),
             _ => self.array(target, &[(bytes.len() as u64).div_ceil(size)], at),

@@ -20,6 +20,8 @@ pub struct Description {
     pub files: BTreeMap<String, String>,
     pub signatures: BTreeMap<String, Signature>,
     pub types: Vec<SourceType>,
+    /// For each function that is called but defined elsewhere, which parameters point to constants.
+    pub read_only: BTreeMap<String, Vec<bool>>,
 }
 
 /// A position in [`Description::types`].
@@ -30,6 +32,17 @@ pub struct Signature {
     pub result: Option<TypeId>,
     pub parameters: Vec<Variable>,
     pub locals: Vec<Variable>,
+    /// The line and column of each assertion that states what callers must pass.
+    pub preconditions: Vec<(u32, u32)>,
+}
+
+/// The size that the source declares for what a pointer points to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Count {
+    Fixed(u64),
+    /// As many elements as the parameter or member of this name says.
+    Elements(String),
+    Bytes(String),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -40,6 +53,7 @@ pub struct Variable {
     pub slot: String,
     /// For a parameter, the IL's parameters that hold its bytes, in order.
     pub passed_in: Vec<String>,
+    pub count: Option<Count>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -70,6 +84,8 @@ pub enum Form {
         is_union: bool,
         members: Vec<Member>,
     },
+    /// The result, and the parameters.
+    Function(Option<TypeId>, Vec<TypeId>),
     Alias(Option<TypeId>),
     Constant(Option<TypeId>),
     #[default]
@@ -83,15 +99,26 @@ pub struct Member {
     pub bit_offset: u64,
     /// For a bit-field.
     pub bit_width: Option<u64>,
+    pub count: Option<Count>,
 }
 
 impl Description {
+    /// The type, and each that its aliases and qualifiers lead to.
+    pub fn chain(&self, id: TypeId) -> impl Iterator<Item = (TypeId, &SourceType)> {
+        let found = |id: TypeId| Some(id).zip(self.types.get(id));
+        let next = move |&(_, own): &(TypeId, &SourceType)| match own.form {
+            Form::Alias(other) | Form::Constant(other) => found(other?),
+            _ => None,
+        };
+        std::iter::successors(found(id), next).take(self.types.len())
+    }
+
     /// The type behind any aliases and qualifiers.
     pub fn underlying(&self, id: TypeId) -> Option<&SourceType> {
-        let mut chain = std::iter::successors(self.types.get(id), |own| match own.form {
-            Form::Alias(other) | Form::Constant(other) => self.types.get(other?),
-            _ => None,
-        });
-        chain.by_ref().take(self.types.len()).find(|own| !matches!(own.form, Form::Alias(_) | Form::Constant(_)))
+        self.chain(id).map(|(_, own)| own).find(|own| !matches!(own.form, Form::Alias(_) | Form::Constant(_)))
+    }
+
+    pub fn is_constant(&self, id: TypeId) -> bool {
+        self.chain(id).any(|(_, own)| matches!(own.form, Form::Constant(_)))
     }
 }

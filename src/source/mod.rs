@@ -117,6 +117,12 @@ impl Sources {
         Position { line: line as u32, column: span.start - starts[line - 1] + 1 }
     }
 
+    /// Empty past the end of the file.
+    pub fn line(&self, file: FileId, number: u32) -> &[u8] {
+        let own = self.file(file);
+        if (1..=own.line_starts().len()).contains(&(number as usize)) { &own.bytes[own.line(number)] } else { &[] }
+    }
+
     /// The spanned text, safe to print.
     pub fn text(&self, span: Span) -> String {
         decode(&self.bytes(span.file)[span.start as usize..span.end as usize])

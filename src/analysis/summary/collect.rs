@@ -48,7 +48,7 @@ pub fn summarize(
     options: &Options,
     progress: impl FnMut(Progress),
 ) -> Result<Summary, Error> {
-    let options = Options { max_paths: options.max_paths.or(Some(MAX_PATHS)), ..options.clone() };
+    let options = Options { max_paths: options.max_paths.or(Some(MAX_PATHS)), no_guesses: true, ..options.clone() };
     let mut found = Cases { executable: None, cases: Vec::new(), has_fixed_inputs: options.inputs.is_some(), progress };
     let mut report = check(program, entry, &options, &mut found)?;
     if program.reaches_variable(entry) {

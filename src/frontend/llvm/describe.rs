@@ -33,6 +33,10 @@ impl<'s> TypeTable<'s> {
     }
 
     fn form(&mut self, metadata: &Metadata<'s>, node: &Node<'s>) -> Form {
+        if node.kind == "DISubroutineType" {
+            let mut types = metadata.list(node, "types").into_iter().map(|name| name.map(|name| self.number(name)));
+            return Form::Function(types.next().flatten(), types.flatten().collect());
+        }
         let base = node.link("baseType").map(|base| self.number(base));
         let elements = || metadata.list(node, "elements").into_iter().filter_map(|name| metadata.node(name?));
         match if node.kind == "DIBasicType" { node.word("encoding") } else { node.word("tag") } {
@@ -61,6 +65,7 @@ impl<'s> TypeTable<'s> {
                         of: self.number(member.link("baseType")?),
                         bit_offset: member.number("offset").unwrap_or(0),
                         bit_width: member.number("size").filter(|_| member.word("extraData") == "i64"),
+                        count: None,
                     })
                 };
                 Form::Record { is_union: tag == "DW_TAG_union_type", members: elements().filter_map(member).collect() }

@@ -12,6 +12,7 @@ use super::item::{Item, Translated, after, clause, has_word, malformed};
 use super::metadata::LAST_LINE;
 use super::module::{Global, Module};
 use super::names;
+use super::preconditions::opening_assertions;
 use super::statement::{Block, Statement, blocks};
 use super::types::Type;
 use crate::ir::Class::Long;
@@ -112,7 +113,7 @@ pub fn translate<'s>(
     Ok(Function {
         text: format!("{export}function {result}{}({}) {{\n{body}}}\n", module.symbol(name), list.join(", ")),
         file,
-        signature: translator.signature(&declared, types),
+        signature: translator.signature(&blocks, &declared, types),
     })
 }
 
@@ -322,7 +323,12 @@ impl<'s> Translator<'_, 's> {
         Ok(())
     }
 
-    fn signature(&self, declared: &[(&'s str, &'s str, &'s str)], types: &mut TypeTable<'s>) -> Option<Signature> {
+    fn signature(
+        &self,
+        blocks: &[Block<'s>],
+        declared: &[(&'s str, &'s str, &'s str)],
+        types: &mut TypeTable<'s>,
+    ) -> Option<Signature> {
         let metadata = &self.builder.module.metadata;
         let prototype = metadata.follow(&metadata.node(self.subprogram?)?, "type")?;
         let result = metadata.list(&prototype, "types").first().copied().flatten().map(|node| types.number(node));
@@ -330,7 +336,13 @@ impl<'s> Translator<'_, 's> {
         for &(address, node, _) in declared {
             let Some(node) = metadata.node(node) else { continue };
             let (Some(name), Some(of)) = (node.text("name"), node.link("type")) else { continue };
-            let variable = Variable { of: types.number(of), slot: names::local(address), passed_in: Vec::new(), name };
+            let variable = Variable {
+                of: types.number(of),
+                slot: names::local(address),
+                passed_in: Vec::new(),
+                name,
+                count: None,
+            };
             if node.number("arg").is_some() && node.link("scope") == self.subprogram {
                 // A parameter that is passed in pieces has a suffix on each.
                 let stem = variable.slot.split('.').next();
@@ -341,6 +353,8 @@ impl<'s> Translator<'_, 's> {
                 signature.locals.push(variable);
             }
         }
+        let parameters = Vec::from_iter(signature.parameters.iter().map(|parameter| &*parameter.slot));
+        signature.preconditions = opening_assertions(metadata, blocks, &parameters);
         Some(signature)
     }
 }

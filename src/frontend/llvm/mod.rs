@@ -21,6 +21,7 @@ mod memory;
 mod metadata;
 mod module;
 mod names;
+mod preconditions;
 mod statement;
 mod types;
 mod unit;

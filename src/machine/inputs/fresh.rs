@@ -16,7 +16,9 @@ impl Machine<'_> {
         let (terms, world) = (self.terms, &self.state.world);
         let mut plain = id.plain_name(terms, self.image.entry());
         match id {
-            InputId::Parameter(_) | InputId::Pointee { .. } => return terms.intern_name(&plain),
+            InputId::Parameter(_) | InputId::Pointee { .. } | InputId::Choice(_) | InputId::Unique(_) => {
+                return terms.intern_name(&plain);
+            }
             InputId::Named(_) if self.could_name_pointee(&plain) => plain = format!("'{plain}'"),
             _ => {}
         }
@@ -40,10 +42,10 @@ impl Machine<'_> {
             && (name.contains(":result") || roots.any(|root| name.contains(&**self.terms.name(root.name))))
     }
 
-    pub(super) fn register(&mut self, id: InputId, name: NameId, kind: InputKind) {
+    pub(in crate::machine) fn register(&mut self, id: InputId, name: NameId, kind: InputKind) {
         let maker = self.state.frames.last().map(Frame::site);
         let holds_pointers = matches!(kind, InputKind::Object(_));
-        self.state.world_mut().inputs.push(Input { id, name, kind, holds_pointers, maker });
+        self.state.world_mut().inputs.push(Input { id, name, kind, holds_pointers, maker, promise: None });
     }
 
     pub(in crate::machine) fn reserve_name(&mut self, id: InputId) {
@@ -119,6 +121,18 @@ impl Machine<'_> {
         let name = self.next_name(&id);
         self.register(id, name, InputKind::Bytes { size });
         self.input_content(name)
+    }
+
+    /// As [`Machine::fresh_bytes`], but a long in them gets an object if it is used as a pointer.
+    pub(in crate::machine) fn fresh_structure(&mut self, id: InputId, size: Term) -> OrEnd<Content> {
+        let (name, mut content) = (self.next_name(&id), self.fresh_bytes(id, size));
+        self.state.world_mut().inputs.last_mut().expect("just added").holds_pointers = true;
+        for field in self.given.map(|witness| witness.fields(self.terms.name(name))).unwrap_or_default() {
+            let address = content.load(self.terms, field as u64, 8).map_or(0, |value| value.bits);
+            let pointer = self.given_pointer(InputId::Pointee { holder: name, field: Some(field) }, address)?;
+            content.store(self.terms, field as u64, 8, pointer);
+        }
+        Ok(content)
     }
 
     pub fn make_symbolic(&mut self, address: Value, size: Term, name: &str) -> OrEnd<()> {

@@ -4,12 +4,16 @@
 
 use std::sync::Arc;
 
+use crate::harness::LayoutId;
 use crate::ir::Function;
 use crate::memory::{ObjectId, Site};
 use crate::term::{NameId, Term, Terms};
 
 /// How far from its pointer an object of undeclared size may grow.
 pub const REACH: i64 = 1 << 24;
+
+/// A witness that has this input is for a sequence of calls.
+pub const FIRST_CHOICE: &str = "choice:1";
 
 /// Where an input comes from.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,6 +22,10 @@ pub enum InputId {
     Parameter(usize),
     /// Asked for by a harness, a model or the library.
     Named(Arc<str>),
+    /// Which call comes next in a sequence, from 1.
+    Choice(u32),
+    /// An argument of a call before or after the entry's, or what a call stores. No other has its name.
+    Unique(Arc<str>),
     Stdin,
     ArgumentCount,
     Argument(usize),
@@ -47,7 +55,8 @@ impl InputId {
                 let temp = entry.parameters.get(*position).map(|(_, temp)| *temp).or(entry.env);
                 format!("{}:{}", entry.name, entry.temporaries[temp.expect("it is a parameter").0 as usize].name)
             }
-            InputId::Named(name) => name.to_string(),
+            InputId::Named(name) | InputId::Unique(name) => name.to_string(),
+            InputId::Choice(number) => format!("choice:{number}"),
             InputId::Stdin => "stdin".into(),
             InputId::ArgumentCount => "n_args".into(),
             InputId::Argument(number) => format!("arg{number:02}"),
@@ -77,6 +86,31 @@ pub struct Input {
     pub holds_pointers: bool,
     /// The instruction that made it, unless the path started with it.
     pub maker: Option<Site>,
+    /// For a pointer, what its type says of its target. An object has that of its pointer.
+    pub promise: Option<Promise>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Promise {
+    /// The guess is this field of this layout.
+    pub layout: LayoutId,
+    pub field: usize,
+    /// In bytes, if a count gives it.
+    pub size: Option<Term>,
+    /// Where a walk along the target is cut.
+    pub length: u64,
+}
+
+/// Where an object ends that grows to fit its accesses.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Bound {
+    #[default]
+    None,
+    Bytes(Term),
+    /// At the first zero that the caller passed.
+    String {
+        is_writable: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,6 +149,15 @@ pub struct Pointee {
     pub reachable: std::ops::Range<i64>,
     pub growths: Vec<Growth>,
     pub scanning: Option<Scanning>,
+    pub bound: Bound,
+    /// So many bytes of a string are known not to be its terminator.
+    pub checked: i64,
+    /// More are known where this condition holds.
+    pub checked_where: Option<(Term, i64)>,
+    /// A bit for each of the first elements that has been given the values of its type.
+    pub described: u64,
+    /// The offset at which a loop first lengthened it because of a branch on an input.
+    pub walked_from: Option<i64>,
 }
 
 /// How often one instruction has lengthened an object because of a branch on an input.
@@ -136,6 +179,12 @@ pub struct Scanning {
     pub start: i64,
     /// Whether an instruction has read two neighbouring bytes, which sets a string apart from records.
     pub is_string: bool,
+}
+
+impl Pointee {
+    pub fn is_string(&self) -> bool {
+        self.scanning.is_some() || matches!(self.bound, Bound::String { .. })
+    }
 }
 
 impl Input {

@@ -20,7 +20,7 @@ pub(super) fn input_address(number: usize) -> u64 {
 }
 
 /// The input that a long is, or is read from, and its offset there.
-fn source(terms: &Terms, word: Term) -> Option<(NameId, Option<i64>)> {
+pub(super) fn source(terms: &Terms, word: Term) -> Option<(NameId, Option<i64>)> {
     let in_buffer = || terms.input_word(word).map(|(name, offset)| (name, Some(offset)));
     terms.variable(word).or_else(in_buffer).filter(|_| word.width() == 64)
 }
@@ -145,12 +145,16 @@ impl Machine<'_> {
         if route.len() > LONGEST_ROUTE.max(depth as usize) {
             return Err(self.gap(Reason::InputPointer));
         }
+        let id = InputId::Pointee { holder, field };
+        self.note_made_up();
         self.note(Assumption::InputObjects);
         // The path may have tested the pointer's alignment.
         for base in [0, 1, 2, 4, 8].map(|skew| input_address(self.pointees().count()) + skew) {
             if self.try_assume(terms.equals(root, base))? {
                 let pointee = Pointee { base, pointer: Some(root), route, ..Pointee::default() };
-                return self.add_pointee(InputId::Pointee { holder, field }, pointee).map(Some);
+                let object = self.add_pointee(id, pointee)?;
+                self.keep_promises(self.state.world.inputs.len() - 1);
+                return Ok(Some(object));
             }
         }
         // Or it may have found the pointer equal to another.
@@ -244,10 +248,12 @@ impl Machine<'_> {
         let (reached, pointer, base) = (pointee.reached.clone(), pointee.pointer, pointee.base);
         // The pointer is now known, so put it in and let it cancel.
         let offset = pointer.map_or(offset, |pointer| terms.replace(offset, pointer, Term::long(base)));
+        self.stay_in_bound(id, guard, offset, length, intent)?;
         let most = self.bound_length(guard, length)?;
         let Some(offsets) = self.bound_offset(guard, offset)? else {
             return Ok(None);
         };
+        self.describe_elements(id, offsets.first as i64..offsets.last() as i64 + most as i64, intent)?;
         let access = (offsets.concrete().map(|start| start as i64), length.value().filter(|_| guard == Term::TRUE));
         if let ((Some(start), Some(1)), Intent::Read) = (access, intent) {
             self.begin_scan(id, start);

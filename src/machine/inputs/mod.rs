@@ -1,12 +1,16 @@
 //! The inputs of a path: what each is, how it is made, and its value in a witness.
 
+mod bound;
+mod callback;
+mod conventions;
 mod fresh;
 mod input;
 mod lazy;
+mod promise;
 mod solution;
 mod start;
 mod walk;
 mod witness;
 
-pub use input::{Input, InputId, InputKind, Pointee, REACH, numbered};
+pub use input::{Bound, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, REACH, numbered};
 pub use witness::{ALWAYS_WRITTEN, Assignment, Bits, Witness};

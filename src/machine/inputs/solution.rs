@@ -1,7 +1,7 @@
 //! From a model of a path's condition to a witness, and the conditions that make one easy to read.
 
 use super::witness::{ALWAYS_WRITTEN, BEFORE};
-use super::{Assignment, Bits, InputKind, Pointee, Witness};
+use super::{Assignment, Bits, Bound, Input, InputId, InputKind, Pointee, REACH, Witness};
 use crate::machine::Machine;
 use crate::solver::Model;
 use crate::term::Term;
@@ -11,12 +11,19 @@ const READABLE_BYTES: i64 = 128;
 
 impl Machine<'_> {
     /// The offsets of an input's bytes under a model.
-    pub fn extent(&self, kind: &InputKind, model: &Model) -> std::ops::Range<i64> {
+    pub fn extent(&self, input: &Input, model: &Model) -> std::ops::Range<i64> {
         let value = |term: Term| model.evaluate(self.terms, term) as i64;
-        match kind {
+        match &input.kind {
             InputKind::Scalar { .. } | InputKind::Reserved => 0..0,
             InputKind::Bytes { size } => 0..value(*size),
             InputKind::Object(pointee) if let Some(size) = pointee.size => 0..value(size),
+            InputKind::Object(pointee) if let Bound::Bytes(size) = pointee.bound => 0..value(size).clamp(0, REACH),
+            InputKind::Object(pointee) if let Bound::String { .. } = pointee.bound => {
+                let content = self.input_content(input.name);
+                let byte =
+                    |at: i64| content.load(self.terms, at as u64, 1).map_or(0, |byte| value(byte.term(self.terms, 8)));
+                0..(0..REACH).find(|&at| byte(at) == 0).unwrap_or(REACH) + 1
+            }
             InputKind::Object(pointee) => {
                 let accesses =
                     pointee.reached_symbolically.iter().map(|&(offset, length)| (value(offset), value(length)));
@@ -45,7 +52,7 @@ impl Machine<'_> {
                 });
                 continue;
             }
-            let extent = self.extent(&input.kind, model);
+            let extent = self.extent(input, model);
             let mut bytes = vec![0; (extent.end.min(ALWAYS_WRITTEN as i64) - extent.start) as usize];
             let mut set = |offset: i64, value: u8| {
                 let at = (offset - extent.start) as usize;
@@ -77,16 +84,19 @@ impl Machine<'_> {
     fn is_text(&self, pointee: &Pointee) -> bool {
         let may_be_skipped =
             |&(offset, length): &(Term, Term)| offset.is_constant() && self.terms.bounds(length).max == 1;
-        pointee.scanning.is_some()
-            || !pointee.suffix.is_empty()
-            || pointee.reached_symbolically.iter().any(may_be_skipped)
+        pointee.is_string() || !pointee.suffix.is_empty() || pointee.reached_symbolically.iter().any(may_be_skipped)
     }
 
     /// Conditions that keep the inputs small and readable.
     pub fn small_input_preferences(&self) -> Vec<Term> {
         let terms = self.terms;
-        let mut preferences = Vec::new();
-        for input in self.state.world.inputs.iter().take(32) {
+        let sizes =
+            self.pointees().filter_map(|own| if let Bound::Bytes(size) = own.bound { Some(size) } else { None });
+        // A sanitizer gives a block of no bytes one, so would not see the first fault.
+        let small =
+            |size: Term| [(1, 16), (0, 16), (0, 256), (0, 4096)].map(|(low, high)| terms.between(size, low, high));
+        let mut preferences = Vec::from_iter(sizes.flat_map(small));
+        for input in self.state.world.inputs.iter().filter(|input| !matches!(input.id, InputId::Choice(_))).take(32) {
             match input.kind {
                 InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
                     let ranges = [(0, 16), (-16, 16), (0, 255), (-1024, 1024), (-65536, 65536), (-(1 << 24), 1 << 24)];
@@ -95,7 +105,7 @@ impl Machine<'_> {
                         .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
                 }
                 InputKind::Object(ref pointee) if self.is_text(pointee) => {
-                    let read = pointee.reached.end.max(pointee.reachable.end);
+                    let read = pointee.reached.end.max(pointee.reachable.end).max(pointee.checked);
                     let end = pointee.size.and_then(Term::value).map_or(read, |size| size as i64);
                     let bytes = (0..end.min(READABLE_BYTES)).map(|offset| terms.byte_variable(input.name, offset));
                     preferences

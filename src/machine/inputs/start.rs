@@ -2,33 +2,53 @@
 
 use super::lazy::input_address;
 use super::{InputId, InputKind, Pointee};
+use crate::harness::LayoutId;
 use crate::ir::{AbiType, Class};
-use crate::machine::{Assumption, CommandLine, MOST_SHORTER_BY, Machine, OrEnd, Passed, Reason, Shape};
-use crate::memory::{Background, Content, Storage, Value};
+use crate::machine::{Assumption, MOST_SHORTER_BY, Machine, OrEnd, Passed, Reason, Shape};
+use crate::memory::Value;
 use crate::syntax::{Expression, Operator};
 use crate::term::{Op, Term};
 
 /// The largest buffer whose size is left to a parameter's own range.
 const LARGEST_TIED: u64 = 1 << 20;
+/// A later call of a sequence puts its declared objects past those that were made on demand.
+const FIRST_LATE_OBJECT: usize = 2048;
 
 impl Machine<'_> {
     /// Runs again on a copy if it forks, so it decides the count of arguments before all else.
     pub fn start(&mut self) -> OrEnd<()> {
-        let (settings, entry) = (self.settings(), self.image.entry());
-        let mut values = match self.command_line()? {
+        if self.has_sequence() {
+            return self.start_sequence();
+        }
+        let values = match self.command_line()? {
             Some(strings) => self.main_arguments(&strings)?,
-            None => Vec::new(),
+            None => self.fuzzer_arguments()?,
         };
-        values.truncate(entry.parameters.len());
-        values.resize(entry.parameters.len(), Value::UNDEFINED);
-        let unset: Vec<usize> = (0..values.len()).filter(|&position| !values[position].is_defined()).collect();
+        self.entry_arguments(values.into_iter().map(Some).collect())?;
+        self.begin(self.settings().entry)
+    }
+
+    /// Makes the arguments of the entry that are not among `ready`.
+    pub(in crate::machine) fn entry_arguments(&mut self, mut ready: Vec<Option<Value>>) -> OrEnd<()> {
+        let (settings, entry, first) = (self.settings(), self.image.entry(), self.state.world.inputs.len());
+        ready.resize(entry.parameters.len(), None);
+        let mut values = Vec::from_iter(ready.iter().map(|value| value.unwrap_or(Value::UNDEFINED)));
+        let unset = (0..values.len()).filter(|&position| ready[position].is_none());
         // A declaration may name other parameters, which have been checked to be plain themselves.
-        let (dependent, plain): (Vec<_>, Vec<_>) = unset
-            .into_iter()
-            .partition(|&position| self.shape(position).is_some_and(|shape| shape.names().next().is_some()));
+        let (dependent, plain): (Vec<_>, Vec<_>) =
+            unset.partition(|&position| self.shape(position).is_some_and(|shape| shape.names().next().is_some()));
+        let mut guessed = vec![None; values.len()];
         for position in plain.into_iter().chain(dependent) {
+            guessed[position] = self.shape(position).is_none().then(|| self.next_name(&InputId::Parameter(position)));
             values[position] = self.argument(position, &values)?;
         }
+        self.describe_values(
+            LayoutId::Parameters(settings.entry),
+            &values,
+            &guessed,
+            first,
+            settings.inputs.max_length,
+        )?;
         if entry.env.is_some() {
             values.push(self.fresh_value(InputId::Parameter(values.len()), Class::Long)?);
         }
@@ -36,17 +56,26 @@ impl Machine<'_> {
             self.note(Assumption::Declared(format!("--arg {}", binding.text)));
         }
         self.state.world_mut().arguments = values;
-        self.begin(settings.entry)
+        Ok(())
     }
 
     /// Enters a function with the entry's arguments, under the program's initialisers.
     pub fn begin(&mut self, function: u32) -> OrEnd<()> {
+        self.enter_with(function, &self.state.world.arguments.clone())?;
+        self.initialize(function)
+    }
+
+    pub(in crate::machine) fn enter_with(&mut self, function: u32, values: &[Value]) -> OrEnd<()> {
+        let parameters = &self.image.program.function(function).ir.parameters;
+        let arguments = Vec::from_iter(parameters.iter().zip(values).map(|((abi, _), &value)| Passed::new(value, abi)));
+        self.enter(function, &arguments, values.get(arguments.len()).copied(), false)
+    }
+
+    /// Runs what comes before the function, which has just been entered.
+    pub(in crate::machine) fn initialize(&mut self, function: u32) -> OrEnd<()> {
         let program = &self.image.program;
-        let (callee, values) = (program.function(function), self.state.world.arguments.clone());
-        let unit = program.symbols[callee.symbol.0 as usize].unit;
-        let arguments: Vec<_> =
-            callee.ir.parameters.iter().zip(&values).map(|((abi, _), &value)| Passed::new(value, abi)).collect();
-        self.enter(function, &arguments, values.get(arguments.len()).copied(), false)?;
+        let unit = program.symbols[program.function(function).symbol.0 as usize].unit;
+        self.initialize_fuzzer()?;
         for initializer in program.listed_in(unit, ".init_array").into_iter().rev() {
             self.enter(initializer, &[], None, true)?;
         }
@@ -160,57 +189,17 @@ impl Machine<'_> {
     }
 
     /// A witness that was found on a shorter string brings its own size.
-    fn declared_string(&mut self, id: InputId, length: u64) -> OrEnd<Value> {
+    pub(super) fn declared_string(&mut self, id: InputId, length: u64) -> OrEnd<Value> {
         let size = |shorter_by: u64| length.saturating_sub(shorter_by) + 1;
         let given = self.given_size(&id).filter(|given| (size(MOST_SHORTER_BY)..=size(0)).contains(given));
         self.declared_object(id, Term::long(given.unwrap_or(size(self.settings().inputs.shorter_by))), vec![0])
     }
 
-    fn declared_object(&mut self, id: InputId, size: Term, suffix: Vec<u8>) -> OrEnd<Value> {
+    pub(in crate::machine) fn declared_object(&mut self, id: InputId, size: Term, suffix: Vec<u8>) -> OrEnd<Value> {
         // A concrete run has already made the objects that earlier ones point to, which must not move this one.
-        let base = input_address(self.pointees().filter(|pointee| pointee.size.is_some()).count());
+        let first = if self.state.world.sequence.is_some() { FIRST_LATE_OBJECT } else { 0 };
+        let base = input_address(first + self.pointees().filter(|pointee| pointee.size.is_some()).count());
         let pointee = Pointee { base, size: Some(size), suffix, route: vec![i64::MIN], ..Pointee::default() };
         Ok(Value::pointer(base, self.add_pointee(id, pointee)?))
-    }
-
-    /// The strings of `argv`, if the user gave or asked for any.
-    fn command_line(&mut self) -> OrEnd<Option<Vec<Value>>> {
-        let (fixed, symbolic) = match &self.settings().inputs.command_line {
-            Some(CommandLine::Fixed(words, made_from)) => {
-                made_from.iter().for_each(|id| self.reserve_name(id.clone()));
-                (words.clone(), Vec::new())
-            }
-            &Some(CommandLine::Symbolic { least, most, length }) => {
-                let count = self.single_scalar(InputId::ArgumentCount, 32);
-                self.assume(self.terms.between(count, least.into(), most.into()))?;
-                self.note(Assumption::Declared(format!(
-                    "there are {least} to {most} arguments of at most {length} bytes (--sym-args)"
-                )));
-                (vec![b"program".to_vec()], vec![length; self.concretize(count)? as usize])
-            }
-            None => return Ok(None),
-        };
-        let mut strings = Vec::new();
-        for bytes in fixed {
-            let mut content = Content::from(Background::Zero);
-            content.store_bytes(0, &bytes);
-            strings.push(self.allocate(Storage::Input, Term::long(bytes.len() as u64 + 1), content)?);
-        }
-        for (number, length) in symbolic.into_iter().enumerate() {
-            strings.push(self.declared_string(InputId::Argument(number), length)?);
-        }
-        Ok(Some(strings))
-    }
-
-    /// `argc`, `argv` and an empty `envp`.
-    fn main_arguments(&mut self, strings: &[Value]) -> OrEnd<Vec<Value>> {
-        let mut table = Content::from(Background::Zero);
-        for (at, &string) in (0..).zip(strings) {
-            table.store(self.terms, 8 * at, 8, string);
-        }
-        let count = strings.len() as u64;
-        let argv = self.allocate(Storage::Input, Term::long(8 * count + 8), table)?;
-        let envp = self.allocate(Storage::Input, Term::long(8), Background::Zero.into())?;
-        Ok(vec![Value::number(count), argv, envp])
     }
 }

@@ -1,7 +1,7 @@
 //! Loops that walk along an input of undeclared size, which would grow for ever. A walk is cut at
 //! `--length`, and a scan for a terminator must not pass one.
 
-use super::input::{Growth, Scanning};
+use super::input::{Bound, Growth, Scanning};
 use crate::machine::state::Probe;
 use crate::machine::{Assumption, Ending, Fault, FaultKind, Goal, Intent, Machine, OrEnd};
 use crate::memory::ObjectId;
@@ -28,6 +28,7 @@ impl Machine<'_> {
     pub(super) fn begin_scan(&mut self, id: ObjectId, start: i64) {
         // The second of two compared functions finds the objects grown, so would not be checked alike.
         let is_checked = !matches!(self.settings().goal, Goal::Difference(_)) && self.checks(FaultKind::OutOfBounds);
+        let is_checked = is_checked && self.pointee(id).bound == Bound::None;
         let frame = *self.state.top();
         let Some(owner) = self.scan_at(self.state.frames.len() - 1).filter(|_| is_checked) else { return };
         if self.image.code(frame.function).usage().scans[owner.2].tests.contains(&frame.pc)
@@ -64,7 +65,12 @@ impl Machine<'_> {
         for growth in self.pointee_mut(id).growths.iter_mut().filter(|growth| growth.site == site) {
             *growth = Growth { site, offset, count, decisions, frames };
         }
-        self.cut_walk(if is_free { count.max(scanned) } else { count })
+        // Several loops may take turns along a string or a buffer, as those of a parser do.
+        if is_free && self.pointee(id).bound != Bound::None {
+            let from = *self.pointee_mut(id).walked_from.get_or_insert(offset - length as i64);
+            scanned = offset.abs_diff(from) / self.element_size(id) + 1;
+        }
+        self.cut_walk(if is_free { count.max(scanned) } else { count }, self.longest_walk(id))
     }
 
     fn require_no_terminator(&mut self, id: ObjectId, offsets: std::ops::Range<i64>) -> OrEnd<()> {
@@ -86,7 +92,7 @@ impl Machine<'_> {
     }
 
     /// Whether the innermost loop has a bound that no input decides; `None` outside loops.
-    fn is_loop_counted(&self) -> Option<bool> {
+    pub(super) fn is_loop_counted(&self) -> Option<bool> {
         self.state.frames.iter().rev().take(8).find_map(|frame| {
             let code = self.image.code(frame.function);
             let guards = &code.blocks[code.block_at(frame.pc).in_loop?.0 as usize].guards;
@@ -96,13 +102,13 @@ impl Machine<'_> {
     }
 
     /// A loop that stores may be filling a buffer, so a path that has always gone one way goes on.
-    fn cut_walk(&mut self, count: u64) -> OrEnd<()> {
-        let limit = self.settings().inputs.max_length;
+    fn cut_walk(&mut self, count: u64, limit: u64) -> OrEnd<()> {
         // One more than the limit, for a terminator.
         if count <= limit + 1 {
             return Ok(());
         }
-        self.note(Assumption::Length(limit));
+        let longest = self.settings().inputs.max_length;
+        self.note(Assumption::Length(longest));
         let (frame, probe) = (self.state.top(), self.state.probe);
         let code = self.image.code(frame.function);
         let stores = code.block_at(frame.pc).in_loop.is_some_and(|header| {
@@ -110,7 +116,7 @@ impl Machine<'_> {
             let body = &code.details[header.start as usize..header.loop_end as usize];
             body.iter().any(|detail| matches!(detail.operation, Operation::Store { .. }))
         });
-        let starts = self.settings().inputs.probes && stores && probe.sides_taken != [true; 2];
+        let starts = self.settings().inputs.probes && limit == longest && stores && probe.sides_taken != [true; 2];
         self.state.probe.is_active |= starts;
         match self.state.probe.is_active && count <= LONGEST_PROBE {
             true => Ok(()),

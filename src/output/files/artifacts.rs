@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::corpus::Corpus;
+use super::crashes::Crashes;
 use super::disk;
 use super::graph::graph;
 use super::lcov::lcov;
@@ -17,6 +18,7 @@ use crate::explore::{EndedPath, Kept};
 use crate::machine::Image;
 use crate::output::coverage::Coverage;
 use crate::program::Program;
+use crate::record::Fault;
 use crate::source::FileId;
 
 /// Where each kind of file goes, if it is wanted.
@@ -24,6 +26,7 @@ use crate::source::FileId;
 pub struct Destinations {
     pub tests: Option<(PathBuf, Selection)>,
     pub ktest: Option<PathBuf>,
+    pub crashes: Option<PathBuf>,
     pub smt: Option<PathBuf>,
     pub lcov: Option<PathBuf>,
     pub graph: Option<PathBuf>,
@@ -64,6 +67,7 @@ pub struct Artifacts {
     pub coverage: Coverage,
     suite: Option<Suite>,
     corpus: Option<Corpus>,
+    crashes: Option<Crashes>,
     scripts: Option<Scripts>,
     tree: Tree,
 }
@@ -79,10 +83,19 @@ impl Artifacts {
         let suite =
             destinations.tests.as_ref().map(|(path, selection)| Suite::open(path, *selection, program)).transpose()?;
         let corpus = destinations.ktest.as_ref().map(|path| Corpus::open(path, options)).transpose()?;
+        let crashes = destinations.crashes.as_ref().map(|path| Crashes::open(path, program)).transpose()?;
         let scripts = destinations.smt.as_deref().map(Scripts::open).transpose()?;
         // The single files may lie in a directory that has only just been made.
         destinations.check(inputs)?;
-        Ok(Artifacts { destinations, coverage: Coverage::new(program), suite, corpus, scripts, tree: Tree::default() })
+        Ok(Artifacts {
+            destinations,
+            coverage: Coverage::new(program),
+            suite,
+            corpus,
+            crashes,
+            scripts,
+            tree: Tree::default(),
+        })
     }
 
     /// Comes before the paths of each function.
@@ -99,6 +112,10 @@ impl Artifacts {
         self.suite.iter_mut().for_each(|suite| suite.add(number, path));
         self.corpus.iter_mut().try_for_each(|corpus| corpus.add(path))?;
         self.scripts.iter_mut().try_for_each(|scripts| scripts.add(number, path))
+    }
+
+    pub fn add_fault(&mut self, fault: &Fault) -> Result<(), Error> {
+        self.crashes.iter_mut().try_for_each(|crashes| crashes.add(&self.coverage.program, fault))
     }
 
     /// Writes what needed all the paths, and says what was written. Only a whole run replaces files.
@@ -118,6 +135,7 @@ impl Artifacts {
         write(tree, &|_| Ok(self.tree.dot()))?;
         lines
             .extend(self.suite.map(|suite| suite.finish(&coverage.program, is_whole)).transpose()?.unwrap_or_default());
+        lines.extend(self.crashes.into_iter().flat_map(|crashes| crashes.lines));
         lines.extend(self.corpus.map(Corpus::finish));
         lines.extend(self.scripts.map(|scripts| scripts.finish(is_whole)).transpose()?);
         Ok(lines)

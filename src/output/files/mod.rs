@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod corpus;
+mod crashes;
 mod disk;
 mod dot;
 mod graph;
@@ -11,4 +12,5 @@ mod suite;
 mod tree;
 
 pub use artifacts::{Artifacts, Destinations};
+pub use disk::create;
 pub use suite::Selection;

@@ -3,25 +3,36 @@
 use colored::Color;
 
 use super::Style;
-use crate::machine::FaultKind;
-use crate::record::{Cost, Report, Verdict};
+use crate::machine::{Assumption, FaultKind, Reason};
+use crate::record::{Cost, Gap, Report, Verdict};
 use crate::source::{counted, printable};
 
-const MOST_GAPS_SHOWN: usize = 20;
+const MOST_SHOWN: usize = 20;
 
 pub fn closing(report: &Report, style: Style) -> String {
     let mut lines = super::coverage::table(&report.coverage, style);
-    for gap in report.gaps.iter().take(MOST_GAPS_SHOWN) {
-        let place =
-            gap.location.as_ref().map(|location| format!(" at {}, in `{}`", location.place(), location.function));
-        let text = format!("{}: {}", place.unwrap_or_default(), gap.message);
-        lines.push(format!("{}{}", style.paint("gap", Color::Yellow), printable(&text)));
-    }
-    if report.gaps.len() > MOST_GAPS_SHOWN {
-        lines.push(format!("and {} more gaps, which --format json lists", report.gaps.len() - MOST_GAPS_SHOWN));
+    let (trusted, gaps): (Vec<&Gap>, Vec<&Gap>) =
+        report.gaps.iter().partition(|gap| gap.reason == Reason::PRECONDITION);
+    for (word, gaps) in [("precondition", trusted), ("gap", gaps)] {
+        let line = |gap: &Gap| {
+            let place =
+                gap.location.as_ref().map(|location| format!(" at {}, in `{}`", location.place(), location.function));
+            format!(
+                "{}{}",
+                style.paint(word, Color::Yellow),
+                printable(&format!("{}: {}", place.unwrap_or_default(), gap.message))
+            )
+        };
+        lines.extend(first_few(gaps.into_iter().map(line).collect(), &format!("{word}s")));
     }
     let assumed = style.paint("assumed", Color::Blue);
-    lines.extend(report.assumptions.iter().map(|assumption| format!("{assumed}: {}", printable(assumption))));
+    let line = |assumption: &String| format!("{assumed}: {}", printable(assumption));
+    let (guesses, others): (Vec<String>, Vec<String>) =
+        report.assumptions.iter().map(line).partition(|line| line.ends_with(Assumption::GUESSED));
+    // One function's guesses are few, and a table has those of all its rows.
+    lines.extend(
+        if report.function.is_some() { guesses } else { first_few(guesses, "guesses") }.into_iter().chain(others),
+    );
     lines.extend(report.stats.cost.iter().flat_map(|cost| statistics(cost, report.stats.instructions)));
     lines.extend(report.target.iter().filter(|_| report.shard.is_none()).map(|target| answer(report, target)));
     let mut counts = vec![counted(report.paths, "path")];
@@ -35,6 +46,13 @@ pub fn closing(report: &Report, style: Style) -> String {
     };
     lines.push(format!("{}: {}", style.judged(&word, tone), counts.join(", ")));
     lines.join("\n") + "\n"
+}
+
+fn first_few(mut lines: Vec<String>, plural: &str) -> Vec<String> {
+    if let Some(more @ 1..) = lines.len().checked_sub(MOST_SHOWN) {
+        lines.splice(MOST_SHOWN.., [format!("and {more} more {plural}, which --format json lists")]);
+    }
+    lines
 }
 
 fn answer(report: &Report, target: &str) -> String {

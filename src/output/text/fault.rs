@@ -75,7 +75,10 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
         let call = |caller: &Location| format!("called from `{}` at {}", caller.function, place(caller));
         diagnostic = diagnostic.note(fault.callers.iter().map(call).collect::<Vec<_>>().join("\n"));
     }
-    if !fault.inputs.0.is_empty() {
+    if !fault.calls.is_empty() {
+        diagnostic = diagnostic.note(format!("in these calls:\n    {}", fault.calls.join("\n    ")));
+    }
+    if !fault.shown_inputs().is_empty() {
         diagnostic = diagnostic.note(format!("with {}", fault.shown_inputs().join("\n     ")));
     }
     if let Some(reproduction) = reproduction {

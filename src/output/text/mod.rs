@@ -17,5 +17,5 @@ pub use fault::{Reproduction, fault};
 pub use notation::Notation;
 pub use path::path;
 pub use style::Style;
-pub use table::Table;
+pub use table::{Table, findings};
 pub use trace::{TraceStep, Tracer};

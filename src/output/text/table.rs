@@ -24,19 +24,24 @@ impl Table {
 
     /// `word` stands for the report's verdict.
     pub fn row(&self, report: &Report, word: &str, style: Style) -> String {
-        let faults = report.faults.iter().map(|fault| match fault.kind {
-            FaultKind::Difference => fault.message.lines().next().unwrap_or_default().to_owned(),
-            kind => kind.to_string(),
-        });
-        let findings: IndexSet<String> = faults.chain(report.gaps.iter().map(|gap| gap.reason.clone())).collect();
         let row = format!(
             "{:width$}  {} {:7}  {}",
             printable(report.function.as_deref().unwrap_or_default()),
             style.judged(&format!("{word:10}"), report.verdict),
             report.paths,
-            printable(&Vec::from_iter(findings).join(", ")),
+            printable(&findings(report)),
             width = self.width,
         );
         format!("{}\n", row.trim_end())
     }
+}
+
+/// The kinds of its faults, and the reasons for its gaps.
+pub fn findings(report: &Report) -> String {
+    let faults = report.faults.iter().map(|fault| match fault.kind {
+        FaultKind::Difference => fault.message.lines().next().unwrap_or_default().to_owned(),
+        kind => kind.to_string(),
+    });
+    let findings: IndexSet<String> = faults.chain(report.gaps.iter().map(|gap| gap.reason.clone())).collect();
+    Vec::from_iter(findings).join(", ")
 }

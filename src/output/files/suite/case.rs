@@ -3,32 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 
+use super::calls::{Call, calls};
 use super::objects::Objects;
-use super::prototype::parameter_name;
-use super::{harness, literal, values};
+use super::{callbacks, harness, literal, values};
 use crate::explore::{ConcreteRun, EndedPath};
 use crate::ir::{AbiType, Operand};
 use crate::machine::{Assumption, Bits, Ending, FaultKind, Input, InputId, InputKind, Machine, Reason, Witness};
 use crate::memory::{ObjectId, Origin, Value};
 use crate::program::operands;
 use crate::record::readable;
-use crate::record::{self, Location, typed_inputs};
+use crate::record::{self, Location, describe};
 use crate::source::printable;
 use crate::term::Op;
-
-pub enum Argument {
-    /// The expression for a number, and whether that is zero.
-    Number(String, bool),
-    /// The expression for an address, of an aggregate if the parameter is one.
-    Address(String),
-}
 
 pub struct Case {
     pub function: u32,
     /// The path's place in the listing.
     pub path: u64,
     pub setup: Vec<String>,
-    pub arguments: Vec<Argument>,
+    pub callbacks: Vec<String>,
+    pub calls: Vec<Call>,
     /// Whether the checks speak of a variable `result`, and if so whether it is a pointer.
     pub result: Option<bool>,
     pub checks: Vec<String>,
@@ -53,11 +47,13 @@ impl Case {
         let provided: Vec<Option<String>> = provided.collect::<Result<_, _>>()?;
 
         let mut objects = Objects::new(&machine, &start, compared_symbols(symbolic));
-        let arguments = arguments(&machine, &mut objects)?;
+        let callbacks = callbacks::definitions(&machine, &start, &witness, number, &mut objects)?;
+        let calls = calls(&machine, &mut objects)?;
         let mut setup: Vec<String> =
-            typed_inputs(machine.image, &witness).into_iter().map(|line| literal::comment(&[line])).collect();
+            describe(&machine, &witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
         setup.append(&mut objects.lines);
         setup.extend(provided.into_iter().flatten());
+        setup.extend(machine.fuzzer_setup().map(|_| "INITIALIZE_FUZZER();".into()));
         let (mut result, mut fault) = (None, None);
         match ending {
             Ending::Return(value) => {
@@ -75,7 +71,7 @@ impl Case {
             _ => setup.push("EXPECT_HALT();".into()),
         }
         let (function, checks, symbols) = (machine.settings().entry, objects.lines, objects.symbols);
-        Ok(Case { function, path: number, setup, arguments, result, checks, symbols, fault })
+        Ok(Case { function, path: number, setup, callbacks, calls, result, checks, symbols, fault })
     }
 
     /// What a reproducer should do, for its heading.
@@ -136,6 +132,8 @@ fn provide(machine: &Machine, input: &Input, witness: &Witness) -> Result<Option
         return Ok(Some(format!("PROVIDE({}, {size}, {content});{note}", literal::string(asked.as_bytes()))));
     }
     match input.id {
+        // The calls and the callbacks have these.
+        InputId::Parameter(_) | InputId::Choice(_) | InputId::Unique(_) | InputId::Result(_) => Ok(None),
         InputId::Stdin => Ok(Some(format!("STDIN({size}, {content});"))),
         InputId::Failure(_) if witness.number(name) == 0 => Ok(None),
         InputId::Failure(function) => Err(format!("needs `{function}` to fail")),
@@ -158,25 +156,6 @@ fn compared_symbols(symbolic: &Machine) -> BTreeMap<u64, ObjectId> {
         blocks.flat_map(operands).any(|operand| *operand == Operand::Bits(address))
     };
     symbols.filter(|&(address, _)| !is_literal(address)).collect()
-}
-
-fn arguments(machine: &Machine, objects: &mut Objects) -> Result<Vec<Argument>, String> {
-    let entry = machine.image.entry();
-    let argument = |(position, ((abi, _), &value)): (usize, (&(AbiType, _), &Value))| {
-        let class = abi.class();
-        let bits = value.term(machine.terms, class.bits()).raw();
-        match objects.target(value) {
-            _ if class.is_float() => Ok(Argument::Number(literal::float(bits, class.bits()), false)),
-            Some(_) if class.bits() == 64 => {
-                match objects.build(parameter_name(&machine.image.program, entry, position), value) {
-                    Some(address) => Ok(Argument::Address(address)),
-                    None => Err("needs the address of a private symbol".to_owned()),
-                }
-            }
-            _ => Ok(Argument::Number(literal::integer(bits, class.bits()), bits == 0)),
-        }
-    };
-    entry.parameters.iter().zip(&machine.state.world.arguments).enumerate().map(argument).collect()
 }
 
 /// True if the result is a pointer.

@@ -164,7 +164,7 @@ fn label(name: &str) -> String {
     format!("__asm__({})", literal::string(assembly.as_bytes()))
 }
 
-fn scalar(class: Class) -> &'static str {
+pub fn scalar(class: Class) -> &'static str {
     match class {
         Class::Word => "int32_t",
         Class::Long => "int64_t",

@@ -1,5 +1,7 @@
 //! Unit tests in C for the paths that end well, and a reproducer for each fault.
 
+mod callbacks;
+mod calls;
 mod case;
 mod cells;
 mod declarations;

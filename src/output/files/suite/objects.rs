@@ -44,8 +44,20 @@ impl<'a, 'm> Objects<'a, 'm> {
         Objects { machine, start, compared, named: Vec::new(), symbols: BTreeSet::new(), lines: Vec::new() }
     }
 
-    fn initial(&self, id: ObjectId) -> Option<&'a Object> {
-        self.start.memory.get(&self.machine.image.globals, id)
+    /// The later calls of a sequence, and callbacks, have inputs that the start lacks.
+    fn initial(&self, id: ObjectId) -> Option<Object> {
+        let late = || {
+            self.machine
+                .state
+                .world
+                .input_at(id)
+                .map(|(input, pointee)| self.machine.initial_object(input.name, pointee))
+        };
+        self.start.memory.get(&self.machine.image.globals, id).cloned().or_else(late)
+    }
+
+    pub fn name_function(&mut self, id: ObjectId, name: &str) {
+        self.named.push(Named { id, name: format!("(void *){name}"), extent: 0..0, is_input: true });
     }
 
     fn live(&self, id: ObjectId) -> Option<&'a Object> {
@@ -54,7 +66,7 @@ impl<'a, 'm> Objects<'a, 'm> {
 
     /// A pointer input that was only compared with another pointer has an address, but no origin.
     fn at_address(&self, address: u64) -> Option<ObjectId> {
-        let mut pointees = self.start.world.inputs.iter().filter_map(|input| input.pointee());
+        let mut pointees = self.machine.state.world.inputs.iter().filter_map(|input| input.pointee());
         let near = pointees.find(|pointee| pointee.base.abs_diff(address) <= NEAR);
         near.map(|pointee| pointee.object).or_else(|| self.compared.get(&address).copied())
     }
@@ -81,7 +93,7 @@ impl<'a, 'm> Objects<'a, 'm> {
 
     /// An expression for an address in an object that the test can name.
     fn address(&mut self, id: ObjectId, address: u64) -> Option<String> {
-        let offset = address.wrapping_sub(self.initial(id).or_else(|| self.live(id))?.base) as i64;
+        let offset = address.wrapping_sub(self.initial(id).or_else(|| self.live(id).cloned())?.base) as i64;
         let name = match self.named.iter().find(|named| named.id == id) {
             Some(named) => named.name.clone(),
             None if self.is_exported(id) => {
@@ -102,7 +114,7 @@ impl<'a, 'm> Objects<'a, 'm> {
             if object.storage != Storage::Input || self.named.iter().any(|named| named.id == id) {
                 continue;
             }
-            let fields = self.declare(id, object, &name);
+            let fields = self.declare(id, &object, &name);
             let field_name = |offset: i64| format!("{name}_{offset}").replace('-', "minus");
             pending.extend(fields.iter().rev().map(|&(offset, pointer)| (field_name(offset), pointer)));
             links.extend(fields.into_iter().map(|(offset, pointer)| (plus(&name, offset), pointer)));
@@ -145,7 +157,7 @@ impl<'a, 'm> Objects<'a, 'm> {
         let mut inputs = self.machine.state.world.inputs.iter();
         let input = inputs.find(|input| input.pointee().is_some_and(|pointee| pointee.object == id));
         let input = input.expect("only inputs lack a size");
-        let reached = self.machine.extent(&input.kind, &Model::default());
+        let reached = self.machine.extent(input, &Model::default());
         let (start, bytes) =
             self.machine.given().map(|given| given.bytes(self.machine.terms.name(input.name))).unwrap_or_default();
         reached.start.min(start)..reached.end.max(start + bytes.len() as i64)
@@ -209,7 +221,7 @@ impl<'a, 'm> Objects<'a, 'm> {
         for at in 0.. {
             let Some(Named { id, name, extent, .. }) = self.named.get(at) else { break };
             let Some(object) = self.live(*id) else { continue };
-            let earlier = self.initial(*id).map_or(Background::Undefined.into(), |object| object.content.clone());
+            let earlier = self.initial(*id).map_or(Background::Undefined.into(), |object| object.content);
             let spans = self.spans(&object.content, &earlier, extent.clone());
             self.expect_content(&name.clone(), &object.content, spans);
         }

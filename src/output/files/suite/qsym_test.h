@@ -107,6 +107,9 @@ typedef uintptr_t qsym_word __attribute__((aligned(1), may_alias));
 
 /* A heap block of exactly `size` bytes, which are zero after the literal's. */
 #define OBJECT(size, literal) qsym_object(size, QSYM_BYTES(literal))
+#define UNSET_OBJECT(size) KEEP(malloc(size))
+#define KEEP(pointer) qsym_keep((uintptr_t)(pointer))
+#define PUT_VALUE(at, value) qsym_put(at, (const unsigned char *)&(value), sizeof(value))
 #define PUT(at, literal) qsym_put(at, QSYM_BYTES(literal))
 #define POINTER_AT(at) (*(qsym_word *)(at))
 #define PUT_POINTER(at, pointer) (POINTER_AT(at) = (uintptr_t)(pointer))
@@ -115,6 +118,21 @@ typedef uintptr_t qsym_word __attribute__((aligned(1), may_alias));
 /* The value of an input that the harness will ask for. */
 #define PROVIDE(name, size, literal) qsym_provide(name, size, QSYM_BYTES(literal))
 #define STDIN(size, literal) qsym_stdin(size, QSYM_BYTES(literal))
+
+/* A function that is an input. Its type is only the IL's, which clang's sanitizer would object to. */
+#ifdef __clang__
+#define CALLBACK static __attribute__((unused, no_sanitize("function")))
+#else
+#define CALLBACK QSYM_HELPER
+#endif
+#define UNUSED __attribute__((unused))
+
+#define INITIALIZE_FUZZER() do { \
+	extern int LLVMFuzzerInitialize(int *, char ***); \
+	static char name[] = "program", *words[] = {name, NULL}, **argv = words; \
+	static int argc = 1; \
+	LLVMFuzzerInitialize(&argc, &argv); \
+} while (0)
 
 /* Expectations */
 

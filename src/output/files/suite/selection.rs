@@ -1,10 +1,11 @@
 //! Picks the paths that become tests, and writes their files.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::Case;
 use super::declarations;
@@ -34,7 +35,7 @@ struct Candidate {
     is_required: bool,
 }
 
-/// What has been kept for the function that is being explored.
+/// What has been kept for one function.
 #[derive(Default)]
 struct Run {
     candidates: Vec<Candidate>,
@@ -49,70 +50,19 @@ pub struct Suite {
     selection: Selection,
     /// The marks of the user's own functions.
     own_marks: FixedBitSet,
-    run: Run,
-    cases: Vec<Case>,
+    /// By entry, since a table may come back to one.
+    runs: BTreeMap<u32, Run>,
     /// How many paths have no test, by reason.
     omissions: BTreeMap<String, u64>,
     warnings: Vec<String>,
 }
 
-impl Suite {
-    pub fn open(path: &Path, selection: Selection, program: &Program) -> Result<Suite, Error> {
-        let is_reproducer = |name: &str| {
-            let number = name.strip_prefix("fault-").and_then(|rest| rest.strip_suffix(".c")?.split_once('-'));
-            number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
-        };
-        let directory = Directory::open(path, |name| [HEADER_NAME, TESTS_NAME].contains(&name) || is_reproducer(name))?;
-        let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
-        for (_, function) in program.own_functions(0) {
-            let first = function.first_mark as usize;
-            own_marks.insert_range(first..first + 1 + 2 * function.ir.blocks.len());
-        }
-        let (run, cases, omissions, warnings) = Default::default();
-        Ok(Suite { directory, selection, own_marks, run, cases, omissions, warnings })
-    }
-
-    /// Comes before the paths of each function.
-    pub fn begin(&mut self, program: &Program, entry: u32) {
-        self.select();
-        let function = &program.function(entry).ir;
-        let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
-        self.run.is_callable = obstacle.is_none();
-        self.warnings.extend(match obstacle {
-            Some(obstacle) => Some(format!("`{name}` has no tests, since C cannot call it: {obstacle}")),
-            None if !function.linkage.export && program.signature(function).is_some() => {
-                Some(format!("`{name}` is static, so build its tests with `cc -include PROGRAM.c tests.c`"))
-            }
-            None => (!function.linkage.export).then(|| format!("`{name}` must be exported for its tests to link")),
-        });
-    }
-
-    pub fn add(&mut self, number: u64, path: &mut EndedPath) {
-        let mut marks = path.machine.state.trail.covered();
-        marks.intersect_with(&self.own_marks);
-        let fault = if let Ending::Fault(fault) = path.ending { Some((fault.kind, fault.site)) } else { None };
-        let run = &mut self.run;
-        let is_required = self.selection == Selection::All || fault.is_some_and(|fault| !run.faults.contains(&fault));
-        let covered = &mut run.covered[usize::from(fault.is_some())..];
-        if !run.is_callable || !is_required && marks.is_subset(&covered[0]) {
-            return;
-        }
-        match Case::new(number, path) {
-            Ok(case) => {
-                covered.iter_mut().for_each(|covered| covered.union_with(&marks));
-                run.faults.extend(fault);
-                run.candidates.push(Candidate { case, marks, is_required });
-            }
-            Err(reason) => *self.omissions.entry(reason).or_default() += 1,
-        }
-    }
-
+impl Run {
     /// Keeps the candidate that adds most until none adds anything, tests before reproducers.
-    fn select(&mut self) {
-        let candidates = std::mem::take(&mut self.run).candidates;
+    fn select(self) -> Vec<Case> {
         let (mut kept, mut covered) = (Vec::new(), FixedBitSet::new());
         let (tests, reproducers): (Vec<_>, Vec<_>) =
-            candidates.into_iter().partition(|candidate| candidate.case.fault.is_none());
+            self.candidates.into_iter().partition(|candidate| candidate.case.fault.is_none());
         for group in [tests, reproducers] {
             let (required, mut optional): (Vec<_>, Vec<_>) =
                 group.into_iter().partition(|candidate| candidate.is_required);
@@ -129,14 +79,72 @@ impl Suite {
             }
         }
         kept.sort_by_key(|case| case.path);
-        self.cases.append(&mut kept);
+        kept
+    }
+}
+
+impl Suite {
+    pub fn open(path: &Path, selection: Selection, program: &Program) -> Result<Suite, Error> {
+        let is_reproducer = |name: &str| {
+            let number = name.strip_prefix("fault-").and_then(|rest| rest.strip_suffix(".c")?.split_once('-'));
+            number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
+        };
+        let directory = Directory::open(path, |name| [HEADER_NAME, TESTS_NAME].contains(&name) || is_reproducer(name))?;
+        let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
+        for (_, function) in program.own_functions(0) {
+            let first = function.first_mark as usize;
+            own_marks.insert_range(first..first + 1 + 2 * function.ir.blocks.len());
+        }
+        let (runs, omissions, warnings) = Default::default();
+        Ok(Suite { directory, selection, own_marks, runs, omissions, warnings })
+    }
+
+    /// Comes before the paths of each function.
+    pub fn begin(&mut self, program: &Program, entry: u32) {
+        let Entry::Vacant(place) = self.runs.entry(entry) else { return };
+        let function = &program.function(entry).ir;
+        let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
+        place.insert(Run { is_callable: obstacle.is_none(), ..Run::default() });
+        self.warnings.extend(match obstacle {
+            Some(obstacle) => Some(format!("`{name}` has no tests, since C cannot call it: {obstacle}")),
+            None if !function.linkage.export && program.signature(function).is_some() => {
+                Some(format!("`{name}` is static, so build its tests with `cc -include PROGRAM.c tests.c`"))
+            }
+            None => (!function.linkage.export).then(|| format!("`{name}` must be exported for its tests to link")),
+        });
+    }
+
+    pub fn add(&mut self, number: u64, path: &mut EndedPath) {
+        let mut marks = path.machine.state.trail.covered();
+        marks.intersect_with(&self.own_marks);
+        let fault = if let Ending::Fault(fault) = path.ending { Some((fault.kind, fault.site)) } else { None };
+        let run = self.runs.get_mut(&path.machine.settings().entry).expect("it has begun");
+        let is_required = self.selection == Selection::All || fault.is_some_and(|fault| !run.faults.contains(&fault));
+        let covered = &mut run.covered[usize::from(fault.is_some())..];
+        if !run.is_callable || !is_required && marks.is_subset(&covered[0]) {
+            return;
+        }
+        match Case::new(number, path) {
+            Ok(case) => {
+                covered.iter_mut().for_each(|covered| covered.union_with(&marks));
+                run.faults.extend(fault);
+                run.candidates.push(Candidate { case, marks, is_required });
+            }
+            Err(reason) => *self.omissions.entry(reason).or_default() += 1,
+        }
     }
 
     /// Says what was written, and what was not.
     pub fn finish(mut self, program: &Program, is_whole: bool) -> Result<Vec<String>, Error> {
-        self.select();
+        let mut first_entries = FxHashMap::default();
+        // Several entries may reach one fault.
+        let is_new = |case: &Case| {
+            case.fault.as_ref().is_none_or(|fault| {
+                *first_entries.entry((fault.kind, fault.location.place())).or_insert(case.function) == case.function
+            })
+        };
         let (reproducers, tests): (Vec<Case>, Vec<Case>) =
-            self.cases.into_iter().partition(|case| case.fault.is_some());
+            self.runs.into_values().flat_map(Run::select).filter(is_new).partition(|case| case.fault.is_some());
         self.directory.write(HEADER_NAME, concat!(include_str!("qsym_test.h"), "\n"), "//")?;
         self.directory.write(TESTS_NAME, &source::tests(program, &tests), "//")?;
         for (number, (case, fault)) in

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::case::{Argument, Case};
+use indexmap::{IndexMap, IndexSet};
+
+use super::calls::{Argument, Call, Use};
+use super::case::Case;
 use super::declarations::{Signature, declare_symbol};
 use super::{harness, literal};
-use crate::ir::AbiType;
+use crate::ir::{AbiType, Class};
 use crate::machine::FaultKind;
 use crate::memory::ObjectId;
 use crate::program::{Definition, Program};
@@ -20,17 +23,14 @@ pub fn tests(program: &Program, cases: &[Case]) -> String {
         "    cc tests.c PROGRAM.c && ./a.out",
     ];
     let mut parts = vec![literal::comment(&heading.map(String::from)) + &format!("\n#include \"{HEADER_NAME}\"")];
-    let groups: Vec<_> =
-        cases.chunk_by(|a, b| a.function == b.function).map(|group| (signature(program, group), group)).collect();
-    parts.push(declarations(program, cases, groups.iter().map(|(signature, _)| signature)));
-    let mut list = String::new();
-    for (signature, case) in
-        groups.iter().flat_map(|(signature, group)| group.iter().map(move |case| (signature, case)))
-    {
-        let function = literal::identifier(&signature.function.name, program.function(case.function).symbol.0);
+    let (signatures, mut list) = (signatures(program, cases), String::new());
+    parts.push(declarations(program, cases, &signatures));
+    for case in cases {
+        let function = program.function(case.function);
+        let function = literal::identifier(&function.ir.name, function.symbol.0);
         let name = format!("{function}_path_{}", case.path);
         let name = if name.starts_with(|first: char| first.is_ascii_digit()) { format!("_{name}") } else { name };
-        parts.push(definition(&name, signature, case, case.result.is_some(), &case.checks));
+        parts.push(definition(&name, &signatures, case, case.result.is_some(), &case.checks));
         list += &format!("\tTEST({name}),\n");
     }
     parts.push(format!("static const struct qsym_test qsym_tests[] = {{\n{list}\t{{NULL, NULL}},\n}};"));
@@ -49,37 +49,41 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> 
     };
     let heading = literal::comment(&[Case::description(fault), vec![String::new(), format!("    {command}")]].concat());
     let cases = std::slice::from_ref(case);
-    let signature = signature(program, cases);
-    let usage = signature.function.returns.as_ref().map(|abi| match abi {
+    let signatures = signatures(program, cases);
+    let usage = program.function(case.function).ir.returns.as_ref().map(|abi| match abi {
         AbiType::Aggregate(_) => "USE_AGGREGATE(result);".to_owned(),
         _ if abi.class().is_float() => "USE_FLOAT(result);".to_owned(),
         _ => "USE(result);".to_owned(),
     });
     let parts = [
         format!("{heading}\n#define QSYM_REPRODUCER\n#include \"{HEADER_NAME}\""),
-        declarations(program, cases, [&signature].into_iter()),
-        definition("qsym_fault", &signature, case, usage.is_some(), usage.as_slice()),
+        declarations(program, cases, &signatures),
+        definition("qsym_fault", &signatures, case, usage.is_some(), usage.as_slice()),
         start(program, "qsym_reproduce(qsym_fault)"),
     ];
     parts.join("\n\n") + "\n\n"
 }
 
-/// For cases of one function.
-fn signature<'a>(program: &'a Program, cases: &[Case]) -> Signature<'a> {
-    let parameters = program.function(cases[0].function).ir.parameters.iter().enumerate();
-    let pointers = parameters.map(|(at, (abi, _))| {
-        matches!(abi, AbiType::Base(_)) && cases.iter().any(|case| matches!(case.arguments[at], Argument::Address(_)))
-    });
-    Signature::new(
-        program,
-        cases[0].function,
-        pointers.chain([cases.iter().any(|case| case.result == Some(true))]).collect(),
-    )
+/// For each function that is called.
+type Signatures<'a> = IndexMap<u32, Signature<'a>>;
+
+fn signatures<'a>(program: &'a Program, cases: &[Case]) -> Signatures<'a> {
+    let mut pointers = IndexMap::<u32, Vec<bool>>::new();
+    for (case, call) in cases.iter().flat_map(|case| case.calls.iter().map(move |call| (case, call))) {
+        let parameters = program.function(call.function).ir.parameters.iter().zip(&call.arguments);
+        let own =
+            parameters.map(|((abi, _), argument)| matches!((abi, argument), (AbiType::Base(_), Argument::Address(_))));
+        let own = own.chain([matches!(call.result, Use::Checked) && case.result == Some(true)]);
+        let known = pointers.entry(call.function).or_insert_with(|| vec![false; call.arguments.len() + 1]);
+        known.iter_mut().zip(own).for_each(|(known, own)| *known |= own);
+    }
+    pointers.into_iter().map(|(function, pointers)| (function, Signature::new(program, function, pointers))).collect()
 }
 
-fn declarations<'a>(program: &Program, cases: &[Case], signatures: impl Iterator<Item = &'a Signature<'a>>) -> String {
-    let mut lines: Vec<String> = signatures.flat_map(Signature::declarations).collect();
-    let called: BTreeSet<ObjectId> = cases.iter().map(|case| program.function(case.function).symbol).collect();
+fn declarations(program: &Program, cases: &[Case], signatures: &Signatures) -> String {
+    let mut lines =
+        Vec::from_iter(IndexSet::<String>::from_iter(signatures.values().flat_map(Signature::declarations)));
+    let called: BTreeSet<ObjectId> = signatures.keys().map(|&function| program.function(function).symbol).collect();
     let mentioned: BTreeSet<ObjectId> = cases.iter().flat_map(|case| &case.symbols).copied().collect();
     lines.extend(mentioned.difference(&called).map(|&id| declare_symbol(program, id)));
     let missing = program.symbols.iter().filter(|symbol| matches!(symbol.definition, Definition::Missing));
@@ -87,8 +91,32 @@ fn declarations<'a>(program: &Program, cases: &[Case], signatures: impl Iterator
     lines.join("\n")
 }
 
-fn definition(name: &str, signature: &Signature, case: &Case, has_result: bool, checks: &[String]) -> String {
+fn definition(name: &str, signatures: &Signatures, case: &Case, has_result: bool, checks: &[String]) -> String {
+    let mut lines = case.setup.clone();
+    for (number, call) in (1..).zip(&case.calls) {
+        let (signature, copy) = (&signatures[&call.function], format!("made{number}"));
+        let (text, returns) = (call_text(signature, call), signature.function.returns.as_ref());
+        lines.push(match (&call.result, returns) {
+            (Use::Checked, _) if has_result || !call.afterwards.is_empty() && returns.is_some() => {
+                format!("{}{text};", signature.result("result = "))
+            }
+            (Use::Pointer(held), _) => format!("{held} = KEEP({text});"),
+            (Use::Copied(held), _) => format!("{} = {text}; PUT_VALUE({held}, {copy});", signature.result(&copy)),
+            (Use::Kept, Some(AbiType::Base(Class::Long))) => format!("KEEP({text});"),
+            (Use::Kept, Some(AbiType::Aggregate(_))) => {
+                format!("{} = {text}; USE_AGGREGATE({copy});", signature.result(&copy))
+            }
+            _ => format!("{text};"),
+        });
+        lines.extend(call.afterwards.iter().cloned());
+    }
+    let body: String = lines.iter().chain(checks).map(|line| format!("\t{line}\n")).collect();
+    [&case.callbacks[..], &[format!("static void {name}(void)\n{{\n{body}}}")]].concat().join("\n\n")
+}
+
+fn call_text(signature: &Signature, call: &Call) -> String {
     let argument = |(position, argument): (usize, &Argument)| match (argument, signature.parameter(position)) {
+        (Argument::Piece(address), kind) => format!("*({kind} *)({address})"),
         (Argument::Number(_, true), kind) if kind.ends_with('*') => "NULL".into(),
         (Argument::Number(number, _), kind) if kind.ends_with('*') => format!("(void *){number}L"),
         (Argument::Address(address), kind)
@@ -96,17 +124,14 @@ fn definition(name: &str, signature: &Signature, case: &Case, has_result: bool, 
         {
             format!("*({kind} *){address}")
         }
+        (Argument::Address(address), kind) if address.starts_with('(') && kind.ends_with('*') => address.clone(),
         (Argument::Address(address), kind) if kind != "void *" && address.contains(' ') => {
             format!("({kind})({address})")
         }
         (Argument::Address(address), kind) if kind != "void *" => format!("({kind}){address}"),
         (Argument::Number(text, _) | Argument::Address(text), _) => text.clone(),
     };
-    let arguments: Vec<String> = case.arguments.iter().enumerate().map(argument).collect();
-    let assignment = if has_result { signature.result("result = ") } else { String::new() };
-    let call = format!("{assignment}{}({});", signature.name, arguments.join(", "));
-    let body: String = case.setup.iter().chain([&call]).chain(checks).map(|line| format!("\t{line}\n")).collect();
-    format!("static void {name}(void)\n{{\n{body}}}")
+    format!("{}({})", signature.name, Vec::from_iter(call.arguments.iter().enumerate().map(argument)).join(", "))
 }
 
 fn start(program: &Program, status: &str) -> String {

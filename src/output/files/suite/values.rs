@@ -1,7 +1,7 @@
 //! Inputs that make a test worth having. A solver likes zero, which most mistakes leave unchanged.
 
 use crate::ir::{InstructionKind, Operand};
-use crate::machine::{Ending, InputKind, Machine};
+use crate::machine::{Bound, Ending, InputKind, Machine};
 use crate::solver::Model;
 use crate::term::{Op, Term};
 
@@ -67,8 +67,10 @@ fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
                 preferences.extend(ranges.map(|(low, high): (i64, i64)| terms.between(value, low as u64, high as u64)));
             }
             _ => {
-                let is_text = input.pointee().is_some_and(|pointee| pointee.suffix == [0]);
-                let offsets = machine.extent(&input.kind, model).take(MOST_BYTES);
+                let is_text = input
+                    .pointee()
+                    .is_some_and(|pointee| pointee.suffix == [0] || matches!(pointee.bound, Bound::String { .. }));
+                let offsets = machine.extent(input, model).take(MOST_BYTES);
                 preferences.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
                     let sample = if is_text { b'a' + offset.rem_euclid(26) as u8 } else { byte };
                     terms.equals(terms.byte_variable(input.name, offset), sample.into())

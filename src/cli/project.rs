@@ -1,0 +1,219 @@
+//! `qsym.toml`: which files and functions to check, and how. A key that is a flag's name goes through
+//! that flag's own parser.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::{Args, Command, FromArgMatches, ValueEnum};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::arguments::Compiler;
+use crate::analysis::{Entry, Options};
+use crate::error::Error;
+use crate::frontend::{self, CCompiler};
+use crate::load::{find_function, nearest};
+use crate::program::Program;
+use crate::source::{Diagnostic, FileId, Sources, Span};
+
+pub const PROJECT_FILE: &str = "qsym.toml";
+const PROJECT_KEYS: [&str; 10] =
+    ["sources", "entries", "skip", "baseline", "include", "define", "std", "cflags", "cc", "function"];
+/// These flags are for one run by hand.
+const NO_KEYS: [&str; 4] = ["inputs", "shard", "z3-only", "cross-check"];
+
+#[derive(Default)]
+pub struct Project {
+    pub sources: Vec<PathBuf>,
+    pub compiler: Compiler,
+    pub options: Options,
+    pub baseline: Option<PathBuf>,
+    /// With none, every exported function is one.
+    entries: Option<Vec<Spanned<String>>>,
+    skip: Vec<Spanned<String>>,
+    functions: Vec<(Spanned<String>, Options)>,
+    /// Holds the file alone.
+    text: Sources,
+}
+
+fn at(place: Range<usize>, title: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(title).at(Span { file: FileId(0), start: place.start as u32, end: place.end as u32 }, "")
+}
+
+fn misfit(key: &str, value: &Spanned<DeValue>, wanted: &str) -> Diagnostic {
+    at(value.span(), format!("`{key}` takes {wanted}"))
+}
+
+fn string(key: &str, value: &Spanned<DeValue>) -> Result<String, Diagnostic> {
+    value.get_ref().as_str().map(String::from).ok_or_else(|| misfit(key, value, "a string"))
+}
+
+fn strings(key: &str, value: &Spanned<DeValue>) -> Result<Vec<Spanned<String>>, Diagnostic> {
+    let wrong = |value| misfit(key, value, "a list of strings");
+    let items = value.get_ref().as_array().ok_or_else(|| wrong(value))?;
+    items
+        .iter()
+        .map(|item| Ok(Spanned::new(item.span(), item.get_ref().as_str().ok_or_else(|| wrong(item))?.into())))
+        .collect()
+}
+
+fn table<'a, 'i>(key: &str, value: &'a Spanned<DeValue<'i>>) -> Result<&'a DeTable<'i>, Diagnostic> {
+    value.get_ref().as_table().ok_or_else(|| misfit(key, value, "a table, as in `[function.NAME]`"))
+}
+
+/// Reads a key as the flag of its name. `others` are the other keys that may stand here.
+fn set_option(
+    options: &mut Options,
+    key: Spanned<&str>,
+    value: &Spanned<DeValue>,
+    others: &[&str],
+) -> Result<(), Diagnostic> {
+    let (command, name) = (Options::augment_args(Command::new("qsym").no_binary_name(true)), *key.get_ref());
+    let is_key = |long: &&str| !NO_KEYS.contains(long) && (*long != "arg" || others.is_empty());
+    let Some(flag) = command.get_arguments().find(|flag| flag.get_long().filter(is_key) == Some(name)) else {
+        let known = Vec::from_iter(
+            others.iter().copied().chain(command.get_arguments().filter_map(|flag| flag.get_long()).filter(is_key)),
+        );
+        return Err(at(key.span(), format!("there is no key `{name}` here")).help(nearest(name, &known, "keys")));
+    };
+    let word = |item: &Spanned<DeValue>| match item.get_ref() {
+        DeValue::String(text) => Ok(text.to_string()),
+        DeValue::Float(number) => Ok(number.as_str().into()),
+        DeValue::Integer(number) => {
+            Ok(i128::from_str_radix(number.as_str(), number.radix()).map_or(number.to_string(), |own| own.to_string()))
+        }
+        _ => Err(misfit(name, item, "a number or a string")),
+    };
+    let words: Vec<String> = match (flag.get_action().takes_values(), value.get_ref()) {
+        (false, DeValue::Boolean(is_set)) => Vec::from_iter(is_set.then(|| format!("--{name}"))),
+        (false, _) => return Err(misfit(name, value, "true or false")),
+        (true, DeValue::Array(items)) if flag.get_value_names().is_some_and(|names| names.len() > 1) => {
+            [Ok(format!("--{name}"))].into_iter().chain(items.iter().map(word)).collect::<Result<_, _>>()?
+        }
+        (true, DeValue::Array(items)) => {
+            items.iter().map(|item| Ok(format!("--{name}={}", word(item)?))).collect::<Result<_, Diagnostic>>()?
+        }
+        (true, _) => vec![format!("--{name}={}", word(value)?)],
+    };
+    let read =
+        command.clone().try_get_matches_from(words).and_then(|matches| options.update_from_arg_matches(&matches));
+    read.map_err(|error| {
+        let text = error.to_string();
+        let why = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        at(value.span(), format!("`{name}` cannot have this value")).note(why)
+    })
+}
+
+impl Project {
+    pub fn of_files(sources: Vec<PathBuf>) -> Project {
+        Project { sources, ..Project::default() }
+    }
+
+    /// Its paths start from the file's own folder.
+    pub fn read(path: &Path) -> Result<Project, Error> {
+        if path == Path::new(PROJECT_FILE) && !path.exists() {
+            return Err(Error::with_help(
+                format!("no file is named, and there is no {PROJECT_FILE} here"),
+                "name files and a function, as in `qsym check parser.c parse`, or write one with `qsym init`",
+            ));
+        }
+        let mut project = Project::default();
+        let file = project.text.add(path.display().to_string(), frontend::read(path)?)?;
+        let bytes = project.text.bytes(file).to_vec();
+        let text = str::from_utf8(&bytes)
+            .map_err(|error| at(error.valid_up_to()..error.valid_up_to() + 1, "the file is not UTF-8"));
+        let read = text
+            .and_then(|text| DeTable::parse(text).map_err(|error| at(error.span().unwrap_or(0..0), error.message())));
+        let read = read.and_then(|all| project.fill(all.get_ref(), &path.with_file_name("")));
+        read.map_err(|diagnostic| Error::quoting(&project.text, &diagnostic))?;
+        match project.sources.is_empty() {
+            true => {
+                Err(Error::with_help(format!("{} names no source", path.display()), "add `sources = [\"FILE.c\"]`"))
+            }
+            false => Ok(project),
+        }
+    }
+
+    fn fill(&mut self, all: &DeTable, folder: &Path) -> Result<(), Diagnostic> {
+        for (key, value) in all {
+            let name: &str = key.get_ref();
+            let plain =
+                || Ok::<_, Diagnostic>(Vec::from_iter(strings(name, value)?.into_iter().map(Spanned::into_inner)));
+            let existing = |file: Spanned<String>| {
+                Some(folder.join(file.get_ref()))
+                    .filter(|path| path.exists())
+                    .ok_or_else(|| at(file.span(), format!("there is no {}", folder.join(file.get_ref()).display())))
+            };
+            match name {
+                "sources" => {
+                    self.sources = strings(name, value)?.into_iter().map(existing).collect::<Result<_, _>>()?
+                }
+                "baseline" => self.baseline = Some(folder.join(string(name, value)?)),
+                "entries" => self.entries = Some(strings(name, value)?),
+                "skip" => self.skip = strings(name, value)?,
+                "include" => self.compiler.includes = plain()?.iter().map(|own| folder.join(own)).collect(),
+                "define" => self.compiler.defines = plain()?,
+                "cflags" => self.compiler.cflag = plain()?,
+                "std" => self.compiler.std = Some(string(name, value)?),
+                "cc" => {
+                    self.compiler.cc = Some(
+                        CCompiler::from_str(&string(name, value)?, false)
+                            .map_err(|_| misfit(name, value, "\"clang\" or \"cproc\""))?,
+                    )
+                }
+                "function" => {
+                    for (function, own) in table(name, value)? {
+                        let mut options = Options::default();
+                        for (key, value) in table(name, own)? {
+                            set_option(&mut options, Spanned::new(key.span(), key.get_ref()), value, &[])?;
+                        }
+                        self.functions.push((Spanned::new(function.span(), function.get_ref().to_string()), options));
+                    }
+                }
+                _ => set_option(&mut self.options, Spanned::new(key.span(), name), value, &PROJECT_KEYS)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// The functions to check, each with its own options, and those that are never to be called.
+    pub fn functions(&self, program: &Arc<Program>) -> Result<(Vec<Entry>, Vec<u32>), Error> {
+        let blame = |name: &Spanned<String>, error: Error| {
+            error.followed_by(Error::quoting(&self.text, &at(name.span(), "the project asks for that here")))
+        };
+        let find =
+            |name: &Spanned<String>| find_function(program, 0, name.get_ref()).map_err(|error| blame(name, error));
+        let skipped: Vec<u32> = self.skip.iter().map(find).collect::<Result<_, _>>()?;
+        let exported = || {
+            Ok(program
+                .own_functions(0)
+                .filter(|(_, function)| function.ir.linkage.export)
+                .map(|(number, _)| number)
+                .collect())
+        };
+        let entries: Vec<u32> =
+            self.entries.as_ref().map_or_else(exported, |names| names.iter().map(find).collect())?;
+        let mut entries = Vec::from_iter(
+            entries
+                .into_iter()
+                .filter(|entry| !skipped.contains(entry))
+                .map(|entry| Entry { function: entry, options: Options::default() }),
+        );
+        for (name, options) in &self.functions {
+            let function = find(name)?;
+            options.settings(program, function).map_err(|error| blame(name, error))?;
+            entries
+                .iter_mut()
+                .filter(|entry| entry.function == function)
+                .for_each(|entry| entry.options = options.clone());
+        }
+        match (entries.is_empty(), self.entries.is_some() || !skipped.is_empty()) {
+            (true, false) => {
+                Err(Error::with_help("no function is exported", "name the one to check in place of --all"))
+            }
+            (true, true) => Err(Error::new("`entries` and `skip` leave no function to check")),
+            _ => Ok((entries, skipped)),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! The assertions with which a function opens. All the code of a macro has the macro's own place.
+
+use std::collections::BTreeSet;
+
+use super::item::Item;
+use super::metadata::Metadata;
+use super::names;
+use super::statement::{Block, Statement};
+
+/// The places of the assertions that come before any other work and read one of these stack slots.
+pub fn opening_assertions(metadata: &Metadata, blocks: &[Block], parameters: &[&str]) -> Vec<(u32, u32)> {
+    let statements = || blocks.iter().flat_map(|block| &block.statements);
+    let place = |statement: &Statement| metadata.place(statement.location?).map(|(_, line, column)| (line, column));
+    let failures = statements().filter(|statement| statement.global() == Some("__assert_fail"));
+    let assertions: BTreeSet<(u32, u32)> = failures.filter_map(place).collect();
+    let is_work = |statement: &&Statement| {
+        let is_marker = |callee: &str| callee.starts_with("llvm.dbg.") || callee.starts_with("llvm.lifetime.");
+        !statement.global().is_some_and(is_marker)
+            && !statement.opcode.starts_with("#dbg_")
+            && !matches!(statement.opcode, "bitcast" | "br")
+    };
+    let reads_parameter = |statement: &Statement| {
+        let is_parameter =
+            |item: &Item| matches!(item, Item::Local(name) if parameters.contains(&&*names::local(name)));
+        statement.clauses.iter().flatten().any(is_parameter)
+    };
+    let placed = statements().filter(is_work).filter_map(|statement| Some(statement).zip(place(statement)));
+    let opening = placed.take_while(|(_, place)| assertions.contains(place));
+    let stated: BTreeSet<_> = opening.filter(|(statement, _)| reads_parameter(statement)).map(|(_, at)| at).collect();
+    Vec::from_iter(stated)
+}

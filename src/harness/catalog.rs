@@ -1,0 +1,138 @@
+//! The guesses about one program. Each is made when it is first needed, and shared by all runs.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
+use super::layout::{Layout, TypeRef};
+use super::life::{self, Library, Maintained, Product, Subject, Success};
+use super::uses::Uses;
+use crate::ir::{AbiType, Class};
+use crate::program::Program;
+use crate::source::FileId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LayoutId {
+    Parameters(u32),
+    Type(TypeRef),
+    /// One of the strings in `argv`.
+    Argument,
+}
+
+/// How one function takes and gives the library's objects.
+pub struct Roles {
+    pub subjects: Vec<Subject>,
+    /// The type that it makes in a parameter.
+    pub output: Option<(Arc<str>, Product)>,
+    /// The type that it returns a pointer to.
+    pub returned: Option<Arc<str>>,
+    pub success: Success,
+}
+
+pub struct Harness {
+    program: Arc<Program>,
+    /// Exported functions that are not to be called.
+    skipped: Vec<u32>,
+    uses: Uses,
+    library: OnceLock<Library>,
+    functions: Vec<(OnceLock<Layout>, OnceLock<Roles>)>,
+    /// By file, and then by type.
+    types: Vec<Vec<OnceLock<Layout>>>,
+    argument: Layout,
+}
+
+impl fmt::Debug for Harness {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Harness").field("skipped", &self.skipped).finish()
+    }
+}
+
+impl Harness {
+    pub fn new(program: &Arc<Program>, skipped: Vec<u32>) -> Arc<Harness> {
+        let types = program.sources.descriptions().map(|own| own.types.iter().map(|_| OnceLock::new()).collect());
+        Arc::new(Harness {
+            skipped,
+            uses: Uses::default(),
+            library: OnceLock::new(),
+            functions: program.functions.iter().map(|_| Default::default()).collect(),
+            types: types.collect(),
+            argument: argument_layout(),
+            program: program.clone(),
+        })
+    }
+
+    fn library(&self) -> &Library {
+        self.library.get_or_init(|| Library::new(&self.program, &self.uses, &self.skipped))
+    }
+
+    fn guesser(&self, file: FileId) -> Guesser<'_> {
+        Guesser {
+            file,
+            description: self.program.sources.description(file),
+            library: self.library(),
+            layout: Layout::default(),
+        }
+    }
+
+    pub fn layout(&self, id: LayoutId) -> &Layout {
+        match id {
+            LayoutId::Argument => &self.argument,
+            LayoutId::Type(TypeRef { file, id }) => {
+                self.types[file.0 as usize][id].get_or_init(|| self.guesser(file).element(id))
+            }
+            LayoutId::Parameters(function) => self.functions[function as usize].0.get_or_init(|| {
+                let ir = &self.program.function(function).ir;
+                match self.program.signature(ir) {
+                    _ if self.is_fuzzer_entry(function) => fuzzer_layout(),
+                    Some((signature, _)) => {
+                        let output = self.roles(function).output.as_ref().and_then(|(_, product)| product.position());
+                        self.guesser(ir.span.file).parameters(
+                            ir,
+                            signature,
+                            &self.uses.of(&self.program, function),
+                            output,
+                        )
+                    }
+                    None => Layout::default(),
+                }
+            }),
+        }
+    }
+
+    pub fn roles(&self, function: u32) -> &Roles {
+        self.functions[function as usize].1.get_or_init(|| {
+            let (program, library) = (&*self.program, self.library());
+            let returned = life::returned(program, function).filter(|(_, product)| *product == Product::Pointer);
+            Roles {
+                subjects: library.subjects(program, &self.uses, function),
+                output: life::output(program, &self.uses, function)
+                    .filter(|(kind, _)| library.types.contains_key(kind)),
+                returned: returned.map(|(kind, _)| kind),
+                success: life::success(program, function),
+            }
+        })
+    }
+
+    pub fn maintained(&self, kind: &str) -> &Maintained {
+        &self.library().types[kind]
+    }
+
+    fn has_classes(&self, function: u32, classes: &[Class]) -> bool {
+        let parameters = self.program.function(function).ir.parameters.iter().map(|(abi, _)| abi.clone());
+        parameters.eq(classes.iter().map(|&class| AbiType::Base(class)))
+    }
+
+    pub fn is_fuzzer_entry(&self, function: u32) -> bool {
+        &*self.program.function(function).ir.name == FUZZER_ENTRY && self.has_classes(function, &[Class::Long; 2])
+    }
+
+    /// Whether it is C's `main` with an `argv`. In plain IL that name may also take two numbers.
+    pub fn has_argv(&self, function: u32) -> bool {
+        let (ir, classes) = (&self.program.function(function).ir, [Class::Word, Class::Long, Class::Long]);
+        let is_c = || {
+            self.program.signature(ir).is_some()
+                || self.uses.of(&self.program, function).parameters[1].first_access.is_some()
+        };
+        &*ir.name == "main" && (2..=3).any(|count| self.has_classes(function, &classes[..count])) && is_c()
+    }
+}

@@ -1,0 +1,87 @@
+//! The guesses about one struct, or about the parameters of one function, as plain data.
+
+use std::sync::Arc;
+
+use super::callbacks::Callback;
+use crate::source::FileId;
+use crate::source::description::TypeId;
+
+/// A type in the description of one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TypeRef {
+    pub file: FileId,
+    pub id: TypeId,
+}
+
+/// Where a number or a pointer lies. Each of the IL's parameters counts as eight bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cell {
+    pub offset: u64,
+    pub bytes: u8,
+    pub is_signed: bool,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    pub size: u64,
+    /// Only those about which there is a guess.
+    pub fields: Vec<Field>,
+    /// A type in it whose states only its own functions can make.
+    pub maintained: Option<Arc<str>>,
+}
+
+pub struct Field {
+    pub name: String,
+    pub at: Cell,
+    pub rule: Rule,
+    /// Empty if the rule claims nothing.
+    pub guess: String,
+}
+
+pub enum Rule {
+    OneOf(Vec<u64>),
+    /// It has no bit but these.
+    Flags(u64),
+    AtMost(Cell),
+    /// It is a size of some kind, and belongs to no buffer.
+    Size,
+    Pointer(Target),
+    /// A struct that is passed by value, and so by its address.
+    Copy(TypeRef),
+    Callback(Callback),
+}
+
+pub struct Target {
+    pub element: Option<TypeRef>,
+    pub extent: Extent,
+    /// The type of the pointer itself, if only the program's own functions can make one.
+    pub maintained: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Unknown,
+    String {
+        is_writable: bool,
+    },
+    Bytes(u64),
+    /// The count, times the factor if there is one, times the unit.
+    Counted {
+        count: Cell,
+        factor: Option<Cell>,
+        unit: u64,
+    },
+    /// It ends at the address in this cell.
+    Until {
+        end: Cell,
+        unit: u64,
+    },
+    /// It is the end of what the pointer in this cell points to.
+    EndOf(Cell),
+}
+
+impl Cell {
+    pub fn most(self) -> u64 {
+        crate::term::mask(8 * self.bytes - u8::from(self.is_signed))
+    }
+}

@@ -1,0 +1,21 @@
+//! What a careful person who wrote a harness would take the inputs to be, worked out from the
+//! source's types and names and from what each function does with its parameters.
+//!
+//! All of it is guesswork, so each guess carries the sentence that a verdict prints for it.
+
+mod callbacks;
+mod catalog;
+mod fields;
+mod layout;
+mod lengths;
+mod life;
+mod names;
+mod passing;
+mod uses;
+
+pub use callbacks::{Behaviour, Callback, Written};
+pub use catalog::{Harness, LayoutId};
+pub use fields::{FUZZER_ENTRY, FUZZER_SETUP};
+pub use layout::{Cell, Extent, Field, Rule, TypeRef};
+pub use life::{Maker, Product, Subject, Success, positions};
+pub use passing::Passing;

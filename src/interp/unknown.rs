@@ -1,0 +1,55 @@
+//! Calls of code that is not there: functions with no body, and functions that are inputs.
+
+use std::sync::Arc;
+
+use crate::harness::{Behaviour, Callback};
+use crate::ir::{AbiType, Class};
+use crate::machine::{Assumption, CallResult, InputId, Machine, OrEnd, Passed, Reason, Returned};
+use crate::memory::{ObjectId, Value};
+use crate::program::CallSite;
+
+/// `name` is `None` for an input whose type is not known.
+pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed], site: &CallSite) -> OrEnd<()> {
+    if !machine.settings().checks.havoc {
+        return Err(machine.gap(name.cloned().map_or(Reason::InputFunction, Reason::UnknownFunction)));
+    }
+    let (program, name) = (&machine.image.program, name.cloned().unwrap_or_else(|| "callback".into()));
+    let caller = &program.function(machine.state.top().function).ir;
+    let read_only = program.sources.description(caller.span.file).read_only.get(&*name);
+    let (result, mut reached) = (InputId::Result(name.clone()), Vec::new());
+    let call = machine.terms.name(machine.next_name(&result));
+    for (position, argument) in arguments.iter().enumerate().filter(|(_, own)| own.class.bits() == 64) {
+        if read_only.and_then(|all| all.get(position)) != Some(&true) {
+            reached.push((
+                machine.pin(argument.value)?,
+                argument.aggregate.is_some(),
+                format!("{call}:{}", position + 1),
+            ));
+        }
+    }
+    machine.note(Assumption::Havoc(name));
+    let result = machine.any_result(result, site.result.as_ref())?;
+    machine.havoc(reached)?;
+    machine.resume(result)
+}
+
+pub fn call_back(
+    machine: &mut Machine,
+    id: ObjectId,
+    callback: &Callback,
+    arguments: &[Passed],
+    site: &CallSite,
+) -> OrEnd<()> {
+    let Behaviour::Allocator(model, positions) = &callback.behaviour else {
+        let result = machine.call_any(id, arguments, site.result.as_ref())?;
+        return machine.resume(result);
+    };
+    let (terms, long) = (machine.terms, AbiType::Base(Class::Long));
+    let widened = |own: &Passed| match own.class.bits() {
+        64 => *own,
+        width => Passed::new(own.value.rearranged(terms, width, |bits| terms.zext(bits, 64)), &long),
+    };
+    let passed = Vec::from_iter(positions.iter().filter_map(|&position| arguments.get(position)).map(widened));
+    let returned = crate::libc::find_model(model).expect("the library has it")(machine, &passed)?;
+    machine.resume(CallResult::Scalar(if let Returned::Value(value) = returned { value } else { Value::UNDEFINED }))
+}

@@ -1,0 +1,41 @@
+//! Whose fault it is. A fault counts against the entry only if a real caller could have caused it.
+
+use super::{Assumption, Ending, Fault, FaultKind, Gap, Machine, Purpose, Reason};
+
+impl Machine<'_> {
+    pub fn blame(&mut self, ending: Box<Ending>) -> Box<Ending> {
+        let step = self.state.world.sequence.as_ref().and_then(|sequence| sequence.steps.last());
+        let (purpose, has_null) = step.map_or((Purpose::Entry, false), |step| (step.purpose, step.passes_null()));
+        let is_setup = !matches!(purpose, Purpose::Entry | Purpose::Destroy);
+        let excluded = || Box::new(Ending::Excluded);
+        match &*ending {
+            Ending::Fault(_) | Ending::Halt | Ending::Exit(_) if is_setup && self.given.is_none() => excluded(),
+            Ending::Fault(fault) if fault.kind == FaultKind::NullDereference && has_null => excluded(),
+            Ending::Fault(fault)
+                if (self.settings().checks.trusts_assertions || purpose == Purpose::Destroy)
+                    && self.is_precondition(fault) =>
+            {
+                self.note(Assumption::Environment(
+                    "callers pass what the assertions at the start of a function ask for",
+                ));
+                excluded()
+            }
+            Ending::Fault(Fault { kind, site, .. })
+                if let Some(what) = self.state.world.trusted.clone()
+                    && self.checks(*kind)
+                    && *kind != FaultKind::Reached =>
+            {
+                Box::new(Ending::Gap(Gap { site: *site, reason: Reason::Precondition(*kind, what) }))
+            }
+            _ => ending,
+        }
+    }
+
+    fn is_precondition(&self, fault: &Fault) -> bool {
+        let signature = self.image.program.signature(&self.image.program.function(fault.site.function).ir);
+        let is_stated = signature
+            .zip(self.image.detail(fault.site).source)
+            .is_some_and(|((own, _), place)| own.preconditions.contains(&place));
+        fault.kind == FaultKind::Assertion && is_stated && self.state.own_frames(self.image).count() == 1
+    }
+}

@@ -1,0 +1,151 @@
+//! What the caller makes of a call that has returned. A call that has failed to make its object, or
+//! has changed nothing, ends the path: another sequence has all that could follow.
+
+use std::collections::BTreeSet;
+
+use super::record::{Purpose, Sequence, Step};
+use crate::harness::{Product, Success};
+use crate::machine::{Bound, CallResult, Ending, Machine, OrEnd};
+use crate::memory::{Background, Content, Memory, ObjectId, Origin, Storage, Value};
+use crate::term::Term;
+
+fn only_if(holds: bool) -> OrEnd<()> {
+    if holds { Ok(()) } else { Err(Box::new(Ending::Excluded)) }
+}
+
+impl Machine<'_> {
+    /// Changes only `sequence`, and gives new content for a held struct.
+    pub(super) fn finish_step(
+        &mut self,
+        sequence: &mut Sequence,
+        result: &CallResult,
+    ) -> OrEnd<Option<(usize, Content)>> {
+        let (step, before) = (
+            sequence.steps.last().expect("a call has returned").clone(),
+            sequence.before.take().expect("it was saved"),
+        );
+        let value = if let CallResult::Scalar(value) = result { *value } else { Value::UNDEFINED };
+        match result {
+            CallResult::Scalar(value) => sequence.results.push(*value),
+            CallResult::Aggregate(content) => sequence
+                .results
+                .extend(content.pointers(self.terms).iter().map(|held| Value::ZERO.with_origin(held.origin))),
+        }
+        let (mut assigns, mut content) = (None, None);
+        match (step.purpose, step.makes) {
+            (Purpose::Make(Product::Pointer) | Purpose::Find, Some(made)) => {
+                only_if(step.purpose != Purpose::Find || self.given.is_some() || !self.has_changed(&before))?;
+                self.hold(sequence, made, value, &before)?;
+                assigns = Some(made);
+            }
+            (Purpose::Make(Product::Value { .. }), Some(made)) => {
+                let mut bytes = Content::from(Background::Undefined);
+                match (result, &self.image.program.function(step.function).ir.returns) {
+                    (CallResult::Aggregate(whole), _) => bytes = whole.clone(),
+                    (_, abi) => bytes.store(self.terms, 0, abi.as_ref().map_or(8, |abi| abi.class().bits() / 8), value),
+                }
+                (assigns, content) = (Some(made), Some((made, bytes)));
+            }
+            (Purpose::Make(product), Some(made)) => {
+                self.assume_success(&step, value)?;
+                let block = sequence.held[made].value.origin.as_object().expect("it was allocated");
+                only_if(self.is_live(block) && (self.given.is_some() || self.is_changed(&before, block)))?;
+                if let Product::Stored { .. } = product {
+                    let stored = self.object(block).content.load(self.terms, 0, 8).unwrap_or(Value::UNDEFINED);
+                    self.hold(sequence, made, stored, &before)?;
+                }
+            }
+            (Purpose::Change | Purpose::Entry, _) if let Some(&Some(first)) = step.subjects.first() => {
+                let old = sequence.held[first].value;
+                if let Some(new) = self.successor(sequence, &step, first, value)? {
+                    (sequence.held[first].value, assigns) = (new, Some(first));
+                }
+                let is_live = sequence.held[first].value.origin.as_object().is_some_and(|id| self.is_live(id));
+                let has_effect =
+                    || self.given.is_some() || old != sequence.held[first].value || self.has_changed(&before);
+                match step.purpose {
+                    Purpose::Change => only_if(is_live && has_effect())?,
+                    _ if is_live => self.choose_destructor(sequence, &step)?,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        sequence.steps.last_mut().expect("a call has returned").assigns = assigns;
+        Ok(content)
+    }
+
+    fn is_live(&self, id: ObjectId) -> bool {
+        self.death(id, Term::long(0)).is_none()
+    }
+
+    fn assume_success(&mut self, step: &Step, value: Value) -> OrEnd<()> {
+        let (terms, Some(abi)) = (self.terms, &self.image.program.function(step.function).ir.returns) else {
+            return Ok(());
+        };
+        let bits = || value.term(terms, abi.class().bits());
+        self.assume(match self.catalog().roles(step.function).success {
+            Success::Any => Term::TRUE,
+            Success::Zero => terms.equals(bits(), 0),
+            Success::NotZero => terms.nonzero(bits()),
+            Success::NotNegative => terms.sle(bits().like(0), bits()),
+        })
+    }
+
+    /// The live object that a result points into.
+    fn pointed_at(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
+        let bits = pointer.term(self.terms, 64);
+        if !pointer.is_defined() || !self.decide(self.terms.nonzero(bits))? {
+            return Ok(None);
+        }
+        Ok(self.resolve(pointer, bits)?.filter(|&id| self.is_live(id)))
+    }
+
+    fn hold(&mut self, sequence: &mut Sequence, made: usize, pointer: Value, before: &Memory) -> OrEnd<()> {
+        let id = self.pointed_at(pointer)?.ok_or(Ending::Excluded)?;
+        // A function that hands back what it was given has made nothing, unless it was given room.
+        only_if(self.state.world.input_at(id).is_none_or(|(_, own)| matches!(own.bound, Bound::Bytes(_))))?;
+        let held = &mut sequence.held[made];
+        held.value = pointer.with_origin(Origin::object(id));
+        held.is_owned = self.object(id).storage == Storage::Heap && before.get(&self.image.globals, id).is_none();
+        Ok(())
+    }
+
+    /// The result, if it takes the place of the first subject: that has moved, or has got a new head.
+    fn successor(&mut self, sequence: &Sequence, step: &Step, first: usize, result: Value) -> OrEnd<Option<Value>> {
+        let held = &sequence.held[first];
+        if self.catalog().roles(step.function).returned.as_ref() != Some(&held.subject.kind) || held.block.is_some() {
+            return Ok(None);
+        }
+        let (Some(old), Some(new)) = (held.value.origin.as_object(), self.pointed_at(result)?) else { return Ok(None) };
+        let succeeds = !self.is_live(old) || old == new || self.leads_to(new, old) && !self.leads_to(old, new);
+        Ok(succeeds.then(|| result.with_origin(Origin::object(new))))
+    }
+
+    fn leads_to(&self, from: ObjectId, to: ObjectId) -> bool {
+        let (mut pending, mut seen) = (vec![from], BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if seen.insert(id) && self.is_live(id) {
+                let held = self.object(id).content.pointers(self.terms);
+                pending.extend(
+                    held.iter().flat_map(|held| held.origin.candidates(self.terms)).filter_map(Origin::as_object),
+                );
+            }
+        }
+        seen.contains(&to)
+    }
+
+    fn is_changed(&self, before: &Memory, id: ObjectId) -> bool {
+        let globals = &self.image.globals;
+        let Some(old) = before.get(globals, id).filter(|old| old.released.is_none()) else { return false };
+        let Some(new) = self.state.memory.get(globals, id).filter(|new| new.released.is_none()) else { return true };
+        let differs = |at: u64| old.content.load(self.terms, at, 1).ok() != new.content.load(self.terms, at, 1).ok();
+        old.content.differing(&new.content).is_none_or(|chunks| chunks.flatten().any(differs))
+    }
+
+    /// Whether any of the program's memory that was there before is different.
+    fn has_changed(&self, before: &Memory) -> bool {
+        let is_own = |&id: &ObjectId| self.image.program.symbol(id).is_none_or(|symbol| !symbol.built_in);
+        before.differing(&self.state.memory).into_iter().filter(is_own).any(|id| self.is_changed(before, id))
+    }
+}
