@@ -29,6 +29,12 @@ pub fn look(stages: &mut Stages, found: &mut Explored) {
     let was_cut = probes && (has_sizes || assumed.contains(&Assumption::Length(rules.max_length)));
     let rules = if has_calls { sequences::with_changes(&rules, 0, sequences::calls(stages).min(1)) } else { rules };
 
+    // A few hard conditions may have taken all the time.
+    if found.cut_by.is_some() && !has_calls && !has_sizes && !stages.plan.solver.hurried {
+        let trial =
+            stages.try_out(rules.clone(), stages.bounded_plan(MOST_WORK), &stages.watchdog.part(|left| left / 2));
+        stages.adopt(&trial.found, found);
+    }
     if has_calls && stages.options.calls.is_none() {
         let changes = Some(Changes { least: sequences::calls(stages) + 1, most: MOST_REPEATS, are_alike: true });
         let (plan, watchdog) =

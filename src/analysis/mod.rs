@@ -1,6 +1,7 @@
 //! The questions that can be asked of a program. Each one that explores goes through [`driver`].
 
 mod binding;
+mod budget;
 mod driver;
 mod equivalence;
 mod fuzzer;
@@ -16,10 +17,11 @@ mod stage;
 mod summary;
 mod table;
 
+pub use budget::{Entry, check_each};
 pub use driver::check;
 pub use equivalence::{Pair, compare, shared_functions};
 pub use options::{LONGEST_INPUT, Options, UnknownCalls};
 pub use replay::{Replayed, replay};
 pub use run::run;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
-pub use table::{Entry, check_each, compare_each};
+pub use table::compare_each;

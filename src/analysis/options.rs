@@ -96,6 +96,8 @@ pub struct Options {
     pub(crate) baseline: Arc<Baseline>,
     /// Whether the observer needs all paths to be of one tree.
     pub(crate) is_one_tree: bool,
+    /// Whether to give up at once each condition that would need a real search.
+    pub(crate) is_hurried: bool,
     /// Present for a row of a table, which shares it with the others.
     pub(crate) harness: Option<Arc<Harness>>,
     /// Raising it ends the run with what is known.
@@ -165,7 +167,13 @@ impl Options {
             jobs,
             max_paths: self.max_paths,
             merge: !self.no_merge,
-            solver: Limits { query_time, z3_only: self.z3_only, cross_check: self.cross_check, ..Limits::default() },
+            solver: Limits {
+                query_time,
+                hurried: self.is_hurried,
+                z3_only: self.z3_only,
+                cross_check: self.cross_check,
+                ..Limits::default()
+            },
             search: self.search.unwrap_or_default(),
             random_seed: self.random_seed.unwrap_or(0),
             shard: self.shard,

@@ -79,5 +79,5 @@ fn is_untested(image: &Image, gap: &machine::Gap, covered: &FixedBitSet) -> bool
     let mut marks =
         covered.ones().map(|mark| mark as u32).filter(|&mark| image.program.owner_of(mark) == gap.site.function);
     matches!(gap.reason, Reason::Precondition(kind, _) if !REFUSALS.contains(&kind))
-        && !marks.any(|mark| function.mark_target(mark) == block)
+        && !marks.any(|mark| function.mark_target(mark) == Some(block))
 }

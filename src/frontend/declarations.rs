@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use logos::Logos;
+use rustc_hash::FxHashSet;
 
 use crate::source::description::{Count, Description, Form};
 
@@ -133,6 +134,8 @@ pub fn read(text: &str, description: &mut Description, suffix: &str, is_called: 
             reader.constants.extend(values.iter().cloned());
         }
     }
+    let advertised = words_of_own_headers(text);
+    description.signatures.iter_mut().for_each(|(name, own)| own.is_advertised = advertised.contains(&**name));
     for declaration in split(&tokens, &[";"]) {
         if let Some(at) = declaration.iter().position(|token| *token == "{") {
             read_members(group(&declaration[at..]).unwrap_or_default(), description);
@@ -176,6 +179,23 @@ pub fn read(text: &str, description: &mut Description, suffix: &str, is_called: 
             }
         }
     }
+}
+
+/// A line such as `# 1 "stdio.h" 1 3` says where the next lines are from: 1 opens a file, 2 returns to
+/// one, and 3 marks the system's.
+fn words_of_own_headers(text: &str) -> FxHashSet<&str> {
+    let (mut words, mut depth, mut is_system) = (FxHashSet::default(), 0, false);
+    for line in text.lines() {
+        match line.strip_prefix("# ").and_then(|marker| marker.rsplit_once('"')) {
+            Some((_, flags)) => {
+                (depth, is_system) =
+                    (depth + i32::from(flags.contains('1')) - i32::from(flags.contains('2')), flags.contains('3'))
+            }
+            None if depth > 0 && !is_system => words.extend(tokens(line)),
+            None => {}
+        }
+    }
+    words
 }
 
 fn function_name(word: &str, description: &Description, suffix: &str, is_called: impl Fn(&str) -> bool) -> bool {

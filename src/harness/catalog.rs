@@ -27,6 +27,9 @@ pub struct Roles {
     /// The type that it returns a pointer to.
     pub returned: Option<Arc<str>>,
     pub success: Success,
+    /// If not, it may leave its objects in a state that no other function expects.
+    pub is_public: bool,
+    pub sets_length: bool,
 }
 
 pub struct Harness {
@@ -109,6 +112,8 @@ impl Harness {
                     .filter(|(kind, _)| library.types.contains_key(kind)),
                 returned: returned.map(|(kind, _)| kind),
                 success: life::success(program, function),
+                sets_length: life::sets_length(program, &self.uses, function),
+                is_public: library.public.contains(&function),
             }
         })
     }

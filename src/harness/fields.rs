@@ -38,14 +38,24 @@ pub struct Guesser<'a> {
 /// libFuzzer fixes the meaning of its entry's parameters, whatever they are called.
 pub fn fuzzer_layout() -> Layout {
     let [data, count] = [0, 8].map(|offset| Cell { offset, bytes: 8, is_signed: false });
-    let target = Target { element: None, extent: Extent::Counted { count, factor: None, unit: 1 }, maintained: None };
+    let target = Target {
+        element: None,
+        is_writable_text: false,
+        extent: Extent::Counted { count, factor: None, unit: 1 },
+        maintained: None,
+    };
     let field =
         Field { name: "data".into(), at: data, rule: Rule::Pointer(target), guess: "`data` has `size` bytes".into() };
     Layout { size: 16, fields: vec![field], maintained: None }
 }
 
 pub fn argument_layout() -> Layout {
-    let target = Target { element: None, extent: Extent::String { is_writable: false }, maintained: None };
+    let target = Target {
+        element: None,
+        is_writable_text: false,
+        extent: Extent::String { is_writable: false },
+        maintained: None,
+    };
     let at = Cell { offset: 0, bytes: 8, is_signed: false };
     Layout {
         size: 8,
@@ -154,6 +164,16 @@ impl<'a> Guesser<'a> {
                         &format!("is at most `{}`", items[count].name),
                     )
                 }
+                _ if let &[count] = &counts[..]
+                    && names::is_earlier_length(item.name) =>
+                {
+                    self.add(
+                        item.name,
+                        item.at,
+                        Rule::AtMost(items[count].at),
+                        &format!("is at most `{}`", items[count].name),
+                    )
+                }
                 _ if !are_members && item.at.bytes > 1 && names::measure(item.name).is_some() => {
                     self.add(item.name, item.at, Rule::Size, "")
                 }
@@ -246,11 +266,12 @@ impl<'a> Guesser<'a> {
             }
             _ => (Extent::Unknown, String::new()),
         };
+        let is_writable_text = matches!(item.kind, Kind::Pointer(own) if own.is_text && !own.is_constant);
         let element = target.map(|id| TypeRef { file: self.file, id });
         self.add(
             item.name,
             item.at,
-            Rule::Pointer(Target { element, extent, maintained: self.maintained(declared.of) }),
+            Rule::Pointer(Target { element, extent, is_writable_text, maintained: self.maintained(declared.of) }),
             &guess,
         );
     }

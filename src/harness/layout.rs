@@ -54,6 +54,8 @@ pub enum Rule {
 pub struct Target {
     pub element: Option<TypeRef>,
     pub extent: Extent,
+    /// Whether it is a plain `char *`, which a function may mean to take over.
+    pub is_writable_text: bool,
     /// The type of the pointer itself, if only the program's own functions can make one.
     pub maintained: Option<Arc<str>>,
 }

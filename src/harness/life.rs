@@ -79,6 +79,8 @@ pub struct Maintained {
 #[derive(Default)]
 pub struct Library {
     pub types: BTreeMap<Arc<str>, Maintained>,
+    /// The functions that callers are meant to call.
+    pub public: Vec<u32>,
 }
 
 impl Product {
@@ -162,6 +164,11 @@ pub fn output(program: &Program, uses: &Uses, function: u32) -> Option<(Arc<str>
     )
 }
 
+/// Whether it takes the caller's word for how much of an object has been filled, and makes no room.
+pub fn sets_length(program: &Program, uses: &Uses, function: u32) -> bool {
+    names::sets_length(&program.function(function).ir.name) && !uses.of(program, function).allocates
+}
+
 /// Whether a call with symbolic arguments could tell anything.
 fn is_callable(program: &Program, function: &ir::Function) -> bool {
     let Some((signature, description)) = program.signature(function) else { return false };
@@ -178,10 +185,19 @@ fn is_callable(program: &Program, function: &ir::Function) -> bool {
 impl Library {
     pub fn new(program: &Program, uses: &Uses, skipped: &[u32]) -> Library {
         let is_public = |(number, function): &(u32, &crate::program::Function)| {
-            !skipped.contains(number) && is_callable(program, &function.ir)
+            !skipped.contains(number) && is_callable(program, &function.ir) && !sets_length(program, uses, *number)
         };
-        let public: Vec<u32> = program.own_functions(0).filter(is_public).map(|(number, _)| number).collect();
-        let mut library = Library::default();
+        let mut public: Vec<u32> = program.own_functions(0).filter(is_public).map(|(number, _)| number).collect();
+        // Where headers name most of them, the others are only exported for want of `static`.
+        let is_advertised = |&function: &u32| {
+            program.signature(&program.function(function).ir).is_some_and(|(own, _)| own.is_advertised)
+        };
+        if 2 * public.iter().filter(|function| is_advertised(function)).count() >= public.len() {
+            public.retain(is_advertised);
+        }
+        // The plainest call comes first, and so is the one that a finding shows.
+        public.sort_by_key(|&function| program.function(function).ir.parameters.len());
+        let mut library = Library { public: public.clone(), ..Library::default() };
         public.iter().for_each(|&function| library.add(program, uses, function));
         library.types.retain(|kind, own| own.settle(program, uses, kind));
         library.keep_what_can_be_made(program, uses);

@@ -92,6 +92,11 @@ pub fn is_partial(rest: &str) -> bool {
         .contains(&rest)
 }
 
+/// Such as `prev_len`, which says how much of a growing buffer an earlier call has seen.
+pub fn is_earlier_length(name: &str) -> bool {
+    measure(name).is_some_and(|(_, rest)| ["last", "prev", "previous"].contains(&&*rest))
+}
+
 pub fn is_capacity(name: &str) -> bool {
     has(name, &CAPACITIES)
 }
@@ -131,6 +136,12 @@ pub fn reads(function: &str) -> bool {
 
 pub fn destroys(function: &str) -> bool {
     ends(function, &DESTROYING) || words(function).first().is_some_and(|first| DESTROYING.contains(&&**first))
+}
+
+pub fn sets_length(function: &str) -> bool {
+    let joined = words(function).concat();
+    let verb = joined.strip_suffix("len").or(joined.strip_suffix("length"));
+    verb.is_some_and(|rest| ["set", "inc", "incr", "add"].iter().any(|verb| rest.ends_with(verb)))
 }
 
 pub fn removes(function: &str) -> bool {

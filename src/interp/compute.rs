@@ -154,6 +154,9 @@ pub fn compute(machine: &mut Machine, opcode: Opcode, class: Class, first: Value
     if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
         machine.keep_apart(first, second)?;
     }
+    if matches!(opcode, Opcode::Compare(_, Class::Long)) && operands[1].is(0) {
+        machine.keep_from_null(operands[0])?;
+    }
     let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
     if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {
         result.origin = origin(terms, opcode, class, first, second);

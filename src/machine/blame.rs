@@ -1,5 +1,7 @@
 //! Whose fault it is. A fault counts against the entry only if a real caller could have caused it.
 
+use std::sync::Arc;
+
 use super::{Assumption, Ending, Fault, FaultKind, Gap, Machine, Purpose, Reason};
 
 impl Machine<'_> {
@@ -20,14 +22,36 @@ impl Machine<'_> {
                 ));
                 excluded()
             }
-            Ending::Fault(Fault { kind, site, .. })
-                if let Some(what) = self.state.world.trusted.clone()
-                    && self.checks(*kind)
-                    && *kind != FaultKind::Reached =>
+            Ending::Fault(fault)
+                if self.checks(fault.kind)
+                    && fault.kind != FaultKind::Reached
+                    && let Some(what) = self.trusted_by(fault) =>
             {
-                Box::new(Ending::Gap(Gap { site: *site, reason: Reason::Precondition(*kind, what) }))
+                Box::new(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what) }))
             }
             _ => ending,
+        }
+    }
+
+    /// What the fault needs that a caller may have no right to pass.
+    fn trusted_by(&self, fault: &Fault) -> Option<Arc<str>> {
+        let (harness, outermost) = (self.harness()?, self.state.frames.first()?);
+        let surplus = self
+            .image
+            .code(outermost.function)
+            .surplus
+            .map(|slot| self.state.registers[(outermost.base + slot) as usize]);
+        match () {
+            _ if self.image.program.signature(self.image.entry()).is_some()
+                && fault.object.is_some()
+                && fault.object == surplus.and_then(|area| area.origin.as_object()) =>
+            {
+                Some("a call with nothing for its `...`".into())
+            }
+            _ if self.state.world.sequence.is_some() && harness.roles(self.settings().entry).sets_length => {
+                Some("a length that the caller does not have".into())
+            }
+            _ => self.state.world.trusted.clone(),
         }
     }
 

@@ -52,7 +52,9 @@ impl Machine<'_> {
         }
         let [to, from] = [target, source].map(|pointer| pointer.term(terms, 64));
         let [own, other] = [target, source].map(|pointer| pointer.origin.as_object());
-        if own.zip(other).is_some_and(|(own, other)| own != other) {
+        if own.zip(other).is_some_and(|(own, other)| own != other)
+            || self.unused_input(target) != self.unused_input(source)
+        {
             return Ok(());
         }
         let meets = terms.or(terms.ult(terms.sub(from, to), written), terms.ult(terms.sub(to, from), read));

@@ -79,12 +79,12 @@ impl Function {
         self.first_mark + 1 + 2 * block.0 + side as u32
     }
 
-    /// The block that a mark of this function leads into.
-    pub fn mark_target(&self, mark: u32) -> ir::BlockId {
+    /// The block that a mark of this function leads into; `None` for a return.
+    pub fn mark_target(&self, mark: u32) -> Option<ir::BlockId> {
         let Some(exit) = (mark - self.first_mark).checked_sub(1) else {
-            return ir::BlockId(0);
+            return Some(ir::BlockId(0));
         };
-        successors(&self.ir.blocks[exit as usize / 2])[exit as usize % 2]
+        successors(&self.ir.blocks[exit as usize / 2]).get(exit as usize % 2).copied()
     }
 }
 

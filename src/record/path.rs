@@ -10,7 +10,6 @@ use super::{Gap, literal};
 use crate::ir::{AbiType, BlockId};
 use crate::machine::{ALWAYS_WRITTEN, Bits, Ending, Event, FaultKind, Image, Machine, Witness};
 use crate::memory::Value;
-use crate::program::successors;
 use crate::solver::Model;
 
 /// A local with more nodes than this is elided.
@@ -99,9 +98,8 @@ impl Recorder {
                 label if number == image.settings.entry => Arc::from(&**label),
                 label => format!("{}@{label}", function.ir.name).into(),
             };
-            let exits =
-                function.ir.blocks.iter().flat_map(|block| [0, 1].map(|side| successors(block).get(side).copied()));
-            [Some(BlockId(0))].into_iter().chain(exits).map(|target| target.map(name)).collect()
+            let marks = function.first_mark..=function.first_mark + 2 * function.ir.blocks.len() as u32;
+            marks.map(|mark| function.mark_target(mark).map(name)).collect()
         });
         labels[(mark - function.first_mark) as usize].clone()
     }

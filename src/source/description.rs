@@ -34,6 +34,8 @@ pub struct Signature {
     pub locals: Vec<Variable>,
     /// The line and column of each assertion that states what callers must pass.
     pub preconditions: Vec<(u32, u32)>,
+    /// Whether an interface of the program's own, such as a header, names it.
+    pub is_advertised: bool,
 }
 
 /// The size that the source declares for what a pointer points to.

@@ -65,15 +65,34 @@ impl Machine<'_> {
         let terms = self.terms;
         for (made, other) in [(a, b), (b, a)] {
             let object = made.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
-            if object.is_some_and(|object| ALLOCATED.contains(&object.base))
+            // A call that only prepares an object is passed none of the program's sentinels either.
+            if let Some(is_allocated) = object.map(|object| ALLOCATED.contains(&object.base))
+                && (is_allocated || made.is_concrete() && !self.is_in_entry())
                 && let Provenance::Input(root) = other.implied_origin(terms).provenance(terms)
                 && self.may_be_pointer(root)
             {
-                let is_allocated = terms.between(root, *ALLOCATED.start(), *ALLOCATED.end());
-                self.presume(terms.not(is_allocated), Assumption::InputObjects)?;
+                let (least, most) = if is_allocated { ALLOCATED.into_inner() } else { (made.bits, made.bits) };
+                self.presume(terms.not(terms.between(root, least, most)), Assumption::InputObjects)?;
             }
         }
         Ok(())
+    }
+
+    /// Before a long is compared with zero. That the C library tests a pointer, as `strtok` does, is no
+    /// sign that the program takes null for it.
+    pub fn keep_from_null(&mut self, word: Term) -> OrEnd<()> {
+        let is_library = self.image.program.function(self.state.top().function).built_in;
+        let is_typed = || source(self.terms, word).and_then(|(holder, field)| self.promised(holder, field)).is_some();
+        if is_library && is_typed() && self.is_free_input(word)? {
+            self.presume(self.terms.nonzero(word), Assumption::InputObjects)?;
+        }
+        Ok(())
+    }
+
+    /// The pointer input that a value is an offset from, if nothing has been accessed through it.
+    pub(in crate::machine) fn unused_input(&self, pointer: Value) -> Option<Term> {
+        let Provenance::Input(root) = pointer.implied_origin(self.terms).provenance(self.terms) else { return None };
+        (self.may_be_pointer(root) && self.pointees().all(|own| own.pointer != Some(root))).then_some(root)
     }
 
     /// Resolves an address that is an offset from `root`.
@@ -287,7 +306,7 @@ impl Machine<'_> {
         let short = terms.or(terms.not(guard), terms.ule(length, Term::long(most)));
         match self.presume(short, Assumption::Length(most))? {
             true => Ok(most),
-            false => Err(self.gap(Reason::InputPointer)),
+            false => Err(self.gap(Reason::TooLarge)),
         }
     }
 

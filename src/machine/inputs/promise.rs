@@ -46,6 +46,16 @@ impl<'a> Machine<'a> {
         self.promise_of(id).map_or(self.settings().inputs.max_length, |promise| promise.length)
     }
 
+    pub(in crate::machine) fn is_writable_text(&self, pointer: Value) -> bool {
+        let unresolved = || {
+            super::lazy::source(self.terms, pointer.term(self.terms, 64))
+                .and_then(|(holder, field)| self.promised(holder, field))
+        };
+        pointer.origin.as_object().map_or_else(unresolved, |id| self.promise_of(id)).is_some_and(
+            |promise| matches!(&self.field(promise).rule, Rule::Pointer(target) if target.is_writable_text),
+        )
+    }
+
     pub(super) fn note_guess(&mut self, id: ObjectId) {
         self.promise_of(id).into_iter().for_each(|promise| self.note_field(self.field(promise)));
     }

@@ -171,7 +171,11 @@ impl<'a> Machine<'a> {
         let options = Vec::from_iter(
             all.iter().filter(|own| own.1 == frees).map(|&(function, _)| (self.name_of(function), function)),
         );
-        if held.is_owned && !options.is_empty() && all.iter().all(|&(function, _)| function != entry.function) {
+        if held.is_owned
+            && self.catalog().roles(entry.function).is_public
+            && !options.is_empty()
+            && all.iter().all(|&(function, _)| function != entry.function)
+        {
             let function = self.choose(sequence, options)?;
             sequence.agenda.push(Task::Call(Step::new(function, Purpose::Destroy, vec![Some(first)], None)));
         }

@@ -9,6 +9,9 @@ use crate::machine::{Bound, CallResult, Ending, Machine, OrEnd};
 use crate::memory::{Background, Content, Memory, ObjectId, Origin, Storage, Value};
 use crate::term::Term;
 
+/// So many bytes at the start of an object are searched for a pointer that it has kept.
+const LARGEST_SEARCHED: u64 = 256;
+
 fn only_if(holds: bool) -> OrEnd<()> {
     if holds { Ok(()) } else { Err(Box::new(Ending::Excluded)) }
 }
@@ -36,6 +39,8 @@ impl Machine<'_> {
             (Purpose::Make(Product::Pointer) | Purpose::Find, Some(made)) => {
                 only_if(step.purpose != Purpose::Find || self.given.is_some() || !self.has_changed(&before))?;
                 self.hold(sequence, made, value, &before)?;
+                // What a search finds was there before it.
+                only_if(step.purpose != Purpose::Find || !sequence.held[made].is_owned)?;
                 assigns = Some(made);
             }
             (Purpose::Make(Product::Value { .. }), Some(made)) => {
@@ -105,6 +110,9 @@ impl Machine<'_> {
         let id = self.pointed_at(pointer)?.ok_or(Ending::Excluded)?;
         // A function that hands back what it was given has made nothing, unless it was given room.
         only_if(self.state.world.input_at(id).is_none_or(|(_, own)| matches!(own.bound, Bound::Bytes(_))))?;
+        // One that takes over the caller's text has terms that no type states, so the others must do.
+        let has_rivals = self.catalog().maintained(&sequence.held[made].subject.kind).makers.len() > 1;
+        only_if(!has_rivals || self.given.is_some() || !self.keeps_text(id))?;
         let held = &mut sequence.held[made];
         held.value = pointer.with_origin(Origin::object(id));
         held.is_owned = self.object(id).storage == Storage::Heap && before.get(&self.image.globals, id).is_none();
@@ -120,6 +128,13 @@ impl Machine<'_> {
         let (Some(old), Some(new)) = (held.value.origin.as_object(), self.pointed_at(result)?) else { return Ok(None) };
         let succeeds = !self.is_live(old) || old == new || self.leads_to(new, old) && !self.leads_to(old, new);
         Ok(succeeds.then(|| result.with_origin(Origin::object(new))))
+    }
+
+    fn keeps_text(&self, id: ObjectId) -> bool {
+        let (terms, object) = (self.terms, self.object(id));
+        let size = object.size.and_then(Term::value).unwrap_or(0).min(LARGEST_SEARCHED);
+        let mut words = (0..size / 8).filter_map(|at| object.content.load(terms, 8 * at, 8).ok());
+        words.any(|word| self.is_writable_text(word))
     }
 
     fn leads_to(&self, from: ObjectId, to: ObjectId) -> bool {

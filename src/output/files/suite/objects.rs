@@ -7,7 +7,7 @@ use super::cells::{Cell, cells, changed_spans, field_spans};
 use super::declarations::symbol_name;
 use super::literal::{self, plus};
 use crate::ir::Aggregate;
-use crate::machine::{Machine, State};
+use crate::machine::{Bound, Machine, State};
 use crate::memory::{Background, Content, Object, ObjectId, Origin, Storage, Value};
 use crate::program::Definition;
 use crate::solver::Model;
@@ -145,6 +145,9 @@ impl<'a, 'm> Objects<'a, 'm> {
                 }
             }
         }
+        // A sanitizer gives a block of no bytes one, so an empty buffer is the end of a block.
+        let is_bounded = self.machine.state.world.input_at(id).is_some_and(|(_, own)| own.bound != Bound::None);
+        let before = if extent.end == 0 && is_bounded { before.max(16) } else { before };
         let block = format!("OBJECT({}, {first})", before + extent.end);
         self.lines.push(format!("unsigned char *{name} = {};", plus(&block, before)));
         self.lines.append(&mut later);
