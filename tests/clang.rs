@@ -6,49 +6,14 @@ mod common;
 use std::fs;
 use std::path::Path;
 
+use common::c::{built, files, findings, run_in};
 use common::{Run, has_tool, qsym_on, text, tool};
 use serde_json::json;
-use tempfile::TempDir;
 
 const TYPED: &str = "tests/clang/typed.c";
 
-macro_rules! needs_clang {
-    () => {
-        if !has_tool("clang") {
-            return;
-        }
-    };
-}
-
-fn run_in(directory: &Path, words: &[&str], environment: &[(&str, &str)]) -> Run {
-    let mut command = common::command();
-    command.current_dir(directory).env("QSYM_CC", "clang").envs(environment.iter().copied()).args(words);
-    common::run(command, b"")
-}
-
 fn qsym(words: &[&str]) -> Run {
     run_in(Path::new("."), words, &[])
-}
-
-fn files(contents: &[(&str, &str)]) -> TempDir {
-    let directory = tempfile::tempdir().unwrap();
-    for (name, content) in contents {
-        let path = directory.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
-    }
-    directory
-}
-
-/// The findings of `check`.
-fn findings(directory: &TempDir, line: &str) -> Vec<String> {
-    run_in(directory.path(), &Vec::from_iter(["check", "--format=json"].into_iter().chain(line.split(' '))), &[])
-        .findings()
-}
-
-fn built(directory: &Path, words: &[&str]) -> Run {
-    let compiled = tool(directory, "cc", &[&["-w", "-o", "program"], words, &["-lm"]].concat()).unwrap();
-    assert_eq!(compiled.status, Some(0), "{}", compiled.stderr);
-    tool(directory, "program", &[]).unwrap()
 }
 
 #[test]

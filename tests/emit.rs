@@ -107,7 +107,7 @@ fn only_unchanged_files_of_an_earlier_run_are_replaced() {
 /// Each solver that is installed must find each path's condition satisfiable.
 #[test]
 fn solvers_read_the_scripts() {
-    for (file, function, count) in [("harness", "main", 11), ("paths/mixed", "test", 4), ("shapes", "count", 2)] {
+    for (file, function, count) in [("harness", "main", 30), ("paths/mixed", "test", 4), ("shapes", "count", 2)] {
         let directory = tempdir().unwrap();
         qsym(&[&format!("tests/emit/{file}.qbe"), function, "-q", "--emit-smt", text(directory.path())]);
         let scripts: Vec<_> = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path()).collect();

@@ -75,7 +75,7 @@ fn a_corpus_gains_only_new_tests() {
     let corpus = tempdir().unwrap();
     fs::write(corpus.path().join("test000001.ktest"), "mine").unwrap();
     let save = || qsym(&[HARNESS, "main", "-q", "--emit-ktest", text(corpus.path())]).stderr;
-    assert!(save().starts_with("wrote 11 .ktest files"));
+    assert!(save().starts_with("wrote 30 .ktest files"));
     assert!(save().starts_with("wrote 0 .ktest files"));
     assert_eq!(fs::read_to_string(corpus.path().join("test000001.ktest")).unwrap(), "mine");
     if let Some(read) = tool(corpus.path(), "ktest-tool", &["test000002.ktest"]) {

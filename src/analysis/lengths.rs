@@ -16,7 +16,7 @@ const LENGTHS: [u64; 3] = [72, 272, 1040];
 const MOST_REPEATS: u32 = 33;
 /// A loop that tests for its end first ends a few paths for each element before it goes on.
 const PATHS_PER_ELEMENT: u64 = 3;
-/// For all the tries together, in the units of [`Plan::max_work`].
+/// For all the tries together, in the units of `Limits::max_work`.
 const MOST_WORK: u64 = 4_000_000;
 
 /// Follows the run that has found this much, and adds to it.

@@ -14,7 +14,7 @@ use crate::record::{Gap, Recorder, Report};
 use crate::solver::{Limits, Model};
 use crate::term::Terms;
 
-/// In the units of [`Plan::max_work`].
+/// In the units of [`Limits::max_work`].
 pub const TRIAL_WORK: u64 = 400_000;
 /// The effort of each query in a trial is bounded by a count, so this is never what ends one.
 const QUERY_TIME: Duration = Duration::from_secs(60);
@@ -89,13 +89,19 @@ impl<'a> Stages<'a> {
 
     /// One thread and a count of work, so that the same paths are picked each time.
     pub fn bounded_plan(&self, max_work: u64) -> Plan {
-        let solver = Limits { query_time: QUERY_TIME, hurried: true, z3_only: false, ..self.plan.solver.clone() };
-        Plan { jobs: 1, merge: true, max_work: Some(max_work), solver, ..Plan::default() }
+        let solver = Limits {
+            query_time: QUERY_TIME,
+            hurried: true,
+            max_work: Some(max_work),
+            z3_only: false,
+            ..self.plan.solver.clone()
+        };
+        Plan { jobs: 1, merge: true, solver, ..Plan::default() }
     }
 
     /// Nothing that it finds depends on how the run is shown.
     pub fn try_out(&self, inputs: InputRules, plan: Plan, watchdog: &Arc<Watchdog>) -> Trial {
-        let (mut settings, max_work) = (Settings { inputs, ..self.image().settings.clone() }, plan.max_work);
+        let (mut settings, max_work) = (Settings { inputs, ..self.image().settings.clone() }, plan.solver.max_work);
         settings.record = Recording { output: settings.record.output, ..Recording::default() };
         settings.limits.max_decisions = MAX_BRANCHES;
         let executable = Executable::new(&self.image().program, settings, &self.options.models);

@@ -44,7 +44,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Report only faults and the verdict
-    Check(check::Arguments),
+    Check(Box<check::Arguments>),
     /// Write a qsym.toml, which `check` reads when it is given no file
     Init {
         /// The sources (default: a compile_commands.json, or the C files here, in src and in lib)
@@ -142,7 +142,7 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
     let mut generated = Vec::new();
     match arguments.command {
         None => return list::list(arguments.list, terminal),
-        Some(Command::Check(check)) => return check::check(check, terminal),
+        Some(Command::Check(check)) => return check::check(*check, terminal),
         Some(Command::Init { files }) => return init::init(files, terminal),
         Some(Command::Run(run)) => return run::run(run, terminal),
         Some(Command::Summary(summary)) => return summary::summary(summary, terminal),

@@ -13,7 +13,6 @@ use crate::explore::Kept;
 use crate::harness::FUZZER_ENTRY;
 use crate::output::files::{Artifacts, Destinations, Selection};
 use crate::program::Program;
-use crate::record::Baseline;
 
 /// A trace holds every step in memory.
 const MAX_TRACED_STEPS: u64 = 100_000;
@@ -109,7 +108,7 @@ impl Arguments {
                     "a baseline is the output of --format json",
                 )
             };
-            options.baseline = Arc::new(Baseline::new(read_report(path)?.ok_or_else(unfinished)?));
+            options.baseline = Arc::new(read_report(path)?.ok_or_else(unfinished)?.into_baseline());
         }
         options.is_one_tree = self.tree.is_some();
         options.reach.clone_from(&self.reach);

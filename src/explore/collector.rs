@@ -153,6 +153,7 @@ impl Collector<'_> {
         let (findings, mut tally) = (shared.timeline.take_all(), std::mem::take(&mut shared.tally));
         let mut cost = Cost::new(self.started.elapsed(), tally.busy, watchdog.peak_bytes());
         shared.statistics.values().for_each(|(solver, merges)| cost.count(solver, merges));
+        let searching: u64 = shared.statistics.values().map(|(solver, _)| solver.work).sum();
         let entry = Site { function: image.settings.entry, pc: 0 };
         let next = shared.waiting.values().min_by_key(|(_, task)| task.segment).and_then(|(_, task)| task.stack.last());
         let left = next.map(|state| state.site(image)).or((shared.running > 0).then_some(entry));
@@ -182,7 +183,7 @@ impl Collector<'_> {
         (report.stats.instructions, report.stats.cost) = (tally.log.instructions, Some(cost));
         Explored {
             report,
-            work: tally.log.work(),
+            work: tally.log.work() + searching,
             assumptions: tally.log.assumptions,
             gaps: tally.log.gaps,
             cut_by: cut.map(|gap| gap.reason),

@@ -14,9 +14,8 @@ const MOST_SHARDS: u32 = 10_000;
 pub struct Plan {
     pub jobs: usize,
     pub max_paths: Option<u64>,
-    /// Ends a run of one thread, with no gap, after this many instructions and units of solver work.
-    pub max_work: Option<u64>,
     pub merge: bool,
+    /// Its `max_work` also ends a run of one thread, with no gap, and instructions count towards that.
     pub solver: Limits,
     pub search: Search,
     pub random_seed: u64,
@@ -36,7 +35,7 @@ pub struct Explored {
     pub gaps: BTreeSet<Gap>,
     /// The budget that ended the run while paths were left.
     pub cut_by: Option<Reason>,
-    /// In the units of [`Plan::max_work`].
+    /// In the units of [`Limits::max_work`].
     pub work: u64,
 }
 

@@ -68,7 +68,14 @@ impl<'a> Worker<'a> {
                 state.unshare_roots();
             }
             self.advance(state, task);
-            if self.run.plan.max_work.is_some_and(|limit| self.work + self.interpreter.machine.log.work() > limit) {
+            let machine = &self.interpreter.machine;
+            if self
+                .run
+                .plan
+                .solver
+                .max_work
+                .is_some_and(|limit| self.work + machine.log.work() + machine.solver.statistics().work > limit)
+            {
                 pool.stop(Stop::Done);
             }
             let can_share = task.stack.len() > 1 && (ends_at_fork || pool.is_hungry.load(Ordering::Relaxed));

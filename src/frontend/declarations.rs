@@ -74,7 +74,8 @@ struct Reader<'t> {
 
 impl Reader<'_> {
     fn evaluate(&self, tokens: &[&str]) -> Option<u64> {
-        let operators: [(&str, fn(u64, u64) -> Option<u64>); 4] = [
+        type Operation = fn(u64, u64) -> Option<u64>;
+        let operators: [(&str, Operation); 4] = [
             ("<<", |a, b| a.checked_shl(b.try_into().ok()?)),
             ("+", u64::checked_add),
             ("-", u64::checked_sub),

@@ -7,8 +7,8 @@ use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
 use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
 use super::uses::Uses;
-use crate::ir::{AbiType, Class};
-use crate::program::Program;
+use crate::ir::{AbiType, Class, Operand};
+use crate::program::{Program, operands};
 use crate::source::FileId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -131,12 +131,17 @@ impl Harness {
         &*self.program.function(function).ir.name == FUZZER_ENTRY && self.has_classes(function, &[Class::Long; 2])
     }
 
-    /// Whether it is C's `main` with an `argv`. In plain IL that name may also take two numbers.
+    /// Whether it is C's `main`, and looks at its command line. In plain IL that name may also take two numbers.
     pub fn has_argv(&self, function: u32) -> bool {
         let (ir, classes) = (&self.program.function(function).ir, [Class::Word, Class::Long, Class::Long]);
-        let is_c = || {
-            self.program.signature(ir).is_some()
-                || self.uses.of(&self.program, function).parameters[1].first_access.is_some()
+        let mentions = |slot: &str| {
+            let is_slot = |operand: &&Operand| matches!(operand, Operand::Temp(own) if &*ir.temporaries[own.0 as usize].name == slot);
+            ir.blocks.iter().flat_map(operands).filter(is_slot).count()
+        };
+        // The first mention of a parameter's slot only fills it.
+        let is_c = || match self.program.signature(ir) {
+            Some((signature, _)) => signature.parameters.iter().any(|own| mentions(&own.slot) > 1),
+            None => self.uses.of(&self.program, function).parameters[1].first_access.is_some(),
         };
         &*ir.name == "main" && (2..=3).any(|count| self.has_classes(function, &classes[..count])) && is_c()
     }

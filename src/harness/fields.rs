@@ -87,6 +87,7 @@ impl<'a> Guesser<'a> {
         }
         self.group(&all, false, 0);
         self.layout.fields.retain(|field| Some(field.at.offset as usize / 8) != output);
+        self.layout.fields.retain(|field| found.allocates || !matches!(field.rule, Rule::Size));
         self.layout
     }
 
@@ -174,7 +175,7 @@ impl<'a> Guesser<'a> {
                         &format!("is at most `{}`", items[count].name),
                     )
                 }
-                _ if !are_members && item.at.bytes > 1 && names::measure(item.name).is_some() => {
+                _ if !are_members && item.at.bytes > 1 && names::is_size(item.name) => {
                     self.add(item.name, item.at, Rule::Size, "")
                 }
                 _ => {}

@@ -43,7 +43,7 @@ pub enum Rule {
     /// It has no bit but these.
     Flags(u64),
     AtMost(Cell),
-    /// It is a size of some kind, and belongs to no buffer.
+    /// It may be the size of what the function allocates, and belongs to no buffer.
     Size,
     Pointer(Target),
     /// A struct that is passed by value, and so by its address.

@@ -97,6 +97,11 @@ pub fn is_earlier_length(name: &str) -> bool {
     measure(name).is_some_and(|(_, rest)| ["last", "prev", "previous"].contains(&&*rest))
 }
 
+/// A bare `number` is as likely to be a value.
+pub fn is_size(name: &str) -> bool {
+    measure(name).is_some() && !matches!(name, "number" | "num")
+}
+
 pub fn is_capacity(name: &str) -> bool {
     has(name, &CAPACITIES)
 }

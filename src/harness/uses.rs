@@ -217,7 +217,7 @@ fn library_use(name: &str, count: usize) -> FunctionUse {
             is_freed: position == 0 && name == "free",
             is_scanned: !is_written && SCANNERS.contains(&name),
             is_tested_for_null: false,
-            counter: None,
+            counter: (is_block && position < 2).then_some((2, 1)),
         }
     };
     FunctionUse { parameters: (0..count).map(parameter).collect(), allocates: ALLOCATORS.contains(&name) }

@@ -36,9 +36,9 @@ pub use inputs::{
 };
 pub use model::{FunctionModel, Models, Returned};
 pub use output::{Console, Printed, Stream};
-pub use sequence::{Called, Held, Operand, Purpose, Sequence, Step};
+pub use sequence::{Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
     Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
 };
-pub use state::{Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
+pub use state::{Called, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
 pub use strings::Text;

@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 use triomphe::Arc;
 
 use super::inputs::Pointee;
-use super::sequence::{Called, Sequence};
+use super::sequence::Sequence;
 use super::{Ending, Image, Input, Printed};
+use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
 use crate::solver::{Extension, PathCondition};
@@ -87,6 +88,16 @@ impl World {
     pub fn input_at(&self, object: ObjectId) -> Option<(&Input, &Pointee)> {
         self.inputs.iter().find_map(|input| Some(input).zip(input.pointee().filter(|own| own.object == object)))
     }
+}
+
+/// One call of a function that is an input.
+pub struct Called {
+    pub callback: ObjectId,
+    /// The class of each; `None` for an aggregate.
+    pub arguments: Vec<Option<Class>>,
+    /// The position of each argument that it stored through, and the name of the input stored.
+    pub stores: Vec<(usize, String)>,
+    pub result: Option<(AbiType, Value)>,
 }
 
 pub struct Finished {

@@ -46,6 +46,8 @@ pub struct Prepared {
     /// Each function as it is lowered when no local is shown.
     pub code: OnceLock<Arc<[OnceLock<Code>]>>,
     pub steering_fields: OnceLock<Arc<OnceLock<FxHashSet<MemoryField>>>>,
+    /// The symbols in sections such as `.init_array`.
+    tables: OnceLock<Vec<usize>>,
 }
 
 pub struct Symbol {
@@ -141,7 +143,9 @@ impl Program {
     /// The functions whose addresses are in sections such as `.init_array`, in order.
     pub fn listed_in(&self, unit: usize, section: &str) -> Vec<u32> {
         let mut listed = Vec::new();
-        for symbol in self.symbols.iter().filter(|symbol| symbol.unit == unit) {
+        let has_section = |&at: &usize| matches!(&self.symbols[at].definition, Definition::Data(data) if data.linkage.section.as_ref().is_some_and(|name| name.contains("_array")));
+        let tables = self.prepared.tables.get_or_init(|| (0..self.symbols.len()).filter(has_section).collect());
+        for symbol in tables.iter().map(|&at| &self.symbols[at]).filter(|symbol| symbol.unit == unit) {
             let Definition::Data(data) = &symbol.definition else { continue };
             let Some(suffix) = data.linkage.section.as_ref().and_then(|name| name.strip_prefix(section)) else {
                 continue;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Location;
-use super::baseline::fingerprint;
 use super::described::{Described, describe};
+use super::fingerprint::fingerprint;
 use super::readable::readable_inputs;
 use crate::ir::{BlockId, Jump};
 use crate::machine::{self, Bound, FaultKind, Image, Machine, SourceLine, Witness};

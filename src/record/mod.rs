@@ -6,6 +6,7 @@ mod combination;
 mod coverage;
 mod described;
 mod fault;
+mod fingerprint;
 mod location;
 mod path;
 mod readable;

@@ -156,6 +156,11 @@ impl Report {
         self.judge();
     }
 
+    /// What an earlier baseline had excused still counts as known.
+    pub(crate) fn into_baseline(self) -> Baseline {
+        Baseline([self.faults, self.known].concat())
+    }
+
     pub(crate) fn excuse(&mut self, baseline: &Baseline) {
         for fault in Vec::from_iter(self.faults.extract_if(.., |fault| baseline.holds(fault))) {
             self.add_gap(Gap::at(Some(fault.location.clone()), &Reason::Baseline(fault.kind)));

@@ -22,6 +22,8 @@ layers!(Cache "cache", Enumeration "enumeration", Ranges "ranges", Cores "cores"
 #[derive(Debug, Clone, Default)]
 pub struct Statistics {
     pub layers: [(u64, Duration); Layer::ALL.len()],
+    /// Grows with the size of the queries, by about one for the time of a symbolic instruction.
+    pub work: u64,
 }
 
 impl Statistics {

@@ -23,6 +23,8 @@ pub struct Limits {
     pub cross_check: bool,
     /// Leaves out the layers whose effort only the clock bounds.
     pub hurried: bool,
+    /// Past so much of [`Statistics::work`](super::Statistics::work), no new condition is searched.
+    pub max_work: Option<u64>,
 }
 
 impl Limits {

@@ -38,6 +38,9 @@ pub enum Effort {
     Full,
 }
 
+/// A layer that makes no circuit looks at so many nodes for one unit of work.
+const NODES_PER_WORK: u64 = 8;
+
 pub struct Search {
     pub limits: Limits,
     pub statistics: Statistics,
@@ -105,7 +108,8 @@ impl Search {
                 || self.cores.get(&extra).is_some_and(|cores| cores.iter().any(|core| covered(core))));
         self.statistics.record(Layer::Cores, ruled_out, started);
         let cached = ruled_out.then_some(Answer { layer: Layer::Cores, model: None });
-        cached.or_else(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))
+        let has_work = self.limits.max_work.is_none_or(|most| self.statistics.work <= most);
+        cached.or_else(|| has_work.then(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))?)
     }
 
     /// A model of the group that depends on its constraints alone.
@@ -140,6 +144,8 @@ impl Search {
             let found = self.ask(layer, budget, &mut query).filter(|_| query.timer.spend(0).is_some());
             let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
             self.statistics.record(layer, found.is_some(), started);
+            self.statistics.work +=
+                query.tape.steps.len() as u64 * if layer == Sat { 2 * NODES_PER_WORK } else { 1 } / NODES_PER_WORK;
             match found {
                 None => continue,
                 Some(Found::Contradiction) => {}

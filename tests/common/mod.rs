@@ -3,6 +3,8 @@
 // Each test crate uses its own part of this.
 #![allow(dead_code)]
 
+pub mod c;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;

@@ -101,7 +101,12 @@ impl<'a> Machine<'a> {
             let result = returns
                 .cloned()
                 .map(|abi| (abi, if let CallResult::Scalar(value) = result { *value } else { Value::ZERO }));
-            self.state.world_mut().callbacks.push(Called { callback, arguments: arguments.to_vec(), stores, result });
+            self.state.world_mut().callbacks.push(Called {
+                callback,
+                arguments: arguments.iter().map(|own| own.aggregate.is_none().then_some(own.class)).collect(),
+                stores,
+                result,
+            });
         }
     }
 

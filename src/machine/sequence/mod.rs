@@ -8,4 +8,4 @@ mod choose;
 mod finish;
 mod record;
 
-pub use record::{Called, Held, Operand, Purpose, Sequence, Step};
+pub use record::{Held, Operand, Purpose, Sequence, Step};

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use crate::harness::{Product, Subject};
-use crate::ir::AbiType;
-use crate::machine::Passed;
-use crate::memory::{Content, Memory, ObjectId, Value};
+use crate::memory::{Content, Memory, Value};
 
 #[derive(Clone, Default)]
 pub struct Sequence {
@@ -93,15 +91,6 @@ pub(super) enum Task {
     Call(Step),
     /// Any number of calls that change a held object.
     Change(usize),
-}
-
-/// One call of a function that is an input.
-pub struct Called {
-    pub callback: ObjectId,
-    pub arguments: Vec<Passed>,
-    /// The position of each argument that it stored through, and the name of the input stored.
-    pub stores: Vec<(usize, String)>,
-    pub result: Option<(AbiType, Value)>,
 }
 
 impl Step {

@@ -53,14 +53,12 @@ fn replaying(machine: &Machine, start: &State, witness: &Witness, id: ObjectId, 
         .map_or((&[][..], None), |first| (&first.arguments[..], first.result.as_ref().map(|(abi, _)| abi)));
     let has_pointers =
         calls.iter().flat_map(|called| &called.stores).any(|(_, input)| !witness.fields(input).is_empty());
-    if has_pointers
-        || passed.iter().any(|own| own.aggregate.is_some())
-        || matches!(returns, Some(AbiType::Aggregate(_)))
-    {
+    if has_pointers || passed.contains(&None) || matches!(returns, Some(AbiType::Aggregate(_))) {
         return Err("needs a callback that passes a struct or stores a pointer".into());
     }
-    let parameters =
-        Vec::from_iter((1..).zip(passed).map(|(number, own)| format!("UNUSED {} arg{number}", scalar(own.class))));
+    let parameters = Vec::from_iter(
+        (1..).zip(passed.iter().flatten()).map(|(number, &class)| format!("UNUSED {} arg{number}", scalar(class))),
+    );
     let mut lines = vec!["static int calls;".to_owned(), String::new(), "switch (++calls) {".into()];
     for (number, Called { stores, result, .. }) in (1..).zip(calls) {
         let mut objects = Objects::new(machine, start, BTreeMap::new());

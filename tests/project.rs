@@ -1,0 +1,141 @@
+//! `qsym.toml`, baselines and the HTML page. Most of these use IL, and so need no compiler.
+
+mod common;
+
+use std::fs;
+
+use common::Run;
+use common::c::{files, findings, run_in};
+use tempfile::TempDir;
+
+const PROGRAM: &str = "export function w $half(w %n) {\n@start\n\t%r =w div %n, 2\n\tret %r\n}
+export function w $share(w %n) {\n@start\n\t%r =w udiv 9, %n\n\tret %r\n}
+export function w $again(w %n) {\n@start\n\t%r =w call $share(w %n)\n\tret %r\n}\n";
+const SOURCES: &str = "sources = [\"a.qbe\"]\n";
+
+fn project(settings: &str) -> TempDir {
+    files(&[("a.qbe", PROGRAM), ("qsym.toml", &format!("{SOURCES}{settings}"))])
+}
+
+fn qsym(directory: &TempDir, line: &str) -> Run {
+    run_in(directory.path(), &Vec::from_iter(line.split(' ')), &[])
+}
+
+fn rows(run: &Run) -> Vec<String> {
+    let rows = run.records().into_iter().filter(|record| record["type"] == "function");
+    rows.map(|row| format!("{} {}", row["function"].as_str().unwrap(), row["verdict"].as_str().unwrap())).collect()
+}
+
+#[test]
+fn a_fault_is_reported_once_however_many_entries_reach_it() {
+    let run = qsym(&project(""), "check --format json");
+    assert_eq!(rows(&run), ["half verified", "share refuted", "again refuted"]);
+    assert_eq!(run.findings(), ["division-by-zero"]);
+}
+
+#[test]
+fn a_flag_wins_over_a_functions_key_and_that_over_a_general_one() {
+    let directory =
+        project("skip = [\"half\"]\nallow = [\"division-by-zero\"]\n[function.share]\ndeny = \"division-by-zero\"\n");
+    assert_eq!(rows(&qsym(&directory, "check --format json")), ["share refuted", "again verified"]);
+    assert_eq!(qsym(&directory, "check --allow division-by-zero").status, Some(0));
+    let declared = project("entries = [\"share\"]\nmax-time = 30\n[function.share]\narg = [\"n=1..9\"]\n");
+    assert_eq!(rows(&qsym(&declared, "check --format json")), ["share verified"]);
+}
+
+#[test]
+fn a_project_is_read_from_elsewhere_and_as_windows_saves_it() {
+    let directory =
+        files(&[("lib/a.qbe", PROGRAM), ("lib/qsym.toml", "\u{feff}sources = [\"a.qbe\"]\r\nentries = [\"half\"]")]);
+    assert_eq!(rows(&qsym(&directory, "check lib/qsym.toml --format json")), ["half verified"]);
+    assert!(qsym(&directory, "check").stderr.contains("qsym init"));
+}
+
+#[test]
+fn a_wrong_key_or_value_is_refused_with_its_line() {
+    for (settings, place, cause) in [
+        ("\nmax-tim = 3", "3:1", "did you mean `max-time`"),
+        ("max-time = \"soon\"", "2:12", "cannot have this value"),
+        ("allow = [\"leek\"]", "2:9", "leak"),
+        ("malloc-may-fail = 1", "2:19", "true or false"),
+        ("length = [1, 2]", "2:10", "cannot have this value"),
+        ("entries = \"half\"", "2:11", "a list of strings"),
+        ("entries = [\"halv\"]", "2:12", "did you mean `half`"),
+        ("cc = \"gcc\"", "2:6", "clang"),
+        ("arg = [\"n=1\"]", "2:1", "no key `arg`"),
+        ("[function.half]\nsources = []", "3:1", "no key `sources`"),
+        ("[function.half]\narg = [\"m=1\"]", "2:11", "no parameter `m`"),
+        ("function = 3", "2:12", "a table"),
+        ("depth = ", "2:9", "error"),
+        ("sources = []", "2:1", "duplicate"),
+    ] {
+        let run = qsym(&project(settings), "check");
+        assert_eq!(run.status, Some(2), "{settings}");
+        assert!(
+            run.stderr.contains(&format!("qsym.toml:{place}")) && run.stderr.contains(cause),
+            "{settings}: {}",
+            run.stderr
+        );
+    }
+}
+
+#[test]
+fn init_writes_a_project_that_works_and_replaces_none() {
+    let directory = files(&[("odd \"name\".qbe", PROGRAM)]);
+    assert_eq!(qsym(&directory, "init").status, Some(2));
+    assert_eq!(run_in(directory.path(), &["init", "odd \"name\".qbe"], &[]).status, Some(0));
+    assert_eq!(qsym(&directory, "check --format json").findings(), ["division-by-zero"]);
+
+    let directory = files(&[("src/a.c", ""), ("src/test_a.c", "")]);
+    assert_eq!(qsym(&directory, "init").status, Some(0));
+    let written = fs::read_to_string(directory.path().join("qsym.toml")).unwrap();
+    assert!(written.contains("sources = [\n    \"src/a.c\",\n]"), "{written}");
+    assert_eq!(qsym(&directory, "init src/test_a.c").status, Some(2));
+    assert_eq!(fs::read_to_string(directory.path().join("qsym.toml")).unwrap(), written);
+}
+
+#[test]
+fn a_baseline_excuses_old_faults_though_lines_move_and_no_new_ones() {
+    needs_clang!();
+    let source = |before: &str, more: &str| {
+        format!("{before}unsigned f(unsigned a, unsigned b) {{\n{before}a = 9 / a;\n{more}\nreturn a; }}")
+    };
+    let directory = files(&[("a.c", &source("", ""))]);
+    let save = |name: &str, text: &str| fs::write(directory.path().join(name), text).unwrap();
+    save("old.json", &qsym(&directory, "check a.c f --format json").stdout);
+    save("a.c", &source("\r\n\r\n  ", ""));
+    assert_eq!(findings(&directory, "a.c f --baseline old.json"), ["baseline"]);
+    assert_eq!(qsym(&directory, "check a.c f --baseline old.json").stdout, "");
+
+    save("next.json", &qsym(&directory, "check --all a.c --baseline old.json --format json").stdout);
+    for more in ["a = 9 / b;", "a = 9 / a;"] {
+        save("a.c", &source("\n", more));
+        assert_eq!(findings(&directory, "a.c f --baseline next.json"), ["division-by-zero", "baseline"], "{more}");
+    }
+    save("cut.json", "{\"type\":\"path\"}");
+    assert!(qsym(&directory, "check a.c f --baseline cut.json").stderr.contains("does not end in a summary"));
+}
+
+#[test]
+fn a_report_with_no_fingerprints_is_a_baseline_too() {
+    let directory = project("baseline = \"old.json\"");
+    let mut summary = qsym(&directory, "check a.qbe share --format json").summary();
+    summary["faults"][0].as_object_mut().unwrap().remove("fingerprint").unwrap();
+    fs::write(directory.path().join("old.json"), summary.to_string()).unwrap();
+    assert_eq!(qsym(&directory, "check --format json").findings(), ["baseline"]);
+}
+
+#[test]
+fn the_page_colours_lines_and_keeps_markup_as_text() {
+    needs_clang!();
+    let source = "/* </table><script>alert(1)</script> */\nint f(const char *s, unsigned by) {\nif (by % 2 > 1)\nreturn 7;\n\
+        if (s[0] == '<' && s[1] == 'b' && s[2] == '>')\nreturn 9 / by;\nreturn 0; }\n\
+        int missing(void);\nint g(void) {\nif (missing())\nreturn 1;\nreturn 2; }\n";
+    let page = qsym(&files(&[("<i>.c", source)]), "check --all <i>.c --format html").stdout;
+    assert!(["<script", "<b>", "<i>"].iter().all(|markup| !page.contains(markup)), "{page}");
+    assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("s = &quot;&lt;b&gt;"), "{page}");
+    for (line, class) in [(3, "covered"), (4, "dead"), (6, "covered fault"), (11, "not-reached")] {
+        assert!(page.contains(&format!("id=\"file0-{line}\" class=\"{class}\"")), "{line}: {page}");
+    }
+    assert!(page.contains("is true in <code>f</code><td><a href=\"#file0-5\">"), "{page}");
+}
