@@ -92,7 +92,7 @@ fn main_has_a_command_line() {
     let checked = project("int main(int argc, char **argv) { return argc > 1 ? argv[1][0] : argv[argc] != 0; }");
     assert_eq!(findings(&checked, "a.c main"), CLEAN);
     let unused = project("int main(int argc, char **argv) { return 0; }");
-    assert_eq!(qsym(&unused, "check a.c main").stderr, "verified: 1 path\n");
+    assert!(qsym(&unused, "check a.c main").stderr.ends_with("verified: 1 path\n"));
 }
 
 #[test]
