@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::frontend::{CompilerFlags, add_files};
+use crate::ir;
 use crate::program::{Library, Program};
+use crate::source::description::Role;
 use crate::source::{Diagnostic, FileId, Sources};
 
 const MOST_SUGGESTIONS: usize = 5;
@@ -29,7 +31,12 @@ pub fn link(sources: Sources, units: &[Vec<FileId>]) -> Result<Arc<Program>, Err
 /// An exported function wins over private ones of the same name.
 pub fn find_function(program: &Program, unit: usize, name: &str) -> Result<u32, Error> {
     let name = name.strip_prefix('$').unwrap_or(name);
-    let named: Vec<_> = program.own_functions(unit).filter(|(_, function)| &*function.ir.name == name).collect();
+    // Within the module that was named, a function needs no qualifier.
+    let is_named = |function: &ir::Function| {
+        &*function.name == name
+            || program.role(function) == Role::Root && function.name.rsplit("::").next() == Some(name)
+    };
+    let named: Vec<_> = program.own_functions(unit).filter(|(_, function)| is_named(&function.ir)).collect();
     let diagnostic = match (named.iter().find(|(_, function)| function.ir.linkage.export), &named[..]) {
         (Some(&(number, _)), _) | (None, &[(number, _)]) => return Ok(number),
         (None, [(_, first), (_, second), ..]) => Diagnostic::new(format!("several files have a private `{name}`"))

@@ -1,17 +1,20 @@
 //! Checks each `--arg` against the function's parameters.
 
 use crate::error::Error;
+use crate::harness::positions;
 use crate::ir::{AbiType, Class, Function};
 use crate::load::nearest;
 use crate::machine::{Binding, Shape};
+use crate::program::Program;
 use crate::source::Diagnostic;
+use crate::source::description::Form;
 use crate::syntax::{Expression, Operator, parse_shape};
 
 const LONGEST_STRING: u64 = 1 << 24;
 const FORMS: &str = "the forms are n=5, n=0..64, s=str:8, s='\"text\"', p=buf:64, p=buf:n and a=b+1";
 
-pub fn resolve(function: &Function, texts: &[String]) -> Result<Vec<Binding>, Error> {
-    let bindings: Vec<Binding> = texts.iter().map(|text| parse(function, text)).collect::<Result<_, _>>()?;
+pub fn resolve(program: &Program, function: &Function, texts: &[String]) -> Result<Vec<Binding>, Error> {
+    let bindings: Vec<Binding> = texts.iter().map(|text| parse(program, function, text)).collect::<Result<_, _>>()?;
     let is_dependent = |position: usize| {
         let last = bindings.iter().rfind(|binding| binding.parameter == position);
         last.is_some_and(|binding| binding.shape.names().next().is_some())
@@ -26,7 +29,7 @@ fn refuse(text: &str, why: &str) -> Error {
     Error::new(format!("`--arg {text}` does not fit: {why}"))
 }
 
-fn parse(function: &Function, text: &str) -> Result<Binding, Error> {
+fn parse(program: &Program, function: &Function, text: &str) -> Result<Binding, Error> {
     let (name, value) =
         text.split_once('=').ok_or_else(|| Error::with_help(format!("`--arg {text}` has no `=`"), FORMS))?;
     let parameter = find_parameter(function, name.trim())?;
@@ -35,7 +38,9 @@ fn parse(function: &Function, text: &str) -> Result<Binding, Error> {
         Error::with_help(format!("`--arg {text}` cannot be read from column {column}"), FORMS)
     })?;
     let shape = shape.resolve(|name| find_parameter(function, name))?;
-    match misfit(function, &function.parameters[parameter].0, &shape) {
+    match slice_misfit(program, function, parameter, &shape)
+        .unwrap_or_else(|| misfit(function, &function.parameters[parameter].0, &shape))
+    {
         Some(why) => Err(refuse(text, why)),
         None => Ok(Binding { parameter, shape, text: text.into() }),
     }
@@ -51,6 +56,27 @@ fn find_parameter(function: &Function, name: &str) -> Result<usize, Error> {
         let title = format!("`{}` has no parameter `{name}`", function.name);
         let advice = Diagnostic::new(title).help(nearest(plain, &names, "parameters"));
         advice.note("a parameter may also be given by its position, from 1").into()
+    })
+}
+
+/// `None` if the parameter is no slice.
+fn slice_misfit(
+    program: &Program,
+    function: &Function,
+    position: usize,
+    shape: &Shape<usize>,
+) -> Option<Option<&'static str>> {
+    let (signature, description) = program.signature(function)?;
+    let own = signature.parameters.iter().find(|own| positions(function, own) == [position])?;
+    let Form::Slice { element, is_text } = description.underlying(own.of)?.form else { return None };
+    Some(match shape {
+        Shape::Text(bytes) if is_text && str::from_utf8(bytes).is_err() => Some("the text is not UTF-8"),
+        Shape::Text(_) if description.underlying(element)?.size != 1 => Some("the elements are not bytes"),
+        Shape::Text(_) | Shape::String(..=LONGEST_STRING) => None,
+        Shape::Buffer(count) if constant(count).is_some_and(|count| (0..=LONGEST_STRING.into()).contains(&count)) => {
+            None
+        }
+        _ => Some("a slice takes str:N, buf:N or a text, with a number N of at most 16777216"),
     })
 }
 

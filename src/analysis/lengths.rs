@@ -42,7 +42,8 @@ pub fn look(stages: &mut Stages, found: &mut Explored) {
         let trial = stages.try_out(InputRules { changes, ..rules.clone() }, plan, &watchdog);
         stages.adopt(&trial.found, found);
     }
-    let shorter = (1..=MOST_SHORTER_BY).filter(|_| may_shorten(&rules));
+    let has_slices = image.program.sources.description(image.entry().span.file).module.is_some();
+    let shorter = (1..=MOST_SHORTER_BY).filter(|_| may_shorten(&rules) && !has_slices);
     let shorter = shorter.map(|shorter_by| (InputRules { shorter_by, ..rules.clone() }, None));
     let longer = LENGTHS.into_iter().filter(|_| was_cut).map(|max_length| {
         let rules = InputRules { max_length, ..rules.clone() };

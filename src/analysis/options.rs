@@ -108,7 +108,7 @@ impl Options {
     /// Settings that record nothing.
     pub(crate) fn settings(&self, program: &Arc<Program>, entry: u32) -> Result<Settings, Error> {
         let inputs = InputRules {
-            bindings: binding::resolve(&program.function(entry).ir, &self.args)?,
+            bindings: binding::resolve(program, &program.function(entry).ir, &self.args)?,
             command_line: self.command_line()?,
             symbolic_stdin: self.sym_stdin,
             max_depth: self.depth.unwrap_or(DEPTH),

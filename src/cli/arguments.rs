@@ -56,7 +56,7 @@ pub enum Locals {
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
-#[command(next_help_heading = "C files")]
+#[command(next_help_heading = "C and Hare")]
 pub struct Compiler {
     /// Look for headers in DIR
     #[arg(short = 'I', value_name = "DIR")]
@@ -76,11 +76,25 @@ pub struct Compiler {
     /// The compiler (default: QSYM_CC, else cproc if it is installed, else clang)
     #[arg(long, value_name = "NAME")]
     pub cc: Option<CCompiler>,
+    /// Set or clear Hare's build tags, as in +debug-libc
+    #[arg(short = 'T', long, value_name = "TAGS", allow_hyphen_values = true, value_parser = parse_tags)]
+    pub tags: Vec<String>,
+    #[arg(skip)]
+    pub with_tests: bool,
+}
+
+pub fn parse_tags(text: &str) -> Result<String, &'static str> {
+    if text.starts_with(['+', '-']) { Ok(text.into()) } else { Err("each tag starts with + or -") }
 }
 
 impl Compiler {
     pub fn flags(&self) -> CompilerFlags {
-        CompilerFlags { compiler: self.cc, words: self.standard_words().chain(self.cflag.iter().cloned()).collect() }
+        CompilerFlags {
+            tags: self.tags.clone(),
+            tests: self.with_tests,
+            compiler: self.cc,
+            words: self.standard_words().chain(self.cflag.iter().cloned()).collect(),
+        }
     }
 
     /// The project's flags come first, so that the command's own win.
@@ -92,6 +106,8 @@ impl Compiler {
             include: [project.include, self.include].concat(),
             cflag: [project.cflag, self.cflag].concat(),
             cc: self.cc.or(project.cc),
+            tags: [project.tags, self.tags].concat(),
+            with_tests: self.with_tests,
         }
     }
 
@@ -106,7 +122,11 @@ impl Compiler {
     /// As they would be typed.
     fn words(&self) -> impl Iterator<Item = String> {
         let compiler = self.cc.iter().map(|name| format!("--cc={name:?}").to_lowercase());
-        self.standard_words().chain(self.cflag.iter().map(|flag| format!("--cflag={flag}"))).chain(compiler)
+        self.standard_words()
+            .chain(self.cflag.iter().map(|flag| format!("--cflag={flag}")))
+            .chain(compiler)
+            .chain(self.tags.iter().map(|tags| format!("--tags={tags}")))
+            .chain(self.with_tests.then(|| "--tests".into()))
     }
 }
 
@@ -125,6 +145,13 @@ impl Common {
     /// Loads `FILE... FUNCTION`. A fuzzer's entry need not be named.
     pub fn load_function(&self, words: &[PathBuf]) -> Result<(Arc<Program>, u32), Error> {
         let (function, files) = words.split_last().expect("clap requires a word");
+        // `a::b::f` alone also names its module.
+        let module = function
+            .to_str()
+            .and_then(|name| name.rsplit_once("::"))
+            .filter(|_| files.is_empty())
+            .map(|(module, _)| [module.into()]);
+        let files = module.as_ref().map_or(files, |module| module);
         let is_file_name = function.extension().is_some() && function.is_file();
         let missing = || Error::with_help("a function must be named after the files", "as in `qsym input.qbe main`");
         let load = |files: &[PathBuf], name: &str| {

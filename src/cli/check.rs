@@ -10,6 +10,8 @@ use super::terminal::Terminal;
 use crate::analysis::{self, Entry, Options};
 use crate::error::Error;
 use crate::load;
+use crate::machine::FaultKind;
+use crate::source::description::TEST_SUFFIX;
 
 /// The flags that speak of one function.
 const FOR_ONE: [&str; 8] = ["args", "inputs", "shard", "reach", "seed", "tree", "trace", "explain"];
@@ -23,6 +25,9 @@ pub struct Arguments {
     /// Check every exported function, within one budget of time
     #[arg(long, conflicts_with_all = FOR_ONE)]
     all: bool,
+    /// Run each of Hare's @test functions under the checks; written --tests
+    #[arg(long, conflicts_with = "all")]
+    run_tests: bool,
     /// Keep all paths apart, as a listing does
     #[arg(long, help_heading = "Search")]
     no_merge: bool,
@@ -33,10 +38,14 @@ pub struct Arguments {
 }
 
 pub fn check(
-    Arguments { words, all, no_merge, mut common, mut outputs }: Arguments,
+    Arguments { words, all, run_tests, no_merge, mut common, mut outputs }: Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
     terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif, Format::Html])?;
+    common.compiler.with_tests = run_tests;
+    // Like a program that is run, a test need not free what it has.
+    common.options.allow.extend(run_tests.then_some(FaultKind::Leak));
+    let all = all || run_tests && !words.last().is_some_and(|word| word.to_string_lossy().ends_with(TEST_SUFFIX));
     let project = match &words[..] {
         [] => Some(Project::read(Path::new(PROJECT_FILE))?),
         [file] if file.extension().is_some_and(|extension| extension == "toml") => Some(Project::read(file)?),
@@ -65,7 +74,7 @@ fn check_project(
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
     let program = load::load(&[&project.sources], &common.compiler.flags())?;
-    let (functions, skipped) = project.functions(&program)?;
+    let (functions, skipped) = project.functions(&program, common.compiler.with_tests)?;
     let general = Common { options: refine(&project.options, common.options.clone()), ..common.clone() };
     let (mut printer, options) = outputs.open(&general, &project.sources, &program, false, terminal)?;
     let entry = |Entry { function, options: own }| {

@@ -18,6 +18,7 @@ Examples:
   qsym input.qbe main                        List every path, with its locals and a model
   qsym check parser.c parse --arg 1=str:6    Look for bugs on any string of up to 6 bytes
   qsym check --all library.c                 Check each exported function
+  qsym check --all encoding::hex             The same for a module of Hare
   qsym parser.c parse -q --emit-tests out    Write unit tests that cover every branch
   qsym maze.c play --reach win               Find inputs that get to a function or block
   qsym equiv old.qbe new.qbe                 Prove that a rewrite changed nothing
@@ -29,7 +30,8 @@ Exit status:
 /// A symbolic executor for the QBE intermediate language.
 ///
 /// With no command, lists every feasible path of FUNCTION. A FILE holds IL, C (.c or .i) or clang's
-/// text (.ll), or is a compile_commands.json; `-` is standard input.
+/// text (.ll), or is a compile_commands.json; `-` is standard input. Hare is a .ha file, a module's
+/// folder or its name.
 #[derive(Parser)]
 #[command(name = "qsym", after_help = EXAMPLES, max_term_width = 120)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
@@ -63,7 +65,7 @@ pub enum Command {
     Combine(combine::Arguments),
     /// Parse and type-check, as qbe would
     Validate {
-        /// IL or C
+        /// IL, C or Hare
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         #[command(flatten)]
@@ -73,7 +75,7 @@ pub enum Command {
     },
     /// Print the IL that source files become
     Translate {
-        /// C, LLVM's text, or compile_commands.json
+        /// C, Hare, LLVM's text, or compile_commands.json
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         #[command(flatten)]
@@ -126,13 +128,20 @@ pub fn main() -> u8 {
     terminal.close(status)
 }
 
-/// The command line, with a second dash for the two flags that C compilers spell with one.
+/// The command line, with a second dash for the two flags that C compilers spell with one. `--tests`
+/// picks paths if its value follows, and otherwise runs Hare's tests.
 fn words() -> Vec<OsString> {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     for at in 1..words.iter().position(|word| word == "--").unwrap_or(words.len()) {
         if (words[at] == "-include" || words[at].as_encoded_bytes().starts_with(b"-std=")) && words[at - 1] != "--cflag"
         {
             words[at] = [OsStr::new("-"), &words[at]].into_iter().collect();
+        }
+        if words[at] == "--tests"
+            && words[1] == "check"
+            && !words.get(at + 1).is_some_and(|next| next == "cover" || next == "all")
+        {
+            words[at] = "--run-tests".into();
         }
     }
     words

@@ -36,6 +36,10 @@ fn find_sources() -> Vec<PathBuf> {
     if let Some(database) = DATABASES.iter().map(PathBuf::from).find(|path| path.is_file()) {
         return vec![database];
     }
+    let is_hare = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|own| own == "ha");
+    if Path::new(".").read_dir().into_iter().flatten().flatten().any(is_hare) {
+        return vec![".".into()];
+    }
     let list = |folder: &'static str| {
         Path::new(".")
             .join(folder)
@@ -58,13 +62,13 @@ pub fn init(files: Vec<PathBuf>, terminal: &mut Terminal) -> Result<u8, Error> {
     let sources = if files.is_empty() { find_sources() } else { files };
     if sources.is_empty() {
         return Err(Error::with_help(
-            "found no compile_commands.json, and no C file here, in src or in lib",
+            "found no compile_commands.json, no Hare here, and no C here, in src or in lib",
             "name the files, as in `qsym init parser.c`",
         ));
     }
     // A string of JSON is one of TOML too.
     let line = |path: &PathBuf| match serde_json::to_string(path) {
-        Ok(quoted) if path.is_file() => Ok(format!("    {quoted},\n")),
+        Ok(quoted) if path.exists() => Ok(format!("    {quoted},\n")),
         _ => Err(Error::new(format!("{} is not a file whose name is UTF-8", path.display()))),
     };
     let listed: String = sources.iter().map(line).collect::<Result<_, _>>()?;

@@ -9,17 +9,19 @@ use clap::{Args, Command, FromArgMatches, ValueEnum};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::arguments::Compiler;
+use super::arguments::{Compiler, parse_tags};
 use crate::analysis::{Entry, Options};
 use crate::error::Error;
 use crate::frontend::{self, CCompiler};
+use crate::ir::Function;
 use crate::load::{find_function, nearest};
 use crate::program::Program;
+use crate::source::description::{Role, TEST_SUFFIX};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 
 pub const PROJECT_FILE: &str = "qsym.toml";
-const PROJECT_KEYS: [&str; 10] =
-    ["sources", "entries", "skip", "baseline", "include", "define", "std", "cflags", "cc", "function"];
+const PROJECT_KEYS: [&str; 11] =
+    ["sources", "entries", "skip", "baseline", "include", "define", "std", "cflags", "cc", "tags", "function"];
 /// These flags are for one run by hand.
 const NO_KEYS: [&str; 4] = ["inputs", "shard", "z3-only", "cross-check"];
 
@@ -155,6 +157,12 @@ impl Project {
                 "include" => self.compiler.includes = plain()?.iter().map(|own| folder.join(own)).collect(),
                 "define" => self.compiler.defines = plain()?,
                 "cflags" => self.compiler.cflag = plain()?,
+                "tags" => {
+                    self.compiler.tags = vec![
+                        parse_tags(&string(name, value)?)
+                            .map_err(|_| misfit(name, value, "tags such as \"+debug-libc\""))?,
+                    ]
+                }
                 "std" => self.compiler.std = Some(string(name, value)?),
                 "cc" => {
                     self.compiler.cc = Some(
@@ -178,22 +186,29 @@ impl Project {
     }
 
     /// The functions to check, each with its own options, and those that are never to be called.
-    pub fn functions(&self, program: &Arc<Program>) -> Result<(Vec<Entry>, Vec<u32>), Error> {
+    pub fn functions(&self, program: &Arc<Program>, are_tests: bool) -> Result<(Vec<Entry>, Vec<u32>), Error> {
         let blame = |name: &Spanned<String>, error: Error| {
             error.followed_by(Error::quoting(&self.text, &at(name.span(), "the project asks for that here")))
         };
         let find =
             |name: &Spanned<String>| find_function(program, 0, name.get_ref()).map_err(|error| blame(name, error));
         let skipped: Vec<u32> = self.skip.iter().map(find).collect::<Result<_, _>>()?;
+        let is_row = |function: &Function| {
+            program.role(function) == Role::Root
+                && if are_tests { function.name.ends_with(TEST_SUFFIX) } else { function.linkage.export }
+        };
         let exported = || {
             Ok(program
                 .own_functions(0)
-                .filter(|(_, function)| function.ir.linkage.export)
+                .filter(|(_, function)| is_row(&function.ir))
                 .map(|(number, _)| number)
                 .collect())
         };
-        let entries: Vec<u32> =
-            self.entries.as_ref().map_or_else(exported, |names| names.iter().map(find).collect())?;
+        let entries: Vec<u32> = self
+            .entries
+            .as_ref()
+            .filter(|_| !are_tests)
+            .map_or_else(exported, |names| names.iter().map(find).collect())?;
         let mut entries = Vec::from_iter(
             entries
                 .into_iter()
@@ -209,6 +224,7 @@ impl Project {
                 .for_each(|entry| entry.options = options.clone());
         }
         match (entries.is_empty(), self.entries.is_some() || !skipped.is_empty()) {
+            (true, _) if are_tests => Err(Error::new("there is no `@test` function")),
             (true, false) => {
                 Err(Error::with_help("no function is exported", "name the one to check in place of --all"))
             }

@@ -26,6 +26,10 @@ pub struct CompilerFlags {
     pub compiler: Option<CCompiler>,
     /// As the compiler takes them.
     pub words: Vec<String>,
+    /// Hare's build tags, as in `+debug-libc`.
+    pub tags: Vec<String>,
+    /// Whether Hare's `@test` functions are compiled.
+    pub tests: bool,
 }
 
 /// A file to translate.

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::c::variable;
-use super::translation::Translation;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const EXTENSION: &str = "translation";
@@ -38,15 +39,15 @@ impl Entry {
         Some(Entry(directory.join(hex::encode(hash)).with_extension(EXTENSION)))
     }
 
-    /// The file holds a hash of the rest, the description on one line, and the IL.
-    pub fn load(&self) -> Option<Translation> {
+    /// The file holds a hash of the rest, a description on one line, and the IL.
+    pub fn load<T: DeserializeOwned>(&self) -> Option<(T, Vec<u8>)> {
         let bytes = fs::read(&self.0).ok()?;
         let (_, rest) = bytes.split_at_checked(32).filter(|(hash, rest)| **hash == Sha256::digest(rest)[..])?;
         let (description, il) = rest.split_at(rest.iter().position(|&byte| byte == b'\n')?);
-        Some(Translation { il: il[1..].into(), description: serde_json::from_slice(description).ok()? })
+        Some((serde_json::from_slice(description).ok()?, il[1..].into()))
     }
 
-    pub fn store(&self, Translation { il, description }: &Translation) {
+    pub fn store(&self, description: &impl Serialize, il: &[u8]) {
         let write = || -> std::io::Result<()> {
             let (directory, rest) =
                 (self.0.parent().unwrap_or(&self.0), [&serde_json::to_vec(description)?[..], b"\n", il].concat());

@@ -78,8 +78,8 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
         Some(identity + &text.replace(clang.headers.path().to_str()?, ""))
     };
     let entry = Entry::new(included);
-    if let Some(cached) = entry.as_ref().and_then(Entry::load) {
-        return Ok(cached);
+    if let Some((description, il)) = entry.as_ref().and_then(Entry::load) {
+        return Ok(Translation { il, description });
     }
     let preprocess = || match unit.path.extension().is_some_and(|own| own == "i") {
         true => read(&unit.path),
@@ -101,7 +101,7 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
     let called: FxHashSet<&str> = il.split('$').filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
     let is_called = |name: &str| called.contains(name);
     declarations::read(&String::from_utf8_lossy(&preprocessed?), &mut translation.description, suffix, is_called);
-    entry.inspect(|entry| entry.store(&translation));
+    entry.inspect(|entry| entry.store(&translation.description, &translation.il));
     Ok(translation)
 }
 

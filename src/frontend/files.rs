@@ -10,7 +10,7 @@ use md5::{Digest, Md5};
 
 use super::c::{CCompiler, CompilerFlags, Unit};
 use super::translation::{Translation, read};
-use super::{clang, cproc, database};
+use super::{clang, cproc, database, hare};
 use crate::error::Error;
 use crate::source::{FileId, MAX_FILE_BYTES, Sources};
 
@@ -41,7 +41,10 @@ pub fn translate(
     flags: &CompilerFlags,
     is_joined: bool,
 ) -> Result<Vec<(String, Translation)>, Error> {
-    let units = database::units(paths)?;
+    let (modules, others): (Vec<&PathBuf>, Vec<&PathBuf>) = paths.iter().partition(|path| hare::is_hare(path, flags));
+    let modules = Vec::from_iter(modules.into_iter().map(PathBuf::as_path));
+    let modules = if modules.is_empty() { Vec::new() } else { hare::translate(&modules, flags, is_joined)? };
+    let units = database::units(&Vec::from_iter(others.into_iter().cloned()))?;
     let (next, results) = (AtomicUsize::new(0), Vec::from_iter(units.iter().map(|_| OnceLock::new())));
     let work = || {
         while let at = next.fetch_add(1, Ordering::Relaxed)
@@ -58,7 +61,7 @@ pub fn translate(
         (1..cores.min(units.len())).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
         work();
     });
-    results.into_iter().filter_map(OnceLock::into_inner).collect()
+    results.into_iter().filter_map(OnceLock::into_inner).chain(modules.into_iter().map(Ok)).collect()
 }
 
 /// Adds the IL of each file, and the source files that reports may quote.

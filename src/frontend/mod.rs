@@ -7,11 +7,13 @@ mod cproc;
 mod database;
 mod declarations;
 mod files;
+mod hare;
 mod llvm;
 mod translation;
 
 pub use c::{CCompiler, CompilerFlags, HEADER};
 pub use files::{add_files, translate};
+pub use hare::{STAND_IN, STREAMS};
 #[cfg(fuzzing)]
 pub use translation::Translation;
 pub use translation::read;

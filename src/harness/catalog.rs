@@ -7,6 +7,7 @@ use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
 use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
 use super::uses::Uses;
+use super::values::Values;
 use crate::ir::{AbiType, Class, Operand};
 use crate::program::{Program, operands};
 use crate::source::FileId;
@@ -77,11 +78,25 @@ impl Harness {
         }
     }
 
+    fn values(&self, file: FileId) -> Option<Values<'_>> {
+        let description = self.program.sources.description(file);
+        description.module.as_ref().map(|_| Values {
+            file,
+            description,
+            library: self.library(),
+            layout: Layout::default(),
+            tags: Vec::new(),
+        })
+    }
+
     pub fn layout(&self, id: LayoutId) -> &Layout {
         match id {
             LayoutId::Argument => &self.argument,
             LayoutId::Type(TypeRef { file, id }) => {
-                self.types[file.0 as usize][id].get_or_init(|| self.guesser(file).element(id))
+                self.types[file.0 as usize][id].get_or_init(|| match self.values(file) {
+                    Some(values) => values.element(id),
+                    None => self.guesser(file).element(id),
+                })
             }
             LayoutId::Parameters(function) => self.functions[function as usize].0.get_or_init(|| {
                 let ir = &self.program.function(function).ir;
@@ -89,12 +104,15 @@ impl Harness {
                     _ if self.is_fuzzer_entry(function) => fuzzer_layout(),
                     Some((signature, _)) => {
                         let output = self.roles(function).output.as_ref().and_then(|(_, product)| product.position());
-                        self.guesser(ir.span.file).parameters(
-                            ir,
-                            signature,
-                            &self.uses.of(&self.program, function),
-                            output,
-                        )
+                        match self.values(ir.span.file) {
+                            Some(values) => values.parameters(ir, signature, output),
+                            None => self.guesser(ir.span.file).parameters(
+                                ir,
+                                signature,
+                                &self.uses.of(&self.program, function),
+                                output,
+                            ),
+                        }
                     }
                     None => Layout::default(),
                 }
@@ -131,7 +149,7 @@ impl Harness {
         &*self.program.function(function).ir.name == FUZZER_ENTRY && self.has_classes(function, &[Class::Long; 2])
     }
 
-    /// Whether it is C's `main`, and looks at its command line. In plain IL that name may also take two numbers.
+    /// Whether it is `main`, and looks at its command line. In plain IL that name may also take two numbers.
     pub fn has_argv(&self, function: u32) -> bool {
         let (ir, classes) = (&self.program.function(function).ir, [Class::Word, Class::Long, Class::Long]);
         let mentions = |slot: &str| {
@@ -143,6 +161,8 @@ impl Harness {
             Some((signature, _)) => signature.parameters.iter().any(|own| mentions(&own.slot) > 1),
             None => self.uses.of(&self.program, function).parameters[1].first_access.is_some(),
         };
-        &*ir.name == "main" && (2..=3).any(|count| self.has_classes(function, &classes[..count])) && is_c()
+        let asks =
+            self.program.sources.description(ir.span.file).module.as_ref().is_some_and(|own| own.reads_arguments);
+        &*ir.name == "main" && (asks || (2..=3).any(|count| self.has_classes(function, &classes[..count])) && is_c())
     }
 }

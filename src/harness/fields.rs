@@ -41,11 +41,17 @@ pub fn fuzzer_layout() -> Layout {
     let target = Target {
         element: None,
         is_writable_text: false,
+        is_utf8: false,
         extent: Extent::Counted { count, factor: None, unit: 1 },
         maintained: None,
     };
-    let field =
-        Field { name: "data".into(), at: data, rule: Rule::Pointer(target), guess: "`data` has `size` bytes".into() };
+    let field = Field {
+        name: "data".into(),
+        at: data,
+        rule: Rule::Pointer(target),
+        guess: "`data` has `size` bytes".into(),
+        tags: Vec::new(),
+    };
     Layout { size: 16, fields: vec![field], maintained: None }
 }
 
@@ -53,13 +59,20 @@ pub fn argument_layout() -> Layout {
     let target = Target {
         element: None,
         is_writable_text: false,
+        is_utf8: false,
         extent: Extent::String { is_writable: false },
         maintained: None,
     };
     let at = Cell { offset: 0, bytes: 8, is_signed: false };
     Layout {
         size: 8,
-        fields: vec![Field { name: "argv".into(), at, rule: Rule::Pointer(target), guess: String::new() }],
+        fields: vec![Field {
+            name: "argv".into(),
+            at,
+            rule: Rule::Pointer(target),
+            guess: String::new(),
+            tags: Vec::new(),
+        }],
         maintained: None,
     }
 }
@@ -101,7 +114,7 @@ impl<'a> Guesser<'a> {
     fn add(&mut self, name: &str, at: Cell, rule: Rule, guess: &str) {
         let subject = if name.is_empty() { "each element of an input".into() } else { format!("`{name}`") };
         let guess = if guess.is_empty() { String::new() } else { format!("{subject} {guess}") };
-        self.layout.fields.push(Field { name: name.into(), at, rule, guess });
+        self.layout.fields.push(Field { name: name.into(), at, rule, guess, tags: Vec::new() });
     }
 
     fn maintained(&self, of: TypeId) -> Option<Arc<str>> {
@@ -236,10 +249,10 @@ impl<'a> Guesser<'a> {
             false if has_tally => self.add(
                 item.name,
                 item.at,
-                Rule::OneOf(values),
+                Rule::one_of(values),
                 &format!("is a value of its enum other than `{}`", named[named.len() - 1].0),
             ),
-            false => self.add(item.name, item.at, Rule::OneOf(values), "is a value of its enum"),
+            false => self.add(item.name, item.at, Rule::one_of(values), "is a value of its enum"),
         }
     }
 
@@ -272,7 +285,13 @@ impl<'a> Guesser<'a> {
         self.add(
             item.name,
             item.at,
-            Rule::Pointer(Target { element, extent, is_writable_text, maintained: self.maintained(declared.of) }),
+            Rule::Pointer(Target {
+                element,
+                extent,
+                is_writable_text,
+                is_utf8: false,
+                maintained: self.maintained(declared.of),
+            }),
             &guess,
         );
     }

@@ -34,12 +34,16 @@ pub struct Field {
     pub name: String,
     pub at: Cell,
     pub rule: Rule,
-    /// Empty if the rule claims nothing.
+    /// Empty if there is nothing to print.
     pub guess: String,
+    /// It is there only where each of these tags has this value.
+    pub tags: Vec<(Cell, u64)>,
 }
 
 pub enum Rule {
-    OneOf(Vec<u64>),
+    /// It is in one of these ranges, which include their ends.
+    OneOf(Vec<(u64, u64)>),
+    Equals(Cell),
     /// It has no bit but these.
     Flags(u64),
     AtMost(Cell),
@@ -56,6 +60,7 @@ pub struct Target {
     pub extent: Extent,
     /// Whether it is a plain `char *`, which a function may mean to take over.
     pub is_writable_text: bool,
+    pub is_utf8: bool,
     /// The type of the pointer itself, if only the program's own functions can make one.
     pub maintained: Option<Arc<str>>,
 }
@@ -80,6 +85,14 @@ pub enum Extent {
     },
     /// It is the end of what the pointer in this cell points to.
     EndOf(Cell),
+}
+
+impl Rule {
+    pub fn one_of(mut values: Vec<u64>) -> Rule {
+        values.sort_unstable();
+        values.dedup();
+        Rule::OneOf(values.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect())
+    }
 }
 
 impl Cell {

@@ -10,7 +10,7 @@ use super::passing::{Passing, carried, holds_pointers, is_foreign};
 use super::uses::{Access, Uses};
 use crate::ir;
 use crate::program::Program;
-use crate::source::description::{Form, Variable};
+use crate::source::description::{Form, Role, Variable, Variant};
 
 /// How far one object may be made from another, as an iterator is from its list.
 const DEEPEST_INGREDIENT: usize = 2;
@@ -37,6 +37,12 @@ pub enum Product {
     Pointer,
     Value {
         size: u64,
+    },
+    /// In a tagged union that has this tag. `size` is `None` for a pointer.
+    Variant {
+        tag: u32,
+        offset: u64,
+        size: Option<u64>,
     },
     /// In memory that the caller passes at this position.
     Filled {
@@ -87,7 +93,7 @@ impl Product {
     pub fn position(self) -> Option<usize> {
         match self {
             Product::Filled { position, .. } | Product::Stored { position } => Some(position),
-            Product::Pointer | Product::Value { .. } => None,
+            Product::Pointer | Product::Value { .. } | Product::Variant { .. } => None,
         }
     }
 }
@@ -111,7 +117,9 @@ fn named_parameters(program: &Program, uses: &Uses, function: u32) -> Vec<Subjec
             kind: own.name.into(),
             name: parameter.name.clone(),
             of: TypeRef { file: ir.span.file, id: parameter.of },
-            may_be_null: uses.of(program, function).parameters[*positions.first()?].is_tested_for_null && is_pointer,
+            may_be_null: uses.of(program, function).parameters[*positions.first()?].is_tested_for_null
+                && is_pointer
+                && !description.underlying(parameter.of)?.is_never_null,
             positions,
             passing: own.passing,
             size: own.record.and_then(|record| description.underlying(record)).map_or(0, |record| record.size),
@@ -124,7 +132,17 @@ fn named_parameters(program: &Program, uses: &Uses, function: u32) -> Vec<Subjec
 /// The type that the function's result carries.
 pub fn returned(program: &Program, function: u32) -> Option<(Arc<str>, Product)> {
     let (signature, description) = program.signature(&program.function(function).ir)?;
-    let own = carried(description, signature.result?)?;
+    let result = signature.result?;
+    if let (None, Form::Tagged(variants)) = (carried(description, result), &description.underlying(result)?.form) {
+        return variants.iter().filter(|variant| !description.types[variant.of].is_error).find_map(
+            |&Variant { tag, of, offset }| {
+                let own = carried(description, of).filter(|own| own.passing != Passing::Indirect)?;
+                let size = (own.passing == Passing::Value).then_some(description.underlying(of)?.size);
+                Some((own.name.into(), Product::Variant { tag, offset, size }))
+            },
+        );
+    }
+    let own = carried(description, result)?;
     let product = match own.passing {
         Passing::Value => Product::Value { size: description.underlying(own.record?)?.size },
         Passing::Pointer { .. } => Product::Pointer,
@@ -146,6 +164,7 @@ pub fn success(program: &Program, function: u32) -> Success {
 /// The parameter that the function makes, where others take one that is made already.
 pub fn output(program: &Program, uses: &Uses, function: u32) -> Option<(Arc<str>, Product)> {
     let name = &program.function(function).ir.name;
+    let has_no_blanks = program.signature(&program.function(function).ir)?.1.module.is_some();
     let (makes, reads) = (names::makes(name), names::reads(name));
     named_parameters(program, uses, function).into_iter().find_map(
         |Subject { kind, positions, passing, size, .. }| {
@@ -156,7 +175,7 @@ pub fn output(program: &Program, uses: &Uses, function: u32) -> Option<(Arc<str>
                 Passing::Pointer { is_constant: false }
                     if is_written_first && size > 0 && (makes || reads && position > 0) =>
                 {
-                    Some((kind, Product::Filled { position, size, is_zeroed: !makes }))
+                    Some((kind, Product::Filled { position, size, is_zeroed: !makes || has_no_blanks }))
                 }
                 _ => None,
             }
@@ -187,7 +206,7 @@ impl Library {
         let is_public = |(number, function): &(u32, &crate::program::Function)| {
             !skipped.contains(number) && is_callable(program, &function.ir) && !sets_length(program, uses, *number)
         };
-        let mut public: Vec<u32> = program.own_functions(0).filter(is_public).map(|(number, _)| number).collect();
+        let mut public: Vec<u32> = (0..).zip(&program.functions).filter(is_public).map(|(number, _)| number).collect();
         // Where headers name most of them, the others are only exported for want of `static`.
         let is_advertised = |&function: &u32| {
             program.signature(&program.function(function).ir).is_some_and(|(own, _)| own.is_advertised)
@@ -199,7 +218,7 @@ impl Library {
         public.sort_by_key(|&function| program.function(function).ir.parameters.len());
         let mut library = Library { public: public.clone(), ..Library::default() };
         public.iter().for_each(|&function| library.add(program, uses, function));
-        library.types.retain(|kind, own| own.settle(program, uses, kind));
+        library.types.retain(|kind, own| own.keep_stand_ins(program) || own.settle(program, uses, kind));
         library.keep_what_can_be_made(program, uses);
         library
     }
@@ -222,7 +241,7 @@ impl Library {
         let is_freed = uses.of(program, function).parameters[first.positions[0]].is_freed;
         let is_destructor = match ir.parameters.len() {
             _ if result.is_some() => false,
-            1 => names::destroys(&ir.name) || is_freed && ir.returns.is_none(),
+            1 => names::destroys(&ir.name) || (is_freed || names::finishes(&ir.name)) && ir.returns.is_none(),
             _ => names::destroys(&ir.name) && is_freed && taken.len() == 1,
         };
         let own = self.types.entry(first.kind.clone()).or_default();
@@ -265,6 +284,17 @@ impl Library {
 }
 
 impl Maintained {
+    /// If qsym has a maker of its own for the type, that alone is used.
+    fn keep_stand_ins(&mut self, program: &Program) -> bool {
+        let is_ours = |maker: &&Maker| matches!(**maker, Maker::Call(function, _) if program.role(&program.function(function).ir) == Role::StandIn);
+        let makers = Vec::from_iter(self.makers.iter().filter(is_ours).copied());
+        let has_any = !makers.is_empty();
+        if has_any {
+            *self = Maintained { makers, ..Maintained::default() };
+        }
+        has_any
+    }
+
     /// False for plain data, which callers fill in as they please.
     fn settle(&mut self, program: &Program, uses: &Uses, kind: &str) -> bool {
         let subject =
@@ -292,10 +322,12 @@ impl Maintained {
             let is_named = names::makes(&ir.name) || names::reads(&ir.name);
             let is_derived = named_parameters(program, uses, function).iter().any(|own| &*own.kind != kind);
             match product {
-                Product::Pointer | Product::Stored { .. } => {
+                Product::Pointer | Product::Stored { .. } | Product::Variant { size: None, .. } => {
                     is_named || is_derived || uses.of(program, function).allocates
                 }
-                Product::Value { .. } | Product::Filled { .. } => self.changers.iter().any(writes),
+                Product::Value { .. } | Product::Filled { .. } | Product::Variant { .. } => {
+                    self.changers.iter().any(writes)
+                }
             }
         };
         !self.destructors.is_empty() || self.makers.iter().any(is_telling)

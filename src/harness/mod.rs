@@ -12,6 +12,7 @@ mod life;
 mod names;
 mod passing;
 mod uses;
+mod values;
 
 pub use callbacks::{Behaviour, Callback, Written};
 pub use catalog::{Harness, LayoutId};

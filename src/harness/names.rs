@@ -29,10 +29,10 @@ const DESTROYING: [&str; 15] = [
 const REMOVING: [&str; 8] = ["remove", "detach", "unlink", "erase", "delete", "del", "replace", "splice"];
 const UNKNOWABLE: [&str; 6] = ["filename", "path", "file", "fname", "format", "fmt"];
 
-/// The words of `max_len`, `maxLen` or `MAX_LEN2`, in lower case.
+/// The words of `max_len`, `maxLen` or `MAX_LEN2`, in lower case. A module's name does not count.
 pub fn words(name: &str) -> Vec<String> {
     let (mut words, mut previous) = (Vec::<String>::new(), '_');
-    for letter in name.chars() {
+    for letter in name.rsplit("::").next().unwrap_or(name).chars() {
         if letter.is_alphabetic() {
             let is_first = !previous.is_alphabetic() || previous.is_lowercase() && letter.is_uppercase();
             words.extend(is_first.then(String::new));
@@ -141,6 +141,10 @@ pub fn reads(function: &str) -> bool {
 
 pub fn destroys(function: &str) -> bool {
     ends(function, &DESTROYING) || words(function).first().is_some_and(|first| DESTROYING.contains(&&**first))
+}
+
+pub fn finishes(function: &str) -> bool {
+    has(function, &["finish"])
 }
 
 pub fn sets_length(function: &str) -> bool {

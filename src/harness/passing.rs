@@ -35,13 +35,15 @@ pub fn carried(description: &Description, of: TypeId) -> Option<Carried<'_>> {
 fn directly(description: &Description, of: TypeId) -> Option<Carried<'_>> {
     let name = innermost_name(description, of);
     let target = match description.underlying(of)?.form {
-        Form::Record { .. } => return Some(Carried { name: name?, passing: Passing::Value, record: Some(of) }),
+        Form::Record { .. } | Form::Slice { .. } | Form::Tagged(_) => {
+            return Some(Carried { name: name?, passing: Passing::Value, record: Some(of) });
+        }
         Form::Pointer(target) => target,
         _ => return None,
     };
     match target.and_then(|target| Some(target).zip(description.underlying(target))) {
         Some((_, own)) if matches!(own.form, Form::Function(..)) => None,
-        Some((target, own)) if matches!(own.form, Form::Record { .. }) => {
+        Some((target, own)) if matches!(own.form, Form::Record { .. } | Form::Slice { .. } | Form::Tagged(_)) => {
             let passing = Passing::Pointer { is_constant: description.is_constant(target) };
             Some(Carried { name: innermost_name(description, target).or(name)?, passing, record: Some(target) })
         }
@@ -66,7 +68,21 @@ pub fn holds_pointers(description: &Description, of: TypeId, depth: u32) -> bool
             members.iter().any(|member| holds_pointers(description, member.of, depth - 1))
         }
         Some(Form::Array(Some(element), _)) => holds_pointers(description, *element, depth - 1),
-        None | Some(Form::Pointer(_)) => true,
+        None | Some(Form::Pointer(_) | Form::Slice { .. } | Form::Tagged(_)) => true,
         Some(_) => false,
     }
+}
+
+/// Whether a member of a struct points to a function, or to a table of them.
+pub fn holds_functions(description: &Description, record: TypeId) -> bool {
+    let members = |of: TypeId| match description.underlying(of).map(|own| &own.form) {
+        Some(Form::Record { members, .. }) => &members[..],
+        _ => &[],
+    };
+    let target = |of: TypeId| if let Form::Pointer(target) = description.underlying(of)?.form { target } else { None };
+    let is_function = |of: TypeId| {
+        target(of).and_then(|own| description.underlying(own)).is_some_and(|own| matches!(own.form, Form::Function(..)))
+    };
+    let is_table = |of: TypeId| members(of).iter().filter(|member| is_function(member.of)).count() > 1;
+    members(record).iter().any(|member| is_function(member.of) || target(member.of).is_some_and(is_table))
 }

@@ -207,6 +207,7 @@ impl Pass<'_> {
 }
 
 fn library_use(name: &str, count: usize) -> FunctionUse {
+    let name = name.strip_prefix("rt.").unwrap_or(name);
     let is_block = matches!(name, "memset" | "memcpy" | "memmove" | "memcmp" | "memchr");
     let parameter = |position: usize| {
         let is_written = position == 0 && WRITERS.contains(&name);
@@ -220,5 +221,8 @@ fn library_use(name: &str, count: usize) -> FunctionUse {
             counter: (is_block && position < 2).then_some((2, 1)),
         }
     };
-    FunctionUse { parameters: (0..count).map(parameter).collect(), allocates: ALLOCATORS.contains(&name) }
+    FunctionUse {
+        parameters: (0..count).map(parameter).collect(),
+        allocates: ALLOCATORS.contains(&name) || name == "ensure",
+    }
 }

@@ -1,4 +1,4 @@
-//! The runtime calls that harec 0.24 emits. A `str` is its data, length and capacity.
+//! The runtime calls that harec emits. A `str` is its data, length and capacity.
 
 use super::compare::{Operands, difference};
 use super::search::read_block;
@@ -7,7 +7,7 @@ use crate::machine::{Fault, FaultKind, Intent, Machine, OrEnd, Reason, Returned,
 use crate::memory::{Background, Content, Offsets, Value};
 use crate::term::Term;
 
-/// By the number that harec passes to `rt.abort_fixed`.
+/// By the number that harec 0.24 passes to `rt.abort_fixed`.
 const REASONS: [(FaultKind, &str); 8] = [
     (FaultKind::OutOfBounds, "slice or array access out of bounds"),
     (FaultKind::Assertion, "type assertion failed"),
@@ -24,7 +24,14 @@ const LONGEST_PATTERN: u64 = 1 << 22;
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "rt.abort" => abort,
-        "rt.abort_fixed" => abort_fixed,
+        "rt.abort_fixed" => |machine, arguments| abort_fixed(machine, arguments, &[0, 1, 2, 3, 4, 5, 6, 7]),
+        "qsym.abort_fixed" => |machine, arguments| abort_fixed(machine, arguments, &[0, 1, 4, 5, 6, 7]),
+        "rt.fini" => |machine, _| Ok(if machine.run_exit_handler()? { Returned::Elsewhere } else { Returned::Nothing }),
+        "qsym.command_line" => command_line,
+        "qsym.expect_abort" => expect_abort,
+        "qsym.skip" => |machine, arguments| {
+            message(machine, arguments.get(0)).and_then(|why| Err(machine.gap(Reason::Skipped(why))))
+        },
         "rt.memcpy" => memcpy,
         "rt.memmove" => memory::memmove,
         "rt.memset" => memory::memset,
@@ -61,11 +68,26 @@ fn abort(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     fail(machine, arguments, FaultKind::Assertion, &text)
 }
 
-fn abort_fixed(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+/// `known` has the positions in [`REASONS`] of those that this release of harec has.
+fn abort_fixed(machine: &mut Machine, arguments: Arguments, known: &[usize]) -> OrEnd<Returned> {
     let number = arguments.integer(machine, 3, 64)?;
-    let reason = REASONS.get(machine.concretize(number)? as usize);
+    let reason = known.get(machine.concretize(number)? as usize).map(|&position| &REASONS[position]);
     let (kind, text) = reason.copied().unwrap_or((FaultKind::Abort, "the runtime aborts"));
     fail(machine, arguments, kind, text)
+}
+
+/// Stores `argc`, `argv` and `envp` at the three addresses.
+fn command_line(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let places = (0..3).map(|at| machine.locate(arguments.get(at), 8, Intent::Write)).collect::<OrEnd<Vec<_>>>()?;
+    for (place, value) in places.into_iter().zip(machine.process_arguments()?) {
+        machine.write(place, 0, 8, value)?;
+    }
+    Ok(Returned::Nothing)
+}
+
+fn expect_abort(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
+    machine.state.world_mut().expects_abort = true;
+    Ok(Returned::Nothing)
 }
 
 /// Copies upwards a byte at a time, which harec relies on to repeat an element through an array.

@@ -10,7 +10,21 @@ impl Machine<'_> {
         let (purpose, has_null) = step.map_or((Purpose::Entry, false), |step| (step.purpose, step.passes_null()));
         let is_setup = !matches!(purpose, Purpose::Entry | Purpose::Destroy);
         let excluded = || Box::new(Ending::Excluded);
+        let is_end = matches!(*ending, Ending::Fault(_) | Ending::Return(_) | Ending::Exit(_) | Ending::Halt);
+        if is_end
+            && !is_setup
+            && let Err(ruled_out) = self.assume_valid_text(matches!(*ending, Ending::Fault(_)))
+        {
+            return ruled_out;
+        }
         match &*ending {
+            // Only the program's own aborts say where they are.
+            Ending::Fault(fault) if self.state.world.expects_abort && fault.source.is_some() => {
+                Box::new(Ending::Return(None))
+            }
+            Ending::Return(_) if self.state.world.expects_abort => {
+                self.fault(FaultKind::Assertion, "the test expects an abort, and returns").into()
+            }
             Ending::Fault(_) | Ending::Halt | Ending::Exit(_) if is_setup && self.given.is_none() => excluded(),
             Ending::Fault(fault) if fault.kind == FaultKind::NullDereference && has_null => excluded(),
             Ending::Fault(fault)
@@ -18,7 +32,7 @@ impl Machine<'_> {
                     && self.is_precondition(fault) =>
             {
                 self.note(Assumption::Environment(
-                    "callers pass what the assertions at the start of a function ask for",
+                    "callers pass what a function's opening or documented assertions ask for",
                 ));
                 excluded()
             }
@@ -51,15 +65,21 @@ impl Machine<'_> {
             _ if self.state.world.sequence.is_some() && harness.roles(self.settings().entry).sets_length => {
                 Some("a length that the caller does not have".into())
             }
+            _ if self.settings().checks.trusts_assertions
+                && fault.kind == FaultKind::Assertion
+                && self.image.program.signature(self.image.entry()).is_some_and(|(own, _)| own.warns) =>
+            {
+                Some("an input that its comment may rule out".into())
+            }
             _ => self.state.world.trusted.clone(),
         }
     }
 
     fn is_precondition(&self, fault: &Fault) -> bool {
         let signature = self.image.program.signature(&self.image.program.function(fault.site.function).ir);
-        let is_stated = signature
-            .zip(self.image.detail(fault.site).source)
-            .is_some_and(|((own, _), place)| own.preconditions.contains(&place));
+        let is_stated = signature.zip(self.image.detail(fault.site).source).is_some_and(|((own, _), place)| {
+            own.preconditions.contains(&place) || own.preconditions.contains(&(place.0, 0))
+        });
         fault.kind == FaultKind::Assertion && is_stated && self.state.own_frames(self.image).count() == 1
     }
 }

@@ -165,6 +165,8 @@ pub enum Reason {
     Precondition(FaultKind, Arc<str>),
     /// Some code runs only if the input of a fuzzer's entry has more bytes than this.
     LongerInput(u64),
+    /// A test has given up, for this reason.
+    Skipped(String),
     /// The baseline holds a fault of this kind here.
     Baseline(FaultKind),
 }
@@ -203,6 +205,7 @@ impl Reason {
             Reason::Precondition(..) => Reason::PRECONDITION,
             Reason::LongerInput(_) => "length",
             Reason::Baseline(_) => "baseline",
+            Reason::Skipped(_) => "skipped",
         }
     }
 }
@@ -238,6 +241,7 @@ impl fmt::Display for Reason {
             Reason::LongerInput(size) => {
                 write!(out, "some code runs only on inputs of more than {size} bytes; raise --length")
             }
+            Reason::Skipped(why) => write!(out, "the test skips itself: {why}"),
             Reason::Baseline(kind) => write!(out, "the baseline holds this `{kind}`, which is still there"),
             Reason::Precondition(kind, what) => write!(out, "{what} gives `{kind}`, so the function trusts its caller"),
         }

@@ -67,6 +67,9 @@ pub struct World {
     pub reread_from: usize,
     /// The entry function's arguments, for a second function to be given the same.
     pub arguments: Vec<Value>,
+    pub command_line: Vec<Value>,
+    /// Whether a test has said that it must abort.
+    pub expects_abort: bool,
     pub output: List<Printed>,
     /// The start and size of the member that the library call in progress must write within.
     pub fence: Option<(Value, Term)>,
@@ -93,6 +96,8 @@ impl World {
 /// One call of a function that is an input.
 pub struct Called {
     pub callback: ObjectId,
+    /// That of the input which it returned.
+    pub name: std::sync::Arc<str>,
     /// The class of each; `None` for an aggregate.
     pub arguments: Vec<Option<Class>>,
     /// The position of each argument that it stored through, and the name of the input stored.

@@ -130,7 +130,8 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
     if Arc::ptr_eq(a, b) {
         return Some(a.clone());
     }
-    let same_side = a.fence == b.fence && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
+    let same_side = (a.fence, a.expects_abort) == (b.fence, b.expects_abort)
+        && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
     let same_calls =
         a.sequence.as_ref().map(Arc::as_ptr) == b.sequence.as_ref().map(Arc::as_ptr) && a.trusted == b.trusted;
     if !same_side

@@ -126,7 +126,9 @@ impl Coverage {
         let mentioned =
             self.mentioned(entered.map(|function| function.symbol).chain(self.entries.keys().copied()).collect());
         let function = |id: usize| match self.program.symbols[id].definition {
-            Definition::Function(number) => Some(self.program.function(number)).filter(|function| !function.built_in),
+            Definition::Function(number) => {
+                Some(self.program.function(number)).filter(|function| self.program.is_own(function))
+            }
             _ => None,
         };
         mentioned.ones().filter_map(function).map(|function| self.map(function)).collect()

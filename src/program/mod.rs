@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir;
 use crate::memory::{Object, ObjectId, Value};
-use crate::source::description::{Description, Signature};
+use crate::source::description::{Description, Role, Signature};
 use crate::source::{FileId, Sources, Span};
 
 pub struct Program {
@@ -132,10 +132,19 @@ impl Program {
         Some((description.signatures.get(&*function.name)?, description))
     }
 
+    pub fn role(&self, function: &ir::Function) -> Role {
+        self.sources.description(function.span.file).role()
+    }
+
+    /// Whether it is neither built in nor of a library that the user's code imports.
+    pub fn is_own(&self, function: &Function) -> bool {
+        !function.built_in && matches!(self.role(&function.ir), Role::Root | Role::Imported)
+    }
+
     /// The user's own functions in one unit, in source order.
     pub fn own_functions(&self, unit: usize) -> impl Iterator<Item = (u32, &Function)> {
         let own = move |(_, function): &(u32, &Function)| {
-            !function.built_in && self.symbols[function.symbol.0 as usize].unit == unit
+            self.is_own(function) && self.symbols[function.symbol.0 as usize].unit == unit
         };
         (0..).zip(&self.functions).filter(own)
     }

@@ -1,7 +1,8 @@
-//! A path's inputs as its source would have them: parameters by name, or a sequence of calls in C.
+//! A path's inputs as its source would have them: parameters by name, or a sequence of calls.
 
 use std::collections::BTreeSet;
 
+use super::hare;
 use super::readable::readable_inputs;
 use super::typed::Shower;
 use crate::harness::positions;
@@ -29,10 +30,18 @@ pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
     let (program, entry, world) = (&*machine.image.program, machine.image.entry(), &machine.state.world);
     let Some((signature, description)) = program.signature(entry) else { return Described::default() };
     let mut described = Described::default();
-    let shown = if let Some(sequence) = &world.sequence {
-        let choices = world.inputs.iter().filter(|input| matches!(input.id, InputId::Choice(_)));
-        let shown = choices.map(|input| machine.terms.name(input.name).to_string()).collect();
-        let mut writer = Writer { program, inputs, sequence, shown, declared: BTreeSet::new(), lines: Vec::new() };
+    let choices = world.inputs.iter().filter(|input| matches!(input.id, InputId::Choice(_)));
+    let choices: BTreeSet<String> = choices.map(|input| machine.terms.name(input.name).to_string()).collect();
+    let shown = if description.module.is_some() {
+        let (script, lines) = match world.sequence {
+            Some(_) => (hare::script(machine, inputs, None), &mut described.calls),
+            None => (hare::parameters(machine, inputs), &mut described.inputs),
+        };
+        lines.extend(script.statements.iter().map(|line| printable(line).into_owned()));
+        &script.shown | &choices
+    } else if let Some(sequence) = &world.sequence {
+        let mut writer =
+            Writer { program, inputs, sequence, shown: choices, declared: BTreeSet::new(), lines: Vec::new() };
         sequence.steps.iter().for_each(|step| writer.call(step));
         described.calls = writer.lines.iter().map(|line| printable(line).into_owned()).collect();
         writer.shown

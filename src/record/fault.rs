@@ -85,7 +85,21 @@ impl Fault {
         let is_known = |stated: &SourceLine| {
             location.source.as_ref().is_some_and(|known| location.is_translated() && known.line == stated.line)
         };
-        location.source = fault.source.clone().filter(|stated| !is_known(stated)).or(location.source);
+        // harec is given copies of the files, and its aborts name those.
+        let real_name = location
+            .source
+            .as_ref()
+            .filter(|_| image.program.sources.description(image.detail(fault.site).span.file).module.is_some());
+        let named = |stated: SourceLine| SourceLine {
+            file: real_name.map_or(stated.file, |known| known.file.clone()),
+            ..stated
+        };
+        location.source = fault
+            .source
+            .clone()
+            .filter(|stated| !is_known(stated) || real_name.is_some())
+            .map(named)
+            .or(location.source.clone());
         // A leak is blamed on a call that has long returned.
         let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
         let (Described { calls, inputs: source_inputs }, function) =

@@ -7,6 +7,7 @@ mod coverage;
 mod described;
 mod fault;
 mod fingerprint;
+pub mod hare;
 mod location;
 mod path;
 mod readable;

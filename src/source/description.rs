@@ -22,6 +22,31 @@ pub struct Description {
     pub types: Vec<SourceType>,
     /// For each function that is called but defined elsewhere, which parameters point to constants.
     pub read_only: BTreeMap<String, Vec<bool>>,
+    /// For a module of Hare, whose types say all that there is to know of a value.
+    pub module: Option<Module>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Module {
+    /// Such as `a::b`. Empty if no other module could import it.
+    pub name: String,
+    pub role: Role,
+    /// The source files, as the user could open them.
+    pub files: Vec<String>,
+    /// Whether `alloc` gives a result that must be checked, as it does from Hare 0.25 on.
+    pub checks_allocations: bool,
+    pub reads_arguments: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// The user named it.
+    Root,
+    /// It is imported, and lies in the user's project.
+    Imported,
+    Library,
+    /// It is qsym's own, and makes streams of symbolic bytes.
+    StandIn,
 }
 
 /// A position in [`Description::types`].
@@ -32,10 +57,14 @@ pub struct Signature {
     pub result: Option<TypeId>,
     pub parameters: Vec<Variable>,
     pub locals: Vec<Variable>,
-    /// The line and column of each assertion that states what callers must pass.
+    /// The line and column of each assertion that states what callers must pass. Column 0 is the whole line.
     pub preconditions: Vec<(u32, u32)>,
     /// Whether an interface of the program's own, such as a header, names it.
     pub is_advertised: bool,
+    /// Whether its comment says that it may abort, or what callers must do.
+    pub warns: bool,
+    /// Whether its last parameter is a slice that callers write out.
+    pub spreads: bool,
 }
 
 /// The size that the source declares for what a pointer points to.
@@ -64,6 +93,10 @@ pub struct SourceType {
     pub name: String,
     pub size: u64,
     pub form: Form,
+    /// As the source would write it, if the front end knows.
+    pub spelling: String,
+    pub is_never_null: bool,
+    pub is_error: bool,
 }
 
 /// A type that is absent is `void`.
@@ -90,6 +123,15 @@ pub enum Form {
     Function(Option<TypeId>, Vec<TypeId>),
     Alias(Option<TypeId>),
     Constant(Option<TypeId>),
+    /// A Unicode scalar value.
+    Rune,
+    /// A pointer to the elements, their count, and the count that there is room for. Text is UTF-8.
+    Slice {
+        element: TypeId,
+        is_text: bool,
+    },
+    /// It starts with the four bytes of one variant's tag.
+    Tagged(Vec<Variant>),
     #[default]
     Opaque,
 }
@@ -104,7 +146,21 @@ pub struct Member {
     pub count: Option<Count>,
 }
 
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Variant {
+    pub tag: u32,
+    pub of: TypeId,
+    pub offset: u64,
+}
+
+/// Ends the name of a function that is a unit test.
+pub const TEST_SUFFIX: &str = "@test";
+
 impl Description {
+    pub fn role(&self) -> Role {
+        self.module.as_ref().map_or(Role::Root, |module| module.role)
+    }
+
     /// The type, and each that its aliases and qualifiers lead to.
     pub fn chain(&self, id: TypeId) -> impl Iterator<Item = (TypeId, &SourceType)> {
         let found = |id: TypeId| Some(id).zip(self.types.get(id));

@@ -1,25 +1,125 @@
-/* The few Linux system calls that Hare's standard library needs to read, print and exit. */
+/* The Linux system calls of Hare's standard library, on the world that the C library has. */
 #include "prelude.h"
 
-enum { READ = 0, WRITE = 1, EXIT = 60, EXIT_GROUP = 231 };
+enum {
+	READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, IOCTL = 16, READV = 19, WRITEV = 20, GETPID = 39, EXIT = 60,
+	CLOCK_GETTIME = 228, EXIT_GROUP = 231, OPENAT = 257, UNLINKAT = 263, FACCESSAT = 269, RENAMEAT2 = 316, STATX = 332,
+	OPENAT2 = 437, FACCESSAT2 = 439
+};
+enum { AT_FDCWD = -100, AT_EMPTY_PATH = 0x1000, O_DIRECTORY = 0x10000, TCGETS = 0x5401, TIOCGWINSZ = 0x5413 };
 
-long read(int, void *, size_t);
-long write(int, const void *, size_t);
+struct piece {
+	void *bytes;
+	size_t count;
+};
+
+struct extended_status {
+	unsigned mask, block_size;
+	unsigned long attributes;
+	unsigned links, user, group;
+	unsigned short mode;
+	unsigned long inode, size, blocks, rest[25];
+};
+
+long read(int, void *, size_t), write(int, const void *, size_t), lseek(int, long, int);
+int open(const char *, int), close(int), access(const char *), unlink(const char *), rename(const char *, const char *);
+int stat(const char *, void *), fstat(int, void *), clock_gettime(int, void *), getpid(void), isatty(int);
 void _exit(int);
 
-long syscall1(long, long) __asm__("rt.syscall1");
-long syscall3(long, long, void *, long) __asm__("rt.syscall3");
-
-long syscall3(long number, long first, void *second, long third)
+static long transfer(long number, int descriptor, const struct piece *pieces, int count)
 {
-	long result;
+	long total = 0, done;
 
-	if (number == EXIT || number == EXIT_GROUP)
-		_exit(first);
-	if (number != READ && number != WRITE)
-		__qsym_unmodelled("a system call other than `read`, `write` and `exit`");
-	result = number == READ ? read(first, second, third) : write(first, second, third);
+	for (; count > 0; count--, pieces++) {
+		done = number == READV ? read(descriptor, pieces->bytes, pieces->count) : write(descriptor, pieces->bytes, pieces->count);
+		if (done < 0)
+			return done;
+		total += done;
+		if (done < pieces->count)
+			break;
+	}
+	return total;
+}
+
+static const char *here(int directory, const char *name)
+{
+	if (directory != AT_FDCWD)
+		__qsym_unmodelled("a directory other than the current one");
+	return name;
+}
+
+static int open_file(const char *name, int flags)
+{
+	if (flags & O_DIRECTORY)
+		__qsym_unmodelled("opening a directory");
+	return open(name, flags);
+}
+
+static int statx(int directory, const char *name, int flags, struct extended_status *result)
+{
+	struct { unsigned long device, inode, links; unsigned mode, user, group; long special, size, block_size, blocks, rest[9]; } own;
+
+	if ((flags & AT_EMPTY_PATH && !*name ? fstat(directory, &own) : stat(here(directory, name), &own)) < 0)
+		return -1;
+	*result = (struct extended_status){0x7ff, own.block_size, 0, own.links, 0, 0, own.mode, own.inode, own.size, own.blocks};
+	return 0;
+}
+
+static long serve(long number, long a, void *b, long c, long d, long e)
+{
+	switch (number) {
+	case READ: return read(a, b, c);
+	case WRITE: return write(a, b, c);
+	case READV: case WRITEV: return transfer(number, a, b, c);
+	case CLOSE: return close(a);
+	case LSEEK: return lseek(a, (long)b, c);
+	case OPENAT: return open_file(here(a, b), c);
+	case OPENAT2: return open_file(here(a, b), *(long *)c);
+	case UNLINKAT: return unlink(here(a, b));
+	case FACCESSAT: case FACCESSAT2: return access(here(a, b));
+	case STATX: return statx(a, b, c, (void *)e);
+	case GETPID: return getpid();
+	case CLOCK_GETTIME: return clock_gettime(a, b);
+	case EXIT: case EXIT_GROUP: _exit(a);
+	case RENAMEAT2:
+		if (!(int)e)
+			return rename(here(a, b), here(c, (char *)d));
+		break;
+	case IOCTL:
+		if ((long)b == TCGETS || (long)b == TIOCGWINSZ)
+			return isatty(a) - 1;
+	}
+	char what[40];
+	snprintf(what, sizeof what, "Linux's system call %d", (int)number);
+	__qsym_unmodelled(what);
+}
+
+static long call(long number, long a, long b, long c, long d, long e)
+{
+	long result = serve(number, a, (void *)b, c, d, e);
+
 	return result < 0 ? -errno : result;
 }
 
-long syscall1(long number, long first) { return syscall3(number, first, NULL, 0); }
+long syscall0(long) __asm__("rt.syscall0");
+long syscall1(long, long) __asm__("rt.syscall1");
+long syscall2(long, long, long) __asm__("rt.syscall2");
+long syscall3(long, long, long, long) __asm__("rt.syscall3");
+long syscall4(long, long, long, long, long) __asm__("rt.syscall4");
+long syscall5(long, long, long, long, long, long) __asm__("rt.syscall5");
+long syscall6(long, long, long, long, long, long, long) __asm__("rt.syscall6");
+void features(unsigned *) __asm__("rt.cpuid_getfeatureflags");
+
+long syscall0(long number) { return call(number, 0, 0, 0, 0, 0); }
+long syscall1(long number, long a) { return call(number, a, 0, 0, 0, 0); }
+long syscall2(long number, long a, long b) { return call(number, a, b, 0, 0, 0); }
+long syscall3(long number, long a, long b, long c) { return call(number, a, b, c, 0, 0); }
+long syscall4(long number, long a, long b, long c, long d) { return call(number, a, b, c, d, 0); }
+long syscall5(long number, long a, long b, long c, long d, long e) { return call(number, a, b, c, d, e); }
+long syscall6(long number, long a, long b, long c, long d, long e, long f) { return call(number, a, b, c, d, e); }
+
+void features(unsigned *flags)
+{
+	__qsym_assuming("the processor has no optional instructions");
+	flags[0] = flags[1] = 0;
+}

@@ -1,12 +1,11 @@
 //! Functions that are inputs. Such a pointer gets an object with no bytes, by which a witness knows it.
 
-use super::lazy::source;
 use super::{InputId, Promise};
 use crate::harness::{Behaviour, Callback, LayoutId, Rule, TypeRef, Written};
 use crate::ir::AbiType;
 use crate::machine::{Assumption, CallResult, Called, Ending, Machine, OrEnd, Passed};
 use crate::memory::{ObjectId, Value};
-use crate::term::Term;
+use crate::term::{NameId, Term};
 
 impl<'a> Machine<'a> {
     fn as_callback(&self, promise: Promise) -> Option<&'a Callback> {
@@ -21,7 +20,7 @@ impl<'a> Machine<'a> {
     /// The function that a pointer is, if it is an input whose type is known.
     pub fn callback(&mut self, pointer: Value) -> OrEnd<Option<(ObjectId, &'a Callback)>> {
         let (bits, mut object) = (pointer.term(self.terms, 64), pointer.origin.as_object());
-        let promise = source(self.terms, bits).and_then(|(holder, field)| self.promised(holder, field));
+        let promise = self.promise_for(bits);
         if pointer.is_defined() && promise.is_some_and(|promise| self.as_callback(promise).is_some()) {
             object = self.resolve_input(bits, bits)?;
         }
@@ -50,6 +49,9 @@ impl<'a> Machine<'a> {
                 promise.length,
             )?;
         }
+        if let (CallResult::Aggregate(_), Some(id)) = (&result, callback.result) {
+            self.describe_bytes(LayoutId::Type(TypeRef { file: self.layout_file(promise.layout), id }), name)?;
+        }
         let mut stores = Vec::new();
         let Behaviour::Any(writes) = &callback.behaviour else { unreachable!("an allocator has a model") };
         for &(position, written) in writes {
@@ -76,7 +78,7 @@ impl<'a> Machine<'a> {
             let stored = format!("{}:{}", self.terms.name(name), position + 1);
             stores.extend(self.overwrite(pointer, most, &stored)?.then_some((position, stored)));
         }
-        self.note_call(id, arguments, returns, stores, &result);
+        self.note_call((id, name), arguments, returns, stores, &result);
         Ok(result)
     }
 
@@ -91,7 +93,7 @@ impl<'a> Machine<'a> {
     /// Only a concrete run needs to know, for the test that is made of it.
     fn note_call(
         &mut self,
-        callback: ObjectId,
+        (callback, name): (ObjectId, NameId),
         arguments: &[Passed],
         returns: Option<&AbiType>,
         stores: Vec<(usize, String)>,
@@ -102,6 +104,7 @@ impl<'a> Machine<'a> {
                 .cloned()
                 .map(|abi| (abi, if let CallResult::Scalar(value) = result { *value } else { Value::ZERO }));
             self.state.world_mut().callbacks.push(Called {
+                name: self.terms.name(name).clone(),
                 callback,
                 arguments: arguments.iter().map(|own| own.aggregate.is_none().then_some(own.class)).collect(),
                 stores,

@@ -11,6 +11,9 @@ use crate::term::Term;
 /// How many arguments `main` has at most, unless the user says.
 const GUESSED_ARGUMENTS: u64 = 3;
 
+/// An empty environment, and the empty table of the kernel's facts that follows it.
+const ENVIRONMENT_BYTES: u64 = 24;
+
 impl Machine<'_> {
     /// The strings of `argv`, if the user gave or asked for any.
     pub(super) fn command_line(&mut self) -> OrEnd<Option<Vec<Value>>> {
@@ -47,8 +50,16 @@ impl Machine<'_> {
         }
         let count = strings.len() as u64;
         let argv = self.allocate(Storage::Input, Term::long(8 * count + 8), table)?;
-        let envp = self.allocate(Storage::Input, Term::long(8), Background::Zero.into())?;
+        let envp = self.allocate(Storage::Input, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
         Ok(vec![Value::number(count), argv, envp])
+    }
+
+    /// Those of [`Machine::main_arguments`], for a runtime that keeps them itself. No decision may follow.
+    pub fn process_arguments(&mut self) -> OrEnd<Vec<Value>> {
+        match self.state.world.command_line.len() {
+            3 => Ok(self.state.world.command_line.clone()),
+            _ => self.fixed_string(b"program").and_then(|name| self.main_arguments(&[name])),
+        }
     }
 
     fn fixed_string(&mut self, bytes: &[u8]) -> OrEnd<Value> {
@@ -63,7 +74,7 @@ impl Machine<'_> {
             (self.settings(), |harness: &crate::harness::Harness| harness.has_argv(self.settings().entry));
         self.harness().is_some_and(is_main)
             && settings.inputs.bindings.is_empty()
-            && self.given_size(&InputId::Parameter(0)).is_none()
+            && (self.image.entry().parameters.is_empty() || self.given_size(&InputId::Parameter(0)).is_none())
     }
 
     fn guessed_command_line(&mut self) -> OrEnd<Vec<Value>> {

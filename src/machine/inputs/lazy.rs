@@ -3,7 +3,7 @@
 //! Until then a pointer is an ordinary unknown, so it is null only on a path that tested for that.
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
-use super::{Input, InputId, InputKind, Pointee, REACH};
+use super::{Input, InputId, InputKind, Pointee, Promise, REACH};
 use crate::machine::{Assumption, Ending, Intent, Machine, OrEnd, Place, Reason, World};
 use crate::memory::{
     ALLOCATED, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Provenance, Site, Storage, Value,
@@ -82,11 +82,14 @@ impl Machine<'_> {
     /// sign that the program takes null for it.
     pub fn keep_from_null(&mut self, word: Term) -> OrEnd<()> {
         let is_library = self.image.program.function(self.state.top().function).built_in;
-        let is_typed = || source(self.terms, word).and_then(|(holder, field)| self.promised(holder, field)).is_some();
-        if is_library && is_typed() && self.is_free_input(word)? {
+        if is_library && self.promise_for(word).is_some() && self.is_free_input(word)? {
             self.presume(self.terms.nonzero(word), Assumption::InputObjects)?;
         }
         Ok(())
+    }
+
+    pub(super) fn promise_for(&mut self, pointer: Term) -> Option<Promise> {
+        source(self.terms, pointer).and_then(|(holder, field)| self.promised(holder, field))
     }
 
     /// The pointer input that a value is an offset from, if nothing has been accessed through it.
@@ -106,6 +109,13 @@ impl Machine<'_> {
         }
         match (self.may_be_pointer(root), self.is_free_input(root)?) {
             (true, true) => self.bind(root, bits),
+            // No caller passes null for a buffer that it says has bytes.
+            (true, false)
+                if let Some(size) =
+                    self.promise_for(root).and_then(|promise| promise.size).filter(|size| !size.is_constant()) =>
+            {
+                self.assume(terms.equals(size, 0)).map(|()| None)
+            }
             (false, _) if !root.is_constant() => self.resolve_unknown(bits),
             (false, _) if !root.is(0) => self.resolve_by_address(bits),
             _ => Ok(None),

@@ -7,6 +7,7 @@ mod fresh;
 mod input;
 mod lazy;
 mod promise;
+mod slices;
 mod solution;
 mod start;
 mod walk;

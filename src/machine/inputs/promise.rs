@@ -29,7 +29,7 @@ impl<'a> Machine<'a> {
         self.harness().and(self.state.world.input_at(id))?.0.promise
     }
 
-    fn element(&self, promise: Promise) -> Option<LayoutId> {
+    pub(super) fn element(&self, promise: Promise) -> Option<LayoutId> {
         match &self.field(promise).rule {
             Rule::Pointer(target) => target.element.map(LayoutId::Type),
             Rule::Copy(of) => Some(LayoutId::Type(*of)),
@@ -46,12 +46,12 @@ impl<'a> Machine<'a> {
         self.promise_of(id).map_or(self.settings().inputs.max_length, |promise| promise.length)
     }
 
-    pub(in crate::machine) fn is_writable_text(&self, pointer: Value) -> bool {
-        let unresolved = || {
-            super::lazy::source(self.terms, pointer.term(self.terms, 64))
-                .and_then(|(holder, field)| self.promised(holder, field))
+    pub(in crate::machine) fn is_writable_text(&mut self, pointer: Value) -> bool {
+        let promise = match pointer.origin.as_object() {
+            Some(id) => self.promise_of(id),
+            None => self.promise_for(pointer.term(self.terms, 64)),
         };
-        pointer.origin.as_object().map_or_else(unresolved, |id| self.promise_of(id)).is_some_and(
+        promise.is_some_and(
             |promise| matches!(&self.field(promise).rule, Rule::Pointer(target) if target.is_writable_text),
         )
     }
@@ -113,10 +113,8 @@ impl<'a> Machine<'a> {
         let (terms, own) = (self.terms, || read(field.at));
         let at_most = |cell: Cell, most: u64| terms.ule(read(cell), read(cell).like(most.min(cell.most())));
         Some(match &field.rule {
-            Rule::OneOf(values) => {
-                let runs = values.chunk_by(|a, b| a + 1 == *b);
-                terms.any(runs.map(|run| terms.between(own(), run[0], run[run.len() - 1])))
-            }
+            Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(own(), least, most))),
+            Rule::Equals(other) => terms.eq(own(), read(*other)),
             Rule::Flags(bits) => terms.equals(terms.and(own(), own().like(!bits)), 0),
             Rule::AtMost(count) => terms.ule(self.widened(read, field.at), self.widened(read, *count)),
             Rule::Pointer(target) => match target.extent {
@@ -146,7 +144,20 @@ impl<'a> Machine<'a> {
         if matches!(&field.rule, Rule::Pointer(target) if matches!(target.extent, Extent::Until { .. })) {
             self.resolve_input(read(field.at), read(field.at))?;
         }
-        self.assume(condition)
+        self.assume(self.terms.or(self.terms.not(self.is_present(field, read)), condition))
+    }
+
+    fn is_present(&self, field: &Field, read: Reader) -> Term {
+        self.terms.all(field.tags.iter().map(|&(cell, tag)| self.terms.equals(read(cell), tag)))
+    }
+
+    /// For bytes that a function returns, which lead to no objects.
+    pub(super) fn describe_bytes(&mut self, id: LayoutId, name: NameId) -> OrEnd<()> {
+        let (fields, read) = (&self.harness().expect("it has the type").layout(id).fields, self.member_reader(name, 0));
+        if fields.iter().any(|field| matches!(field.rule, Rule::Pointer(_) | Rule::Callback(_))) {
+            self.trust(|| "what a callback returns".into());
+        }
+        fields.iter().try_for_each(|field| self.constrain_field(field, &read))
     }
 
     /// For parameters, or for a result. `names` has the input of each that is open to guesses, and
@@ -195,7 +206,7 @@ impl<'a> Machine<'a> {
         (start == 0 || promise.size.is_some() || !is_struct).then_some((id, start))
     }
 
-    fn member_reader(&self, holder: NameId, start: i64) -> impl Fn(Cell) -> Term + use<'a> {
+    pub(super) fn member_reader(&self, holder: NameId, start: i64) -> impl Fn(Cell) -> Term + use<'a> {
         let (terms, content) = (self.terms, self.input_content(holder));
         move |cell| {
             let value = content.load(terms, cell.offset.wrapping_add(start as u64), cell.bytes);
@@ -204,13 +215,20 @@ impl<'a> Machine<'a> {
     }
 
     /// What the type of a pointer input says of its target.
-    pub(super) fn promised(&self, holder: NameId, field: Option<i64>) -> Option<Promise> {
+    pub(super) fn promised(&mut self, holder: NameId, field: Option<i64>) -> Option<Promise> {
         let own = self.input(holder)?.promise?;
         let Some(offset) = field else { return Some(own) };
         let (id, start) = self.element_at(own, offset)?;
-        let position =
-            self.harness()?.layout(id).fields.iter().position(|field| field.at.offset as i64 == offset - start)?;
-        self.promise(id, position, &self.member_reader(holder, start), own.length)
+        let (fields, read) = (&self.harness()?.layout(id).fields, self.member_reader(holder, start));
+        fields.iter().enumerate().filter(|(_, field)| field.at.offset as i64 == offset - start).find_map(
+            |(position, field)| {
+                // Code looks at a union's tag before it uses a variant, so any model has the right one.
+                let is_present = self.is_present(field, &read);
+                let is_meant =
+                    is_present == Term::TRUE || self.solver.any_value(self.terms, &self.state.path, is_present) == 1;
+                self.promise(id, position, &read, own.length).filter(|_| is_meant)
+            },
+        )
     }
 
     /// Passes each promise on to the objects among the inputs from `first` on.

@@ -96,6 +96,7 @@ impl Machine<'_> {
         let small =
             |size: Term| [(1, 16), (0, 16), (0, 256), (0, 4096)].map(|(low, high)| terms.between(size, low, high));
         let mut preferences = Vec::from_iter(sizes.flat_map(small));
+        preferences.extend(self.short_slices());
         for input in self.state.world.inputs.iter().filter(|input| !matches!(input.id, InputId::Choice(_))).take(32) {
             match input.kind {
                 InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
@@ -104,7 +105,7 @@ impl Machine<'_> {
                     preferences
                         .extend(fitting.map(|&(low, high): &(i64, i64)| terms.between(value, low as u64, high as u64)));
                 }
-                InputKind::Object(ref pointee) if self.is_text(pointee) => {
+                InputKind::Object(ref pointee) if self.is_text(pointee) || self.is_utf8(input) => {
                     let read = pointee.reached.end.max(pointee.reachable.end).max(pointee.checked);
                     let end = pointee.size.and_then(Term::value).map_or(read, |size| size as i64);
                     let bytes = (0..end.min(READABLE_BYTES)).map(|offset| terms.byte_variable(input.name, offset));

@@ -24,6 +24,7 @@ impl Machine<'_> {
             Some(strings) => self.main_arguments(&strings)?,
             None => self.fuzzer_arguments()?,
         };
+        self.state.world_mut().command_line.clone_from(&values);
         self.entry_arguments(values.into_iter().map(Some).collect())?;
         self.begin(self.settings().entry)
     }
@@ -39,7 +40,10 @@ impl Machine<'_> {
             unset.partition(|&position| self.shape(position).is_some_and(|shape| shape.names().next().is_some()));
         let mut guessed = vec![None; values.len()];
         for position in plain.into_iter().chain(dependent) {
-            guessed[position] = self.shape(position).is_none().then(|| self.next_name(&InputId::Parameter(position)));
+            // A declaration only narrows a slice, which stays a value of its type.
+            let is_open =
+                self.shape(position).is_none() || matches!(entry.parameters[position].0, AbiType::Aggregate(_));
+            guessed[position] = is_open.then(|| self.next_name(&InputId::Parameter(position)));
             values[position] = self.argument(position, &values)?;
         }
         self.describe_values(
@@ -49,6 +53,17 @@ impl Machine<'_> {
             first,
             settings.inputs.max_length,
         )?;
+        for position in (0..values.len()).filter(|&position| guessed[position].is_some()) {
+            match self.shape(position).cloned() {
+                Some(Shape::String(most)) => drop(self.bound_slice(values[position], 0, most)?),
+                Some(Shape::Buffer(count)) => {
+                    let count = self.evaluate(&count, Class::Long, &values).raw();
+                    self.bound_slice(values[position], count, count)?;
+                }
+                Some(Shape::Text(bytes)) => self.fix_slice(values[position], &bytes)?,
+                _ => {}
+            }
+        }
         if entry.env.is_some() {
             values.push(self.fresh_value(InputId::Parameter(values.len()), Class::Long)?);
         }

@@ -5,8 +5,9 @@ use triomphe::Arc;
 use super::record::{Operand, Purpose, Sequence, Step, Task};
 use crate::harness::{Extent, LayoutId, Passing, Product, Rule};
 use crate::ir::AbiType;
-use crate::machine::{CallResult, Ending, FIRST_CHOICE, InputId, InputKind, Machine, OrEnd};
+use crate::machine::{Assumption, CallResult, Ending, FIRST_CHOICE, InputId, InputKind, Machine, OrEnd};
 use crate::memory::{Background, Content, Storage, Value};
+use crate::source::description::Role;
 use crate::term::Term;
 
 /// The most values of one size that are tried in turn.
@@ -200,6 +201,11 @@ impl Machine<'_> {
                 first,
                 self.settings().inputs.setup_length(),
             )?;
+            if self.image.program.role(&self.image.program.function(step.function).ir) == Role::StandIn {
+                let most = self.settings().inputs.max_length;
+                self.note(Assumption::Length(most));
+                self.bound_slice(values[0], 0, most)?;
+            }
             values
         };
         let input = |position: usize| Operand::Input(self.terms.name(names[position]).clone(), values[position]);

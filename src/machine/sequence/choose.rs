@@ -142,6 +142,7 @@ impl<'a> Machine<'a> {
                 let block = match product {
                     Product::Filled { size, is_zeroed, .. } => Some((size, is_zeroed)),
                     Product::Value { size } => Some((size, false)),
+                    Product::Variant { size, .. } => size.map(|size| (size, false)),
                     Product::Pointer | Product::Stored { .. } => None,
                 };
                 (Some(Step::new(function, Purpose::Make(product), Vec::new(), Some(held))), block)

@@ -51,6 +51,24 @@ impl Machine<'_> {
                 }
                 (assigns, content) = (Some(made), Some((made, bytes)));
             }
+            (Purpose::Make(Product::Variant { tag, offset, size }), Some(made)) => {
+                let (terms, CallResult::Aggregate(whole)) = (self.terms, result) else {
+                    return Err(Box::new(Ending::Excluded));
+                };
+                let load = |at: u64, bytes: u8| whole.load(terms, at, bytes).unwrap_or(Value::UNDEFINED);
+                self.assume(terms.equals(load(0, 4).term(terms, 32), tag.into()))?;
+                let mut bytes = Content::from(Background::Undefined);
+                for (at, width) in size
+                    .into_iter()
+                    .flat_map(|size| (0..size / 8).map(|word| (8 * word, 8)).chain((size & !7..size).map(|at| (at, 1))))
+                {
+                    bytes.store(terms, at, width, load(offset + at, width));
+                }
+                if size.is_none() {
+                    self.hold(sequence, made, load(offset, 8), &before)?;
+                }
+                (assigns, content) = (Some(made), size.map(|_| (made, bytes)));
+            }
             (Purpose::Make(product), Some(made)) => {
                 self.assume_success(&step, value)?;
                 let block = sequence.held[made].value.origin.as_object().expect("it was allocated");
@@ -130,11 +148,11 @@ impl Machine<'_> {
         Ok(succeeds.then(|| result.with_origin(Origin::object(new))))
     }
 
-    fn keeps_text(&self, id: ObjectId) -> bool {
+    fn keeps_text(&mut self, id: ObjectId) -> bool {
         let (terms, object) = (self.terms, self.object(id));
         let size = object.size.and_then(Term::value).unwrap_or(0).min(LARGEST_SEARCHED);
-        let mut words = (0..size / 8).filter_map(|at| object.content.load(terms, 8 * at, 8).ok());
-        words.any(|word| self.is_writable_text(word))
+        let words = Vec::from_iter((0..size / 8).filter_map(|at| object.content.load(terms, 8 * at, 8).ok()));
+        words.into_iter().any(|word| self.is_writable_text(word))
     }
 
     fn leads_to(&self, from: ObjectId, to: ObjectId) -> bool {

@@ -98,6 +98,11 @@ impl Step {
         Step { function, purpose, operands: Vec::new(), assigns: None, subjects, makes }
     }
 
+    /// The entry's call, where there is no sequence.
+    pub fn alone(function: u32, operands: Vec<Operand>) -> Step {
+        Step { operands, ..Step::new(function, Purpose::Entry, Vec::new(), None) }
+    }
+
     pub fn passes_null(&self) -> bool {
         self.subjects.contains(&None)
     }

@@ -168,6 +168,10 @@ impl Directory {
         Ok(Directory { path: path.to_owned(), earlier, staging })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn write(&mut self, name: &str, text: &str, comment: &str) -> Result<(), Error> {
         write_sealed(&self.staging.as_ref().map_or(&*self.path, TempDir::path).join(name), text.as_bytes(), comment)
     }

@@ -16,6 +16,7 @@ use crate::record::{self, Location, describe};
 use crate::source::printable;
 use crate::term::Op;
 
+#[derive(Default)]
 pub struct Case {
     pub function: u32,
     /// The path's place in the listing.
@@ -30,27 +31,44 @@ pub struct Case {
     pub fault: Option<record::Fault>,
 }
 
+/// Runs inputs that take the path, and gives the run and the inputs to `make`.
+pub fn concrete_run(
+    path: &mut EndedPath,
+    make: impl FnOnce(ConcreteRun, &Witness) -> Result<Case, String>,
+) -> Result<Case, String> {
+    let model = match path.ending {
+        Ending::Gap(_) => return Err("ends in a gap".into()),
+        Ending::Fault(_) => path.model.clone(),
+        ending => values::telling_model(path.machine, ending, path.model),
+    };
+    let witness = path.machine.witness(&model);
+    let run = path.runner.follow(&witness, &path.machine.state);
+    check_ending(&run, path.ending)?;
+    make(run, &witness)
+}
+
 impl Case {
     /// The error ends the sentence "there is no test, since the path ...".
     pub fn new(number: u64, path: &mut EndedPath) -> Result<Case, String> {
-        let model = match path.ending {
-            Ending::Gap(_) => return Err("ends in a gap".into()),
-            Ending::Fault(_) => path.model.clone(),
-            ending => values::telling_model(path.machine, ending, path.model),
-        };
-        let symbolic = &*path.machine;
-        let witness = symbolic.witness(&model);
-        let run = path.runner.follow(&witness, &symbolic.state);
-        check_ending(&run, path.ending)?;
+        let compared = compared_symbols(path.machine);
+        concrete_run(path, |run, witness| Case::in_c(number, run, witness, compared))
+    }
+
+    fn in_c(
+        number: u64,
+        run: ConcreteRun,
+        witness: &Witness,
+        compared: BTreeMap<u64, ObjectId>,
+    ) -> Result<Case, String> {
         let ConcreteRun { machine, start, ending, .. } = run;
-        let provided = machine.state.world.inputs.iter().map(|input| provide(&machine, input, &witness));
+        let provided = machine.state.world.inputs.iter().map(|input| provide(&machine, input, witness));
         let provided: Vec<Option<String>> = provided.collect::<Result<_, _>>()?;
 
-        let mut objects = Objects::new(&machine, &start, compared_symbols(symbolic));
-        let callbacks = callbacks::definitions(&machine, &start, &witness, number, &mut objects)?;
+        let mut objects = Objects::new(&machine, &start, compared);
+        let callbacks = callbacks::definitions(&machine, &start, witness, number, &mut objects)?;
         let calls = calls(&machine, &mut objects)?;
         let mut setup: Vec<String> =
-            describe(&machine, &witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
+            describe(&machine, witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
         setup.append(&mut objects.lines);
         setup.extend(provided.into_iter().flatten());
         setup.extend(machine.fuzzer_setup().map(|_| "INITIALIZE_FUZZER();".into()));

@@ -1,10 +1,11 @@
-//! Unit tests in C for the paths that end well, and a reproducer for each fault.
+//! Unit tests in C or Hare for the paths that end well, and a reproducer for each fault.
 
 mod callbacks;
 mod calls;
 mod case;
 mod cells;
 mod declarations;
+mod hare;
 mod harness;
 mod literal;
 mod objects;

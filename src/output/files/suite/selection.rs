@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::Case;
-use super::declarations;
 use super::source::{self, HEADER_NAME};
+use super::{declarations, hare};
 use crate::error::Error;
 use crate::explore::EndedPath;
 use crate::machine::{Ending, FaultKind};
 use crate::memory::Site;
 use crate::output::files::disk::Directory;
 use crate::program::Program;
+use crate::source::description::{Module, TEST_SUFFIX};
 use crate::source::{counted, printable};
 
 const TESTS_NAME: &str = "tests.c";
@@ -89,7 +90,9 @@ impl Suite {
             let number = name.strip_prefix("fault-").and_then(|rest| rest.strip_suffix(".c")?.split_once('-'));
             number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
         };
-        let directory = Directory::open(path, |name| [HEADER_NAME, TESTS_NAME].contains(&name) || is_reproducer(name))?;
+        let directory = Directory::open(path, |name| {
+            [HEADER_NAME, TESTS_NAME, hare::TESTS_NAME, hare::FAULTS_NAME].contains(&name) || is_reproducer(name)
+        })?;
         let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
         for (_, function) in program.own_functions(0) {
             let first = function.first_mark as usize;
@@ -103,6 +106,9 @@ impl Suite {
     pub fn begin(&mut self, program: &Program, entry: u32) {
         let Entry::Vacant(place) = self.runs.entry(entry) else { return };
         let function = &program.function(entry).ir;
+        if hare::root(program).is_some() {
+            return drop(place.insert(Run { is_callable: !function.name.ends_with(TEST_SUFFIX), ..Run::default() }));
+        }
         let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
         place.insert(Run { is_callable: obstacle.is_none(), ..Run::default() });
         self.warnings.extend(match obstacle {
@@ -124,7 +130,11 @@ impl Suite {
         if !run.is_callable || !is_required && marks.is_subset(&covered[0]) {
             return;
         }
-        match Case::new(number, path) {
+        match if hare::root(&path.machine.image.program).is_some() {
+            hare::case(number, path)
+        } else {
+            Case::new(number, path)
+        } {
             Ok(case) => {
                 covered.iter_mut().for_each(|covered| covered.union_with(&marks));
                 run.faults.extend(fault);
@@ -135,7 +145,7 @@ impl Suite {
     }
 
     /// Says what was written, and what was not.
-    pub fn finish(mut self, program: &Program, is_whole: bool) -> Result<Vec<String>, Error> {
+    pub fn finish(self, program: &Program, is_whole: bool) -> Result<Vec<String>, Error> {
         let mut first_entries = FxHashMap::default();
         // Several entries may reach one fault.
         let is_new = |case: &Case| {
@@ -145,15 +155,10 @@ impl Suite {
         };
         let (reproducers, tests): (Vec<Case>, Vec<Case>) =
             self.runs.into_values().flat_map(Run::select).filter(is_new).partition(|case| case.fault.is_some());
-        self.directory.write(HEADER_NAME, concat!(include_str!("qsym_test.h"), "\n"), "//")?;
-        self.directory.write(TESTS_NAME, &source::tests(program, &tests), "//")?;
-        for (number, (case, fault)) in
-            (1..).zip(reproducers.iter().flat_map(|case| Some(case).zip(case.fault.as_ref())))
-        {
-            let name = format!("fault-{number}-{}.c", fault.kind);
-            self.directory.write(&name, &source::reproducer(program, case, fault, &name), "//")?;
-        }
-        let file = self.directory.finish(is_whole)?.join(TESTS_NAME);
+        let file = match hare::root(program) {
+            Some(root) => write_hare(self.directory, program, root, [&tests, &reproducers], is_whole)?,
+            None => write_c(self.directory, program, [&tests, &reproducers], is_whole)?,
+        };
         let mut lines = self.warnings;
         lines.extend(
             self.omissions
@@ -170,4 +175,42 @@ impl Suite {
         ));
         Ok(lines)
     }
+}
+
+/// Gives the file that has the tests.
+fn write_c(
+    mut directory: Directory,
+    program: &Program,
+    [tests, reproducers]: [&[Case]; 2],
+    is_whole: bool,
+) -> Result<PathBuf, Error> {
+    directory.write(HEADER_NAME, concat!(include_str!("qsym_test.h"), "\n"), "//")?;
+    directory.write(TESTS_NAME, &source::tests(program, tests), "//")?;
+    for (number, (case, fault)) in (1..).zip(reproducers.iter().flat_map(|case| Some(case).zip(case.fault.as_ref()))) {
+        let name = format!("fault-{number}-{}.c", fault.kind);
+        directory.write(&name, &source::reproducer(program, case, fault, &name), "//")?;
+    }
+    Ok(directory.finish(is_whole)?.join(TESTS_NAME))
+}
+
+fn write_hare(
+    mut directory: Directory,
+    program: &Program,
+    root: &Module,
+    [tests, reproducers]: [&[Case]; 2],
+    is_whole: bool,
+) -> Result<PathBuf, Error> {
+    let all = Vec::from_iter(tests.iter().chain(reproducers));
+    let inside = hare::are_inside(program, root, &all, directory.path()).then_some(root);
+    let has_streams = all
+        .iter()
+        .flat_map(|case| &case.setup)
+        .any(|line| line.contains("= qsym_handle(") || line.contains("= qsym_stream("));
+    directory.write(hare::TESTS_NAME, &hare::file(program, inside, tests, has_streams), "//")?;
+    if !reproducers.is_empty() {
+        directory.write(hare::FAULTS_NAME, &hare::file(program, inside, reproducers, false), "//")?;
+    }
+    let folder = directory.finish(is_whole)?;
+    inside.map_or(Ok(()), |root| hare::link_sources(root, &folder))?;
+    Ok(folder.join(hare::TESTS_NAME))
 }

@@ -1,0 +1,271 @@
+//! Tests and reproducers as `@test` functions, in a folder that `hare test` takes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::case::{Case, concrete_run};
+use crate::error::Error;
+use crate::explore::EndedPath;
+use crate::frontend::STREAMS;
+use crate::machine::{Ending, InputId, Machine};
+use crate::memory::Value;
+use crate::program::Program;
+use crate::record::{Fault, hare};
+use crate::source::description::{Description, Form, Module, Role, TypeId};
+use crate::source::printable;
+
+pub const TESTS_NAME: &str = "qsym+test.ha";
+pub const FAULTS_NAME: &str = "qsym_faults+test.ha";
+const MOST_ELEMENTS: u64 = 16;
+const MOST_CHECKS: usize = 64;
+const DEEPEST: usize = 6;
+const LONGEST_TEXT: u64 = 1024;
+
+/// The module that the user named, if the program is in Hare.
+pub fn root(program: &Program) -> Option<&Module> {
+    program.sources.descriptions().filter_map(|own| own.module.as_ref()).find(|module| module.role == Role::Root)
+}
+
+/// Its statements are in `setup` and `checks`. The error is as for [`Case::new`].
+pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
+    concrete_run(path, |run, witness| {
+        let (machine, function) = (&run.machine, run.machine.settings().entry);
+        let (signature, description) = machine
+            .image
+            .program
+            .signature(machine.image.entry())
+            .ok_or("is in a function whose types are not known")?;
+        let is_foreign = |id: &InputId| {
+            matches!(
+                id,
+                InputId::Named(_)
+                    | InputId::Stdin
+                    | InputId::Argument(_)
+                    | InputId::Failure(_)
+                    | InputId::Garbage { .. }
+            )
+        };
+        if let Some(input) = machine.state.world.inputs.iter().find(|input| is_foreign(&input.id)) {
+            return Err(format!("depends on `{}`, which a test cannot set", printable(machine.terms.name(input.name))));
+        }
+        let script = hare::script(machine, witness, Some(&format!("qsym_callback{number}_")));
+        let mut checks = Checks { machine, description, lines: Vec::new() };
+        let fault = match (&run.ending, signature.result) {
+            (Ending::Fault(found), _) => Some(Fault::new(machine, found, witness.clone())),
+            (&Ending::Return(Some(value)), Some(of)) => {
+                checks.result(of, value);
+                None
+            }
+            (Ending::Return(_), _) => None,
+            _ => return Err("ends the process".into()),
+        };
+        Ok(Case {
+            function,
+            path: number,
+            setup: script.statements,
+            callbacks: script.functions,
+            checks: checks.lines,
+            fault,
+            ..Case::default()
+        })
+    })
+}
+
+struct Checks<'a> {
+    machine: &'a Machine<'a>,
+    description: &'a Description,
+    lines: Vec<String>,
+}
+
+impl Checks<'_> {
+    /// The result of any type but a number or a pointer is the address of a copy.
+    fn result(&mut self, of: TypeId, value: Value) {
+        match self.description.underlying(of).map(|own| &own.form) {
+            Some(Form::Slice { .. } | Form::Tagged(_) | Form::Record { .. } | Form::Array(..)) => {
+                drop(self.expect("result", of, value, 0))
+            }
+            _ => drop(self.expect_scalar("result", of, value, 0)),
+        }
+    }
+
+    /// `None` for memory that is freed or was never written.
+    fn load(&self, address: Value, offset: u64, bytes: u64) -> Option<Value> {
+        let object = self
+            .machine
+            .state
+            .memory
+            .get(&self.machine.image.globals, address.origin.as_object()?)
+            .filter(|own| own.released.is_none())?;
+        let value = object
+            .content
+            .load(self.machine.terms, address.bits.wrapping_add(offset).wrapping_sub(object.base), bytes as u8)
+            .ok()?;
+        value.is_concrete().then_some(value)
+    }
+
+    fn expect_scalar(&mut self, expression: &str, of: TypeId, value: Value, depth: usize) -> Option<()> {
+        let own = self.description.underlying(of)?;
+        let is_nan = if own.size == 4 {
+            f32::from_bits(value.bits as u32).is_nan()
+        } else {
+            f64::from_bits(value.bits).is_nan()
+        };
+        match own.form {
+            Form::Pointer(target) if own.is_never_null => {
+                return self.expect(&format!("(*{expression})"), target?, value, depth + 2);
+            }
+            Form::Pointer(_) => {
+                self.lines.push(format!("assert({expression} {} null);", if value.bits == 0 { "==" } else { "!=" }))
+            }
+            Form::Float if is_nan => self.lines.push(format!("assert({expression} != {expression});")),
+            // A number that was made from an address differs between runs.
+            _ if value.origin.as_object().is_some() => {}
+            _ => self
+                .lines
+                .push(format!("assert({expression} == {});", hare::scalar(self.description, of, value.bits, true)?)),
+        }
+        Some(())
+    }
+
+    fn expect(&mut self, expression: &str, of: TypeId, address: Value, depth: usize) -> Option<()> {
+        let (description, terms) = (self.description, self.machine.terms);
+        let own = description
+            .underlying(of)
+            .filter(|own| own.size > 0 && depth < DEEPEST && self.lines.len() < MOST_CHECKS)?;
+        let at = |start: Value, offset: u64| start.offset_by(terms, crate::term::Term::long(offset));
+        let elements = |this: &mut Self, element: TypeId, start: Value, count: u64| {
+            for index in 0..count.min(MOST_ELEMENTS) {
+                this.expect(
+                    &format!("{expression}[{index}]"),
+                    element,
+                    at(start, index * description.types[element].size),
+                    depth + 1,
+                );
+            }
+        };
+        match &own.form {
+            &Form::Slice { element, is_text } => {
+                let (data, count) = (self.load(address, 0, 8)?, self.load(address, 8, 8)?.bits);
+                let bytes: Option<Vec<u8>> =
+                    (0..count.min(LONGEST_TEXT)).map(|at| Some(self.load(data, at, 1)?.bits as u8)).collect();
+                match bytes.filter(|_| is_text && count <= LONGEST_TEXT).and_then(|bytes| String::from_utf8(bytes).ok())
+                {
+                    Some(text) => self.lines.push(format!("assert({expression} == {});", hare::string(&text))),
+                    None => self.lines.push(format!("assert(len({expression}) == {count});")),
+                }
+                elements(self, element, data, if is_text { 0 } else { count });
+            }
+            &Form::Array(Some(element), ref counts) => elements(self, element, address, counts[0]),
+            Form::Tagged(variants) => {
+                let tag = self.load(address, 0, 4)?.bits as u32;
+                let variant = variants.iter().find(|variant| variant.tag == tag)?;
+                let spelling = &description.types[variant.of].spelling;
+                self.lines.push(format!("assert({expression} is {spelling});"));
+                self.expect(
+                    &format!("({expression} as {spelling})"),
+                    variant.of,
+                    at(address, variant.offset),
+                    depth + 1,
+                );
+            }
+            Form::Record { is_union: false, members } => {
+                for (position, member) in members.iter().enumerate().filter(|(_, member)| member.name != "_") {
+                    let field = match &*member.name {
+                        "" if own.spelling.starts_with('(') => format!("{expression}.{position}"),
+                        "" => expression.into(),
+                        name => format!("{expression}.{name}"),
+                    };
+                    self.expect(&field, member.of, at(address, member.bit_offset / 8), depth + 1);
+                }
+            }
+            Form::Record { .. } | Form::Opaque => {}
+            _ => return self.expect_scalar(expression, of, self.load(address, 0, own.size)?, depth),
+        }
+        Some(())
+    }
+}
+
+/// Tests can import a module that has a name, if they call only what it exports. Otherwise they are part of it.
+pub fn are_inside(program: &Program, root: &Module, cases: &[&Case], directory: &Path) -> bool {
+    root.name.is_empty()
+        || is_folder_of(root, directory)
+        || cases.iter().any(|case| !program.function(case.function).ir.linkage.export)
+}
+
+fn is_folder_of(root: &Module, directory: &Path) -> bool {
+    let folder = directory.canonicalize().ok();
+    root.files
+        .iter()
+        .any(|file| std::path::absolute(file).ok().and_then(|own| own.parent()?.canonicalize().ok()) == folder)
+}
+
+/// Makes the folder a module, whose sources are the user's own files.
+pub fn link_sources(root: &Module, directory: &Path) -> Result<(), Error> {
+    for (number, file) in (1..).zip(&root.files).filter(|_| !is_folder_of(root, directory)) {
+        let (link, target) = (directory.join(format!("source{number}.ha")), Path::new(file).canonicalize());
+        let linked = target.and_then(|target| {
+            if link.read_link().is_ok_and(|own| own == target) {
+                Ok(())
+            } else {
+                std::os::unix::fs::symlink(target, &link)
+            }
+        });
+        linked.map_err(|error| {
+            Error::with_help(format!("cannot link {} to {file}: {error}", link.display()), "choose an empty folder")
+        })?;
+    }
+    Ok(())
+}
+
+/// `inside` is the module that the file is part of, if any.
+pub fn file(program: &Program, inside: Option<&Module>, cases: &[Case], has_streams: bool) -> String {
+    let test = |case: &Case| {
+        let function = program.function(case.function).ir.name.rsplit("::").next().unwrap_or_default();
+        let (name, heading) = match &case.fault {
+            Some(fault) => (format!("{function}_fault_{}", case.path), Case::description(fault)),
+            None => (format!("{function}_path_{}", case.path), Vec::new()),
+        };
+        let heading: String = heading.iter().map(|line| format!("// {}\n", printable(line))).collect();
+        let body: String = case.setup.iter().chain(&case.checks).map(|line| format!("\t{line}\n")).collect();
+        [&case.callbacks[..], &[format!("{heading}@test fn {name}() void = {{\n{body}}};")]].concat().join("\n\n")
+            + "\n\n"
+    };
+    let streams = if has_streams {
+        STREAMS.trim_start_matches("use io;\n\n").replace("export ", "") + "\n"
+    } else {
+        String::new()
+    };
+    let mut text = streams + &cases.iter().map(test).collect::<String>();
+    if let Some(module) = inside.filter(|module| !module.name.is_empty()) {
+        text = unqualified(&text, &module.name);
+    }
+    let modules = program.sources.descriptions().filter_map(|own| own.module.as_ref()).map(|module| &module.name);
+    let used = BTreeSet::from_iter(modules.filter(|name| !name.is_empty() && unqualified(&text, name) != text));
+    let imports: String = used.iter().map(|name| format!("use {name};\n")).collect();
+    format!("// Written by qsym, each test for one path. Run them with `hare test` on this folder.\n{imports}\n{text}")
+}
+
+/// Without the module's name before the names in it. Strings and the names of other modules stay.
+fn unqualified(text: &str, module: &str) -> String {
+    let (prefix, mut plain, mut is_quoted) = (format!("{module}::"), String::new(), false);
+    let mut rest = text;
+    while let Some(letter) = rest.chars().next() {
+        let starts_name =
+            !is_quoted && !plain.ends_with(|last: char| last.is_alphanumeric() || last == '_' || last == ':');
+        let taken = match rest.strip_prefix(&prefix).filter(|_| starts_name) {
+            Some(after) if !after.is_empty() => {
+                rest = after;
+                after.find(|next: char| !next.is_alphanumeric()).unwrap_or(after.len())
+            }
+            _ if letter == '\\' || letter == '\'' && !is_quoted && rest.starts_with("'\"'") => 2,
+            _ => {
+                is_quoted = letter != '\n' && is_quoted != (letter == '"');
+                letter.len_utf8()
+            }
+        };
+        let (piece, later) = rest.split_at(rest.ceil_char_boundary(taken));
+        plain.push_str(piece);
+        rest = later;
+    }
+    plain
+}
