@@ -50,7 +50,14 @@ fn absent_tool(command: &str) -> Option<&'static str> {
     command.split(['|', '&', ';']).find_map(|part| {
         let words: Vec<&str> = part.split_whitespace().collect();
         let compiles = words.first() == Some(&"qsym") && words.iter().any(|word| word.ends_with(".c"));
-        let needed = if compiles { "clang" } else { words.first()? };
+        let is_hare = words.first() == Some(&"qsym") && words.iter().any(|word| word.ends_with(".ha"));
+        let needed = if is_hare {
+            "harec"
+        } else if compiles {
+            "clang"
+        } else {
+            words.first()?
+        };
         OPTIONAL_TOOLS.into_iter().find(|&tool| tool == needed && !common::is_installed(tool))
     })
 }

@@ -105,6 +105,7 @@ fn a_finding_is_a_sequence_of_public_calls() {
     assert_eq!(run.findings(), ["use-after-free"]);
     assert_eq!(findings(&directory, "a.c history_current --calls 1"), CLEAN);
     assert_native_runs_agree(&directory, "--all a.c");
+    assert!(!qsym(&directory, "check a.c history_current --calls 1 --coverage").stderr.contains("dead"));
 
     fs::write(directory.path().join("report.json"), run.stdout).unwrap();
     assert_eq!(qsym(&directory, "replay report.json a.c history_current --format json").findings(), ["use-after-free"]);
@@ -183,6 +184,7 @@ fn sequences_pass_nothing_that_a_caller_would_not() {
     for function in [
         "t *t_adopt(char *text, size_t size) { t *o = malloc(sizeof *o); o->p = text; return o; }",
         "void t_add_none(t *o, const char *text, size_t size) { if (!size) strncat(o->p, text, size); }",
+        "int put(char *buffer, size_t size) { if (!buffer) t_free(t_new()); return size ? *buffer = 1 : 0; }",
         "char *first(char *text) { return strtok(text, \" \"); }",
         "const char *RAW = \"\"; t *t_new_from(const void *kind) { t *o = t_new(); if (kind == RAW) o->p = realloc(o->p, 0); return o; }",
     ] {

@@ -7,7 +7,9 @@ use fixedbitset::FixedBitSet;
 
 use super::stage::{Stages, TRIAL_WORK, Trial};
 use crate::explore::{Explored, Observer, Plan};
+use crate::ir::{BlockId, Jump};
 use crate::machine::{self, Assumption, Changes, FaultKind, Image, InputRules, Reason};
+use crate::program::successors;
 use crate::record::Gap;
 
 const CALLS: u32 = 3;
@@ -76,8 +78,12 @@ fn is_proof(Trial { found, is_whole, .. }: &Trial) -> bool {
 /// Whether it is a precondition of code that no sequence has run.
 fn is_untested(image: &Image, gap: &machine::Gap, covered: &FixedBitSet) -> bool {
     let (function, block) = (image.program.function(gap.site.function), image.detail(gap.site).block);
-    let mut marks =
+    let marks =
         covered.ones().map(|mark| mark as u32).filter(|&mark| image.program.owner_of(mark) == gap.site.function);
+    let is_failure = matches!(function.ir.blocks[block.0 as usize].jump, Jump::Halt);
+    // A compiler's own check fails in a block of its own, so the block that makes the check counts.
+    let has_run =
+        |own: BlockId| own == block || is_failure && successors(&function.ir.blocks[own.0 as usize]).contains(&block);
     matches!(gap.reason, Reason::Precondition(kind, _) if !REFUSALS.contains(&kind))
-        && !marks.any(|mark| function.mark_target(mark) == Some(block))
+        && !marks.filter_map(|mark| function.mark_target(mark)).any(has_run)
 }

@@ -215,6 +215,18 @@ impl Project {
                 .filter(|entry| !skipped.contains(entry))
                 .map(|entry| Entry { function: entry, options: Options::default() }),
         );
+        // harec writes its functions in no order.
+        let place = |function: &Function| {
+            program
+                .sources
+                .description(function.span.file)
+                .module
+                .as_ref()
+                .map(|_| (function.debug_file.clone(), function.first_line()))
+        };
+        if self.entries.is_none() {
+            entries.sort_by_key(|entry| place(&program.function(entry.function).ir));
+        }
         for (name, options) in &self.functions {
             let function = find(name)?;
             options.settings(program, function).map_err(|error| blame(name, error))?;

@@ -147,8 +147,15 @@ impl Pass<'_> {
             }
             InstructionKind::Call(call) => match &call.callee {
                 Operand::Symbol(name) => self.call(self.program.lookup(file, name), &call.arguments),
-                // Libraries often allocate through a hook.
-                _ => self.found.allocates |= matches!(call.result, Some((AbiType::Base(Class::Long), _))),
+                // Libraries often allocate through a hook, and what it changes is not known.
+                _ => {
+                    self.found.allocates |= matches!(call.result, Some((AbiType::Base(Class::Long), _)));
+                    for position in
+                        Vec::from_iter(call.arguments.iter().filter_map(|(_, argument)| self.flow(argument).parameter))
+                    {
+                        self.found.parameters[position].is_written = true;
+                    }
+                }
             },
             _ => {}
         }

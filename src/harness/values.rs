@@ -85,7 +85,8 @@ impl Values<'_> {
         let (description, never_null) = (self.description, || Rule::OneOf(vec![(1, u64::MAX)]));
         let Some(own) = description.underlying(of) else { return };
         if depth > DEEPEST || self.layout.fields.len() > MOST_FIELDS {
-            return drop(self.layout.maintained.get_or_insert_with(|| own.spelling.as_str().into()));
+            self.layout.maintained = Some(own.spelling.as_str().into());
+            return;
         }
         // A variant that is not in use says nothing of the whole.
         if !matches!(own.form, Form::Pointer(_)) && self.tags.is_empty() {
@@ -134,7 +135,7 @@ impl Values<'_> {
                 });
             }
             // Which member is in use is not known.
-            Form::Record { is_union: true, .. } => drop(self.layout.maintained.get_or_insert_with(|| "union".into())),
+            Form::Record { is_union: true, .. } => self.layout.maintained = Some("union".into()),
             &Form::Array(Some(element), ref counts) => {
                 let (size, before) =
                     (description.underlying(element).map_or(0, |own| own.size), self.layout.fields.len());

@@ -154,8 +154,10 @@ pub fn compute(machine: &mut Machine, opcode: Opcode, class: Class, first: Value
     if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
         machine.keep_apart(first, second)?;
     }
-    if matches!(opcode, Opcode::Compare(_, Class::Long)) && operands[1].is(0) {
-        machine.keep_from_null(operands[0])?;
+    match opcode {
+        Opcode::Compare(_, Class::Long) if operands[1].is(0) => machine.keep_from_null(operands[0])?,
+        Opcode::Compare(_, Class::Long) if !operands[1].is_constant() => machine.keep_distinct(operands)?,
+        _ => {}
     }
     let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
     if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {

@@ -210,3 +210,15 @@ pub fn successors(block: &Block) -> SmallVec<[BlockId; 2]> {
         Jump::Return(_) | Jump::Halt => smallvec![],
     }
 }
+
+impl Function {
+    /// The least line of source that it names.
+    pub fn first_line(&self) -> Option<u32> {
+        let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
+        instructions
+            .filter_map(|own| {
+                if let InstructionKind::DebugLocation { line: line @ 1.., .. } = own.kind { Some(line) } else { None }
+            })
+            .min()
+    }
+}

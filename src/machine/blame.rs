@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Assumption, Ending, Fault, FaultKind, Gap, Machine, Purpose, Reason};
+use crate::source::description::Role;
 
 impl Machine<'_> {
     pub fn blame(&mut self, ending: Box<Ending>) -> Box<Ending> {
@@ -18,6 +19,10 @@ impl Machine<'_> {
             return ruled_out;
         }
         match &*ending {
+            Ending::Fault(fault) if self.given.is_none() && self.is_library_starting(fault) => {
+                self.note(Assumption::Environment("the libraries start up, which needs arguments that are UTF-8"));
+                excluded()
+            }
             // Only the program's own aborts say where they are.
             Ending::Fault(fault) if self.state.world.expects_abort && fault.source.is_some() => {
                 Box::new(Ending::Return(None))
@@ -73,6 +78,13 @@ impl Machine<'_> {
             }
             _ => self.state.world.trusted.clone(),
         }
+    }
+
+    fn is_library_starting(&self, fault: &Fault) -> bool {
+        let (program, mut frames) = (&self.image.program, self.state.frames.iter());
+        let initializer = frames.rfind(|frame| frame.interrupts).filter(|_| self.state.frames[0].pc == 0);
+        fault.kind == FaultKind::Assertion
+            && initializer.is_some_and(|frame| program.role(&program.function(frame.function).ir) == Role::Library)
     }
 
     fn is_precondition(&self, fault: &Fault) -> bool {

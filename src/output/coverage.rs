@@ -73,6 +73,10 @@ impl Coverage {
     fn open_symbols(&self) -> FixedBitSet {
         let mut open = self
             .mentioned(self.entries.iter().filter(|(_, is_exhaustive)| !**is_exhaustive).map(|(&id, _)| id).collect());
+        // A sequence also calls functions that no entry mentions.
+        if !open.is_clear() {
+            open.extend(self.mentioned(self.entries.keys().copied().collect()).zeroes());
+        }
         let is_indirect = |kind: &InstructionKind| matches!(kind, InstructionKind::Call(call) if !matches!(call.callee, Operand::Symbol(_)));
         let functions = self.program.functions.iter().filter(|function| open[function.symbol.0 as usize]);
         // Another function may have stored any address for it to call.

@@ -101,7 +101,9 @@ impl Fault {
             .map(named)
             .or(location.source.clone());
         // A leak is blamed on a call that has long returned.
-        let callers = machine.state.own_frames(image).skip(1).filter(|_| fault.kind != FaultKind::Leak);
+        let frames = Vec::from_iter(machine.state.own_frames(image).filter(|_| fault.kind != FaultKind::Leak));
+        // A function that waits for an initialiser has not called it.
+        let callers = frames.windows(2).take_while(|pair| !pair[0].interrupts || pair[1].pc > 0).map(|pair| pair[1]);
         let (Described { calls, inputs: source_inputs }, function) =
             (describe(machine, &inputs), &image.program.function(fault.site.function).ir);
         Fault {

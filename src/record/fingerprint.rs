@@ -3,23 +3,16 @@
 use sha2::{Digest, Sha256};
 
 use super::Location;
-use crate::ir::{Function, InstructionKind};
+use crate::ir::Function;
 use crate::machine::FaultKind;
 use crate::source::Sources;
 
 /// A hash of the kind, the function, the text of the line, and how many lines before it in the
 /// function have that text. Baselines hold these, so the recipe must never change.
 pub(super) fn fingerprint(sources: &Sources, function: &Function, kind: FaultKind, location: &Location) -> String {
-    let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
-    let first_line = instructions
-        .filter_map(|own| {
-            if let InstructionKind::DebugLocation { line: line @ 1.., .. } = own.kind { Some(line) } else { None }
-        })
-        .min();
-    let original = location
-        .source
-        .as_ref()
-        .and_then(|source| Some((sources.original(&source.file)?, first_line?.min(source.line)..=source.line)));
+    let original = location.source.as_ref().and_then(|source| {
+        Some((sources.original(&source.file)?, function.first_line()?.min(source.line)..=source.line))
+    });
     // Compilers number temporaries and labels afresh.
     let counts = |byte: &&u8| !byte.is_ascii_whitespace() && (original.is_some() || !byte.is_ascii_digit());
     let (file, lines) =

@@ -104,7 +104,8 @@ impl Harec {
                 made
             }
         };
-        let mut il = String::from_utf8_lossy(&il).into_owned();
+        // harec 0.26 writes a size of -1 for a type that has none, and no value of which is ever made.
+        let mut il = String::from_utf8_lossy(&il).replace(&format!("{{ {} }}\n", u64::MAX), "{ 0 }\n");
         for (position, source) in sources.iter().enumerate() {
             let quoted = source.name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
             il = il.replace(&format!("dbgfile \"{}\"", scratch_name(position)), &format!("dbgfile \"{quoted}\""));
@@ -141,7 +142,8 @@ impl Harec {
                     .enumerate()
                     .fold(plain, |text, (position, source)| text.replace(&scratch_name(position), &source.name));
                 let subject = if name == UNNAMED { sources[0].name.clone() } else { format!("`{name}`") };
-                let diagnostic = Diagnostic::new(format!("{} could not compile {subject}", self.version)).note(message);
+                let diagnostic =
+                    Diagnostic::new(format!("{} could not compile {subject}", self.version)).note(message.trim_end());
                 Err(self.caveat().iter().fold(diagnostic, |diagnostic, _| diagnostic.help(ADVICE)).into())
             }
         }

@@ -20,7 +20,7 @@ fn qsym_read(stream: *io::stream, buffer: []u8) (size | io::EOF | io::error) = {
 	return count;
 };
 
-fn qsym_write(stream: *io::stream, buffer: []u8) (size | io::error) = len(buffer);
+fn qsym_write(stream: *io::stream, buffer: const []u8) (size | io::error) = len(buffer);
 
 export fn qsym_stream(bytes: []u8) *io::stream = {
 	const source = &qsym_sources[qsym_count % len(qsym_sources)];

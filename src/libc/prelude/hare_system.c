@@ -3,8 +3,8 @@
 
 enum {
 	READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, IOCTL = 16, READV = 19, WRITEV = 20, GETPID = 39, EXIT = 60,
-	CLOCK_GETTIME = 228, EXIT_GROUP = 231, OPENAT = 257, UNLINKAT = 263, FACCESSAT = 269, RENAMEAT2 = 316, STATX = 332,
-	OPENAT2 = 437, FACCESSAT2 = 439
+	CLOCK_GETTIME = 228, EXIT_GROUP = 231, OPENAT = 257, UNLINKAT = 263, FACCESSAT = 269, RENAMEAT2 = 316, GETRANDOM = 318,
+	STATX = 332, OPENAT2 = 437, FACCESSAT2 = 439
 };
 enum { AT_FDCWD = -100, AT_EMPTY_PATH = 0x1000, O_DIRECTORY = 0x10000, TCGETS = 0x5401, TIOCGWINSZ = 0x5413 };
 
@@ -65,6 +65,13 @@ static int statx(int directory, const char *name, int flags, struct extended_sta
 	return 0;
 }
 
+static long fill_at_random(unsigned char *bytes, size_t count)
+{
+	for (size_t at = 0; at < count; at++)
+		bytes[at] = __qsym_input("getrandom");
+	return count;
+}
+
 static long serve(long number, long a, void *b, long c, long d, long e)
 {
 	switch (number) {
@@ -78,6 +85,7 @@ static long serve(long number, long a, void *b, long c, long d, long e)
 	case UNLINKAT: return unlink(here(a, b));
 	case FACCESSAT: case FACCESSAT2: return access(here(a, b));
 	case STATX: return statx(a, b, c, (void *)e);
+	case GETRANDOM: return fill_at_random((void *)a, (size_t)b);
 	case GETPID: return getpid();
 	case CLOCK_GETTIME: return clock_gettime(a, b);
 	case EXIT: case EXIT_GROUP: _exit(a);

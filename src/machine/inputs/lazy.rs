@@ -88,6 +88,15 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Before two longs are compared. No literal of Hare could show two inputs that point to one object.
+    pub fn keep_distinct(&mut self, [a, b]: [Term; 2]) -> OrEnd<()> {
+        if self.is_hare() && a != b && self.promise_for(a).is_some() && self.promise_for(b).is_some() {
+            let terms = self.terms;
+            self.presume(terms.or(terms.not(terms.eq(a, b)), terms.equals(a, 0)), Assumption::InputObjects)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn promise_for(&mut self, pointer: Term) -> Option<Promise> {
         source(self.terms, pointer).and_then(|(holder, field)| self.promised(holder, field))
     }
@@ -277,6 +286,7 @@ impl Machine<'_> {
         let (reached, pointer, base) = (pointee.reached.clone(), pointee.pointer, pointee.base);
         // The pointer is now known, so put it in and let it cancel.
         let offset = pointer.map_or(offset, |pointer| terms.replace(offset, pointer, Term::long(base)));
+        self.settle_text_length(id, offset, length)?;
         self.stay_in_bound(id, guard, offset, length, intent)?;
         let most = self.bound_length(guard, length)?;
         let Some(offsets) = self.bound_offset(guard, offset)? else {

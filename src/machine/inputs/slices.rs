@@ -5,16 +5,27 @@
 
 use super::{Bound, Input};
 use crate::harness::{Cell, Extent, Rule};
-use crate::machine::{Machine, OrEnd, Reason};
-use crate::memory::Value;
+use crate::machine::{Assumption, Machine, OrEnd, Reason};
+use crate::memory::{ObjectId, Value};
 use crate::term::{NameId, Term};
 
 /// The most bytes of one string that are held to UTF-8.
 const LONGEST_CHECKED: i64 = 1100;
+const MOST_LENGTHS: u64 = 128;
 const LENGTH: Cell = Cell { offset: 8, bytes: 8, is_signed: false };
 
 impl Machine<'_> {
-    pub(super) fn is_utf8(&self, input: &Input) -> bool {
+    /// Whether it is a slice of Hare, of a type that not all bytes are values of.
+    pub fn has_strict_elements(&self, input: &Input) -> bool {
+        let element = input.promise.filter(|promise| promise.size.is_some()).and_then(|promise| self.element(promise));
+        self.is_hare() && element.zip(self.harness()).is_some_and(|(id, harness)| !harness.layout(id).fields.is_empty())
+    }
+
+    pub(super) fn is_hare(&self) -> bool {
+        self.image.program.sources.description(self.image.entry().span.file).module.is_some()
+    }
+
+    pub fn is_utf8(&self, input: &Input) -> bool {
         input
             .promise
             .is_some_and(|promise| matches!(&self.field(promise).rule, Rule::Pointer(target) if target.is_utf8))
@@ -43,6 +54,23 @@ impl Machine<'_> {
         (0..)
             .zip(bytes)
             .try_for_each(|(at, &byte)| self.assume(terms.equals(terms.byte_variable(name, at), byte.into())))
+    }
+
+    /// An access that depends on a string's length would choose among hundreds of bytes, so each short
+    /// length gets a path of its own.
+    pub(super) fn settle_text_length(&mut self, id: ObjectId, offset: Term, length: Term) -> OrEnd<()> {
+        let (input, pointee) = self.state.world.input_at(id).expect("only inputs lack a size");
+        let (Bound::Bytes(size), true) = (pointee.bound, self.is_utf8(input)) else { return Ok(()) };
+        let (terms, most) = (self.terms, self.longest_walk(id));
+        if most <= MOST_LENGTHS
+            && [offset, length].into_iter().any(|term| !term.is_constant() && self.bounds(term).value().is_none())
+        {
+            let assumption = Assumption::Length(most.max(self.settings().inputs.max_length));
+            if self.presume(terms.ule(size, Term::long(most)), assumption)? {
+                self.concretize(size)?;
+            }
+        }
+        Ok(())
     }
 
     /// Conditions that keep short the slices in the inputs, whether or not any element was used.

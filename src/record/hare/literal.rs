@@ -50,5 +50,12 @@ pub fn scalar(description: &Description, of: TypeId, bits: u64, is_typed: bool) 
         }
         _ => return None,
     };
+    // These have suffixes of their own.
+    let short = [("int", "i32", "i"), ("uint", "u32", "u"), ("size", "u64", "z")]
+        .into_iter()
+        .find(|(name, ..)| name == spelling);
+    if let Some((digits, suffix)) = short.and_then(|(_, long, suffix)| Some((text.strip_suffix(long)?, suffix))) {
+        return Some(format!("{digits}{suffix}"));
+    }
     Some(if is_typed && natural != *spelling { format!("({text}: {spelling})") } else { text })
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::literal::{scalar, string};
 use crate::machine::{Bits, Machine, Witness};
 use crate::source::description::{Description, Form, Member, SourceType, TypeId};
+use crate::term::mask;
 
 /// For a person. Code has every element up to the last that was read.
 const MOST_ELEMENTS: u64 = 64;
@@ -84,7 +85,11 @@ impl Writer<'_> {
         let Some(own) = description.underlying(of).filter(|_| self.depth < DEEPEST) else { return "void".into() };
         self.depth += 1;
         let bits = match &own.form {
-            Form::Enumeration(_, values) if at.rest().is_empty() => values.first().map_or(0, |(_, value)| *value),
+            Form::Enumeration(_, values)
+                if !values.iter().any(|(_, value)| value & mask(8 * own.size as u8) == at.number(own.size)) =>
+            {
+                values.first().map_or(0, |(_, value)| *value)
+            }
             _ => at.number(own.size),
         };
         let text = match &own.form {

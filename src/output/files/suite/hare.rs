@@ -7,8 +7,9 @@ use super::case::{Case, concrete_run};
 use crate::error::Error;
 use crate::explore::EndedPath;
 use crate::frontend::STREAMS;
-use crate::machine::{Ending, InputId, Machine};
-use crate::memory::Value;
+use crate::machine::{Ending, FaultKind, InputId, Machine};
+use crate::memory::{Storage, Value};
+use crate::output::files::disk::number_in;
 use crate::program::Program;
 use crate::record::{Fault, hare};
 use crate::source::description::{Description, Form, Module, Role, TypeId};
@@ -16,6 +17,7 @@ use crate::source::printable;
 
 pub const TESTS_NAME: &str = "qsym+test.ha";
 pub const FAULTS_NAME: &str = "qsym_faults+test.ha";
+const COPY: &str = "qsym_source";
 const MOST_ELEMENTS: u64 = 16;
 const MOST_CHECKS: usize = 64;
 const DEEPEST: usize = 6;
@@ -48,10 +50,15 @@ pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
         if let Some(input) = machine.state.world.inputs.iter().find(|input| is_foreign(&input.id)) {
             return Err(format!("depends on `{}`, which a test cannot set", printable(machine.terms.name(input.name))));
         }
-        let script = hare::script(machine, witness, Some(&format!("qsym_callback{number}_")));
+        let mut script = hare::script(machine, witness, Some(&format!("qsym_callback{number}_")));
         let mut checks = Checks { machine, description, lines: Vec::new() };
         let fault = match (&run.ending, signature.result) {
-            (Ending::Fault(found), _) => Some(Fault::new(machine, found, witness.clone())),
+            (Ending::Fault(found), _) => {
+                if found.kind == FaultKind::Leak {
+                    count_blocks(machine, description, &mut script.statements);
+                }
+                Some(Fault::new(machine, found, witness.clone()))
+            }
             (&Ending::Return(Some(value)), Some(of)) => {
                 checks.result(of, value);
                 None
@@ -71,6 +78,26 @@ pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
     })
 }
 
+/// Hare has no leak checker, but its heap counts its blocks. The test fails while as many are left as were here.
+fn count_blocks(machine: &Machine, description: &Description, statements: &mut Vec<String>) {
+    let left = machine
+        .state
+        .memory
+        .touched()
+        .into_iter()
+        .filter(|(_, own)| own.storage == Storage::Heap && own.released.is_none())
+        .count();
+    let (start, count) = match description.module.as_ref().is_some_and(|module| module.checks_allocations) {
+        true => (
+            "const heap = rt::setheap(1: uintptr: *rt::memory_heap); const before = heap.cur_allocs; rt::setheap(heap);",
+            "heap.cur_allocs - before",
+        ),
+        false => ("rt::newheap();", "rt::newheap().cur_allocs"),
+    };
+    statements.insert(0, start.into());
+    statements.push(format!("assert({count} < {left}, \"a block is never freed\");"));
+}
+
 struct Checks<'a> {
     machine: &'a Machine<'a>,
     description: &'a Description,
@@ -79,12 +106,12 @@ struct Checks<'a> {
 
 impl Checks<'_> {
     /// The result of any type but a number or a pointer is the address of a copy.
-    fn result(&mut self, of: TypeId, value: Value) {
+    fn result(&mut self, of: TypeId, value: Value) -> Option<()> {
         match self.description.underlying(of).map(|own| &own.form) {
             Some(Form::Slice { .. } | Form::Tagged(_) | Form::Record { .. } | Form::Array(..)) => {
-                drop(self.expect("result", of, value, 0))
+                self.expect("result", of, value, 0)
             }
-            _ => drop(self.expect_scalar("result", of, value, 0)),
+            _ => self.expect_scalar("result", of, value, 0),
         }
     }
 
@@ -199,22 +226,23 @@ fn is_folder_of(root: &Module, directory: &Path) -> bool {
         .any(|file| std::path::absolute(file).ok().and_then(|own| own.parent()?.canonicalize().ok()) == folder)
 }
 
-/// Makes the folder a module, whose sources are the user's own files.
-pub fn link_sources(root: &Module, directory: &Path) -> Result<(), Error> {
-    for (number, file) in (1..).zip(&root.files).filter(|_| !is_folder_of(root, directory)) {
-        let (link, target) = (directory.join(format!("source{number}.ha")), Path::new(file).canonicalize());
-        let linked = target.and_then(|target| {
-            if link.read_link().is_ok_and(|own| own == target) {
-                Ok(())
-            } else {
-                std::os::unix::fs::symlink(target, &link)
-            }
-        });
-        linked.map_err(|error| {
-            Error::with_help(format!("cannot link {} to {file}: {error}", link.display()), "choose an empty folder")
-        })?;
-    }
-    Ok(())
+/// Copies of the module's files, which make the folder a module. `hare` follows no link.
+pub fn sources(program: &Program, root: &Module, directory: &Path) -> Result<Vec<(String, String)>, Error> {
+    let copy = |(number, file): (u32, &String)| {
+        let id = program
+            .sources
+            .original(file)
+            .ok_or_else(|| Error::new(format!("{file} has changed since it was compiled")))?;
+        Ok((
+            format!("{COPY}{number}.ha"),
+            String::from_utf8_lossy(program.sources.bytes(id)).replace("\r\n", "\n") + "\n",
+        ))
+    };
+    (1..).zip(&root.files).filter(|_| !is_folder_of(root, directory)).map(copy).collect()
+}
+
+pub fn is_written(name: &str) -> bool {
+    [TESTS_NAME, FAULTS_NAME].contains(&name) || number_in(name, COPY, ".ha").is_some()
 }
 
 /// `inside` is the module that the file is part of, if any.
@@ -239,7 +267,8 @@ pub fn file(program: &Program, inside: Option<&Module>, cases: &[Case], has_stre
     if let Some(module) = inside.filter(|module| !module.name.is_empty()) {
         text = unqualified(&text, &module.name);
     }
-    let modules = program.sources.descriptions().filter_map(|own| own.module.as_ref()).map(|module| &module.name);
+    let modules =
+        program.sources.descriptions().filter_map(|own| own.module.as_ref()).map(|module| &*module.name).chain(["rt"]);
     let used = BTreeSet::from_iter(modules.filter(|name| !name.is_empty() && unqualified(&text, name) != text));
     let imports: String = used.iter().map(|name| format!("use {name};\n")).collect();
     format!("// Written by qsym, each test for one path. Run them with `hare test` on this folder.\n{imports}\n{text}")

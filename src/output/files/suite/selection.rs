@@ -91,7 +91,7 @@ impl Suite {
             number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
         };
         let directory = Directory::open(path, |name| {
-            [HEADER_NAME, TESTS_NAME, hare::TESTS_NAME, hare::FAULTS_NAME].contains(&name) || is_reproducer(name)
+            [HEADER_NAME, TESTS_NAME].contains(&name) || hare::is_written(name) || is_reproducer(name)
         })?;
         let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
         for (_, function) in program.own_functions(0) {
@@ -107,7 +107,8 @@ impl Suite {
         let Entry::Vacant(place) = self.runs.entry(entry) else { return };
         let function = &program.function(entry).ir;
         if hare::root(program).is_some() {
-            return drop(place.insert(Run { is_callable: !function.name.ends_with(TEST_SUFFIX), ..Run::default() }));
+            place.insert(Run { is_callable: !function.name.ends_with(TEST_SUFFIX), ..Run::default() });
+            return;
         }
         let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
         place.insert(Run { is_callable: obstacle.is_none(), ..Run::default() });
@@ -210,7 +211,10 @@ fn write_hare(
     if !reproducers.is_empty() {
         directory.write(hare::FAULTS_NAME, &hare::file(program, inside, reproducers, false), "//")?;
     }
-    let folder = directory.finish(is_whole)?;
-    inside.map_or(Ok(()), |root| hare::link_sources(root, &folder))?;
-    Ok(folder.join(hare::TESTS_NAME))
+    for (name, text) in
+        inside.map(|root| hare::sources(program, root, directory.path())).transpose()?.unwrap_or_default()
+    {
+        directory.write(&name, &text, "//")?;
+    }
+    Ok(directory.finish(is_whole)?.join(hare::TESTS_NAME))
 }

@@ -66,10 +66,13 @@ fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
                     .chain([(-30_000, 30_000)].into_iter().filter(|_| value.width() > 8));
                 preferences.extend(ranges.map(|(low, high): (i64, i64)| terms.between(value, low as u64, high as u64)));
             }
+            // An element that the path has not read has not been held to its type.
+            _ if machine.has_strict_elements(input) => {}
             _ => {
                 let is_text = input
                     .pointee()
                     .is_some_and(|pointee| pointee.suffix == [0] || matches!(pointee.bound, Bound::String { .. }));
+                let is_text = is_text || machine.is_utf8(input);
                 let offsets = machine.extent(input, model).take(MOST_BYTES);
                 preferences.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
                     let sample = if is_text { b'a' + offset.rem_euclid(26) as u8 } else { byte };
