@@ -70,6 +70,9 @@ fn each_input_is_a_value_of_its_type() {
             case let q: *n => assert(q.tag[1] != -9); yield *q.own; };", ASSERTION),
         ("fn f(words: str...) size = if (len(words) > 1 && words[1] == \"é\\n\") abort() else len(words);", ASSERTION),
         ("fn f(xs: []int) void = { append(xs, 1)?!; assert(len(xs) != 3); free(xs); };", ASSERTION),
+        ("use strings; fn f(v: (str | rune)) void = if (v is str) { let runes = strings::iter(v as str); strings::next(&runes); };", CLEAN),
+        ("type a = !void; type b = !void; type big = struct { all: [30]u64 }; fn g(n: int) (void | a | b) = if (n == 1) a;
+            fn f(n: int) (big | a | b) = { g(n)?; return b; };", CLEAN),
         ("fn f(pick: *fn(n: int) size) int = [1, 2][pick(3)];", BOUNDS),
     ], "a.ha f");
 }

@@ -93,7 +93,10 @@ impl<'a> Interpreter<'a> {
             }
             Operation::Alloc => Some(alloc(machine, operand(instruction.first))?),
             Operation::Blit { bytes } => {
-                machine.copy(operand(instruction.second), operand(instruction.first), Term::long(bytes))?;
+                let (target, source) = (operand(instruction.second), operand(instruction.first));
+                if !machine.widens(target, source, Term::long(bytes))? {
+                    machine.copy(target, source, Term::long(bytes))?;
+                }
                 None
             }
             Operation::VaStart => {

@@ -93,6 +93,9 @@ fn expect_abort(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
 /// Copies upwards a byte at a time, which harec relies on to repeat an element through an array.
 fn memcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, length) = (machine.terms, arguments.integer(machine, 2, 64)?);
+    if machine.widens(arguments.get(0), arguments.get(1), length)? {
+        return Ok(Returned::Nothing);
+    }
     let source = machine.locate_range(arguments.get(1), length, Intent::Read)?;
     let (Some(target), Some(source)) = (machine.locate_range(arguments.get(0), length, Intent::Write)?, source) else {
         return Ok(Returned::Nothing);

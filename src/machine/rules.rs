@@ -1,11 +1,39 @@
 //! What the rules of a source language need of memory: scopes, fences round members, and copies
-//! that must not overlap.
+//! that must not overlap or may run over.
 
-use super::{FaultKind, Machine, OrEnd};
-use crate::memory::{Background, Value};
+use super::{FaultKind, Intent, Machine, OrEnd};
+use crate::memory::{Background, Offsets, Storage, Value};
 use crate::term::Term;
 
 impl Machine<'_> {
+    /// From 0.25 on, harec widens a union by copying the wider one's size from the narrower one. This does
+    /// such a copy, with undefined bytes for what lies past the source, and is false for any other.
+    pub fn widens(&mut self, target: Value, source: Value, length: Term) -> OrEnd<bool> {
+        let caller = &self.image.program.function(self.state.top().function).ir;
+        let is_late = self
+            .image
+            .program
+            .sources
+            .description(caller.span.file)
+            .module
+            .as_ref()
+            .is_some_and(|own| own.is_after_0_24);
+        let object = source
+            .origin
+            .as_object()
+            .filter(|_| is_late && source.is_concrete())
+            .and_then(|id| self.state.memory.get(&self.image.globals, id));
+        let left = object
+            .filter(|own| own.storage != Storage::Heap)
+            .and_then(|own| own.size?.value()?.checked_sub(source.bits.wrapping_sub(own.base)));
+        let Some(left) = left.filter(|&left| left > 0 && length.value().is_some_and(|length| left < length)) else {
+            return Ok(false);
+        };
+        let bytes = self.aggregate_bytes(source, left)?;
+        let Some(place) = self.locate_range(target, length, Intent::Write)? else { return Ok(true) };
+        self.copy_from(place, (&bytes, Offsets::exactly(0)), place.most, length, place.most).map(|()| true)
+    }
+
     /// A stack slot keeps its address from one life to the next.
     pub fn set_scope(&mut self, slot: Value, is_alive: bool) -> OrEnd<()> {
         let site = self.site();

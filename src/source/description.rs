@@ -33,8 +33,8 @@ pub struct Module {
     pub role: Role,
     /// The source files, as the user could open them.
     pub files: Vec<String>,
-    /// Whether `alloc` gives a result that must be checked, as it does from Hare 0.25 on.
-    pub checks_allocations: bool,
+    /// Later releases differ in their allocations, their aborts and how they widen a union.
+    pub is_after_0_24: bool,
     pub reads_arguments: bool,
 }
 

@@ -70,8 +70,7 @@ impl Harec {
         self.version.strip_prefix("harec 0.")?.split('.').next()?.parse().ok()
     }
 
-    /// From 0.25 on, an allocation that fails is no longer an abort.
-    pub fn checks_allocations(&self) -> bool {
+    pub fn is_after_0_24(&self) -> bool {
         self.release() != Some(24)
     }
 

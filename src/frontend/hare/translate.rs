@@ -50,7 +50,7 @@ pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Res
     let mut texts =
         modules.iter().map(|module| compile(&mut harec, module, flags)).collect::<Result<Vec<String>, Error>>()?;
     let public = modules.iter().zip(&texts).flat_map(|(module, il)| public_names(&module.name, il)).collect();
-    let names = Names { public, has_new_reasons: harec.checks_allocations() };
+    let names = Names { public, has_new_reasons: harec.is_after_0_24() };
     let mut described = describe_all(&mut harec, &modules, &texts, &names, flags)?;
     let reads_arguments =
         modules.iter().zip(&texts).any(|(module, il)| module.role != Role::Library && il.contains("$os.args"));
@@ -72,7 +72,7 @@ pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Res
                 name: name.into(),
                 role: module.role,
                 files,
-                checks_allocations: harec.checks_allocations(),
+                is_after_0_24: harec.is_after_0_24(),
                 reads_arguments,
             }),
             ..Description::default()

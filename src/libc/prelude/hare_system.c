@@ -3,8 +3,8 @@
 
 enum {
 	READ = 0, WRITE = 1, CLOSE = 3, LSEEK = 8, IOCTL = 16, READV = 19, WRITEV = 20, GETPID = 39, EXIT = 60,
-	CLOCK_GETTIME = 228, EXIT_GROUP = 231, OPENAT = 257, UNLINKAT = 263, FACCESSAT = 269, RENAMEAT2 = 316, GETRANDOM = 318,
-	STATX = 332, OPENAT2 = 437, FACCESSAT2 = 439
+	CLOCK_GETTIME = 228, EXIT_GROUP = 231, OPENAT = 257, UNLINKAT = 263, READLINKAT = 267, FACCESSAT = 269,
+	RENAMEAT2 = 316, GETRANDOM = 318, STATX = 332, OPENAT2 = 437, FACCESSAT2 = 439
 };
 enum { AT_FDCWD = -100, AT_EMPTY_PATH = 0x1000, O_DIRECTORY = 0x10000, TCGETS = 0x5401, TIOCGWINSZ = 0x5413 };
 
@@ -84,6 +84,8 @@ static long serve(long number, long a, void *b, long c, long d, long e)
 	case OPENAT2: return open_file(here(a, b), *(long *)c);
 	case UNLINKAT: return unlink(here(a, b));
 	case FACCESSAT: case FACCESSAT2: return access(here(a, b));
+	/* No file is a link. */
+	case READLINKAT: return access(here(a, b)) < 0 ? -1 : (errno = EINVAL, -1);
 	case STATX: return statx(a, b, c, (void *)e);
 	case GETRANDOM: return fill_at_random((void *)a, (size_t)b);
 	case GETPID: return getpid();

@@ -3,7 +3,7 @@
 //! Validity would tie all bytes of a string into one hard condition. So a path runs on any bytes, which
 //! can only add paths, and is held to valid ones when it ends.
 
-use super::{Bound, Input};
+use super::{Bound, Input, REACH};
 use crate::harness::{Cell, Extent, Rule};
 use crate::machine::{Assumption, Machine, OrEnd, Reason};
 use crate::memory::{ObjectId, Value};
@@ -125,7 +125,7 @@ impl Machine<'_> {
                 pointee.reachable.end.min(self.longest_walk(pointee.object) as i64)
             };
             // A character that was begun has three more bytes to end in, and a witness has zeros after those.
-            let count = (pointee.reached.end.max(far) + 3).min(self.bounds(length).max as i64);
+            let count = (pointee.reached.end.max(far) + 3).min(self.bounds(length).max.min(REACH as u64) as i64);
             let valid = self.is_valid_text(input.name, length, count.min(LONGEST_CHECKED), count <= LONGEST_CHECKED);
             self.assume(valid)?;
         }

@@ -74,8 +74,7 @@ impl Writer<'_> {
 
     /// What the program frees must come from the heap.
     fn allocation(&self, input: &str, value: &str) -> Option<String> {
-        let (machine, mark) =
-            (self.machine, if self.description.module.as_ref()?.checks_allocations { "!" } else { "" });
+        let (machine, mark) = (self.machine, if self.description.module.as_ref()?.is_after_0_24 { "!" } else { "" });
         let own = machine.state.world.inputs.iter().find(|own| &**machine.terms.name(own.name) == input)?.pointee()?;
         (self.is_code && machine.object(own.object).released.is_some()).then(|| format!("alloc({value}){mark}"))
     }

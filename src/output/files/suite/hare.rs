@@ -87,7 +87,7 @@ fn count_blocks(machine: &Machine, description: &Description, statements: &mut V
         .into_iter()
         .filter(|(_, own)| own.storage == Storage::Heap && own.released.is_none())
         .count();
-    let (start, count) = match description.module.as_ref().is_some_and(|module| module.checks_allocations) {
+    let (start, count) = match description.module.as_ref().is_some_and(|module| module.is_after_0_24) {
         true => (
             "const heap = rt::setheap(1: uintptr: *rt::memory_heap); const before = heap.cur_allocs; rt::setheap(heap);",
             "heap.cur_allocs - before",
