@@ -73,7 +73,7 @@ fn an_empty_file_is_valid_and_has_no_function() {
 
 #[test]
 fn a_directory_and_a_missing_file_are_named() {
-    assert_refused(qsym(&["validate", "src"]), "cannot read src: Is a directory");
+    assert_refused(qsym(&["validate", "src"]), "src is a folder, and has no .ha file");
     assert_refused(qsym(&["absent.qbe", "main"]), "cannot read absent.qbe: No such file");
     assert_refused(qsym(&["combine", "src"]), "cannot read src: Is a directory");
 }

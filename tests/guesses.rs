@@ -146,6 +146,7 @@ fn misuse_is_a_precondition_and_no_fault() {
     for function in [
         "int f(const t *o) { return o->mode == 7 ? 10 / (int)o->len : 0; }",
         "void t_set_len(t *o, size_t len) { o->p[o->len = len] = 0; }",
+        "int put(char *buffer, size_t size) { if (!buffer) t_free(t_new()); return size ? *buffer = 1 : 0; }",
         "int f(int n, ...) { va_list l; va_start(l, n); n = va_arg(l, int); va_end(l); return n; }",
     ] {
         let mut found = findings(&project(&format!("{base} {function}")), "--all a.c");
@@ -184,7 +185,6 @@ fn sequences_pass_nothing_that_a_caller_would_not() {
     for function in [
         "t *t_adopt(char *text, size_t size) { t *o = malloc(sizeof *o); o->p = text; return o; }",
         "void t_add_none(t *o, const char *text, size_t size) { if (!size) strncat(o->p, text, size); }",
-        "int put(char *buffer, size_t size) { if (!buffer) t_free(t_new()); return size ? *buffer = 1 : 0; }",
         "char *first(char *text) { return strtok(text, \" \"); }",
         "const char *RAW = \"\"; t *t_new_from(const void *kind) { t *o = t_new(); if (kind == RAW) o->p = realloc(o->p, 0); return o; }",
     ] {

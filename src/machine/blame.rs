@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Assumption, Ending, Fault, FaultKind, Gap, Machine, Purpose, Reason};
+use super::{Assumption, Ending, Fault, FaultKind, Gap, Input, InputKind, Machine, Purpose, Reason};
 use crate::source::description::Role;
 
 impl Machine<'_> {
@@ -42,6 +42,14 @@ impl Machine<'_> {
                 excluded()
             }
             Ending::Fault(fault)
+                if fault.kind == FaultKind::NullDereference && self.checks(fault.kind) && self.needs_null_buffer() =>
+            {
+                Box::new(Ending::Gap(Gap {
+                    site: fault.site,
+                    reason: Reason::Precondition(fault.kind, "a null buffer that has a length".into()),
+                }))
+            }
+            Ending::Fault(fault)
                 if self.checks(fault.kind)
                     && fault.kind != FaultKind::Reached
                     && let Some(what) = self.trusted_by(fault) =>
@@ -78,6 +86,19 @@ impl Machine<'_> {
             }
             _ => self.state.world.trusted.clone(),
         }
+    }
+
+    /// If not, the path is narrowed to where each null buffer is empty.
+    fn needs_null_buffer(&mut self) -> bool {
+        let terms = self.terms;
+        let is_sound = |input: &Input| match (&input.kind, input.promise?.size?) {
+            (&InputKind::Scalar { value, .. }, size) if !size.is_constant() => {
+                Some(terms.or(terms.nonzero(value), terms.equals(size, 0)))
+            }
+            _ => None,
+        };
+        let all_sound = terms.all(self.state.world.inputs.iter().filter_map(is_sound));
+        matches!(self.try_assume(all_sound), Ok(false))
     }
 
     fn is_library_starting(&self, fault: &Fault) -> bool {

@@ -118,13 +118,6 @@ impl Machine<'_> {
         }
         match (self.may_be_pointer(root), self.is_free_input(root)?) {
             (true, true) => self.bind(root, bits),
-            // No caller passes null for a buffer that it says has bytes.
-            (true, false)
-                if let Some(size) =
-                    self.promise_for(root).and_then(|promise| promise.size).filter(|size| !size.is_constant()) =>
-            {
-                self.assume(terms.equals(size, 0)).map(|()| None)
-            }
             (false, _) if !root.is_constant() => self.resolve_unknown(bits),
             (false, _) if !root.is(0) => self.resolve_by_address(bits),
             _ => Ok(None),
