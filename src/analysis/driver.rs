@@ -18,7 +18,6 @@ use super::stage::Stages;
 use super::{fuzzer, lengths, reach, sequences};
 use crate::error::Error;
 use crate::explore::{Observer, Plan};
-use crate::interp::Executable;
 use crate::machine::{Goal, Image, Reason, Recording, Settings};
 use crate::program::Program;
 use crate::record::{Report, ShardStamp};
@@ -42,7 +41,7 @@ pub fn check(
 pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, observer: &mut dyn Observer) -> Report {
     let watchdog = options.watchdog();
     settings.record = Recording { output: settings.record.output, ..observer.needs().record };
-    let base = &Executable::new(program, settings, &options.models);
+    let base = &options.executable(program, settings);
     let image = &base.image;
     let plan =
         Plan { guide: reach::guide(base), stops_at_fault: image.settings.goal != Goal::Faults, ..options.plan() };

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
+use super::property::Property;
 use super::{binding, reach};
 use crate::error::Error;
 use crate::explore::{self, Plan, Search, Shard, Watchdog};
 use crate::harness::{FUZZER_ENTRY, Harness};
+use crate::interp::Executable;
 use crate::machine::{
     Checks, CommandLine, FaultKind, Goal, InputRules, Models, PathLimits, Recording, Settings, Witness,
 };
@@ -82,6 +84,7 @@ pub struct Options {
 
     pub(crate) sym_args: Vec<u64>,
     pub(crate) unknown_calls: Option<UnknownCalls>,
+    pub(crate) property: Option<Property>,
     pub(crate) search: Option<Search>,
     pub(crate) random_seed: Option<u64>,
     pub(crate) shard: Option<Shard>,
@@ -138,8 +141,15 @@ impl Options {
 
     /// The checks that are off, where a command leaves `also` off by default.
     pub(crate) fn allowed(&self, also: &[FaultKind]) -> Vec<FaultKind> {
-        let kinds = [FaultKind::Halt].iter().chain(also).chain(&self.allow);
-        kinds.copied().filter(|kind| !self.deny.contains(kind)).collect()
+        let kinds = [FaultKind::Halt].iter().chain(also).chain(&self.allow).copied();
+        let kinds = kinds.chain(self.property.into_iter().flat_map(Property::allowed));
+        kinds.filter(|kind| !self.deny.contains(kind)).collect()
+    }
+
+    pub(crate) fn executable(&self, program: &Arc<Program>, settings: Settings) -> Arc<Executable> {
+        let mut models = self.models.clone();
+        self.property.iter().for_each(|property| property.add_models(&mut models));
+        Executable::new(program, settings, &models)
     }
 
     fn command_line(&self) -> Result<Option<CommandLine>, Error> {
@@ -207,6 +217,7 @@ impl Options {
         words.extend(self.deny.iter().map(|kind| format!("--deny={kind}")));
         words.extend(self.malloc_may_fail.then(|| "--malloc-may-fail".into()));
         words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
+        words.extend(self.property.map(|property| format!("--property={property}")));
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));
         words.extend(self.depth.map(|depth| format!("--depth={depth}")));
         words.extend(self.length.map(|length| format!("--length={length}")));

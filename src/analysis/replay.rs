@@ -5,6 +5,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::options::{Options, UnknownCalls};
+use super::property::Property;
 use crate::error::Error;
 use crate::explore::{Runner, Watchdog};
 use crate::interp::Executable;
@@ -50,8 +51,7 @@ pub fn replay(
         if lacks_parameters && (test.command.is_empty() || &*function.name == "main") {
             settings.inputs.command_line = test.command_line().or(settings.inputs.command_line);
         }
-        let replayed =
-            replay_one(&Executable::new(program, settings, &options.models), name, test, limits.clone(), &watchdog);
+        let replayed = replay_one(&options.executable(program, settings), name, test, limits.clone(), &watchdog);
         each(name, &replayed);
         total.absorb(replayed.report);
         if total.is_cut_short {
@@ -72,6 +72,9 @@ fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options,
             ("--allow", text) if let Some(kind) = kind(text) => options.allow.push(kind),
             ("--deny", text) if let Some(kind) = kind(text) => {
                 options.deny.extend((!own.allow.contains(&kind)).then_some(kind))
+            }
+            ("--property", text) if let Some(property) = Property::named(text) => {
+                options.property.get_or_insert(property);
             }
             ("--malloc-may-fail", "") => options.malloc_may_fail = true,
             ("--unknown-calls", "havoc") => drop(options.unknown_calls.get_or_insert(UnknownCalls::Havoc)),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::options::Options;
 use crate::error::Error;
 use crate::explore::{Runner, Watchdog};
-use crate::interp::Executable;
 use crate::load::find_function;
 use crate::machine::{CommandLine, Console, Ending, FaultKind};
 use crate::program::Program;
@@ -25,7 +24,7 @@ pub fn run(
     settings.inputs.harness = None;
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
-    let executable = &Executable::new(program, settings, &options.models);
+    let executable = &options.executable(program, settings);
     let (terms, inputs) = (&Terms::new(executable.image.arena.clone()), options.inputs.clone().unwrap_or_default());
     let mut run =
         Runner { executable, terms, limits: watchdog.bound(&options.plan().solver) }.run(&inputs, Some(console));

@@ -66,7 +66,7 @@ impl<'a> Stages<'a> {
         covered: &mut FixedBitSet,
     ) -> Explored {
         let settings = Settings { inputs, ..self.image().settings.clone() };
-        let executable = Executable::new(&self.image().program, settings, &self.options.models);
+        let executable = self.options.executable(&self.image().program, settings);
         let found = explore(&executable, plan, watchdog, &mut self.observer);
         executable.image.covered().for_each(|mark| covered.grow_and_insert(mark as usize));
         self.observer.end(&executable.image, false);
@@ -104,7 +104,7 @@ impl<'a> Stages<'a> {
         let (mut settings, max_work) = (Settings { inputs, ..self.image().settings.clone() }, plan.solver.max_work);
         settings.record = Recording { output: settings.record.output, ..Recording::default() };
         settings.limits.max_decisions = MAX_BRANCHES;
-        let executable = Executable::new(&self.image().program, settings, &self.options.models);
+        let executable = self.options.executable(&self.image().program, settings);
         let found = explore(&executable, plan, watchdog, &mut ());
         Trial { is_whole: found.cut_by.is_none() && max_work.is_none_or(|most| found.work <= most), executable, found }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use crate::analysis::{LONGEST_INPUT, Options, UnknownCalls};
+use crate::analysis::{LONGEST_INPUT, Options, Property, UnknownCalls};
 use crate::explore::{Search, Shard};
 use crate::machine::{FaultKind, Witness};
 
@@ -39,6 +39,8 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
         ("Checks", vec![
             kinds(flag("allow", "KIND", "Turn a check off")),
             kinds(flag("deny", "KIND", "Turn a check on; this wins over --allow")).hide_possible_values(true),
+            flag("property", "NAME", "Check only SV-COMP's unreach-call, valid-memsafety or no-overflow, or what a .prp file states")
+                .value_parser(value_parser!(Property)),
             switch("malloc_may_fail").help("Let each allocation also fail"),
             flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
         ]),
@@ -75,7 +77,7 @@ macro_rules! with_fields {
     ($action:ident) => {
         $action!(
             depth length calls sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
-            max_branches unroll jobs search random_seed shard;
+            max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
             no_guesses malloc_may_fail z3_only cross_check
         )

@@ -18,6 +18,7 @@ const FLOAT_GUESSES: usize = 3000;
 const GUESSING_WORK: usize = 3_000_000;
 const QUICK_CONFLICTS: u32 = 2_000;
 const PATIENT_CONFLICTS: u32 = 20_000;
+const INTEGER_WORK: u32 = 400_000;
 const QUICK_STEPS: u32 = 1 << 22;
 const PATIENT_STEPS: u32 = 1 << 28;
 /// A smaller query is likelier to be settled at once by a circuit than by trying every value.
@@ -131,6 +132,7 @@ impl Search {
                 (Enumeration, QUICK_STEPS),
                 (Sat, QUICK_CONFLICTS),
                 (Algebra, 0),
+                (Integers, INTEGER_WORK),
                 (Diagrams, 0),
                 (Enumeration, PATIENT_STEPS),
                 (Sat, PATIENT_CONFLICTS),
@@ -193,7 +195,8 @@ impl Search {
             }
             Layer::Algebra => algebra::solve(tape, timer),
             _ if tape.steps.len() > z3::MOST_NODES => None,
-            Layer::Sat | Layer::Diagrams if tape.has_float_arithmetic() => None,
+            Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
+            Layer::Integers => z3::solve_over_integers(tape, &query.bounds, budget, timer),
             Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, timer),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));

@@ -61,6 +61,26 @@ fn circuits_and_enumeration_decide_every_query() {
 }
 
 #[test]
+fn integers_refute_only_what_has_no_solution() {
+    let (terms, mut decided) = (Terms::default(), [0, 0]);
+    for tape in queries(&terms, 400) {
+        let bounds = Vec::from_iter(tape.steps.iter().map(|step| terms.bounds(step.term)));
+        match z3::solve_over_integers(&tape, &bounds, 100_000, &far_off()) {
+            Some(Found::Model(model)) => {
+                let mut model = model.into_iter();
+                decided[0] += usize::from(tape.holds(&tape.evaluate(&terms, |_| model.next().unwrap())));
+            }
+            found @ Some(_) => {
+                check(&terms, &tape, found, !solutions(&terms, &tape).is_empty());
+                decided[1] += 1;
+            }
+            None => {}
+        }
+    }
+    assert!(decided[0] > 150 && decided[1] > 20, "{decided:?}");
+}
+
+#[test]
 fn a_circuit_gives_each_operator_one_result() {
     use Op::*;
     let (terms, mut rng) = (Terms::default(), Rng::with_seed(0));

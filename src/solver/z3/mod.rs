@@ -2,21 +2,27 @@
 //!
 //! A check is ended by limits and never by an interrupt, after which Z3 can answer wrongly.
 
+mod integers;
 mod translate;
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use z3::ast::Bool;
-use z3::{Params, SatResult, Solver, Tactic};
+use z3::{Model, Params, SatResult, Solver, Tactic};
 
 use super::layer::Found;
 use super::limits::Timer;
-use crate::term::{Tape, Term, Terms};
+use crate::term::{Bounds, Op, Tape, TapeStep, Term, Terms};
+use integers::Integers;
 use translate::Translation;
 
 /// Work allowed to the incremental solver, which is quick on easy queries and poor on hard ones.
 const INCREMENTAL_WORK: u32 = 100_000;
 const MOST_TRANSLATIONS: usize = 1 << 17;
+/// A query with more steps of logic on bits than this is better left to circuits.
+const MOST_OPAQUE: usize = 3;
+const MOST_INTEGERS: usize = 1500;
 /// Z3 overruns its time limit on terms much larger than this.
 pub const MOST_NODES: usize = 60_000;
 
@@ -36,6 +42,39 @@ pub fn solve_in_new_context(terms: &Terms, tape: &Tape, timer: &Timer) -> Option
     let (arena, timer) = (terms.arena().clone(), Mutex::new(timer.clone()));
     let solve = move || Session::default().solve_whole(&Terms::new(arena), tape, &timer.into_inner().ok()?);
     (tape.steps.len() <= MOST_NODES).then(|| z3::with_z3_config(&z3::Config::new(), solve))?
+}
+
+/// A new context each time keeps the answer, and the work that it takes, from depending on history.
+pub fn solve_over_integers(tape: &Tape, bounds: &[Bounds], work: u32, timer: &Timer) -> Option<Found> {
+    let is_logic = |step: &&TapeStep| {
+        let is_variable = |at: u32| !tape.steps[at as usize].term.is_constant();
+        let joins_bits = matches!(step.op, Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr);
+        matches!(step.op, Op::Lookup(_)) || joins_bits && step.width > 1 && is_variable(step.operands[1])
+    };
+    if tape.steps.len() > MOST_INTEGERS || tape.steps.iter().filter(is_logic).count() > MOST_OPAQUE {
+        return None;
+    }
+    let left = timer.left()?;
+    z3::with_z3_config(&z3::Config::new(), || {
+        let (integers, solver) = (Integers::new(tape, bounds), Tactic::new("smt").solver());
+        integers.facts.iter().for_each(|fact| solver.assert(fact));
+        check(&solver, left, work, |model| {
+            tape.variables.iter().map(|&at| model.eval(&integers.bits(tape, at), true)?.as_u64()).collect()
+        })
+    })
+}
+
+fn check(solver: &Solver, left: Duration, work: u32, read: impl FnOnce(Model) -> Option<Vec<u64>>) -> Option<Found> {
+    let mut params = Params::new();
+    params.set_u32("timeout", left.as_millis().clamp(1, u128::from(u32::MAX - 1)) as u32);
+    params.set_u32("rlimit", work);
+    params.set_bool("ctrl_c", false);
+    solver.set_params(&params);
+    match solver.check() {
+        SatResult::Unsat => Some(Found::Contradiction),
+        SatResult::Unknown => None,
+        SatResult::Sat => read(solver.get_model()?).map(Found::Model),
+    }
 }
 
 impl Session {
@@ -79,20 +118,9 @@ impl Session {
     }
 
     fn check(&mut self, terms: &Terms, tape: &Tape, solver: &Solver, timer: &Timer, work: u32) -> Option<Found> {
-        let left = timer.left()?;
-        let mut params = Params::new();
-        params.set_u32("timeout", left.as_millis().clamp(1, u128::from(u32::MAX - 1)) as u32);
-        params.set_u32("rlimit", work);
-        params.set_bool("ctrl_c", false);
-        solver.set_params(&params);
-        match solver.check() {
-            SatResult::Unsat => Some(Found::Contradiction),
-            SatResult::Unknown => None,
-            SatResult::Sat => {
-                let model = solver.get_model()?;
-                let value = |variable| model.eval(&self.translation.bits(terms, variable), true)?.as_u64();
-                tape.variable_terms().map(value).collect::<Option<_>>().map(Found::Model)
-            }
-        }
+        check(solver, timer.left()?, work, |model| {
+            let value = |variable| model.eval(&self.translation.bits(terms, variable), true)?.as_u64();
+            tape.variable_terms().map(value).collect()
+        })
     }
 }
