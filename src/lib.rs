@@ -34,6 +34,7 @@ mod frontend;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod harness;
+mod induction;
 mod interp;
 mod ir;
 mod libc;

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::options::Options;
 use super::relay::Relay;
 use super::stage::Stages;
-use super::{fuzzer, lengths, reach, sequences};
+use super::{fuzzer, lengths, proof, reach, sequences};
 use crate::error::Error;
 use crate::explore::{Observer, Plan};
 use crate::machine::{Goal, Image, Reason, Recording, Settings};
@@ -43,8 +43,11 @@ pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, 
     settings.record = Recording { output: settings.record.output, ..observer.needs().record };
     let base = &options.executable(program, settings);
     let image = &base.image;
-    let plan =
-        Plan { guide: reach::guide(base), stops_at_fault: image.settings.goal != Goal::Faults, ..options.plan() };
+    let plan = Plan {
+        guide: reach::guide(base),
+        stops_at_fault: image.settings.goal != Goal::Faults || options.property.is_some(),
+        ..options.plan()
+    };
     observer.begin(base);
     let mut stages = Stages { base, options, plan, watchdog, observer: Relay::new(observer, &options.baseline) };
     let (mut report, is_exhaustive) = match (&options.inputs, options.shard) {
@@ -75,11 +78,12 @@ fn explore(stages: &mut Stages) -> (Report, bool) {
     let (mut found, is_plain) = match () {
         _ if seeks_faults && fuzzer::applies(image) => (fuzzer::explore(stages), false),
         _ if seeks_faults && sequences::applies(image) => (sequences::explore(stages), false),
-        _ => (stages.explore_base(), true),
+        _ => (proof::explore_or_prove(stages), true),
     };
     stages.watchdog = whole;
     let (plan, faults) = (&stages.plan, found.report.faults.len());
-    let is_exhaustive = is_plain && found.report.gaps.is_empty() && plan.shard.is_none() && plan.guide.is_none();
+    let is_exhaustive =
+        is_plain && !found.is_proved && found.report.gaps.is_empty() && plan.shard.is_none() && plan.guide.is_none();
     let has_time = found.cut_by.as_ref().is_none_or(|reason| keeps_time && *reason == Reason::Time);
     if has_time && plan.guide.is_none() && !(plan.stops_at_fault && faults > 0) {
         lengths::look(stages, &mut found);

@@ -7,6 +7,7 @@ mod equivalence;
 mod fuzzer;
 mod lengths;
 mod options;
+mod proof;
 mod property;
 mod reach;
 mod relay;

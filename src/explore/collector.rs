@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::pool::{Finding, Pool, Stop};
 use super::worker::{Run, Worker};
-use super::{EndedPath, Explored, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
+use super::{EndedPath, Explored, Interlude, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
 use crate::interp::Executable;
 use crate::machine::{Gap, Machine, Reason, State};
 use crate::memory::Site;
@@ -53,9 +53,13 @@ pub fn explore(
     let (reader, report, started) = (runner.machine(), Report::of(image.entry()), Instant::now());
     let mut collector = Collector { run: &run, observer, runner, reader, has_dropped_paths: false, report, started };
     let (mut workers, mut stopped_at) = (1, None);
+    let mut interlude = run.plan.interlude.as_ref();
     loop {
         collector.pass_on(run.pool.collect(TICK));
         collector.watch();
+        if let Some(interlude) = interlude.take_if(|own| started.elapsed() > own.after) {
+            collector.pause_for(interlude);
+        }
         if run.pool.stopped.load(Ordering::Relaxed) {
             stopped_at.get_or_insert_with(Instant::now);
         }
@@ -117,6 +121,17 @@ impl Collector<'_> {
                     self.report.add_fault(*fault).into_iter().for_each(|new| self.observer.fault(new))
                 }
             }
+        }
+    }
+
+    /// The workers wait for the lock at the end of their turns.
+    fn pause_for(&self, interlude: &Interlude) {
+        let known = Vec::from_iter(self.report.faults.iter().map(|fault| fault.inputs.clone()));
+        let shared = self.run.pool.lock();
+        let is_enough = shared.stop.is_none() && !shared.is_over() && (interlude.run)(&known);
+        drop(shared);
+        if is_enough {
+            self.run.pool.stop(Stop::Done);
         }
     }
 
@@ -187,6 +202,7 @@ impl Collector<'_> {
             assumptions: tally.log.assumptions,
             gaps: tally.log.gaps,
             cut_by: cut.map(|gap| gap.reason),
+            is_proved: false,
         }
     }
 }

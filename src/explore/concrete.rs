@@ -39,7 +39,11 @@ impl<'a> Runner<'a> {
 
     /// Runs inputs that should take the state's path. A run that takes much longer has left it.
     pub fn follow(&self, witness: &'a Witness, state: &State) -> ConcreteRun<'a> {
-        self.run_within(self.machine().with_inputs(witness, None), 2 * state.steps + FUEL)
+        self.run_for(witness, 2 * state.steps + FUEL)
+    }
+
+    pub fn run_for(&self, witness: &'a Witness, max_steps: u64) -> ConcreteRun<'a> {
+        self.run_within(self.machine().with_inputs(witness, None), max_steps)
     }
 
     fn run_within(&self, machine: Machine<'a>, max_steps: u64) -> ConcreteRun<'a> {

@@ -21,6 +21,6 @@ pub use collector::explore;
 pub use concrete::{ConcreteRun, Runner};
 pub use observer::{EndedPath, Kept, Needs, Observer, Progress};
 pub use order::{Guide, Search};
-pub use plan::{Explored, Plan, Shard};
+pub use plan::{Explored, Interlude, Plan, Shard};
 pub use room::{safe_bytes, safe_threads};
 pub use watchdog::Watchdog;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Guide, Search};
 use crate::machine::{Assumption, Gap, Reason, Witness};
@@ -25,6 +27,15 @@ pub struct Plan {
     /// Inputs whose paths are followed before any other.
     pub seeds: Vec<Witness>,
     pub stops_at_fault: bool,
+    pub interlude: Option<Interlude>,
+}
+
+/// Other work that a run pauses for once, if it takes long.
+#[derive(Clone)]
+pub struct Interlude {
+    pub after: Duration,
+    /// It is given the inputs of the faults so far, and says whether the run may end.
+    pub run: Arc<dyn Fn(&[Witness]) -> bool + Send + Sync>,
 }
 
 #[derive(Default)]
@@ -37,6 +48,8 @@ pub struct Explored {
     pub cut_by: Option<Reason>,
     /// In the units of [`Limits::max_work`].
     pub work: u64,
+    /// Whether a proof stands for the paths that were not explored.
+    pub is_proved: bool,
 }
 
 impl Explored {

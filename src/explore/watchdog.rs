@@ -45,8 +45,11 @@ impl Watchdog {
 
     /// A watchdog for one stage, which gets what `share` makes of the time that is left.
     pub fn part(&self, share: impl FnOnce(Duration) -> Duration) -> Arc<Watchdog> {
-        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        Watchdog::start(left.map(share), self.max_memory, self.interrupt.clone())
+        Watchdog::start(self.left().map(share), self.max_memory, self.interrupt.clone())
+    }
+
+    pub fn left(&self) -> Option<Duration> {
+        self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     fn look(&self) {

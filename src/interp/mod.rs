@@ -11,5 +11,7 @@ mod sides;
 mod step;
 mod unknown;
 
+pub use difference::differences;
 pub use executable::Executable;
+pub use sides::start_second;
 pub use step::{Interpreter, check_growth};

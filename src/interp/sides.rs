@@ -17,13 +17,19 @@ pub fn finish(machine: &mut Machine, ending: Ending, second: u32) -> OrEnd<()> {
     if let Some(earlier) = state.world.earlier.clone() {
         return judge(machine, [machine.settings().entry, second], &earlier, finished);
     }
+    state.world_mut().earlier = Some(Arc::new(finished));
+    start_second(machine, second)
+}
+
+/// Starts the second function on the inputs of the first, as the caller passed them.
+pub fn start_second(machine: &mut Machine, second: u32) -> OrEnd<()> {
+    let state = &mut *machine.state;
     state.frames.clear();
     state.registers.clear();
     state.stack_objects.clear();
     state.memory = state.memory.emptied();
     let world = state.world_mut();
-    (world.earlier, world.output, world.reread_from) =
-        (Some(Arc::new(finished)), Default::default(), world.inputs.len());
+    (world.output, world.reread_from) = (Default::default(), world.inputs.len());
     machine.reset_inputs();
     machine.begin(second)
 }
@@ -44,7 +50,7 @@ fn judge(machine: &mut Machine, functions: [u32; 2], first: &Finished, second: F
         }
     }
     if let Ending::Fault(_) = second.ending {
-        machine.note(Assumption::Environment("where both functions have the same kind of fault, they are alike"));
+        machine.note(Assumption::ALIKE_FAULTS);
         return Err(Box::new(Ending::Halt));
     }
     Err(Box::new(second.ending))

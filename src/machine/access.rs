@@ -99,7 +99,7 @@ impl Machine<'_> {
     fn stray(&mut self, bits: Term, action: &str) -> OrEnd<Fault> {
         let terms = self.terms;
         // Every address here is a fault, so the likeliest stands for them all.
-        if self.try_assume(self.is_near_null(bits))? {
+        if self.narrow(self.is_near_null(bits))? {
             let offset =
                 bits.value().filter(|&offset| offset != 0).map(|offset| format!(", at offset {}", offset as i64));
             let fault = self.fault(

@@ -31,6 +31,8 @@ pub enum Assumption {
 }
 
 impl Assumption {
+    pub const ALIKE_FAULTS: Assumption =
+        Assumption::Environment("where both functions have the same kind of fault, they are alike");
     /// Ends the text of each guess.
     pub const GUESSED: &str = "(guessed)";
 }

@@ -98,7 +98,7 @@ impl Machine<'_> {
             _ => None,
         };
         let all_sound = terms.all(self.state.world.inputs.iter().filter_map(is_sound));
-        matches!(self.try_assume(all_sound), Ok(false))
+        matches!(self.narrow(all_sound), Ok(false))
     }
 
     fn is_library_starting(&self, fault: &Fault) -> bool {

@@ -6,7 +6,7 @@ use super::{
     Assumption, Console, Ending, Fault, FaultKind, Gap, Goal, Image, OrEnd, Reason, Settings, State, States, Witness,
 };
 use crate::memory::Site;
-use crate::solver::{Extension, Limits, Side, Solver};
+use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
 use crate::term::{Bounds, Support, Term, Terms};
 
 /// The most values of one term that are followed, each on its own path.
@@ -20,6 +20,8 @@ pub struct Machine<'a> {
     /// Copies queued by decisions, oldest first.
     pub forks: States,
     pub log: Log,
+    /// The path as it was before [`Machine::narrow`] first cut it. Whoever reads it takes it.
+    pub wider_path: Option<PathCondition>,
     /// Values for the inputs, which make the run concrete.
     pub(super) given: Option<&'a Witness>,
     pub(super) console: Option<&'a mut Console>,
@@ -55,7 +57,18 @@ impl<'a> Machine<'a> {
     pub fn new(image: &'a Image, terms: &'a Terms, limits: Limits) -> Self {
         let (solver, state) = (Solver::new(limits), Box::new(State::new(image)));
         let (forks, log) = Default::default();
-        Machine { image, terms, solver, state, forks, log, given: None, console: None, mutated: false }
+        Machine {
+            image,
+            terms,
+            solver,
+            state,
+            forks,
+            log,
+            wider_path: None,
+            given: None,
+            console: None,
+            mutated: false,
+        }
     }
 
     /// A machine whose inputs have these values, and which therefore has one path.
@@ -179,6 +192,12 @@ impl<'a> Machine<'a> {
             Side::Infeasible => Ok(false),
             Side::Unknown => Err(self.gap(Reason::Solver)),
         }
+    }
+
+    /// As [`Machine::try_assume`], for a path that ends in a fault anyway and whose other inputs need no report.
+    pub fn narrow(&mut self, condition: Term) -> OrEnd<bool> {
+        self.wider_path.get_or_insert_with(|| self.state.path.clone());
+        self.try_assume(condition)
     }
 
     /// Where the condition cannot hold, what ran was not a path at all.

@@ -9,8 +9,8 @@ use triomphe::Arc;
 use super::chunk::{CHUNK, Chunk};
 use super::history::History;
 use super::trie::Trie;
-use super::{Offsets, Origin, Value};
-use crate::term::{NameId, Op, Term, Terms};
+use super::{Offsets, Origin, Unknown, Value};
+use crate::term::{NameId, Op, Term, Terms, mask};
 
 const NARROW_READ: u64 = 4096;
 const NARROW_WRITE: u64 = 64;
@@ -38,6 +38,7 @@ pub enum Background {
     Zero,
     Undefined,
     Input(NameId),
+    Unknown(Arc<Unknown>),
     Patched(Arc<Patch>),
 }
 
@@ -129,6 +130,7 @@ impl Content {
 
     pub fn read(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
         let narrow = match self.background {
+            Background::Unknown(_) => 0,
             Background::Patched(_) => 16,
             Background::Input(_) => WIDEST_READ,
             _ => NARROW_READ,
@@ -144,8 +146,71 @@ impl Content {
     }
 
     fn read_bytewise(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
+        if let Some(element) = self.read_element(terms, offsets, bytes)? {
+            return Ok(element);
+        }
         let each = (0..bytes).map(|index| self.byte(terms, offsets.plus(terms, index.into())));
         Ok(Value::from_bytes(terms, &each.collect::<Result<SmallVec<[Value; 8]>, _>>()?))
+    }
+
+    /// Reads whole elements of an unknown array, past the stores of whole elements since.
+    fn read_element(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Option<Value>, TooComplex> {
+        let offset = offsets.concrete().map_or(offsets.term, Term::long);
+        let is_aligned = |offset: Term| terms.and(offset, Term::long(u64::from(bytes) - 1)).is(0);
+        if self.unknown().is_none_or(|array| array.bytes != bytes) || !is_aligned(offset) {
+            return Ok(None);
+        }
+        let (mut stores, mut layer) = (Vec::new(), self);
+        let oldest = loop {
+            for (key, chunk) in layer.chunks.entries(0, u64::MAX) {
+                for at in (0..CHUNK as usize).step_by(bytes.into()) {
+                    match (u64::from(chunk.present()) >> at & mask(bytes)).count_ones() as u8 {
+                        0 => {}
+                        count if count < bytes => return Ok(None),
+                        _ => {
+                            let each = (at..at + usize::from(bytes)).filter_map(|at| chunk.load(terms, at, 1));
+                            let value = chunk.load(terms, at, bytes);
+                            let value = value.unwrap_or_else(|| Value::from_bytes(terms, &Vec::from_iter(each)));
+                            stores.push((Term::long(key * CHUNK + at as u64), value));
+                        }
+                    }
+                }
+            }
+            match &layer.background {
+                Background::Unknown(array) => break array.element(terms, offset),
+                Background::Patched(patch) if patch.length.is(bytes.into()) && is_aligned(patch.start) => {
+                    let Source::Copy(source, from) = &patch.source else { return Ok(None) };
+                    let Some(from) = from.term.value() else { return Ok(None) };
+                    stores.push((patch.start, source.load(terms, from, bytes)?));
+                    layer = &patch.older;
+                }
+                _ => return Ok(None),
+            }
+        };
+        let over = |older, (start, value)| Value::choose(terms, bytes * 8, terms.eq(offset, start), value, older);
+        Ok(Some(stores.into_iter().rev().fold(oldest, over)))
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Content> {
+        std::iter::successors(Some(self), |layer| layer.top_patch().map(|patch| &patch.older))
+    }
+
+    fn unknown(&self) -> Option<&Unknown> {
+        match &self.layers().last()?.background {
+            Background::Unknown(array) => Some(array),
+            _ => None,
+        }
+    }
+
+    /// Whether it is plain that every byte is defined.
+    pub fn is_defined(&self) -> bool {
+        matches!(self.background, Background::Zero | Background::Input(_))
+            && self.chunks.entries(0, u64::MAX).is_empty()
+    }
+
+    /// The start and the length of each write at a symbolic offset, newest first.
+    pub fn patches(&self) -> impl Iterator<Item = (Term, Term)> {
+        self.layers().filter_map(Content::top_patch).map(|patch| (patch.start, patch.length))
     }
 
     fn written_byte(&self, terms: &Terms, offset: u64) -> Option<Value> {
@@ -173,6 +238,7 @@ impl Content {
                         (0..=offsets.last_index).map(|index| terms.byte_variable(*name, offsets.at(index) as i64));
                     break terms.select(&each.collect::<Vec<_>>(), offsets.short_index(terms)).into();
                 }
+                Background::Unknown(array) => break array.byte(terms, offset),
                 Background::Patched(patch) => patch,
             };
             let within = terms.sub(offset, patch.start);
@@ -218,7 +284,7 @@ impl Content {
     pub fn write(&mut self, terms: &Terms, offsets: Offsets, bytes: u8, value: Value) -> Result<(), TooComplex> {
         if let Some(offset) = offsets.concrete() {
             self.store(terms, offset, bytes, value);
-        } else if offsets.last_index < NARROW_WRITE {
+        } else if offsets.last_index < NARROW_WRITE && self.unknown().is_none() {
             let chosen = offsets.short_index(terms);
             let mut cells = Vec::new();
             for index in 0..=offsets.last_index {
@@ -349,6 +415,7 @@ impl Content {
         let alike = match (&self.background, &other.background) {
             (Background::Zero, Background::Zero) | (Background::Undefined, Background::Undefined) => true,
             (Background::Input(a), Background::Input(b)) => a == b,
+            (Background::Unknown(a), Background::Unknown(b)) => Arc::ptr_eq(a, b),
             (Background::Patched(a), Background::Patched(b)) => Arc::ptr_eq(a, b),
             _ => false,
         };
@@ -359,9 +426,8 @@ impl Content {
 
     /// Each pointer that the bytes may hold.
     pub fn pointers(&self, terms: &Terms) -> Vec<Held> {
-        let layers = std::iter::successors(Some(self), |layer| layer.top_patch().map(|patch| &patch.older));
         let mut found: Vec<Held> = Vec::new();
-        for layer in layers.collect::<Vec<_>>().into_iter().rev() {
+        for layer in self.layers().collect::<Vec<_>>().into_iter().rev() {
             if let Some(patch) = layer.top_patch() {
                 let covers = |offset| terms.ult(terms.sub(offset, patch.start), patch.length);
                 found.retain_mut(|held| held.lasts_if(terms, terms.not(covers(held.offset))));

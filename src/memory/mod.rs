@@ -8,6 +8,7 @@ mod content;
 mod history;
 mod offsets;
 mod trie;
+mod unknown;
 mod value;
 
 use triomphe::Arc;
@@ -15,6 +16,7 @@ use triomphe::Arc;
 pub use chars::Chars;
 pub use content::{Background, Content, TooComplex};
 pub use offsets::Offsets;
+pub use unknown::{Read, Reads, Unknown};
 pub use value::{ObjectId, Origin, Provenance, Value};
 
 use crate::term::Term;

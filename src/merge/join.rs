@@ -17,7 +17,8 @@ fn common_width(values: [Value; 2]) -> u8 {
     symbolic.map(|value| Term::from_handle(value.bits).width()).min().unwrap_or(64)
 }
 
-pub fn join(machine: &mut Machine, a: &State, b: &State) -> Result<Box<State>, Refusal> {
+/// With `weighs`, it also declines where a join is likely to cost more than it saves.
+pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result<Box<State>, Refusal> {
     let terms = machine.terms;
     let place = |frame: &Frame| (frame.site(), frame.first_object, frame.interrupts);
     if !a.frames.iter().map(place).eq(b.frames.iter().map(place)) || a.stack_objects != b.stack_objects {
@@ -26,9 +27,11 @@ pub fn join(machine: &mut Machine, a: &State, b: &State) -> Result<Box<State>, R
     if a.probe.is_active || b.probe.is_active {
         return Err(Refusal::Probe);
     }
-    let slots = changed_slots(machine, a, b)?;
+    let slots = changed_slots(machine, a, b, weighs)?;
     let (changes, dead) = changed_memory(machine, a, b)?;
-    policy::weigh_memory(machine, a, &changes)?;
+    if weighs {
+        policy::weigh_memory(machine, a, &changes)?;
+    }
     let world = join_worlds(&a.world, &b.world).ok_or(Refusal::World)?;
     let mut path = a.path.common(&b.path);
     let [own, other] = [a, b].map(|state| state.path.constraints_since(&path));
@@ -60,7 +63,7 @@ pub fn join(machine: &mut Machine, a: &State, b: &State) -> Result<Box<State>, R
 }
 
 /// The live registers that differ.
-fn changed_slots(machine: &Machine, a: &State, b: &State) -> Result<Vec<usize>, Refusal> {
+fn changed_slots(machine: &Machine, a: &State, b: &State, weighs: bool) -> Result<Vec<usize>, Refusal> {
     let (mut changed, mut steering) = (Vec::new(), policy::Steering::default());
     for (depth, frame) in a.frames.iter().enumerate() {
         let (code, base) = (machine.image.code(frame.function), frame.base as usize);
@@ -69,11 +72,11 @@ fn changed_slots(machine: &Machine, a: &State, b: &State) -> Result<Vec<usize>, 
         let live = at_start.then(|| &code.usage().live[code.details[frame.pc as usize].block.0 as usize]);
         for slot in (0..code.frame.len()).filter(|slot| a.registers[base + slot] != b.registers[base + slot]) {
             let is_live = live.is_none_or(|live| live[slot]);
-            if is_live {
+            if is_live && weighs {
                 let values = [a.registers[base + slot], b.registers[base + slot]];
                 steering.weigh(machine.terms, (code, frame.pc as usize), is_top && !at_start, slot, values)?;
             }
-            changed.extend((is_live || machine.settings().record.locals).then_some(base + slot));
+            changed.extend((is_live || weighs && machine.settings().record.locals).then_some(base + slot));
         }
         steering.enter_call(code, frame.pc as usize);
     }
@@ -100,7 +103,12 @@ fn changed_memory(machine: &Machine, a: &State, b: &State) -> Result<(Vec<Change
 }
 
 /// Cells are taken as wide as they were stored, so that a counter stays one term.
-fn changed_cells(terms: &Terms, object: ObjectId, contents: [&Content; 2], changes: &mut Vec<Change>) -> Option<()> {
+pub fn changed_cells(
+    terms: &Terms,
+    object: ObjectId,
+    contents: [&Content; 2],
+    changes: &mut Vec<Change>,
+) -> Option<()> {
     for chunk in contents[0].differing(contents[1])? {
         let mut done = 0;
         while done <= chunk.end() - chunk.start() {

@@ -5,5 +5,6 @@ mod join;
 mod policy;
 mod schedule;
 
-pub use policy::Refusal;
+pub use join::{changed_cells, join};
+pub use policy::{Change, Refusal};
 pub use schedule::Merger;

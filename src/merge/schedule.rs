@@ -112,7 +112,7 @@ impl Merger {
         let Some(at) = self.members.iter().rposition(is_here) else {
             return self.members.push(member);
         };
-        let joined = join(machine, &self.members[at].state, &member.state);
+        let joined = join(machine, &self.members[at].state, &member.state, true);
         *self.outcomes.entry(joined.as_ref().err().copied()).or_default() += 1;
         match joined {
             Ok(merged) => {

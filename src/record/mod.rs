@@ -24,5 +24,5 @@ pub use fault::{Fault, Object, Turn};
 pub use location::{Gap, Location};
 pub use path::{Outcome, Path, Recorder};
 pub use readable::{readable, readable_inputs};
-pub use report::{FORMAT_VERSION, Report, ShardStamp, Verdict};
+pub use report::{FORMAT_VERSION, Invariant, Report, ShardStamp, Verdict};
 pub use stats::{Cost, Stats};

@@ -52,6 +52,9 @@ pub struct Report {
     /// What the verdict rests on.
     #[serde(default)]
     pub assumptions: Vec<String>,
+    /// What a proof by induction has shown of each loop and recursion.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) invariants: Vec<Invariant>,
     /// The faults that the baseline holds. Each has a gap in its place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) known: Vec<Fault>,
@@ -69,6 +72,14 @@ pub struct Report {
     /// Whether a budget for the whole run, or an interrupt, left something out.
     #[serde(skip)]
     pub(crate) is_cut_short: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Invariant {
+    /// `loop`, or `call` or `return` for a recursive function.
+    pub kind: String,
+    pub location: Location,
+    pub holds: Vec<String>,
 }
 
 /// Which part of which run a report covers.
@@ -90,6 +101,7 @@ impl Default for Report {
             faults: Vec::new(),
             gaps: Vec::new(),
             assumptions: Vec::new(),
+            invariants: Vec::new(),
             known: Vec::new(),
             options: Vec::new(),
             target: None,
@@ -156,6 +168,12 @@ impl Report {
         self.judge();
     }
 
+    /// For a run that a proof has completed.
+    pub(crate) fn forget_gaps(&mut self) {
+        (self.gaps, self.is_cut_short) = (Vec::new(), false);
+        self.judge();
+    }
+
     /// What an earlier baseline had excused still counts as known.
     pub(crate) fn into_baseline(self) -> Baseline {
         Baseline([self.faults, self.known].concat())
@@ -175,6 +193,7 @@ impl Report {
         (self.options, self.target) = (other.options, other.target);
         self.is_cut_short |= other.is_cut_short;
         self.add_faults(other.faults);
+        self.invariants.extend(other.invariants);
         for fault in other.known {
             if !self.known.iter().any(|known| known.is_same(&fault)) {
                 self.known.push(fault);

@@ -37,6 +37,8 @@ pub enum Effort {
     NoCircuit,
     SmallCircuit,
     Full,
+    /// In full, for sums of wide numbers, which are too many to list.
+    Arithmetic,
 }
 
 /// A layer that makes no circuit looks at so many nodes for one unit of work.
@@ -119,12 +121,42 @@ impl Search {
         self.run(Query::new(terms, &roots, None, &self.limits.timer()), group, Effort::Full)
     }
 
+    /// Whether the conditions can all hold, apart from any path.
+    pub fn satisfy(&mut self, terms: &Terms, conditions: &[Term]) -> Option<Option<TermMap<u64>>> {
+        let timer = self.limits.timer();
+        let mut query = Query { afresh: false, ..Query::new(terms, conditions, None, &timer) };
+        let Answer { model, .. } = self.ask_each(&mut query, Effort::Arithmetic)?;
+        Some(model.map(|values| query.tape.variable_terms().zip(values).collect()))
+    }
+
     fn run(&mut self, mut query: Query, group: &Group, effort: Effort) -> Option<Answer> {
+        let Answer { layer, model } = self.ask_each(&mut query, effort)?;
+        let in_group = |model: Vec<u64>| {
+            let mut values = vec![0; group.variables.len()];
+            for (variable, value) in query.tape.variable_terms().zip(model) {
+                values[group.position(variable.index()).expect("the group covers its tape")] = value;
+            }
+            values
+        };
+        Some(Answer { layer, model: model.map(in_group) })
+    }
+
+    /// The answer's values are those of the tape's variables.
+    fn ask_each(&mut self, query: &mut Query, effort: Effort) -> Option<Answer> {
         use Layer::*;
         let layers: &[(Layer, u32)] = match effort {
             Effort::NoCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
             Effort::SmallCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
-            Effort::Full if self.limits.z3_only => &[(Z3, 0)],
+            Effort::Full | Effort::Arithmetic if self.limits.z3_only => &[(Z3, 0)],
+            Effort::Arithmetic => &[
+                (Ranges, 0),
+                (Guessing, 0),
+                (Sat, QUICK_CONFLICTS / 2),
+                (Algebra, 0),
+                (Integers, INTEGER_WORK),
+                (Sat, PATIENT_CONFLICTS),
+                (Z3, 0),
+            ],
             Effort::Full => &[
                 (Ranges, 0),
                 (Orderings, 0),
@@ -143,7 +175,7 @@ impl Search {
             query.timer.left()?;
             let started = Instant::now();
             // A layer that was cut short may hold a model, but not the one that it would have ended on.
-            let found = self.ask(layer, budget, &mut query).filter(|_| query.timer.spend(0).is_some());
+            let found = self.ask(layer, budget, query).filter(|_| query.timer.spend(0).is_some());
             let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
             self.statistics.record(layer, found.is_some(), started);
             self.statistics.work +=
@@ -152,13 +184,7 @@ impl Search {
                 None => continue,
                 Some(Found::Contradiction) => {}
                 Some(Found::Core(core)) => self.remember(query.tape.root_terms().next()?, core),
-                Some(Found::Model(model)) => {
-                    let mut values = vec![0; group.variables.len()];
-                    for (variable, value) in query.tape.variable_terms().zip(model) {
-                        values[group.position(variable.index()).expect("the group covers its tape")] = value;
-                    }
-                    return Some(Answer { layer, model: Some(values) });
-                }
+                Some(Found::Model(model)) => return Some(Answer { layer, model: Some(model) }),
             }
             return Some(Answer { layer, model: None });
         }

@@ -1,6 +1,7 @@
 //! The model that is shown for a path, which is the same whichever thread explored it.
 
 use super::group::{Group, PathCondition};
+use super::layer::Layer;
 use super::search::Effort;
 use super::split::Solver;
 use crate::term::{Term, TermMap, Terms};
@@ -8,6 +9,12 @@ use crate::term::{Term, TermMap, Terms};
 /// Values for variables; one that no constraint mentions is zero.
 #[derive(Debug, Clone, Default)]
 pub struct Model(TermMap<u64>);
+
+impl FromIterator<(Term, u64)> for Model {
+    fn from_iter<I: IntoIterator<Item = (Term, u64)>>(values: I) -> Model {
+        Model(values.into_iter().collect())
+    }
+}
 
 impl Model {
     pub fn value(&self, variable: Term) -> u64 {
@@ -35,6 +42,19 @@ impl Solver {
             }
         }
         Model(model)
+    }
+
+    /// A model of the conditions if they have one; `None` if that is unknown.
+    pub fn satisfy(&mut self, terms: &Terms, conditions: &[Term]) -> Option<Option<Model>> {
+        if conditions.contains(&Term::FALSE) {
+            return Some(None);
+        }
+        let open = Vec::from_iter(conditions.iter().copied().filter(|&own| own != Term::TRUE));
+        let found = if open.is_empty() { Some(TermMap::default()) } else { self.search.satisfy(terms, &open)? };
+        if let Some(check) = &mut self.cross_check {
+            check.expect(terms, Layer::Z3, open.into_iter(), found.is_some());
+        }
+        Some(found.map(Model))
     }
 
     fn solve_again(&mut self, terms: &Terms, group: &Group) -> Box<[u64]> {

@@ -4,7 +4,7 @@ use colored::Color;
 
 use super::Style;
 use crate::machine::{Assumption, FaultKind, Reason};
-use crate::record::{Cost, Gap, Report, Verdict};
+use crate::record::{Cost, Gap, Invariant, Report, Verdict};
 use crate::source::{counted, printable};
 
 const MOST_SHOWN: usize = 20;
@@ -25,6 +25,12 @@ pub fn closing(report: &Report, style: Style) -> String {
         };
         lines.extend(first_few(gaps.into_iter().map(line).collect(), &format!("{word}s")));
     }
+    let line = |Invariant { kind, location, holds }: &Invariant| {
+        let what = if holds.is_empty() { "none is needed".into() } else { holds.join("; ") };
+        let text = format!(" of each {kind} at {}, in `{}`: {what}", location.place(), location.function);
+        format!("{}{}", style.paint("invariant", Color::Green), printable(&text.replacen("each loop", "the loop", 1)))
+    };
+    lines.extend(first_few(report.invariants.iter().map(line).collect(), "invariants"));
     let assumed = style.paint("assumed", Color::Blue);
     let line = |assumption: &String| format!("{assumed}: {}", printable(assumption));
     let (guesses, others): (Vec<String>, Vec<String>) =

@@ -1,0 +1,154 @@
+//! What an unfolding leaves to be proved.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use triomphe::Arc;
+
+use crate::machine::{FaultKind, State};
+use crate::memory::{Content, ObjectId, Reads, Site, Unknown};
+use crate::term::{NameId, Term, Terms};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// `is_first` and `rounds` are variables that the program lacks.
+    Loop {
+        is_first: Term,
+        rounds: Term,
+    },
+    Call,
+    Return,
+}
+
+/// An unknown invariant.
+pub struct Predicate {
+    pub role: Role,
+    pub site: Site,
+    pub variables: Vec<Term>,
+    pub arrays: Vec<(ObjectId, Arc<Unknown>)>,
+    /// It may speak of these inputs, and of the variables made up to this time.
+    pub inputs: FxHashSet<NameId>,
+    pub born: usize,
+    /// How many constraints the path had.
+    pub depth: usize,
+}
+
+/// Values for a predicate's variables and arrays.
+#[derive(Clone, Default)]
+pub struct Binding {
+    pub scalars: Vec<(Term, Term)>,
+    pub arrays: Vec<(String, Content)>,
+}
+
+/// A path's constraints, and the predicates that it has passed.
+#[derive(Clone)]
+pub struct Premises {
+    pub context: Vec<usize>,
+    pub constraints: Vec<Term>,
+}
+
+/// Under the premises, the predicate must hold of these values.
+pub struct Clause {
+    pub premises: Premises,
+    pub predicate: usize,
+    pub binding: Binding,
+    pub state: Box<State>,
+}
+
+/// Premises that must be impossible.
+pub struct Hazard {
+    pub premises: Premises,
+    pub fault: Option<(FaultKind, Site)>,
+    pub state: Box<State>,
+}
+
+/// Where the flag is true, a recursive call has returned with these values.
+pub struct Return {
+    pub flag: Term,
+    pub predicate: usize,
+    pub binding: Binding,
+}
+
+#[derive(Default)]
+pub struct System {
+    pub predicates: Vec<Predicate>,
+    pub clauses: Vec<Clause>,
+    pub hazards: Vec<Hazard>,
+    pub returns: Vec<Return>,
+    pub reads: Reads,
+    births: FxHashMap<NameId, usize>,
+}
+
+/// How far a system had got.
+pub struct Mark([usize; 4]);
+
+/// No input has this character in its name, as names come from C strings.
+pub const SEPARATOR: char = '\0';
+
+/// Stands for every offset in a fact about a whole array.
+pub fn any_offset(terms: &Terms) -> Term {
+    terms.scalar_variable(terms.intern_name(&format!("offset{SEPARATOR}")), 64)
+}
+
+impl Clause {
+    /// Whether it comes from outside its loop or its recursion.
+    pub fn is_entry(&self) -> bool {
+        !self.premises.context.contains(&self.predicate)
+    }
+}
+
+impl System {
+    pub fn now(&self) -> usize {
+        self.births.len()
+    }
+
+    /// A name that nothing has had before.
+    pub fn new_name(&mut self, terms: &Terms, shown: &str) -> NameId {
+        let name = terms.intern_name(&format!("{shown}{SEPARATOR}{}", self.now()));
+        self.births.insert(name, self.now());
+        name
+    }
+
+    pub fn new_variable(&mut self, terms: &Terms, shown: &str, width: u8) -> Term {
+        terms.scalar_variable(self.new_name(terms, shown), width)
+    }
+
+    /// The variables have just been made, and the state is the one that has them.
+    pub fn add_predicate(&mut self, role: Role, state: &State, variables: Vec<Term>) -> usize {
+        let inputs = state.world.inputs.iter().map(|input| input.name).collect();
+        let (site, born, depth) = (state.top().site(), self.now(), state.path.len());
+        self.predicates.push(Predicate { role, site, variables, arrays: Vec::new(), inputs, born, depth });
+        self.predicates.len() - 1
+    }
+
+    /// Whether the predicate may speak of the term. What a round makes is new in each round, so an
+    /// invariant that named it would tie together values that have nothing in common.
+    pub fn can_state(&self, terms: &Terms, predicate: usize, term: Term) -> bool {
+        let own = &self.predicates[predicate];
+        let is_older = |name: NameId| self.births.get(&name).map_or(own.inputs.contains(&name), |&at| at < own.born);
+        terms.variables(&[term]).into_iter().all(|variable| match self.reads.get(variable) {
+            Some(read) => is_older(terms.intern_name(&read.array)) && self.can_state(terms, predicate, read.offset),
+            None => variable == any_offset(terms) || terms.variable(variable).is_some_and(|(name, _)| is_older(name)),
+        })
+    }
+
+    /// The variables of the terms, and those of the offsets at which they read arrays.
+    pub fn support(&self, terms: &Terms, roots: &[Term]) -> Vec<Term> {
+        let mut variables = terms.variables(roots);
+        let offsets = Vec::from_iter(variables.iter().filter_map(|&own| Some(self.reads.get(own)?.offset)));
+        if !offsets.is_empty() {
+            let more = self.support(terms, &offsets);
+            variables.extend(Vec::from_iter(more.into_iter().filter(|own| !variables.contains(own))));
+        }
+        variables
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark([self.predicates.len(), self.clauses.len(), self.hazards.len(), self.returns.len()])
+    }
+
+    pub fn go_back(&mut self, Mark([predicates, clauses, hazards, returns]): Mark) {
+        self.predicates.truncate(predicates);
+        self.clauses.truncate(clauses);
+        self.hazards.truncate(hazards);
+        self.returns.truncate(returns);
+    }
+}

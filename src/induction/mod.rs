@@ -1,0 +1,22 @@
+//! Proofs for loops and recursions of any length.
+//!
+//! [`unfold`] runs the program once, with unknown values for all that each loop changes, and writes down
+//! as clauses what must hold. [`candidates`] guesses invariants, and [`houdini`] keeps those that the
+//! solver shows to be inductive. A bad guess can only lose a proof, and a fault counts only once a
+//! concrete run has had it.
+
+mod arrays;
+mod attempt;
+mod candidates;
+mod clauses;
+mod houdini;
+mod query;
+mod recursion;
+mod relations;
+mod shape;
+mod unfold;
+mod walk;
+mod witness;
+mod wording;
+
+pub use attempt::{Attempt, attempt};

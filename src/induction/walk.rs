@@ -1,0 +1,126 @@
+//! Runs a state along all its paths to the next loop headers, and joins the paths where they meet.
+
+use std::collections::BTreeMap;
+
+use super::clauses::{Hazard, Premises};
+use super::unfold::{Stop, Unfolding};
+use crate::machine::{Assumption, Ending, Image, InputKind, State};
+use crate::memory::Site;
+use crate::merge::join;
+
+/// For a whole unfolding. Past these, the solver would not get through the clauses either.
+const MOST_BLOCKS: u64 = 200_000;
+const MOST_CLAUSES: usize = 2_000;
+const MOST_WAITING: usize = 512;
+
+/// One function's run, which is at a loop header or has ended.
+#[derive(Clone)]
+pub struct Thread {
+    pub state: Box<State>,
+    pub ending: Option<Ending>,
+}
+
+/// The sites of the frames. Only a loop jumps backwards, so the least of several is the hindmost.
+pub type Position = Vec<Site>;
+
+pub fn position(state: &State) -> Position {
+    state.frames.iter().map(|frame| frame.site()).collect()
+}
+
+fn is_at_header(image: &Image, state: &State) -> bool {
+    let block = image.code(state.top().function).block_at(state.top().pc);
+    block.loop_end > 0 && block.start == state.top().pc
+}
+
+/// A bound on the inputs would make this a bounded search, which exploring does better.
+fn bounds_inputs(assumption: &Assumption) -> bool {
+    use Assumption::*;
+    matches!(assumption, Calls(..) | Rounds(_) | Depth(_) | Length(_) | IndexWindow(_))
+}
+
+/// Gives both states the numbers that either has asked for. One that is never used does no harm.
+fn share_inputs(a: &mut State, b: &mut State) {
+    let shared = a.world.inputs.iter().zip(&b.world.inputs).take_while(|(x, y)| x == y).count();
+    let own = [&a.world.inputs[shared..], &b.world.inputs[shared..]];
+    let mut all = a.world.inputs.clone();
+    all.extend(own[1].iter().filter(|input| own[0].iter().all(|other| other.name != input.name)).cloned());
+    let is_number = |kind: &InputKind| matches!(kind, InputKind::Scalar { .. });
+    if own != [&[], &[]] && own.concat().iter().all(|input| is_number(&input.kind) && all.contains(input)) {
+        a.world_mut().inputs.clone_from(&all);
+        b.world_mut().inputs = all;
+    }
+}
+
+impl Unfolding<'_> {
+    pub fn premises(&self, state: &State) -> Premises {
+        Premises { context: self.context.clone(), constraints: state.path.constraints() }
+    }
+
+    /// Takes at least one step.
+    pub fn advance(&mut self, start: Box<State>) -> Result<Vec<Thread>, Stop> {
+        let mut pending = BTreeMap::from([(position(&start), vec![start])]);
+        let (mut arrived, mut ended) = (BTreeMap::new(), Vec::new());
+        while let Some((_, states)) = pending.pop_first() {
+            for state in states {
+                for (state, has_moved) in self.step(state, &mut ended)? {
+                    let has_arrived = has_moved && is_at_header(self.interpreter.machine.image, &state);
+                    self.gather(if has_arrived { &mut arrived } else { &mut pending }, state)?;
+                }
+            }
+        }
+        Ok(arrived.into_values().flatten().map(|state| Thread { state, ending: None }).chain(ended).collect())
+    }
+
+    pub fn gather(&mut self, all: &mut BTreeMap<Position, Vec<Box<State>>>, mut state: Box<State>) -> Result<(), Stop> {
+        let here = all.entry(position(&state)).or_default();
+        // Before its first loop, each way through a compared function may need its own alignment.
+        let joins = !state.frames.is_empty() && (self.second.is_none() || !self.context.is_empty());
+        for other in here.iter_mut().rev().take(if joins { 4 } else { 0 }) {
+            share_inputs(other, &mut state);
+            if let Ok(joined) = join(&mut self.interpreter.machine, other, &state, false) {
+                *other = joined;
+                return Ok(());
+            }
+        }
+        here.push(state);
+        if here.len() > MOST_WAITING { Err(Stop::GiveUp) } else { Ok(()) }
+    }
+
+    /// Runs one block. A state that has not moved is a copy that must run its instruction again.
+    fn step(&mut self, state: Box<State>, ended: &mut Vec<Thread>) -> Result<Vec<(Box<State>, bool)>, Stop> {
+        let (depth, caller) = (state.frames.len(), state.frames.iter().rev().nth(1).copied());
+        let idle = std::mem::replace(&mut self.interpreter.machine.state, state);
+        let mut outcome = self.interpreter.run(0);
+        let machine = &mut self.interpreter.machine;
+        if let (Err(ending), None) = (&mut outcome, self.second) {
+            machine.excuse(ending);
+        }
+        let mut state = std::mem::replace(&mut machine.state, idle);
+        let mut next = Vec::from_iter(machine.forks.drain(..).map(|fork| (fork, false)));
+        next.last_mut().into_iter().for_each(|newest| newest.1 = self.interpreter.forked_at.is_some());
+        state.path = machine.wider_path.take().unwrap_or(state.path);
+        self.blocks += 1;
+        if machine.solver.is_stopped()
+            || !machine.log.gaps.is_empty()
+            || machine.log.assumptions.iter().any(bounds_inputs)
+            || self.blocks > MOST_BLOCKS
+            || self.system.clauses.len() + self.system.hazards.len() > MOST_CLAUSES
+        {
+            return Err(Stop::GiveUp);
+        }
+        match outcome.map_err(|ending| *ending) {
+            Ok(()) if state.frames.len() > depth.max(1) => next.push((self.enter(state)?, true)),
+            Ok(()) if self.is_outside_recursion(&state) => self.leave(state, caller.filter(|_| depth > 1))?,
+            Ok(()) => next.push((state, true)),
+            Err(Ending::Excluded) => {}
+            Err(Ending::Gap(_)) => {
+                self.system.hazards.push(Hazard { premises: self.premises(&state), fault: None, state })
+            }
+            Err(Ending::Fault(fault)) if self.second.is_none() => {
+                self.system.hazards.push(Hazard { premises: self.premises(&state), fault: Some(fault.key()), state })
+            }
+            Err(ending) => ended.push(Thread { state, ending: Some(ending) }),
+        }
+        Ok(next)
+    }
+}

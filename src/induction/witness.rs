@@ -1,0 +1,74 @@
+//! Tries for real the inputs that the invariants fail to rule out.
+
+use super::clauses::{Premises, Role};
+use super::houdini::Prover;
+use crate::explore::Runner;
+use crate::machine::{Ending, FaultKind, InputKind, State, Witness};
+use crate::memory::Site;
+use crate::record;
+use crate::solver::Model;
+use crate::term::Term;
+
+/// Runs of few rounds are tried first, as powers of two.
+const ROUNDS: [u32; 6] = [4, 10, 17, 20, 24, 28];
+const MOST_SHRUNK: usize = 6;
+
+pub type Confirmed = ((FaultKind, Site), record::Fault);
+
+/// The fault that a concrete run has, if it has one within so many steps.
+pub fn run(runner: &Runner, witness: &Witness, max_steps: u64) -> Option<Confirmed> {
+    let run = runner.run_for(witness, max_steps);
+    match &run.ending {
+        Ending::Fault(fault) if run.machine.checks(fault.kind) => {
+            Some((fault.key(), record::Fault::new(&run.machine, fault, run.inputs())))
+        }
+        _ => None,
+    }
+}
+
+impl Prover<'_> {
+    /// A model with the fewest rounds that it can have, to within [`ROUNDS`], and small inputs. Also that bound.
+    fn small_model(&mut self, premises: &Premises, conditions: &[Term], state: &State) -> Option<(Model, u64)> {
+        let terms = self.terms;
+        let counts = premises.context.iter().filter_map(|&own| match self.system.predicates[own].role {
+            Role::Loop { rounds, .. } => Some(rounds),
+            _ => None,
+        });
+        let (mut conditions, mut model, bound) = ROUNDS.into_iter().find_map(|bits| {
+            let few = counts.clone().map(|rounds| terms.ule(rounds, Term::long(1 << bits)));
+            let conditions = Vec::from_iter(few.chain(conditions.iter().copied()));
+            let model = self.solver.satisfy(terms, &conditions)??;
+            Some((conditions, model, 1u64 << bits))
+        })?;
+        let numbers = state.world.inputs.iter().filter_map(|input| match input.kind {
+            InputKind::Scalar { value, is_float: false } => Some(value),
+            _ => None,
+        });
+        let most = counts.map(|rounds| model.value(rounds)).max().unwrap_or(0);
+        for value in numbers.take(MOST_SHRUNK) {
+            for limit in [most + 4, 4 * bound].into_iter().filter(|&limit| limit >> (value.width() - 1) == 0) {
+                conditions.push(terms.ule(value, value.like(limit)));
+                if let Some(Some(smaller)) = self.solver.satisfy(terms, &conditions) {
+                    model = smaller;
+                    break;
+                }
+                conditions.pop();
+            }
+        }
+        Some((model, bound))
+    }
+
+    /// `conditions` are those of a query on the premises, which end in the state.
+    pub fn try_inputs(
+        &mut self,
+        runner: &Runner,
+        premises: &Premises,
+        conditions: &[Term],
+        state: &State,
+    ) -> Option<Confirmed> {
+        let (model, rounds) = self.small_model(premises, conditions, state)?;
+        let mut machine = runner.machine();
+        *machine.state = state.clone();
+        run(runner, &machine.witness(&model), state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20))
+    }
+}
