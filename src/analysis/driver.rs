@@ -2,8 +2,10 @@
 //!
 //! 1. Explore every path, or run the one that fixed inputs take. Sequences of calls and a fuzzer's
 //!    inputs are explored in rounds of growing size.
-//! 2. Look at other lengths of input.
-//! 3. Note in the report what `replay` and `combine` will need.
+//!    If that does not end, try a proof by induction.
+//! 2. For two compared functions, explore again with parameters that overlap.
+//! 3. Look at other lengths of input.
+//! 4. Note in the report what `replay` and `combine` will need.
 //!
 //! The budgets of the stages count steps. Only the watchdog reads the clock, and what it stops is a gap.
 
@@ -15,7 +17,7 @@ use sha2::{Digest, Sha256};
 use super::options::Options;
 use super::relay::Relay;
 use super::stage::Stages;
-use super::{fuzzer, lengths, proof, reach, sequences};
+use super::{fuzzer, lengths, overlaps, proof, reach, sequences};
 use crate::error::Error;
 use crate::explore::{Observer, Plan};
 use crate::machine::{Goal, Image, Reason, Recording, Settings};
@@ -24,9 +26,6 @@ use crate::record::{Report, ShardStamp};
 
 /// The most that is kept back for the look at other lengths.
 const LOOKING_TIME: Duration = Duration::from_secs(3);
-
-/// What a verdict on a whole function rests on, if the function reaches a variable.
-pub const INITIAL_GLOBALS: &str = "globals start with their initial values";
 
 /// Looks for faults, or for the target that the options name.
 pub fn check(
@@ -78,8 +77,9 @@ fn explore(stages: &mut Stages) -> (Report, bool) {
     let (mut found, is_plain) = match () {
         _ if seeks_faults && fuzzer::applies(image) => (fuzzer::explore(stages), false),
         _ if seeks_faults && sequences::applies(image) => (sequences::explore(stages), false),
-        _ => (proof::explore_or_prove(stages), true),
+        _ => (proof::explore_or_prove(stages, stages.base), true),
     };
+    overlaps::explore(stages, &mut found);
     stages.watchdog = whole;
     let (plan, faults) = (&stages.plan, found.report.faults.len());
     let is_exhaustive =

@@ -1,17 +1,19 @@
 //! Sets two functions side by side, and spares the run where they are the same text.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::driver::{INITIAL_GLOBALS, drive};
-use super::options::Options;
+use super::driver::drive;
+use super::options::{Options, UnknownCalls};
 use crate::error::Error;
 use crate::explore::Observer;
-use crate::ir::{AbiType, Function};
-use crate::machine::{FaultKind, Goal};
+use crate::ir::{AbiType, Function, InstructionKind};
+use crate::machine::{FaultKind, Goal, Reason, Surroundings};
+use crate::memory::ObjectId;
 use crate::program::Program;
-use crate::record::Report;
+use crate::record::{Gap, Location, Report};
 use crate::source::Diagnostic;
 
 #[derive(Debug, Clone, Copy)]
@@ -61,7 +63,11 @@ pub fn compare(
         return Err(Error::quoting(&program.sources, &diagnostic.at(second.span, "").also(first.span, "")));
     }
     // Two versions must agree whatever their callers pass.
-    let options = &Options { no_guesses: true, ..options.clone() };
+    let options = &Options {
+        no_guesses: true,
+        unknown_calls: options.unknown_calls.or(Some(UnknownCalls::Havoc)),
+        ..options.clone()
+    };
     let mut settings = options.settings(program, pair.0)?;
     if options.models.0.is_empty() && pair.are_identical(program) {
         let mut report = Report::of(first);
@@ -70,9 +76,32 @@ pub fn compare(
     }
     (settings.goal, settings.checks.allowed) = (Goal::Difference(pair.1), options.allowed(&[FaultKind::Leak]));
     (settings.record.output, settings.inputs.probes) = (true, false);
+    let (variables, fixed) = variables(program, pair);
+    settings.inputs.surroundings = Some(Arc::new(Surroundings { variables, ..Surroundings::default() }));
     let mut report = drive(program, settings, options, observer);
-    if [pair.0, pair.1].into_iter().any(|function| program.reaches_variable(function)) {
-        report.assumptions.push(INITIAL_GLOBALS.into());
+    let instructions = || [first, second].into_iter().flat_map(|own| &own.blocks).flat_map(|block| &block.instructions);
+    if instructions().any(|own| matches!(own.kind, InstructionKind::VaStart(_))) {
+        let reason = Reason::Unmodelled("a comparison on variable arguments".into());
+        report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
     }
+    let names = BTreeSet::from_iter(fixed.iter().map(|id| &program.symbols[id.0 as usize].name));
+    report
+        .assumptions
+        .extend(names.into_iter().map(|name| format!("the private `${name}` starts with its initial value")));
     Ok(report)
+}
+
+/// The writable globals that either function mentions: those that start with any value on both sides, and
+/// the rest. One that only a single side has may be a cache, whose values are not arbitrary.
+fn variables(program: &Program, Pair(first, second): Pair) -> (Vec<ObjectId>, Vec<ObjectId>) {
+    let (assigned, units) = (program.assigned_globals(), [first, second].map(|function| program.unit_of(function)));
+    let (mut unknown, mut fixed) = (BTreeSet::new(), Vec::new());
+    for id in [first, second].into_iter().flat_map(|function| program.variables_of(function)) {
+        let copies = Vec::from_iter(units.iter().filter_map(|&unit| program.namesake(id, unit)));
+        match program.is_exported(id) || copies.len() == 2 && copies.iter().any(|own| assigned.contains(own)) {
+            true => unknown.extend(copies),
+            false => fixed.push(id),
+        }
+    }
+    (unknown.into_iter().collect(), fixed)
 }

@@ -12,6 +12,8 @@ use crate::machine::{Assumption, Changes, CommandLine, InputRules, MOST_SHORTER_
 
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
 const LENGTHS: [u64; 3] = [72, 272, 1040];
+/// How deep the linked inputs of two compared functions go.
+const COMPARED_DEPTH: u32 = 18;
 /// A little more than a common capacity.
 const MOST_REPEATS: u32 = 33;
 /// A loop that tests for its end first ends a few paths for each element before it goes on.
@@ -22,7 +24,9 @@ const MOST_WORK: u64 = 4_000_000;
 /// Follows the run that has found this much, and adds to it.
 pub fn look(stages: &mut Stages, found: &mut Explored) {
     let (image, assumed) = (stages.image(), &found.assumptions);
-    let (probes, rules) = (image.settings.inputs.probes, InputRules { probes: false, ..image.settings.inputs.clone() });
+    let (probes, rules) =
+        (stages.options.length.is_none(), InputRules { probes: false, ..image.settings.inputs.clone() });
+    let assumed_depth = assumed.contains(&Assumption::Depth(rules.max_depth));
     let has_calls = assumed.iter().any(|assumption| matches!(assumption, Assumption::Calls(..)));
     let has_sizes =
         fuzzer::applies(image) && assumed.iter().any(|assumption| matches!(assumption, Assumption::Declared(_)));
@@ -40,6 +44,12 @@ pub fn look(stages: &mut Stages, found: &mut Explored) {
         let (plan, watchdog) =
             (stages.bounded_plan(MOST_WORK / 2), stages.watchdog.part(|left| if was_cut { left / 2 } else { left }));
         let trial = stages.try_out(InputRules { changes, ..rules.clone() }, plan, &watchdog);
+        stages.adopt(&trial.found, found);
+    }
+    if rules.surroundings.is_some() && stages.options.depth.is_none() && assumed_depth {
+        let deeper = InputRules { max_depth: COMPARED_DEPTH, ..rules.clone() };
+        let plan = Plan { stops_at_fault: true, ..stages.bounded_plan(MOST_WORK / 4) };
+        let trial = stages.try_out(deeper, plan, &stages.watchdog.part(|left| left / 2));
         stages.adopt(&trial.found, found);
     }
     let has_slices = image.program.sources.description(image.entry().span.file).module.is_some();

@@ -85,6 +85,7 @@ pub struct Options {
     pub(crate) sym_args: Vec<u64>,
     pub(crate) unknown_calls: Option<UnknownCalls>,
     pub(crate) property: Option<Property>,
+    pub(crate) refines: bool,
     pub(crate) search: Option<Search>,
     pub(crate) random_seed: Option<u64>,
     pub(crate) shard: Option<Shard>,
@@ -122,6 +123,8 @@ impl Options {
                 .then(|| self.harness.clone().unwrap_or_else(|| Harness::new(program, Vec::new()))),
             changes: None,
             sizes: None,
+            surroundings: None,
+            settles_garbage: self.property.is_some() && !self.deny.contains(&FaultKind::Uninitialized),
         };
         // In a search for a target, a fault only ends its path.
         let (goal, allowed) = match &self.reach {
@@ -129,8 +132,14 @@ impl Options {
             None => (Goal::Faults, self.allowed(&[])),
         };
         let havoc = self.unknown_calls == Some(UnknownCalls::Havoc);
-        let checks =
-            Checks { allowed, malloc_may_fail: self.malloc_may_fail, havoc, trusts_assertions: self.harness.is_some() };
+        let checks = Checks {
+            allowed,
+            malloc_may_fail: self.malloc_may_fail,
+            havoc,
+            trusts_assertions: self.harness.is_some(),
+            refines: self.refines,
+            has_property: self.property.is_some(),
+        };
         let limits = PathLimits {
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
@@ -218,6 +227,7 @@ impl Options {
         words.extend(self.malloc_may_fail.then(|| "--malloc-may-fail".into()));
         words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
         words.extend(self.property.map(|property| format!("--property={property}")));
+        words.extend(self.refines.then(|| "--refines".into()));
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));
         words.extend(self.depth.map(|depth| format!("--depth={depth}")));
         words.extend(self.length.map(|length| format!("--length={length}")));

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::stage::Stages;
 use crate::explore::{Explored, Interlude, Kept, Observer, Plan, explore};
 use crate::induction::{Attempt, attempt};
+use crate::interp::Executable;
 use crate::machine::{Goal, InputRules, PathLimits, Reason, Recording, Settings, Witness};
 
 /// Most runs that end at all have ended by now.
@@ -30,11 +31,11 @@ fn is_endless(reason: &Reason) -> bool {
 }
 
 /// Explores, and makes one attempt at a proof if that takes long or gives up on long paths.
-pub fn explore_or_prove(stages: &mut Stages) -> Explored {
+pub fn explore_or_prove(stages: &mut Stages, executable: &Arc<Executable>) -> Explored {
     if !applies(stages) {
-        return stages.explore_base();
+        return explore(executable, stages.plan.clone(), &stages.watchdog, &mut stages.observer);
     }
-    let own = &stages.image().settings;
+    let own = &executable.image.settings;
     let settings = Settings {
         inputs: InputRules { probes: false, ..own.inputs.clone() },
         record: Recording { locals: true, output: own.goal != Goal::Faults, ..Recording::default() },
@@ -47,7 +48,14 @@ pub fn explore_or_prove(stages: &mut Stages) -> Explored {
     let result = made.clone();
     let prove = Arc::new(move |known: &[Witness]| {
         let run = || {
-            let unfolded = options.executable(&program, Settings { goal: Goal::Faults, ..settings.clone() });
+            let unfolded = options.executable(
+                &program,
+                Settings {
+                    goal: Goal::Faults,
+                    inputs: InputRules { settles_garbage: false, ..settings.inputs.clone() },
+                    ..settings.clone()
+                },
+            );
             let confirming = options.executable(&program, settings.clone());
             let watchdog = watchdog.part(|left| MOST_TIME.min(left * 2 / 3));
             attempt([&unfolded, &confirming], known, stops_at_fault, &limits, &watchdog)
@@ -61,8 +69,11 @@ pub fn explore_or_prove(stages: &mut Stages) -> Explored {
         is_enough
     });
     let after = stages.watchdog.left().map_or(PATIENCE, |left| PATIENCE.min(left / 10));
-    let plan = Plan { interlude: Some(Interlude { after, run: prove.clone() }), ..stages.plan.clone() };
-    let mut found = explore(stages.base, plan, &stages.watchdog, &mut stages.observer);
+    let plan = Plan {
+        interlude: Some(Interlude { after, bytes: stages.options.memory() / 8, run: prove.clone() }),
+        ..stages.plan.clone()
+    };
+    let mut found = explore(executable, plan, &stages.watchdog, &mut stages.observer);
     let is_open = found.report.faults.is_empty() || !stops_at_fault;
     if made.get().is_none() && is_open && found.gaps.iter().any(|gap| is_endless(&gap.reason)) {
         prove(&Vec::from_iter(found.report.faults.iter().map(|fault| fault.inputs.clone())));
@@ -79,7 +90,7 @@ pub fn explore_or_prove(stages: &mut Stages) -> Explored {
         (found.gaps, found.cut_by) = Default::default();
         (found.report.invariants, found.report.paths, found.assumptions) =
             (proof.invariants, proof.paths, proof.assumptions);
-        found.is_proved = true;
+        (found.footprints, found.is_proved) = (proof.footprints, true);
     }
     stages.adopt(&trial, &mut found);
     found

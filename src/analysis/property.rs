@@ -28,29 +28,17 @@ impl Property {
         PROPERTIES.iter().find(|own| own.1 == name).map(|own| own.0)
     }
 
-    fn violations(self) -> &'static [FaultKind] {
-        use FaultKind::*;
+    fn is_violated_by(self, kind: FaultKind) -> bool {
         match self {
-            Property::UnreachCall => &[Assertion],
-            Property::NoOverflow => &[SignedOverflow, DivisionOverflow],
-            Property::ValidMemsafety => &[
-                OutOfBounds,
-                NullDereference,
-                UseAfterFree,
-                UseAfterReturn,
-                UseAfterScope,
-                DoubleFree,
-                InvalidFree,
-                ReadOnlyWrite,
-                BadCall,
-                Leak,
-            ],
+            Property::UnreachCall => kind == FaultKind::Assertion,
+            Property::NoOverflow => matches!(kind, FaultKind::SignedOverflow | FaultKind::DivisionOverflow),
+            Property::ValidMemsafety => kind.misuses_memory() || kind == FaultKind::Leak,
         }
     }
 
     /// The checks that it turns off.
     pub fn allowed(self) -> impl Iterator<Item = FaultKind> {
-        FaultKind::value_variants().iter().copied().filter(move |kind| !self.violations().contains(kind))
+        FaultKind::value_variants().iter().copied().filter(move |&kind| !self.is_violated_by(kind))
     }
 
     /// The call of `reach_error` is the violation, whatever its body does. `abort` and a failed `assert`

@@ -100,7 +100,7 @@ fn find_line(program: &Program, wanted: &str, line: u32) -> Result<Goal, Error> 
         .filter(|function| function.ir.debug_file.as_ref() == Some(file));
     let has_code = functions.any(|function| {
         function.ir.blocks.iter().flat_map(|block| &block.instructions).any(|instruction| names_line(&instruction.kind))
-            && program.lower(function, true).make_line_target(line, &function.ir)
+            && program.lower(function, true, true).make_line_target(line, &function.ir)
     });
     if has_code {
         Ok(Goal::Line(file.clone(), line))

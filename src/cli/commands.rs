@@ -8,7 +8,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::arguments::{Compiler, Display};
 use super::terminal::Terminal;
-use super::{check, combine, equiv, init, list, replay, run, summary};
+use super::{check, combine, equiv, init, list, passes, replay, run, summary};
 use crate::error::Error;
 use crate::frontend;
 use crate::source::Sources;
@@ -59,6 +59,8 @@ pub enum Command {
     Summary(summary::Arguments),
     /// Prove that two functions behave alike, or find an input on which they differ
     Equiv(equiv::Arguments),
+    /// Prove that each machine-independent pass of the qbe on PATH keeps what each function does
+    Passes(passes::Arguments),
     /// Run saved tests again: .ktest files, or the paths in the output of --format json
     Replay(replay::Arguments),
     /// Join the JSON reports of shards into one verdict
@@ -103,6 +105,7 @@ impl Arguments {
             Some(Command::Run(run)) => Some(&run.common.display),
             Some(Command::Summary(summary)) => Some(&summary.common.display),
             Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
+            Some(Command::Passes(passes)) => Some(&passes.common.display),
             Some(Command::Replay(replay)) => Some(&replay.common.display),
             Some(Command::Combine(combine)) => Some(&combine.display),
             Some(Command::Validate { display, .. }) => Some(display),
@@ -156,6 +159,7 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         Some(Command::Run(run)) => return run::run(run, terminal),
         Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
         Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),
+        Some(Command::Passes(passes)) => return passes::passes(passes, terminal),
         Some(Command::Replay(replay)) => return replay::replay(replay, terminal),
         Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
         Some(Command::Validate { files, compiler, .. }) => {

@@ -18,11 +18,15 @@ pub struct Arguments {
     /// Two files, each with a function; or two files alone, to compare every function that they share
     #[arg(required = true, value_name = "FILE [FUNCTION]")]
     words: Vec<PathBuf>,
+    /// Let the second function do anything where the first has a fault or an undefined value
+    #[arg(long, help_heading = "Checks")]
+    refines: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
-pub fn equiv(Arguments { words, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn equiv(Arguments { words, refines, mut common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+    common.options.refines = refines;
     terminal.require_format("`equiv`", &[Format::Text, Format::Json, Format::Sarif])?;
     let [old, first, new, second] = &words[..] else {
         return match &words[..] {

@@ -10,6 +10,7 @@ mod init;
 mod interrupt;
 mod list;
 mod outputs;
+mod passes;
 mod printer;
 mod project;
 mod replay;

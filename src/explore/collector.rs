@@ -57,7 +57,9 @@ pub fn explore(
     loop {
         collector.pass_on(run.pool.collect(TICK));
         collector.watch();
-        if let Some(interlude) = interlude.take_if(|own| started.elapsed() > own.after) {
+        if let Some(interlude) =
+            interlude.take_if(|own| started.elapsed() > own.after || watchdog.peak_bytes() > own.bytes)
+        {
             collector.pause_for(interlude);
         }
         if run.pool.stopped.load(Ordering::Relaxed) {
@@ -201,6 +203,7 @@ impl Collector<'_> {
             work: tally.log.work() + searching,
             assumptions: tally.log.assumptions,
             gaps: tally.log.gaps,
+            footprints: tally.log.footprints,
             cut_by: cut.map(|gap| gap.reason),
             is_proved: false,
         }

@@ -1,5 +1,7 @@
 //! No fault is shown until a concrete run on its witness has had it too.
 
+use rustc_hash::FxHashMap;
+
 use super::Runner;
 use crate::machine::{Bits, Fault, Machine, Witness};
 use crate::record;
@@ -14,8 +16,8 @@ pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model
     let rerun = |witness: Witness| {
         let run = runner.follow(&witness, &symbolic.state);
         // A run that reads past the end of an input has been given zeros that the witness does not show.
-        let is_whole =
-            run.inputs().0.iter().all(|read| witness.size(&read.name) >= Some(read.value.to_bytes().len() as u64));
+        let sizes = FxHashMap::from_iter(witness.0.iter().map(|own| (&own.name, own.value.to_bytes().len())));
+        let is_whole = run.inputs().0.iter().all(|read| sizes.get(&read.name) >= Some(&read.value.to_bytes().len()));
         Some((record::Fault::new(&run.machine, run.confirms(fault)?, witness.clone()), is_whole))
     };
     let (mut confirmed, _) = rerun(symbolic.witness(model))?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Guide, Search};
-use crate::machine::{Assumption, Gap, Reason, Witness};
+use crate::machine::{Assumption, Footprints, Gap, Reason, Witness};
 use crate::record::Report;
 use crate::solver::Limits;
 
@@ -34,6 +34,8 @@ pub struct Plan {
 #[derive(Clone)]
 pub struct Interlude {
     pub after: Duration,
+    /// It comes sooner if the process grows this large.
+    pub bytes: u64,
     /// It is given the inputs of the faults so far, and says whether the run may end.
     pub run: Arc<dyn Fn(&[Witness]) -> bool + Send + Sync>,
 }
@@ -44,6 +46,7 @@ pub struct Explored {
     pub report: Report,
     pub assumptions: BTreeSet<Assumption>,
     pub gaps: BTreeSet<Gap>,
+    pub footprints: Footprints,
     /// The budget that ended the run while paths were left.
     pub cut_by: Option<Reason>,
     /// In the units of [`Limits::max_work`].

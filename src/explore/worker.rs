@@ -122,10 +122,11 @@ impl<'a> Worker<'a> {
     /// Accounts for the machine's state, which has ended.
     fn settle(&mut self, mut ending: Ending, task: &mut Task) {
         let machine = &mut self.interpreter.machine;
+        machine.excuse(&mut ending);
         match &ending {
             Ending::Excluded => return,
             Ending::Gap(gap) => drop(machine.log.gaps.insert(gap.clone())),
-            _ => machine.excuse(&mut ending),
+            _ => {}
         }
         if !self.count_path() {
             return;

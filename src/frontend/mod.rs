@@ -9,6 +9,7 @@ mod declarations;
 mod files;
 mod hare;
 mod llvm;
+pub mod passes;
 mod translation;
 
 pub use c::{CCompiler, CompilerFlags, HEADER};

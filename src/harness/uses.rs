@@ -92,7 +92,7 @@ impl Uses {
             }
         }
         // A loop that ends on a zero byte, and on no limit that it was given.
-        if !program.lower(program.function(function), false).usage().scans.is_empty() {
+        if !program.lower(program.function(function), false, true).usage().scans.is_empty() {
             pass.found
                 .parameters
                 .iter_mut()

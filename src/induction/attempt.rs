@@ -13,7 +13,7 @@ use super::witness::{self, Confirmed};
 use super::wording;
 use crate::explore::{Runner, Watchdog};
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Assumption, FaultKind, Goal, Witness};
+use crate::machine::{Assumption, FaultKind, Footprints, Goal, Log, Witness};
 use crate::record::{self, Invariant};
 use crate::solver::{Limits, Solver};
 use crate::term::Terms;
@@ -37,6 +37,7 @@ pub struct Attempt {
 pub struct Proof {
     pub invariants: Vec<Invariant>,
     pub assumptions: BTreeSet<Assumption>,
+    pub footprints: Footprints,
     pub paths: u64,
 }
 
@@ -77,12 +78,7 @@ pub fn attempt(
         None => vec![PLAIN, Strategy { rounds: MANY_ROUNDS, ..PLAIN }, Strategy { peeled: 2, ..PLAIN }],
     };
     let order: &[(usize, Level)] = match second {
-        Some(_) => &Vec::from_iter(
-            [Level::Variables, Level::Rounds]
-                .into_iter()
-                .flat_map(|level| (0..3).map(move |at| (at, level)))
-                .chain((3..LAPS.len()).map(|at| (at, Level::Variables))),
-        ),
+        Some(_) => &Vec::from_iter((0..LAPS.len()).flat_map(|at| [(at, Level::Variables), (at, Level::Rounds)])),
         None => {
             &[(0, Level::Variables), (0, Level::Rounds), (1, Level::Rounds), (0, Level::Phases), (2, Level::Rounds)]
         }
@@ -101,11 +97,29 @@ pub fn attempt(
                 unfold(strategy)
             });
         }
+        if std::env::var("QD").is_ok() {
+            let u = &unfoldings[at];
+            eprintln!(
+                "{:?} strategy {at} {level:?} whole={} blocks={} preds={} clauses={} hazards={} gaps={:?}",
+                search.started.elapsed(),
+                u.0,
+                u.1.blocks,
+                u.1.system.predicates.len(),
+                u.1.system.clauses.len(),
+                u.1.system.hazards.len(),
+                u.1.interpreter.machine.log.gaps
+            );
+        } // DEBUG
         let (true, unfolding) = &unfoldings[at] else { continue };
         if let Some(facts) = search.prove(&unfolding.system, level) {
             let invariants = wording::invariants(&unfolded.image, terms, &unfolding.system, &facts);
-            let assumptions = unfolding.interpreter.machine.log.assumptions.clone();
-            proof = Some(Proof { invariants, assumptions, paths: unfolding.paths });
+            let Log { assumptions, footprints, .. } = &unfolding.interpreter.machine.log;
+            proof = Some(Proof {
+                invariants,
+                assumptions: assumptions.clone(),
+                footprints: footprints.clone(),
+                paths: unfolding.paths,
+            });
             break;
         }
     }
@@ -126,15 +140,37 @@ impl Search<'_> {
     }
 
     fn prove(&mut self, system: &System, level: Level) -> Option<Invariants> {
-        let (terms, solver) = (self.runner.terms, &mut Solver::new(self.runner.limits.clone()));
+        // Guesses that are too hard must leave time for others.
+        let watchdog = self.watchdog.part(|left| left / 2);
+        let (terms, solver) = (self.runner.terms, &mut Solver::new(watchdog.bound(&self.runner.limits)));
         let mut prover = Prover { terms, system, solver, breaches: Vec::new() };
         let candidates = (0..system.predicates.len()).map(|predicate| guess(terms, system, predicate, level));
         let mut invariants = prover.infer(candidates.collect())?;
+        if std::env::var("QD").is_ok() {
+            eprintln!("{:?} inferred {:?}", self.started.elapsed(), prover.solver.statistics().layers);
+            if std::env::var("QD").unwrap() == "2" {
+                for i in wording::invariants(&self.runner.executable.image, terms, system, &invariants) {
+                    eprintln!("  {} {}: {}", i.kind, i.location.place(), i.holds.join("; "));
+                }
+            }
+        } // DEBUG
         let mut open = Vec::new();
         for hazard in &system.hazards {
             if self.is_known(hazard) || prover.rules_out(&invariants, hazard) {
                 continue;
             }
+            if std::env::var("QD").is_ok() {
+                eprintln!(
+                    "{:?} open {:?} {}",
+                    self.started.elapsed(),
+                    hazard.fault,
+                    record::Location::new(
+                        &self.runner.executable.image,
+                        hazard.state.site(&self.runner.executable.image)
+                    )
+                    .place()
+                );
+            } // DEBUG
             // Without the count of rounds, a model says little about the inputs.
             if level == Level::Variables && !system.predicates.is_empty()
                 || self.is_over()

@@ -197,9 +197,14 @@ impl Guesser<'_> {
         let constants = Vec::from_iter(constants.take(MOST_CONSTANTS).map(|own| signed(own.raw(), own.width())));
         for (at, &variable) in self.variables.iter().enumerate() {
             let (width, start) = (variable.width(), self.initial(variable));
+            let compared = self.comparisons.iter().flat_map(|own| [(own.1, own.2), (own.2, own.1)]);
+            let own = Vec::from_iter(
+                compared.filter(|own| own.0 == variable).filter_map(|own| Some(signed(own.1.value()?, width))),
+            );
             let near = |value: &i64| [value.wrapping_sub(1), *value, value.wrapping_add(1)];
-            let mut limits =
-                Vec::from_iter(constants.iter().chain(&[0]).flat_map(near).map(|own| own as u64 & mask(width)));
+            let mut limits = Vec::from_iter(
+                constants.iter().chain(&own).chain(&[0]).flat_map(near).map(|own| own as u64 & mask(width)),
+            );
             for op in [Op::SLt, Op::ULt] {
                 limits.sort_by_key(|&own| if op == Op::SLt { i128::from(signed(own, width)) } else { own.into() });
                 limits.dedup();

@@ -77,6 +77,7 @@ pub fn is_same_world(head: &World, back: &World) -> bool {
     back.inputs.starts_with(&head.inputs)
         && back.inputs[head.inputs.len()..].iter().all(|input| is_plain(&input.kind))
         && head.output.is(&back.output)
+        && head.calls.is(&back.calls)
         && (head.fence, head.expects_abort, &head.exit_handlers, &head.trusted)
             == (back.fence, back.expects_abort, &back.exit_handlers, &back.trusted)
 }
@@ -179,7 +180,7 @@ impl Shape {
         }
         let mut changes = Vec::new();
         let is_listed = changed_cells(terms, object, contents, &mut changes).is_some();
-        for &Change { offset, bytes, .. } in changes.iter().take(MOST_CELLS + 1) {
+        for &Change { offset, bytes, .. } in changes.iter().take(8 * MOST_CELLS) {
             let cell = Cell::Memory { object, offset, bytes };
             // Cells are aligned, so of two that overlap one holds the other.
             let holds = |outer: Cell, inner: Cell| {
@@ -194,9 +195,11 @@ impl Shape {
         let is_own = |scalar: &Scalar| !scalar.cell.bytes_in(object).is_empty();
         if !is_listed || changes.len().max(self.scalars.iter().filter(|own| is_own(own)).count()) > MOST_CELLS {
             let stored = contents[1].patches().next().map(|(_, length)| length.value().unwrap_or(1));
-            let bytes = stored.or(changes.first().map(|change| change.bytes.into()));
+            let count = |bytes: &u64| changes.iter().filter(|change| u64::from(change.bytes) == *bytes).count();
+            let bytes = stored.or([8, 4, 2, 1].into_iter().max_by_key(count));
             let bytes = bytes.filter(|bytes| matches!(bytes, 2 | 4 | 8)).unwrap_or(1) as u8;
-            self.scalars.retain(|own| !is_own(own));
+            // Other members of a structure, such as a buffer's length, stay numbers.
+            self.scalars.retain(|own| !is_own(own) || own.width > bytes * 8);
             self.arrays.push(Array { object, bytes, may_be_undefined: false });
         }
     }
@@ -204,6 +207,13 @@ impl Shape {
     /// Puts new variables for the parts of a state that has been admitted.
     pub fn make_unknown(&self, machine: &Machine, system: &mut System, state: &mut State) -> Option<Unknowns> {
         let (terms, mut made) = (machine.terms, Unknowns::default());
+        for &Array { object, bytes, may_be_undefined } in &self.arrays {
+            let name = system.new_name(terms, &wording::object_name(machine, state, object));
+            let name = terms.name(name).to_string();
+            let array = Arc::new(Unknown { name, bytes, may_be_undefined, reads: system.reads.clone() });
+            state.memory.get_mut(&machine.image.globals, object).content = Background::Unknown(array.clone()).into();
+            made.arrays.push((object, array));
+        }
         for scalar in &self.scalars {
             let name = wording::cell_name(machine, state, scalar.cell);
             let mut variable = |name: String, width| {
@@ -228,13 +238,6 @@ impl Shape {
                     state.memory.get_mut(&machine.image.globals, object).content.store(terms, offset, bytes, value)
                 }
             }
-        }
-        for &Array { object, bytes, may_be_undefined } in &self.arrays {
-            let name = system.new_name(terms, &wording::object_name(machine, state, object));
-            let name = terms.name(name).to_string();
-            let array = Arc::new(Unknown { name, bytes, may_be_undefined, reads: system.reads.clone() });
-            state.memory.get_mut(&machine.image.globals, object).content = Background::Unknown(array.clone()).into();
-            made.arrays.push((object, array));
         }
         Some(made)
     }

@@ -117,6 +117,10 @@ impl<'a> Unfolding<'a> {
 
     fn visit(&mut self, threads: Threads, trail: &[Rc<Passed>]) -> Result<(), Stop> {
         let place = place(&threads);
+        let has_failed = matches!(threads[0].ending, Some(Ending::Fault(_)));
+        if has_failed && self.interpreter.machine.settings().checks.refines {
+            return Ok(());
+        }
         if place.iter().all(Option::is_none) {
             return self.finish(threads);
         }
@@ -280,12 +284,9 @@ impl<'a> Unfolding<'a> {
         self.paths += 1;
         let (Some(second), [a, b]) = (self.second, &threads[..]) else { return Ok(()) };
         let machine = &mut self.interpreter.machine;
-        let sides = [a, b].map(|Thread { state, ending }| Finished {
-            ending: ending.clone().expect("both have ended"),
-            memory: state.memory.clone(),
-            output: state.world.output.clone(),
-        });
-        if let [Ending::Fault(_), Ending::Fault(_)] = [&sides[0].ending, &sides[1].ending] {
+        let sides =
+            [a, b].map(|Thread { state, ending }| Finished::new(state, ending.clone().expect("both have ended")));
+        if sides.iter().all(|side| matches!(side.ending, Ending::Fault(_))) && !machine.settings().checks.refines {
             machine.note(Assumption::ALIKE_FAULTS);
         }
         machine.state = b.state.clone();
@@ -336,15 +337,17 @@ impl<'a> Unfolding<'a> {
         let (machine, from, to) = (&self.interpreter.machine, &moved.state, &mut other.state);
         let own = std::mem::replace(&mut to.world, from.world.clone());
         (to.world_mut().output, to.world_mut().exit_handlers) = (own.output.clone(), own.exit_handlers.clone());
+        to.world_mut().calls = own.calls.clone();
         to.path = from.path.clone();
         to.memory.skip_past(&from.memory);
         for input in &from.world.inputs[own.inputs.len()..] {
             match &input.kind {
+                InputKind::Object(_) if own.calls.len() > 0 => return Err(Stop::GiveUp),
                 InputKind::Object(pointee) => {
                     to.memory.restore(pointee.object, machine.initial_object(input.name, pointee))
                 }
                 // Which of the other function's inputs this one is would depend on the rounds so far.
-                _ if input.maker.is_some() => return Err(Stop::GiveUp),
+                _ if !self.context.is_empty() => return Err(Stop::GiveUp),
                 _ => {}
             }
         }

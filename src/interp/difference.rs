@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::ir::{AbiType, Aggregate, Class, Element};
-use crate::machine::{Ending, Finished, Machine, OrEnd, Printed, Reason, Stream};
+use crate::machine::{Ending, Finished, Machine, OrEnd, Printed, Reason, Stream, UnknownCall};
 use crate::memory::{Content, Memory, Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
 use crate::program::Definition;
 use crate::term::Term;
@@ -16,6 +16,9 @@ struct Comparison<'m, 'a> {
     machine: &'m Machine<'a>,
     functions: [u32; 2],
     memories: [&'m Memory; 2],
+    /// How many unknown calls each side had made by then, and whether it was making another.
+    calls: usize,
+    is_at_call: bool,
     differences: Vec<(Term, String)>,
     /// Objects of the two sides that stand for each other, and those still to be compared.
     partners: BTreeMap<ObjectId, ObjectId>,
@@ -31,9 +34,44 @@ pub fn differences(
     sides: [&Finished; 2],
     any_offset: Term,
 ) -> OrEnd<Vec<(Term, String)>> {
-    let (memories, (differences, partners, pending)) = (sides.map(|side| &side.memory), Default::default());
-    let mut comparison = Comparison { machine, functions, memories, differences, partners, pending, any_offset };
-    comparison.compare(sides).map(|()| comparison.differences)
+    if machine.settings().checks.refines && matches!(sides[0].ending, Ending::Fault(_)) {
+        return Ok(Vec::new());
+    }
+    let start = |memories, calls| {
+        let (differences, partners, pending) = Default::default();
+        Comparison {
+            machine,
+            functions,
+            memories,
+            calls,
+            is_at_call: false,
+            differences,
+            partners,
+            pending,
+            any_offset,
+        }
+    };
+    let [a, b] = sides.map(|side| side.calls.oldest_first());
+    let mut found = Vec::new();
+    for at in 0..a.len().max(b.len()) {
+        let [x, y] =
+            [&a, &b].map(|calls| calls.get(at).map_or("nothing more".into(), |call| format!("`{}`", call.name)));
+        if x != y || a[at].arguments.len() != b[at].arguments.len() {
+            found.push((Term::TRUE, format!("call {} differs: {x} against {y}", at + 1)));
+            return Ok(found);
+        }
+        let mut comparison = Comparison { is_at_call: true, ..start([&a[at].memory, &b[at].memory], at) };
+        comparison.compare_calls([&a[..=at], &b[..=at]])?;
+        found.extend(
+            comparison
+                .differences
+                .into_iter()
+                .map(|(when, what)| (when, format!("at call {}, of {x}, {what}", at + 1))),
+        );
+    }
+    let mut comparison = start(sides.map(|side| &side.memory), a.len());
+    comparison.compare(sides)?;
+    Ok([found, comparison.differences].concat())
 }
 
 pub fn show(term: Term, is_float: bool) -> String {
@@ -134,24 +172,51 @@ impl Comparison<'_, '_> {
             _ => self.differences.insert(0, (Term::TRUE, "they end differently".into())),
         }
         if let Ending::Return(_) = sides[0].ending {
-            self.pair_roots();
-            while let Some((pair, name)) = self.pending.pop() {
-                self.compare_objects(pair, &name, &[])?;
+            self.compare_memory()?;
+            for input in &machine.state.world.inputs {
+                let Some(own) = input.pointee().filter(|own| own.size.is_none()) else { continue };
+                let goes_further = own.reached.start < own.needed.start || own.reached.end > own.needed.end;
+                self.differ_if(Term::boolean(goes_further && !own.needed.is_empty()), || {
+                    format!(
+                        "the second function goes further into `{}`, which may end before that",
+                        terms.name(input.name)
+                    )
+                });
             }
+        }
+        Ok(())
+    }
+
+    /// The last call of each side may read its own arguments, and what earlier calls were given.
+    fn compare_calls(&mut self, [a, b]: [&[&UnknownCall]; 2]) -> OrEnd<()> {
+        for (at, (x, y)) in a.iter().zip(b).enumerate() {
+            for (position, (x, y)) in (1..).zip(x.arguments.iter().zip(&y.arguments)) {
+                let name = if at + 1 == a.len() {
+                    format!("argument {position}")
+                } else {
+                    format!("argument {position} of call {}", at + 1)
+                };
+                let differs = match x.class == y.class {
+                    true => self.values_differ([x.value, y.value], x.class.bits(), x.class, &name)?,
+                    false => Term::TRUE,
+                };
+                self.differ_if(if at + 1 == a.len() { differs } else { Term::FALSE }, || format!("{name} differs"));
+            }
+        }
+        self.compare_memory()
+    }
+
+    fn compare_memory(&mut self) -> OrEnd<()> {
+        self.pair_roots();
+        while let Some((pair, name)) = self.pending.pop() {
+            self.compare_objects(pair, &name, &[])?;
         }
         Ok(())
     }
 
     /// The global of the same name in the other function's files; the same one if they share files.
     fn namesake(&self, id: ObjectId, side: usize) -> Option<ObjectId> {
-        let program = &self.machine.image.program;
-        let unit = program.symbol(program.function(self.functions[1 - side]).symbol)?.unit;
-        let symbol = program.symbol(id)?;
-        let other = program
-            .symbols
-            .iter()
-            .position(|other| other.unit == unit && other.name == symbol.name && !symbol.name.starts_with(".Lstring."));
-        if symbol.unit == unit { Some(id) } else { other.map(|at| ObjectId(at as u32)) }
+        self.machine.image.program.namesake(id, self.machine.image.program.unit_of(self.functions[1 - side]))
     }
 
     /// Inputs, and the globals that either side wrote.
@@ -167,7 +232,7 @@ impl Comparison<'_, '_> {
                 let Some(symbol) = machine.image.program.symbol(id) else { break };
                 let Definition::Data(data) = &symbol.definition else { continue };
                 match self.namesake(id, side) {
-                    _ if symbol.built_in => {}
+                    _ if symbol.built_in || self.is_at_call && !data.linkage.export => {}
                     Some(other) => drop(
                         self.pair(if side == 0 { [id, other] } else { [other, id] }, format!("`${}`", symbol.name)),
                     ),
@@ -196,7 +261,15 @@ impl Comparison<'_, '_> {
     /// An input object that a side never touched is as it began.
     fn object(&self, side: usize, id: ObjectId) -> Option<Object> {
         let machine = self.machine;
-        let initial = || machine.state.world.input_at(id).map(|(input, own)| machine.initial_object(input.name, own));
+        let initial = || {
+            let (input, own) = machine.state.world.input_at(id)?;
+            let object = machine.initial_object(input.name, own);
+            Some(if self.calls == 0 {
+                object
+            } else {
+                Object { content: machine.content_after(input.name, self.calls), ..object }
+            })
+        };
         self.memories[side].get(&machine.image.globals, id).cloned().or_else(initial)
     }
 
@@ -214,7 +287,7 @@ impl Comparison<'_, '_> {
             }
             [Storage::Input, Storage::Input] if ids[0] == ids[1] => true,
             [Storage::Heap, Storage::Heap] => self.pair(ids, format!("what {name} points to")),
-            [Storage::Stack, Storage::Stack] => true,
+            [Storage::Stack, Storage::Stack] => !self.is_at_call || self.pair(ids, format!("what {name} points to")),
             _ => false,
         }
     }
@@ -226,7 +299,9 @@ impl Comparison<'_, '_> {
         let is_float = class.is_float() && values.iter().all(|value| value.is_defined());
         let [a, b] = if is_float { bits.map(|bits| terms.up_to_nan(bits)) } else { bits };
         let [u, v] = values.map(|value| value.undefined(terms, width));
-        let bits_differ = terms.or(terms.ne(u, v), terms.nonzero(terms.and(terms.xor(a, b), terms.not(u))));
+        let refines = self.machine.settings().checks.refines;
+        let is_less_defined = if refines { terms.nonzero(terms.and(v, terms.not(u))) } else { terms.ne(u, v) };
+        let bits_differ = terms.or(is_less_defined, terms.nonzero(terms.and(terms.xor(a, b), terms.not(u))));
         if class.is_float() {
             return Ok(terms.and(bits_differ, terms.not(terms.and(terms.is_nan(a), terms.is_nan(b)))));
         }
@@ -272,7 +347,7 @@ impl Comparison<'_, '_> {
             });
             return Ok(());
         }
-        if let Some((x, y)) = a.size.zip(b.size) {
+        if let Some((x, y)) = a.size.zip(b.size).filter(|_| a.storage != Storage::Stack) {
             self.differ_if(terms.ne(x, y), || format!("the size of {name} differs"));
         }
         let contents = [&a.content, &b.content];

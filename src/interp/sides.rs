@@ -12,8 +12,12 @@ pub fn finish(machine: &mut Machine, ending: Ending, second: u32) -> OrEnd<()> {
     if matches!(ending, Ending::Gap(_) | Ending::Excluded) {
         return Err(Box::new(ending));
     }
+    if machine.settings().checks.refines && machine.state.world.earlier.is_none() && matches!(ending, Ending::Fault(_))
+    {
+        return Err(Box::new(Ending::Halt));
+    }
     let state = &mut *machine.state;
-    let finished = Finished { ending, memory: state.memory.clone(), output: state.world.output.clone() };
+    let finished = Finished::new(state, ending);
     if let Some(earlier) = state.world.earlier.clone() {
         return judge(machine, [machine.settings().entry, second], &earlier, finished);
     }
@@ -29,7 +33,7 @@ pub fn start_second(machine: &mut Machine, second: u32) -> OrEnd<()> {
     state.stack_objects.clear();
     state.memory = state.memory.emptied();
     let world = state.world_mut();
-    (world.output, world.reread_from) = (Default::default(), world.inputs.len());
+    (world.output, world.calls, world.reread_from) = (Default::default(), Default::default(), world.inputs.len());
     machine.reset_inputs();
     machine.begin(second)
 }

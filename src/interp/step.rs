@@ -2,7 +2,7 @@
 
 use super::{Executable, branch, call, compute, fast, rules, sides};
 use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason, VA_CURSOR};
-use crate::memory::{Background, Site, Storage, Value};
+use crate::memory::{Site, Storage, Value};
 use crate::program::{Instruction, Operation};
 use crate::term::Term;
 
@@ -172,5 +172,5 @@ fn alloc(machine: &mut Machine, size: Value) -> OrEnd<Value> {
     if !machine.size_fits(size)? {
         return Err(machine.gap(Reason::TooLarge));
     }
-    machine.allocate(Storage::Stack, size, Background::Undefined.into())
+    machine.allocate(Storage::Stack, size, machine.unwritten().into())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::harness::{Behaviour, Callback};
 use crate::ir::{AbiType, Class};
 use crate::machine::{Assumption, CallResult, InputId, Machine, OrEnd, Passed, Reason, Returned};
-use crate::memory::{ObjectId, Value};
+use crate::memory::{ObjectId, Storage, Value};
 use crate::program::CallSite;
 
 /// `name` is `None` for an input whose type is not known.
@@ -13,6 +13,10 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
     if !machine.settings().checks.havoc {
         return Err(machine.gap(name.cloned().map_or(Reason::InputFunction, Reason::UnknownFunction)));
     }
+    // What is called through an input must be the same too.
+    let callee = machine.image.code(machine.state.top().function).instructions[machine.state.top().pc as usize].first;
+    let env = site.env.into_iter().chain(name.is_none().then_some(callee));
+    let env = Vec::from_iter(env.map(|slot| Passed::new(machine.state.slot(slot), &AbiType::Base(Class::Long))));
     let (program, name) = (&machine.image.program, name.cloned().unwrap_or_else(|| "callback".into()));
     let caller = &program.function(machine.state.top().function).ir;
     let read_only = program.sources.description(caller.span.file).read_only.get(&*name);
@@ -27,7 +31,17 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
             ));
         }
     }
-    machine.note(Assumption::Havoc(name));
+    if machine.surroundings().is_some() {
+        machine.note(Assumption::OutsideCalls);
+        let arguments = arguments.iter().copied().chain(env);
+        machine.call_outside(name, arguments.collect())?;
+        let storage = |id| machine.state.memory.get(&machine.image.globals, id).map(|own| own.storage);
+        reached = Vec::from_iter(
+            reached.into_iter().filter(|own| own.0.origin.as_object().and_then(storage) != Some(Storage::Input)),
+        );
+    } else {
+        machine.note(Assumption::Havoc(name));
+    }
     let result = machine.any_result(result, site.result.as_ref())?;
     machine.havoc(reached)?;
     machine.resume(result)

@@ -41,12 +41,12 @@ fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned>
     }
     // This is harmless to repeat, so a decision may follow.
     machine.state.memory.align_heap(alignment.next_power_of_two());
-    allocate(machine, size, Background::Undefined)
+    allocate(machine, size, machine.unwritten())
 }
 
 pub fn malloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
-    allocate(machine, size, Background::Undefined)
+    allocate(machine, size, machine.unwritten())
 }
 
 /// The product of the first two arguments, or the greatest size if that overflows.
@@ -77,7 +77,7 @@ fn reallocarray(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> 
 fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     let terms = machine.terms;
     let Some(block) = machine.freeable(old)? else {
-        return allocate(machine, size, Background::Undefined);
+        return allocate(machine, size, machine.unwritten());
     };
     if machine.decide(terms.equals(size, 0))? {
         machine.release(block);
@@ -90,7 +90,7 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     if !machine.heap_has_room(size)? {
         return out_of_memory(machine);
     }
-    let new = machine.allocate(Storage::Heap, size, Background::Undefined.into())?;
+    let new = machine.allocate(Storage::Heap, size, machine.unwritten().into())?;
     if let Some(source) = source {
         machine.copy_between(machine.start_of(new, source.most), source, kept)?;
     }
@@ -108,7 +108,7 @@ pub fn free(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 fn alloca(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     match machine.size_fits(size)? {
-        true => returns(machine.allocate(Storage::Stack, size, Background::Undefined.into())?),
+        true => returns(machine.allocate(Storage::Stack, size, machine.unwritten().into())?),
         false => Err(machine.gap(Reason::TooLarge)),
     }
 }

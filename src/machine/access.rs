@@ -74,7 +74,9 @@ impl Machine<'_> {
     pub(super) fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let known = self.bounds(bits);
+        let (symbols, unit) = (&self.image.program.symbols, self.running_unit());
         let globals = (0..).map(ObjectId).zip(self.image.globals.iter());
+        let globals = globals.filter(|(id, _)| symbols[id.0 as usize].unit == unit);
         let made = self.state.memory.touched().into_iter().filter(|(_, object)| object.storage != Storage::Global);
         let window = Term::long(2 * REACH as u64);
         let inside = |(id, object): (ObjectId, &Object)| {
@@ -260,7 +262,10 @@ impl Machine<'_> {
 
     pub fn load(&mut self, address: Value, bytes: u8) -> OrEnd<Value> {
         let place = self.locate(address, bytes.into(), Intent::Read)?;
-        self.read(place, 0, bytes)
+        match self.read(place, 0, bytes)? {
+            value if !value.is_defined() && self.settings().inputs.settles_garbage => self.settle(place, bytes, value),
+            value => Ok(value),
+        }
     }
 
     pub fn store(&mut self, address: Value, bytes: u8, value: Value) -> OrEnd<()> {

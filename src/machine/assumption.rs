@@ -11,6 +11,8 @@ pub enum Assumption {
     /// What a type or a name was taken to mean.
     Guess(String),
     InputObjects,
+    /// As `InputObjects`, for two compared functions.
+    Overlaps,
     /// The entry's objects come from so many changing calls, whose inputs have this length.
     Calls(u32, u64),
     /// The path has looked past the members of this made-up thing, or has changed something.
@@ -23,6 +25,8 @@ pub enum Assumption {
     AllocationSucceeds,
     AllocationFits,
     Havoc(Arc<str>),
+    /// As `Havoc`, for two compared functions.
+    OutsideCalls,
     Allowed(FaultKind),
     /// As `Allowed`, in a search for a target.
     StopsAt(FaultKind),
@@ -53,6 +57,14 @@ impl fmt::Display for Assumption {
             Assumption::InputObjects => write!(
                 out,
                 "each pointer input has an object of its own, as large as the code needs (--arg gives it a size), and is null only where the code tests for null"
+            ),
+            Assumption::Overlaps => write!(
+                out,
+                "pointer parameters overlap each other and exported globals only in whole elements, and pointers in memory overlap nothing"
+            ),
+            Assumption::OutsideCalls => write!(
+                out,
+                "functions with no body change only what other modules can reach, and keep the pointers in locals and globals"
             ),
             Assumption::Depth(depth) => write!(out, "linked inputs are at most {depth} objects deep (--depth)"),
             Assumption::Length(length) => {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Assumption, Console, Ending, Fault, FaultKind, Gap, Goal, Image, OrEnd, Reason, Settings, State, States, Witness,
+    Assumption, Console, Ending, Fault, FaultKind, Footprints, Gap, Goal, Image, OrEnd, Reason, Settings, State,
+    States, Witness,
 };
 use crate::memory::Site;
 use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
@@ -35,6 +36,7 @@ pub struct Log {
     /// What was left out without ending the path.
     pub gaps: BTreeSet<Gap>,
     pub assumptions: BTreeSet<Assumption>,
+    pub footprints: Footprints,
     pub instructions: u64,
     /// For each question to the solver, one more than the length of the path.
     pub solver_work: u64,
@@ -48,6 +50,7 @@ impl Log {
     pub fn absorb(&mut self, other: Log) {
         self.gaps.extend(other.gaps);
         self.assumptions.extend(other.assumptions);
+        other.footprints.into_iter().for_each(|(parameter, own)| own.add_to(&mut self.footprints, parameter));
         self.instructions += other.instructions;
         self.solver_work += other.solver_work;
     }
@@ -99,6 +102,9 @@ impl<'a> Machine<'a> {
         if let Ending::Fault(Fault { kind, .. }) = *ending
             && !self.checks(kind)
         {
+            if self.settings().checks.has_property && kind.misuses_memory() {
+                return *ending = *self.gap(Reason::Undefined(kind));
+            }
             let is_search = matches!(self.settings().goal, Goal::Block(..) | Goal::Line(..) | Goal::Call(_));
             self.note(if is_search { Assumption::StopsAt(kind) } else { Assumption::Allowed(kind) });
             *ending = Ending::Halt;

@@ -78,6 +78,14 @@ pub enum FaultKind {
     Unreachable,
 }
 
+impl FaultKind {
+    pub(crate) fn misuses_memory(self) -> bool {
+        use FaultKind::*;
+        matches!(self, OutOfBounds | NullDereference | UseAfterFree | UseAfterReturn | UseAfterScope)
+            || matches!(self, DoubleFree | InvalidFree | ReadOnlyWrite | BadCall)
+    }
+}
+
 impl fmt::Display for FaultKind {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         serde::Serialize::serialize(self, formatter)
@@ -160,6 +168,8 @@ pub enum Reason {
     InputPointer,
     InputFunction,
     Unconfirmed(FaultKind),
+    /// The property is about other faults, and anything may follow this one.
+    Undefined(FaultKind),
     Vacuous,
     /// A fault of this kind was met, but only with this made-up thing.
     Precondition(FaultKind, Arc<str>),
@@ -201,6 +211,7 @@ impl Reason {
             Reason::InputPointer => "input-pointer",
             Reason::InputFunction => "input-function",
             Reason::Unconfirmed(_) => "unconfirmed",
+            Reason::Undefined(_) => "undefined-behaviour",
             Reason::Vacuous => "no-paths",
             Reason::Precondition(..) => Reason::PRECONDITION,
             Reason::LongerInput(_) => "length",
@@ -237,6 +248,7 @@ impl fmt::Display for Reason {
                 write!(out, "the function called is an input; write a harness, or pass --unknown-calls havoc")
             }
             Reason::Unconfirmed(kind) => write!(out, "a possible `{kind}` did not recur in a concrete run"),
+            Reason::Undefined(kind) => write!(out, "anything may follow a possible `{kind}`; check without --property"),
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
             Reason::LongerInput(size) => {
                 write!(out, "some code runs only on inputs of more than {size} bytes; raise --length")

@@ -28,6 +28,7 @@ impl Image {
         let globals = || program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect();
         let (code, prepared) = (|| program.functions.iter().map(|_| OnceLock::new()).collect(), &program.prepared);
         let (code, steering_fields) = match settings.record.locals
+            || settings.inputs.settles_garbage
             || matches!(settings.goal, Goal::Line(..) | Goal::Block(..))
         {
             true => (code(), Arc::default()),
@@ -60,7 +61,11 @@ impl Image {
                 _ => None,
             };
             // Sharing slots drops moves, which may be all that a line has.
-            let mut code = self.program.lower(source, self.settings.record.locals || line.is_some());
+            let mut code = self.program.lower(
+                source,
+                self.settings.record.locals || line.is_some(),
+                !self.settings.inputs.settles_garbage,
+            );
             if let Some(line) = line {
                 code.make_line_target(line, &source.ir);
             }

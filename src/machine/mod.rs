@@ -23,6 +23,7 @@ mod settings;
 mod state;
 mod streams;
 mod strings;
+mod surroundings;
 mod undefined;
 
 pub use access::{Intent, Place};
@@ -42,3 +43,4 @@ pub use settings::{
 };
 pub use state::{Called, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
 pub use strings::Text;
+pub use surroundings::{Footprints, Surroundings, UnknownCall};

@@ -2,7 +2,7 @@
 //! that must not overlap or may run over.
 
 use super::{FaultKind, Intent, Machine, OrEnd};
-use crate::memory::{Background, Offsets, Storage, Value};
+use crate::memory::{Offsets, Storage, Value};
 use crate::term::Term;
 
 impl Machine<'_> {
@@ -41,8 +41,9 @@ impl Machine<'_> {
             slot.origin.as_object().filter(|id| self.state.stack_objects.iter().rev().any(|own| own == id))
         {
             self.mutated = true;
+            let content = self.unwritten().into();
             let object = self.state.memory.get_mut(&self.image.globals, id);
-            (object.released, object.content) = ((!is_alive).then_some(site), Background::Undefined.into());
+            (object.released, object.content) = ((!is_alive).then_some(site), content);
         }
         Ok(())
     }

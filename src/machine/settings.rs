@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FaultKind, InputId};
+use super::{FaultKind, InputId, Surroundings};
 use crate::harness::Harness;
 use crate::ir::BlockId;
 use crate::syntax::Expression;
@@ -48,6 +48,10 @@ pub struct InputRules {
     pub changes: Option<Changes>,
     /// The sizes, in order, that the input of a fuzzer's entry has in turn.
     pub sizes: Option<Vec<u64>>,
+    /// Whether a byte that was never written becomes an input when it is first loaded.
+    pub settles_garbage: bool,
+    /// Present when two functions are compared.
+    pub surroundings: Option<Arc<Surroundings>>,
 }
 
 impl InputRules {
@@ -76,6 +80,10 @@ pub struct Checks {
     pub havoc: bool,
     /// Whether the assertions that open the entry say what its callers must pass.
     pub trusts_assertions: bool,
+    /// Whether the second of two functions may do anything where the first has a fault or an undefined value.
+    pub refines: bool,
+    /// Whether SV-COMP's rules hold.
+    pub has_property: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

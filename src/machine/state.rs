@@ -6,7 +6,7 @@ use triomphe::Arc;
 
 use super::inputs::Pointee;
 use super::sequence::Sequence;
-use super::{Ending, Image, Input, Printed};
+use super::{Ending, Image, Input, Printed, UnknownCall};
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -63,6 +63,8 @@ pub struct Frame {
 #[derive(Clone, Default)]
 pub struct World {
     pub inputs: Vec<Input>,
+    /// Whether the program has itself put a `#` in a name.
+    pub has_numbered_name: bool,
     /// Inputs before this one were read by the first of two compared functions.
     pub reread_from: usize,
     /// The entry function's arguments, for a second function to be given the same.
@@ -84,6 +86,8 @@ pub struct World {
     pub trusted: Option<std::sync::Arc<str>>,
     /// In a concrete run, what the functions that are inputs have done.
     pub callbacks: List<Called>,
+    /// Kept only to be compared.
+    pub calls: List<UnknownCall>,
 }
 
 impl World {
@@ -109,6 +113,18 @@ pub struct Finished {
     pub ending: Ending,
     pub memory: Memory,
     pub output: List<Printed>,
+    pub calls: List<UnknownCall>,
+}
+
+impl Finished {
+    pub fn new(state: &State, ending: Ending) -> Finished {
+        Finished {
+            ending,
+            memory: state.memory.clone(),
+            output: state.world.output.clone(),
+            calls: state.world.calls.clone(),
+        }
+    }
 }
 
 /// What happened on a path, for reports.

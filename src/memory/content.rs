@@ -37,6 +37,8 @@ pub struct Content {
 pub enum Background {
     Zero,
     Undefined,
+    /// Undefined too, but no load from it is quick.
+    Garbage,
     Input(NameId),
     Unknown(Arc<Unknown>),
     Patched(Arc<Patch>),
@@ -231,7 +233,7 @@ impl Content {
             }
             let patch = match &layer.background {
                 Background::Zero => break Value::ZERO,
-                Background::Undefined => break Value::UNDEFINED,
+                Background::Undefined | Background::Garbage => break Value::UNDEFINED,
                 Background::Input(_) if offsets.last_index >= WIDEST_READ => return Err(TooComplex),
                 Background::Input(name) => {
                     let each =
@@ -414,6 +416,7 @@ impl Content {
     pub fn differing(&self, other: &Content) -> Option<impl Iterator<Item = std::ops::RangeInclusive<u64>> + use<>> {
         let alike = match (&self.background, &other.background) {
             (Background::Zero, Background::Zero) | (Background::Undefined, Background::Undefined) => true,
+            (Background::Garbage, Background::Garbage) => true,
             (Background::Input(a), Background::Input(b)) => a == b,
             (Background::Unknown(a), Background::Unknown(b)) => Arc::ptr_eq(a, b),
             (Background::Patched(a), Background::Patched(b)) => Arc::ptr_eq(a, b),

@@ -146,6 +146,7 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
         || !same_calls
         || a.inputs.len() != b.inputs.len()
         || !a.output.is(&b.output)
+        || !a.calls.is(&b.calls)
         || a.exit_handlers != b.exit_handlers
     {
         return None;
@@ -157,8 +158,9 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
             (InputKind::Object(x), InputKind::Object(y))
                 if (x.object, x.base, x.scanning, x.bound) == (y.object, y.base, y.scanning, y.bound) =>
             {
-                // A scan is checked only where it lengthens the object.
-                if x.scanning.is_some() && x.reached != y.reached {
+                // A scan is checked only where it lengthens the object, and compared functions must reach as far.
+                let is_exact = x.scanning.is_some() || !x.needed.is_empty();
+                if is_exact && x.reached != y.reached || x.needed != y.needed {
                     return None;
                 }
                 (x.checked, x.checked_where, x.described) = (x.checked.min(y.checked), None, x.described & y.described);

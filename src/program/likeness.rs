@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Definition, Program, operands};
 use crate::ir::{Block, Data, DataItem, Function, InstructionKind, Operand, Symbol, successors};
@@ -35,20 +35,6 @@ impl Program {
             alike = matching.definitions(pair);
         }
         alike
-    }
-
-    /// Whether the function, or anything that it mentions, mentions a writable global of the user's.
-    pub fn reaches_variable(&self, function: u32) -> bool {
-        let mut pending = vec![self.function(function).symbol];
-        let mut seen: FxHashSet<ObjectId> = pending.iter().copied().collect();
-        while let Some(id) = pending.pop() {
-            let symbol = &self.symbols[id.0 as usize];
-            if !symbol.built_in && matches!(&symbol.definition, Definition::Data(data) if !data.is_read_only()) {
-                return true;
-            }
-            pending.extend(self.references(id).into_iter().filter(|&other| seen.insert(other)));
-        }
-        false
     }
 }
 

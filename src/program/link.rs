@@ -65,9 +65,15 @@ impl Program {
             }
         }
         let mut next = GLOBALS_START;
+        let mut exported = rustc_hash::FxHashMap::default();
         for symbol in &mut program.symbols {
-            symbol.address = next;
-            let size = if let Definition::Data(data) = &symbol.definition { data.size } else { 0 };
+            let data = if let Definition::Data(data) = &symbol.definition { Some(data) } else { None };
+            let size = data.map_or(0, |data| data.size);
+            // A pointer to an exported variable must mean that variable to both of two compared functions.
+            symbol.address = match data.is_some_and(|data| data.linkage.export) {
+                true => *exported.entry((symbol.name.clone(), size)).or_insert(next),
+                false => next,
+            };
             next += (size + RED_ZONE).next_multiple_of(64);
         }
         Ok(program)

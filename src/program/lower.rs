@@ -26,7 +26,8 @@ struct Lowering<'a> {
 
 impl Program {
     /// With `keep_locals` every temporary has its own slot; without, frames are as small as can be.
-    pub fn lower(&self, function: &Function, keep_locals: bool) -> Code {
+    /// With `promotes`, a stack slot that is only loaded and stored becomes a register.
+    pub fn lower(&self, function: &Function, keep_locals: bool, promotes: bool) -> Code {
         let ir = &function.ir;
         let code = Code {
             frame: vec![Value::UNDEFINED; ir.temporaries.len()],
@@ -41,7 +42,7 @@ impl Program {
             function,
             code,
             constants: FxHashMap::default(),
-            promoted: promotable(ir),
+            promoted: if promotes { promotable(ir) } else { vec![None; ir.temporaries.len()] },
             phi_inputs: Vec::new(),
             undefined: None,
             block: BlockId(0),

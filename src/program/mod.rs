@@ -3,6 +3,7 @@
 mod code;
 mod dataflow;
 mod flow;
+mod globals;
 mod likeness;
 mod link;
 mod lower;

@@ -22,6 +22,15 @@ impl Machine<'_> {
             InputId::Named(_) if self.could_name_pointee(&plain) => plain = format!("'{plain}'"),
             _ => {}
         }
+        // A loop may ask for a great many, so the last one's number is read where nothing else can have the next.
+        let number =
+            |input: &Input| terms.name(input.name).strip_prefix(&plain)?.strip_prefix('#')?.parse::<usize>().ok();
+        if world.reread_from == 0
+            && !world.has_numbered_name
+            && let Some(last) = world.inputs.iter().rev().find_map(number)
+        {
+            return terms.intern_name(&numbered(&plain, last, |_| false));
+        }
         // The second of two compared functions is given the first one's inputs again.
         let (first, own) = world.inputs.split_at(world.reread_from);
         let repeats = own.iter().filter(|input| input.id == *id).count();
@@ -45,6 +54,8 @@ impl Machine<'_> {
     pub(in crate::machine) fn register(&mut self, id: InputId, name: NameId, kind: InputKind) {
         let maker = self.state.frames.last().map(Frame::site);
         let holds_pointers = matches!(kind, InputKind::Object(_));
+        self.state.world_mut().has_numbered_name |=
+            matches!(&id, InputId::Named(own) | InputId::Unique(own) if own.contains('#'));
         self.state.world_mut().inputs.push(Input { id, name, kind, holds_pointers, maker, promise: None });
     }
 
@@ -59,7 +70,9 @@ impl Machine<'_> {
 
     pub fn scalar_term(&self, name: NameId, width: u8) -> Term {
         match self.given {
-            Some(witness) => Term::constant(witness.number(self.terms.name(name)), width),
+            Some(witness) => {
+                Term::constant(witness.number_near(self.terms.name(name), self.state.world.inputs.len()), width)
+            }
             None => self.terms.scalar_variable(name, width),
         }
     }
@@ -105,7 +118,7 @@ impl Machine<'_> {
     }
 
     /// What an input holds before it is written.
-    pub(super) fn input_content(&self, name: NameId) -> Content {
+    pub(in crate::machine) fn input_content(&self, name: NameId) -> Content {
         let Some(witness) = self.given else {
             return Background::Input(name).into();
         };

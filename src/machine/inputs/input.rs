@@ -143,6 +143,8 @@ pub struct Pointee {
     pub route: Vec<i64>,
     /// The concrete offsets that were reached.
     pub reached: std::ops::Range<i64>,
+    /// The offsets that the first of two compared functions may have reached.
+    pub needed: std::ops::Range<i64>,
     /// The offset and length of each symbolic access.
     pub reached_symbolically: Vec<(Term, Term)>,
     /// The offsets that those may reach.

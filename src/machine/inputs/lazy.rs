@@ -54,7 +54,9 @@ impl Machine<'_> {
             return Ok(false);
         }
         let is_null = self.terms.equals(word, 0);
-        match self.tests_for_null(&self.state.world, &self.state.path.constraints(), |tested| tested == word) {
+        let is_tested =
+            || self.tests_for_null(&self.state.world, &self.state.path.constraints(), |tested| tested == word);
+        match self.surroundings().is_some() || is_tested() {
             true => self.decide(self.terms.not(is_null)),
             false => Ok(!self.is_certain(is_null)),
         }
@@ -163,6 +165,9 @@ impl Machine<'_> {
     fn bind(&mut self, root: Term, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let (holder, field) = source(terms, root).expect("a possible pointer has a source");
+        if self.shares_object(root, holder)? {
+            return self.resolve_by_address(bits);
+        }
         let mut route =
             self.input(holder).and_then(|input| input.pointee()).map_or_else(Vec::new, |pointee| pointee.route.clone());
         let recurs = field.is_some_and(|field| route.contains(&field));
@@ -178,13 +183,14 @@ impl Machine<'_> {
         }
         let id = InputId::Pointee { holder, field };
         self.note_made_up();
-        self.note(Assumption::InputObjects);
+        self.note(if self.surroundings().is_some() { Assumption::Overlaps } else { Assumption::InputObjects });
         // The path may have tested the pointer's alignment.
         for base in [0, 1, 2, 4, 8].map(|skew| input_address(self.pointees().count()) + skew) {
             if self.try_assume(terms.equals(root, base))? {
                 let pointee = Pointee { base, pointer: Some(root), route, ..Pointee::default() };
                 let object = self.add_pointee(id, pointee)?;
-                self.keep_promises(self.state.world.inputs.len() - 1);
+                let position = self.state.world.inputs.iter().rposition(|input| input.pointee().is_some());
+                self.keep_promises(position.expect("it was just added"));
                 return Ok(Some(object));
             }
         }
@@ -206,6 +212,7 @@ impl Machine<'_> {
             }
             self.state.memory.restore(pointee.object, self.initial_object(name, &pointee));
         }
+        self.renew_input(name, pointee.object)?;
         Ok(pointee.object)
     }
 
@@ -253,11 +260,11 @@ impl Machine<'_> {
         Ok(Value::pointer(base, object))
     }
 
-    pub(super) fn pointee(&self, id: ObjectId) -> &Pointee {
+    pub(in crate::machine) fn pointee(&self, id: ObjectId) -> &Pointee {
         self.state.world.input_at(id).expect("only inputs lack a size").1
     }
 
-    pub(super) fn pointee_mut(&mut self, id: ObjectId) -> &mut Pointee {
+    pub(in crate::machine) fn pointee_mut(&mut self, id: ObjectId) -> &mut Pointee {
         let found = self.state.world_mut().inputs.iter_mut().find_map(|input| match &mut input.kind {
             InputKind::Object(pointee) if pointee.object == id => Some(pointee),
             _ => None,
@@ -286,6 +293,7 @@ impl Machine<'_> {
             return Ok(None);
         };
         self.describe_elements(id, offsets.first as i64..offsets.last() as i64 + most as i64, intent)?;
+        self.note_footprint(id, offsets.first as i64..offsets.last() as i64 + most as i64, length, intent);
         let access = (offsets.concrete().map(|start| start as i64), length.value().filter(|_| guard == Term::TRUE));
         if let ((Some(start), Some(1)), Intent::Read) = (access, intent) {
             self.begin_scan(id, start);

@@ -77,6 +77,7 @@ impl Machine<'_> {
     /// Enters a function with the entry's arguments, under the program's initialisers.
     pub fn begin(&mut self, function: u32) -> OrEnd<()> {
         self.enter_with(function, &self.state.world.arguments.clone())?;
+        self.make_variables_unknown()?;
         self.initialize(function)
     }
 

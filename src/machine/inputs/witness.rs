@@ -66,7 +66,18 @@ impl Witness {
 
     /// An input that the witness lacks is zero.
     pub(crate) fn number(&self, name: &str) -> u64 {
-        self.get(name).iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+        self.number_near(name, 0)
+    }
+
+    /// Looks first at the `likely` position, since there may be a great many.
+    pub(crate) fn number_near(&self, name: &str, likely: usize) -> u64 {
+        let there = self.0.get(likely).filter(|input| &*input.name == name);
+        there
+            .map_or_else(|| self.get(name), |input| input.value.to_bytes())
+            .iter()
+            .take(8)
+            .rev()
+            .fold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 
     /// The offset of the first byte, and the bytes.
