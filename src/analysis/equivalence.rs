@@ -77,14 +77,18 @@ pub fn compare(
     (settings.goal, settings.checks.allowed) = (Goal::Difference(pair.1), options.allowed(&[FaultKind::Leak]));
     (settings.record.output, settings.inputs.probes) = (true, false);
     let (variables, fixed) = variables(program, pair);
-    settings.inputs.surroundings = Some(Arc::new(Surroundings { variables, ..Surroundings::default() }));
+    let is_fresh = options.initial_globals || &*first.name == "main";
+    let is_assumed = options.initial_globals && !variables.is_empty();
+    settings.inputs.surroundings = Some(Arc::new(Surroundings { variables, is_fresh, ..Surroundings::default() }));
     let mut report = drive(program, settings, options, observer);
     let instructions = || [first, second].into_iter().flat_map(|own| &own.blocks).flat_map(|block| &block.instructions);
     if instructions().any(|own| matches!(own.kind, InstructionKind::VaStart(_))) {
         let reason = Reason::Unmodelled("a comparison on variable arguments".into());
         report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
     }
-    let names = BTreeSet::from_iter(fixed.iter().map(|id| &program.symbols[id.0 as usize].name));
+    report.assumptions.extend(is_assumed.then(|| "globals start with their initial values".into()));
+    let names =
+        BTreeSet::from_iter(fixed.iter().filter(|_| !is_assumed).map(|id| &program.symbols[id.0 as usize].name));
     report
         .assumptions
         .extend(names.into_iter().map(|name| format!("the private `${name}` starts with its initial value")));

@@ -86,6 +86,9 @@ pub struct Options {
     pub(crate) unknown_calls: Option<UnknownCalls>,
     pub(crate) property: Option<Property>,
     pub(crate) refines: bool,
+    pub(crate) initial_globals: bool,
+    /// Leaves out exploring, to test the proofs.
+    pub(crate) induction_only: bool,
     pub(crate) search: Option<Search>,
     pub(crate) random_seed: Option<u64>,
     pub(crate) shard: Option<Shard>,
@@ -228,6 +231,7 @@ impl Options {
         words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
         words.extend(self.property.map(|property| format!("--property={property}")));
         words.extend(self.refines.then(|| "--refines".into()));
+        words.extend(self.initial_globals.then(|| "--initial-globals".into()));
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));
         words.extend(self.depth.map(|depth| format!("--depth={depth}")));
         words.extend(self.length.map(|length| format!("--length={length}")));

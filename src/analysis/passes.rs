@@ -40,8 +40,15 @@ pub fn validate_passes(
 ) -> (Report, Vec<Doubt>) {
     let options = &Options { refines: true, max_time: options.max_time.or(Some(TIME_PER_FUNCTION)), ..options.clone() };
     let (mut total, mut doubts) = (Report::of(function), Vec::new());
-    for versions in history.windows(2).filter(|own| own[0].lines != own[1].lines) {
-        let (versions, pass) = ([&versions[0], &versions[1]], &versions[1].pass);
+    let mut base = 0;
+    for (at, version) in history.iter().enumerate().skip(1) {
+        let versions = [&history[base], version];
+        if base + 1 < at && !version.is_scheduled || history[base].lines == version.lines {
+            base += usize::from(base + 1 == at);
+            continue;
+        }
+        let first = &history[base + 1].pass;
+        let pass = if base + 1 == at { first.clone() } else { format!("{first} through {}", version.pass) };
         let heading = format!("{pass} of `{}`", function.name);
         let il = match pair_of_versions(module, function, versions) {
             _ if options.interrupt.load(Ordering::Relaxed) => Err(Reason::Interrupted.to_string()),
@@ -59,6 +66,11 @@ pub fn validate_passes(
             );
             (report, None)
         });
+        // It may not be a program yet, and is then judged by what the next passes make of it.
+        if report.verdict != Verdict::Verified && history[at..].iter().position(|own| own.is_scheduled) > Some(0) {
+            continue;
+        }
+        base = at;
         report.gaps.iter_mut().for_each(|gap| gap.message.insert_str(0, &format!("{heading}: ")));
         for fault in &mut report.faults {
             (fault.entry, fault.message) =

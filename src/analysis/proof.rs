@@ -73,9 +73,13 @@ pub fn explore_or_prove(stages: &mut Stages, executable: &Arc<Executable>) -> Ex
         interlude: Some(Interlude { after, bytes: stages.options.memory() / 8, run: prove.clone() }),
         ..stages.plan.clone()
     };
+    let plan = if stages.options.induction_only { Plan { max_paths: Some(0), interlude: None, ..plan } } else { plan };
     let mut found = explore(executable, plan, &stages.watchdog, &mut stages.observer);
     let is_open = found.report.faults.is_empty() || !stops_at_fault;
-    if made.get().is_none() && is_open && found.gaps.iter().any(|gap| is_endless(&gap.reason)) {
+    if made.get().is_none()
+        && is_open
+        && (stages.options.induction_only || found.gaps.iter().any(|gap| is_endless(&gap.reason)))
+    {
         prove(&Vec::from_iter(found.report.faults.iter().map(|fault| fault.inputs.clone())));
     }
     let Some(Attempt { faults, proof }) =

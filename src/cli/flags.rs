@@ -60,6 +60,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("search", "ORDER", "The order of exploration").value_parser(value_parser!(Search)),
             flag("random_seed", "N", "The seed of `--search random`").value_parser(number()),
             flag("shard", "I/N", "Explore part I of N; `qsym combine` joins the reports").value_parser(value_parser!(Shard)),
+            switch("induction_only").hide(true),
             switch("z3_only").hide(true),
             switch("cross_check").hide(true),
         ]),
@@ -79,7 +80,7 @@ macro_rules! with_fields {
             depth length calls sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
-            no_guesses malloc_may_fail z3_only cross_check
+            no_guesses malloc_may_fail induction_only z3_only cross_check
         )
     };
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::candidates::{Level, guess};
-use super::clauses::{Hazard, System};
+use super::clauses::{Hazard, Role, System};
 use super::houdini::{Invariants, Prover};
-use super::query::Query;
+use super::query::{Fact, Query};
 use super::unfold::{Strategy, Unfolding};
 use super::witness::{self, Confirmed};
 use super::wording;
@@ -111,6 +111,9 @@ pub fn attempt(
             );
         } // DEBUG
         let (true, unfolding) = &unfoldings[at] else { continue };
+        if (at, level) == order[0] {
+            search.try_first_rounds(&unfolding.system);
+        }
         if let Some(facts) = search.prove(&unfolding.system, level) {
             let invariants = wording::invariants(&unfolded.image, terms, &unfolding.system, &facts);
             let Log { assumptions, footprints, .. } = &unfolding.interpreter.machine.log;
@@ -139,12 +142,39 @@ impl Search<'_> {
         self.confirmed.extend(Vec::from_iter(found.filter(|new| self.confirmed.iter().all(|old| old.0 != new.0))));
     }
 
+    /// Looks for a fault in the first round of each loop, where no invariant is needed.
+    fn try_first_rounds(&mut self, system: &System) {
+        let watchdog = self.watchdog.part(|left| left / 4);
+        let (terms, solver) = (self.runner.terms, &mut Solver::new(watchdog.bound(&self.runner.limits)));
+        let (mut prover, mut at_entry) =
+            (Prover { terms, system, solver, breaches: Vec::new() }, vec![Vec::new(); system.predicates.len()]);
+        for clause in system
+            .clauses
+            .iter()
+            .filter(|clause| clause.is_entry() && system.predicates[clause.predicate].role != Role::Return)
+        {
+            let fact = |&(variable, value)| Fact { holds: terms.eq(variable, value), defines: Some((variable, value)) };
+            at_entry[clause.predicate] = clause.binding.scalars.iter().map(fact).collect();
+        }
+        for hazard in system.hazards.iter().filter(|hazard| hazard.fault.is_some()).take(4 * MOST_WITNESSES) {
+            if !self.is_over() && !self.is_known(hazard) && !prover.rules_out(&at_entry, hazard) {
+                let Query { conditions, .. } = Query::new(terms, system, &at_entry, &hazard.premises, &[]);
+                self.add(prover.try_inputs(&self.runner, &hazard.premises, &conditions, &hazard.state));
+            }
+        }
+    }
+
     fn prove(&mut self, system: &System, level: Level) -> Option<Invariants> {
+        if self.is_over() {
+            return None;
+        }
         // Guesses that are too hard must leave time for others.
         let watchdog = self.watchdog.part(|left| left / 2);
         let (terms, solver) = (self.runner.terms, &mut Solver::new(watchdog.bound(&self.runner.limits)));
         let mut prover = Prover { terms, system, solver, breaches: Vec::new() };
-        let candidates = (0..system.predicates.len()).map(|predicate| guess(terms, system, predicate, level));
+        let levels = if system.hazards.is_empty() { None } else { Some(level) };
+        let candidates = (0..system.predicates.len())
+            .map(|own| levels.map_or_else(Vec::new, |level| guess(terms, system, own, level)));
         let mut invariants = prover.infer(candidates.collect())?;
         if std::env::var("QD").is_ok() {
             eprintln!("{:?} inferred {:?}", self.started.elapsed(), prover.solver.statistics().layers);

@@ -79,16 +79,22 @@ impl Guesser<'_> {
         for (at, &(variable, start, step)) in starts.iter().enumerate() {
             self.define(variable, start);
             let earlier = starts[..at].iter().take(MOST_PARTNERS);
-            let mut counts =
+            let counts =
                 Vec::from_iter(earlier.clone().filter(|own| is_unit(own.2)).take(2).flat_map(|&(own, from, step)| {
                     let count = terms.mul(terms.sub(own, from), step.expect("it is a unit"));
                     [terms.zext(count, 64), terms.sext(count, 64)]
                 }));
             if let (Role::Loop { rounds, .. }, true) = (role, level >= Level::Rounds) {
-                counts.insert(0, rounds);
+                self.closed_forms(variable, start, step, rounds);
+            } else if step.is_some_and(Term::is_constant) {
+                // Products of unknowns are dear, and wait for the next level.
+                counts.iter().for_each(|&count| self.closed_forms(variable, start, step, count));
             }
-            for count in counts {
-                self.closed_forms(variable, start, step, count);
+            // One that moves in some rounds only stays behind the counter.
+            for &count in counts.first().iter().filter(|_| step.is_none()) {
+                for moved in [terms.sub(variable, start), terms.sub(start, variable)] {
+                    self.found.push(Candidate::new([terms.ule(moved, terms.zext(*count, variable.width()))]));
+                }
             }
             for &(other, from, _) in earlier.filter(|own| own.0.width() == variable.width()) {
                 self.define(variable, terms.add(other, terms.sub(start, from)));

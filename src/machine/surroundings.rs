@@ -14,8 +14,10 @@ const CHANGED_BYTES: u64 = 256;
 
 #[derive(Debug, Clone, Default)]
 pub struct Surroundings {
-    /// The globals that start with any value.
+    /// The globals that other code may change.
     pub variables: Vec<ObjectId>,
+    /// Whether none has run yet.
+    pub is_fresh: bool,
     /// What each parameter reached while it had an object of its own. Parameters may overlap there.
     pub footprints: Footprints,
 }
@@ -80,7 +82,8 @@ impl<'a> Machine<'a> {
 
     /// No decision may follow.
     pub(super) fn make_variables_unknown(&mut self) -> OrEnd<()> {
-        self.own_variables().try_for_each(|id| self.overwrite_global(id, ""))
+        let is_fresh = self.surroundings().is_none_or(|own| own.is_fresh);
+        self.own_variables().filter(|_| !is_fresh).try_for_each(|id| self.overwrite_global(id, ""))
     }
 
     fn parameter(&self, name: NameId) -> Option<usize> {

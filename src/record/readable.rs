@@ -60,10 +60,11 @@ fn is_string(bytes: &[u8]) -> bool {
 
 /// A line for each input.
 pub fn readable_inputs(inputs: &Witness) -> Vec<String> {
+    let objects = Witness(inputs.0.iter().filter(|input| input.name.starts_with('*')).cloned().collect());
     let line = |Assignment { name, value }: &Assignment| {
-        let pointers: BTreeSet<usize> = inputs.fields(name).into_iter().filter_map(|at| at.try_into().ok()).collect();
+        let pointers: BTreeSet<usize> = objects.fields(name).into_iter().filter_map(|at| at.try_into().ok()).collect();
         let text = match value {
-            Bits::Integer(address, 64) if inputs.has(&format!("*{name}")) => format!("{address:#x}"),
+            Bits::Integer(address, 64) if objects.has(&format!("*{name}")) => format!("{address:#x}"),
             Bits::Bytes(bytes) if !pointers.is_empty() => readable_structure(bytes, &pointers),
             // A harness's object is as likely to be a number.
             Bits::Bytes(bytes) if name.starts_with('*') && is_string(bytes) && bytes.len() <= 8 => literal(value),

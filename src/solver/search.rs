@@ -151,7 +151,7 @@ impl Search {
             Effort::Arithmetic => &[
                 (Ranges, 0),
                 (Guessing, 0),
-                (Sat, QUICK_CONFLICTS / 2),
+                (Sat, QUICK_CONFLICTS / 8),
                 (Algebra, 0),
                 (Integers, INTEGER_WORK),
                 (Sat, PATIENT_CONFLICTS),

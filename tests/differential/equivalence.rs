@@ -8,7 +8,7 @@ use crate::reference::{self, Ending};
 
 const MUTANTS: usize = 2;
 
-fn are_alike(a: &reference::Run, b: &reference::Run) -> bool {
+pub fn are_alike(a: &reference::Run, b: &reference::Run) -> bool {
     a.output == b.output
         && match (a.ending, b.ending) {
             (Ending::Fault(first, _), Ending::Fault(second, _)) => first == second,
@@ -22,7 +22,9 @@ pub fn agrees_with_brute_force(case: &Case) {
     for _ in 0..MUTANTS {
         let mutant = Case::new(mutate(&case.program, &mut random), "mutant");
         let budgets: &[&str] = if case.is_enumerated() { &[] } else { &["--max-paths=300", "--solver-timeout=1s"] };
-        let run = case.qsym(&[&["equiv", &case.file, &entry, &mutant.file, &entry, "--jobs=1"], budgets].concat());
+        let run = case.qsym(
+            &[&["equiv", &case.file, &entry, &mutant.file, &entry, "--jobs=1", "--initial-globals"], budgets].concat(),
+        );
         let differing = case.runs().iter().zip(mutant.runs()).position(|(a, b)| !are_alike(a, b));
         match run.status {
             Some(0) => assert_eq!(differing.map(|at| case.inputs[at]), None, "verified, though this input differs"),

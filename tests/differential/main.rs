@@ -8,6 +8,7 @@ mod concrete;
 mod equivalence;
 mod generate;
 mod il;
+mod induction;
 mod merging;
 mod mutate;
 mod opcodes;
@@ -15,8 +16,10 @@ mod paths;
 mod reference;
 mod summary;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{RefUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use case::Case;
 
@@ -75,6 +78,45 @@ fn summaries_evaluate_to_what_each_run_does() {
 #[test]
 fn equiv_agrees_with_brute_force() {
     for_programs(30, "equiv", equivalence::agrees_with_brute_force);
+}
+
+/// Most programs are beyond a proof, so this also says how many were not.
+fn for_long_loops(purpose: &str, is_proved: fn(&Case) -> bool) {
+    let (seeds, proofs) = (seeds(30), AtomicUsize::new(0));
+    for_batches(&seeds, 1, |seeds| {
+        let case = Case::new(generate::with_long_loops(seeds[0]), purpose);
+        proofs.fetch_add(is_proved(&case).into(), Ordering::Relaxed);
+    });
+    eprintln!("{purpose}: {proofs:?} proofs by induction among {} programs", seeds.len());
+    assert!(seeds.len() < 30 || proofs.into_inner() > 0, "no proof was put to the test");
+}
+
+#[test]
+fn no_proof_by_induction_hides_a_fault() {
+    for_long_loops("induction-check", induction::check_misses_no_fault);
+}
+
+#[test]
+fn no_proof_by_induction_hides_a_difference() {
+    for_long_loops("induction-equiv", induction::equiv_misses_no_difference);
+}
+
+#[test]
+fn no_pass_of_qbe_breaks_a_generated_function() {
+    if !common::has_tool("qbe") {
+        return;
+    }
+    let verdicts = Mutex::new(BTreeMap::<String, usize>::new());
+    for_batches(&seeds(5), 1, |seeds| {
+        let case = Case::new(generate::generate(seeds[0]), "passes");
+        let run = common::qsym(&["passes", &case.file, "--format=json", "--jobs=1", "--max-time=1s"]);
+        for row in run.records().iter().filter(|record| record["function"].is_string()) {
+            *verdicts.lock().unwrap().entry(row["verdict"].as_str().unwrap().into()).or_default() += 1;
+        }
+        assert!(matches!(run.status, Some(0 | 3)), "{}", run.summary()["faults"]);
+        eprintln!("functions so far: {:?}", verdicts.lock().unwrap());
+    });
+    assert!(verdicts.into_inner().unwrap().contains_key("verified"));
 }
 
 #[test]

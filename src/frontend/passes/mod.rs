@@ -19,6 +19,8 @@ pub type History = Vec<Version>;
 pub struct Version {
     /// The pass that made it, in QBE's words.
     pub pass: String,
+    /// From GVN until GCM, a value may be used where it has not been computed, which no program can do.
+    pub is_scheduled: bool,
     pub lines: Vec<String>,
 }
 
@@ -58,7 +60,8 @@ fn read(text: &str) -> Vec<History> {
             pass = pass.replace("Slot ", "slot ");
         } else if let Some(history) = functions.last_mut().filter(|_| line.starts_with("function $")) {
             let body = lines.by_ref().take_while(|&line| line != "}").map(str::trim).filter(|&line| line != "nop");
-            history.push(Version { pass: pass.clone(), lines: body.map(String::from).collect() });
+            let is_scheduled = pass == "GCM" || pass != "GVN" && history.last().is_none_or(|own| own.is_scheduled);
+            history.push(Version { pass: pass.clone(), is_scheduled, lines: body.map(String::from).collect() });
         }
     }
     functions

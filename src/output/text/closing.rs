@@ -23,21 +23,23 @@ pub fn closing(report: &Report, style: Style) -> String {
                 printable(&format!("{}: {}", place.unwrap_or_default(), gap.message))
             )
         };
-        lines.extend(first_few(gaps.into_iter().map(line).collect(), &format!("{word}s")));
+        lines.extend(first_few(gaps.into_iter().map(line).collect(), MOST_SHOWN, &format!("{word}s")));
     }
     let line = |Invariant { kind, location, holds }: &Invariant| {
         let what = if holds.is_empty() { "none is needed".into() } else { holds.join("; ") };
         let text = format!(" of each {kind} at {}, in `{}`: {what}", location.place(), location.function);
         format!("{}{}", style.paint("invariant", Color::Green), printable(&text.replacen("each loop", "the loop", 1)))
     };
-    lines.extend(first_few(report.invariants.iter().map(line).collect(), "invariants"));
+    lines.extend(first_few(report.invariants.iter().map(line).collect(), MOST_SHOWN, "invariants"));
     let assumed = style.paint("assumed", Color::Blue);
     let line = |assumption: &String| format!("{assumed}: {}", printable(assumption));
     let (guesses, others): (Vec<String>, Vec<String>) =
         report.assumptions.iter().map(line).partition(|line| line.ends_with(Assumption::GUESSED));
     // One function's guesses are few, and a table has those of all its rows.
     lines.extend(
-        if report.function.is_some() { guesses } else { first_few(guesses, "guesses") }.into_iter().chain(others),
+        if report.function.is_some() { guesses } else { first_few(guesses, MOST_SHOWN, "guesses") }
+            .into_iter()
+            .chain(others),
     );
     lines.extend(report.stats.cost.iter().flat_map(|cost| statistics(cost, report.stats.instructions)));
     lines.extend(report.target.iter().filter(|_| report.shard.is_none()).map(|target| answer(report, target)));
@@ -54,9 +56,9 @@ pub fn closing(report: &Report, style: Style) -> String {
     lines.join("\n") + "\n"
 }
 
-fn first_few(mut lines: Vec<String>, plural: &str) -> Vec<String> {
-    if let Some(more @ 1..) = lines.len().checked_sub(MOST_SHOWN) {
-        lines.splice(MOST_SHOWN.., [format!("and {more} more {plural}, which --format json lists")]);
+pub(super) fn first_few(mut lines: Vec<String>, most: usize, plural: &str) -> Vec<String> {
+    if let Some(more @ 1..) = lines.len().checked_sub(most) {
+        lines.splice(most.., [format!("and {more} more {plural}, which --format json lists")]);
     }
     lines
 }

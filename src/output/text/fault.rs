@@ -8,6 +8,8 @@ use crate::source::{Diagnostic, Sources, counted};
 
 const LONGEST_COMMAND: usize = 4000;
 
+const MOST_INPUTS: usize = 100;
+
 /// The command that found a fault, less what chose among inputs.
 #[derive(Clone)]
 pub struct Reproduction<'a> {
@@ -78,8 +80,9 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
     if !fault.calls.is_empty() {
         diagnostic = diagnostic.note(format!("in these calls:\n    {}", fault.calls.join("\n    ")));
     }
-    if !fault.shown_inputs().is_empty() {
-        diagnostic = diagnostic.note(format!("with {}", fault.shown_inputs().join("\n     ")));
+    let inputs = super::closing::first_few(fault.shown_inputs(), MOST_INPUTS, "inputs");
+    if !inputs.is_empty() {
+        diagnostic = diagnostic.note(format!("with {}", inputs.join("\n     ")));
     }
     if let Some(reproduction) = reproduction {
         diagnostic = diagnostic.help(match reproduction.command(&fault.inputs) {

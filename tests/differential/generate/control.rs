@@ -65,9 +65,14 @@ impl Generator {
         }
     }
 
-    /// A loop of a few rounds, which may be left early. Its phis may swap values.
+    /// A loop which may be left early. Its phis may swap values.
     pub(super) fn repetition(&mut self) {
-        let count = if self.chance(50) { Operand::Bits(self.random.u64(1..5)) } else { self.below(4) };
+        let is_long = self.features.long_loops;
+        let count = match is_long {
+            true => self.below(if self.depth == 0 { 64 } else { 8 }),
+            false if self.chance(50) => Operand::Bits(self.random.u64(1..5)),
+            false => self.below(4),
+        };
         let class = self.class();
         let starts = [(L, Operand::Bits(0)), (class, self.operand(class)), (class, self.operand(class))];
         let (before, header) = (self.current, self.block());
@@ -88,6 +93,15 @@ impl Generator {
             }
             let counter = generator.compute("add", L, [carried[0].1.clone(), Operand::Bits(1)]);
             let last = if generator.chance(50) { carried[1].1.clone() } else { generator.value(class) };
+            // Invariants are mostly about values that move evenly.
+            if generator.features.long_loops && generator.chance(50) {
+                let step = if generator.chance(70) {
+                    Operand::Bits(generator.random.u64(1..5))
+                } else {
+                    generator.operand(class)
+                };
+                return [counter, generator.compute("add", class, [carried[1].1.clone(), step]), last];
+            }
             [counter, generator.value(class), last]
         });
         self.jump(Jump::Always(header));

@@ -29,6 +29,8 @@ struct Features {
     heap: bool,
     calls: bool,
     loops: bool,
+    /// Whether loops are common, and run as often as an input says.
+    long_loops: bool,
     faults: bool,
     effects: bool,
     /// Whether the inputs are too wide to enumerate, so that the arithmetic must suit a solver.
@@ -62,8 +64,18 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> Program {
+    program(seed, false)
+}
+
+/// A small program on 8 bits of input.
+pub fn with_long_loops(seed: u64) -> Program {
+    program(seed, true)
+}
+
+fn program(seed: u64, long_loops: bool) -> Program {
     let mut random = Rng::with_seed(seed);
     let widths = match seed % 32 {
+        _ if long_loops => [[8, 0], [0, 8], [4, 4], [5, 3]][random.usize(..4)],
         31 => [[16, 0], [8, 8]][random.usize(..2)],
         _ if seed % 4 == 2 => [32, 64],
         _ => [[8, 0], [0, 8], [4, 4], [5, 3]][random.usize(..4)],
@@ -72,11 +84,12 @@ pub fn generate(seed: u64) -> Program {
     let mut has = |percent: u32| random.u32(..100) < percent;
     let memory = has(65);
     let features = Features {
-        floats: !wide && has(35),
+        floats: !wide && !long_loops && has(35),
         memory,
         heap: memory && has(30),
         calls: has(50),
-        loops: has(50),
+        loops: has(50) || long_loops,
+        long_loops,
         faults: has(45),
         effects: has(20),
         wide,
@@ -157,7 +170,7 @@ impl Generator {
     }
 
     fn entry(&mut self, widths: [u32; 2]) {
-        let budget = self.random.u32(4..if self.features.wide { 16 } else { 32 });
+        let budget = self.random.u32(4..if self.features.wide || self.features.long_loops { 16 } else { 32 });
         self.begin_function(Abi::Base(L), budget);
         let parameters = [W, L, L].map(|class| (Abi::Base(class), self.temp()));
         for ((class, width), (_, temp)) in [W, L].into_iter().zip(widths).zip(parameters) {
@@ -168,6 +181,10 @@ impl Generator {
         let buffer = Pointer::fixed(Operand::Temp(parameters[2].1), BUFFER_BYTES);
         self.fill(&buffer);
         self.scope.pointers.push(buffer);
+        if self.features.long_loops {
+            self.statements(3);
+            self.repetition();
+        }
         self.end_function(None, parameters.into(), false);
     }
 
