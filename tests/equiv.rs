@@ -12,9 +12,15 @@ fn compare(name: &str) -> common::Run {
 
 #[test]
 fn alike_functions_are_verified() {
-    for name in ["same_sum", "same_nan", "same_heap", "same_swap", "same_quotient", "same_product", "same_singles"] {
+    for name in ["same_sum", "same_nan", "same_heap", "same_quotient", "same_product", "same_singles"] {
         assert_eq!(compare(name).status, Some(0), "{:#?}", compare(name));
     }
+}
+
+#[test]
+fn a_swap_by_xor_differs_only_where_the_pointers_are_equal() {
+    let apart = qsym(&["equiv", PAIRS, "same_swap_a", PAIRS, "same_swap_b", "--arg=1=buf:4", "--arg=2=buf:4"]);
+    assert_eq!((apart.status, compare("same_swap").status), (Some(0), Some(1)));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use super::stage::Stages;
-use crate::explore::{Explored, Interlude, Kept, Observer, Plan, explore};
+use crate::explore::{Explored, Interlude, Kept, Observer, Plan, explore, safe_threads};
 use crate::induction::{Attempt, attempt};
 use crate::interp::Executable;
 use crate::machine::{Goal, InputRules, PathLimits, Reason, Recording, Settings, Witness};
@@ -12,6 +12,8 @@ use crate::machine::{Goal, InputRules, PathLimits, Reason, Recording, Settings, 
 /// Most runs that end at all have ended by now.
 const PATIENCE: Duration = Duration::from_secs(1);
 const MOST_TIME: Duration = Duration::from_secs(10);
+/// With its watchdogs, an attempt takes the address space of so many workers.
+const THREADS: usize = 4;
 /// Z3 and the unfolding both recurse.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -20,6 +22,7 @@ fn applies(stages: &Stages) -> bool {
     let needs = stages.observer.needs();
     matches!(stages.image().settings.goal, Goal::Faults | Goal::Difference(_))
         && stages.plan.merge
+        && safe_threads() >= THREADS
         && stages.options.unroll.is_none()
         && !stages.needs_one_tree()
         && needs.listing.is_none()

@@ -129,6 +129,7 @@ impl Collector<'_> {
     /// The workers wait for the lock at the end of their turns.
     fn pause_for(&self, interlude: &Interlude) {
         let known = Vec::from_iter(self.report.faults.iter().map(|fault| fault.inputs.clone()));
+        self.run.pool.epoch.fetch_add(1, Ordering::Relaxed);
         let shared = self.run.pool.lock();
         let is_enough = shared.stop.is_none() && !shared.is_over() && (interlude.run)(&known);
         drop(shared);

@@ -36,9 +36,11 @@ pub struct Interlude {
     pub after: Duration,
     /// It comes sooner if the process grows this large.
     pub bytes: u64,
-    /// It is given the inputs of the faults so far, and says whether the run may end.
-    pub run: Arc<dyn Fn(&[Witness]) -> bool + Send + Sync>,
+    pub run: Arc<Work>,
 }
+
+/// It is given the inputs of the faults so far, and says whether the run may end.
+type Work = dyn Fn(&[Witness]) -> bool + Send + Sync;
 
 #[derive(Default)]
 pub struct Explored {

@@ -8,7 +8,7 @@ use super::candidates::{Level, guess};
 use super::clauses::{Hazard, Role, System};
 use super::houdini::{Invariants, Prover};
 use super::query::{Fact, Query};
-use super::unfold::{Strategy, Unfolding};
+use super::unfolding::{Strategy, Unfolding};
 use super::witness::{self, Confirmed};
 use super::wording;
 use crate::explore::{Runner, Watchdog};
@@ -50,6 +50,24 @@ struct Search<'a> {
     started: Instant,
 }
 
+/// What to try, likeliest first.
+fn schedule(compares: bool) -> Vec<(Strategy, Level)> {
+    use Level::*;
+    match compares {
+        true => LAPS
+            .into_iter()
+            .flat_map(|laps| [Variables, Rounds].map(|level| (Strategy { laps, ..PLAIN }, level)))
+            .collect(),
+        false => vec![
+            (PLAIN, Variables),
+            (PLAIN, Rounds),
+            (Strategy { rounds: MANY_ROUNDS, ..PLAIN }, Rounds),
+            (PLAIN, Phases),
+            (Strategy { peeled: 2, ..PLAIN }, Rounds),
+        ],
+    }
+}
+
 /// `unfolded` keeps its locals, and seeks faults alone. `confirming` is the same, but with the run's goal.
 /// `known` are the inputs of the faults that have been found.
 pub fn attempt(
@@ -68,61 +86,31 @@ pub fn attempt(
     let unfold = |strategy| {
         let machine = Runner { executable: unfolded, terms, limits: limits.clone() }.machine();
         let mut unfolding = Unfolding::new(Interpreter::new(unfolded, machine), second, strategy);
-        // With no path at all, the assumptions contradict each other, which exploring will say.
-        let is_whole = unfolding.unfold().is_ok() && unfolding.paths + unfolding.system.hazards.len() as u64 > 0;
-        (is_whole, unfolding)
+        // A program that can only hang, or whose assumptions contradict each other, should not pass in silence.
+        let is_whole = unfolding.unfold().is_ok()
+            && (unfolding.makes_progress
+                || unfolded.image.settings.checks.has_property
+                || unfolding.system.hazards.iter().any(|own| own.fault.is_some()));
+        (strategy, is_whole, unfolding)
     };
-    let mut unfoldings: Vec<(bool, Unfolding)> = Vec::new();
-    let strategies = match second {
-        Some(_) => Vec::from(LAPS.map(|laps| Strategy { laps, ..PLAIN })),
-        None => vec![PLAIN, Strategy { rounds: MANY_ROUNDS, ..PLAIN }, Strategy { peeled: 2, ..PLAIN }],
-    };
-    let order: &[(usize, Level)] = match second {
-        Some(_) => &Vec::from_iter((0..LAPS.len()).flat_map(|at| [(at, Level::Variables), (at, Level::Rounds)])),
-        None => {
-            &[(0, Level::Variables), (0, Level::Rounds), (1, Level::Rounds), (0, Level::Phases), (2, Level::Rounds)]
+    let (mut unfoldings, mut proof) = (Vec::<(Strategy, bool, Unfolding)>::new(), None);
+    for (step, (strategy, level)) in schedule(second.is_some()).into_iter().enumerate() {
+        let is_futile = strategy.rounds == MANY_ROUNDS && unfoldings.iter().all(|own| !own.2.wants_rounds);
+        if search.is_over() || is_futile {
+            continue;
         }
-    };
-    let mut proof = None;
-    for &(at, level) in order {
-        if search.is_over() {
-            break;
+        if unfoldings.iter().all(|own| own.0 != strategy) {
+            unfoldings.push(unfold(strategy));
         }
-        if at == unfoldings.len() {
-            let is_futile = second.is_none() && at == 1 && !unfoldings[0].1.wants_rounds;
-            let strategy = strategies[at];
-            unfoldings.push(if is_futile {
-                (false, Unfolding::new(Interpreter::new(unfolded, search.runner.machine()), second, strategy))
-            } else {
-                unfold(strategy)
-            });
-        }
-        if std::env::var("QD").is_ok() {
-            let u = &unfoldings[at];
-            eprintln!(
-                "{:?} strategy {at} {level:?} whole={} blocks={} preds={} clauses={} hazards={} gaps={:?}",
-                search.started.elapsed(),
-                u.0,
-                u.1.blocks,
-                u.1.system.predicates.len(),
-                u.1.system.clauses.len(),
-                u.1.system.hazards.len(),
-                u.1.interpreter.machine.log.gaps
-            );
-        } // DEBUG
-        let (true, unfolding) = &unfoldings[at] else { continue };
-        if (at, level) == order[0] {
+        let Some((_, true, unfolding)) = unfoldings.iter().find(|own| own.0 == strategy) else { continue };
+        if step == 0 {
             search.try_first_rounds(&unfolding.system);
         }
         if let Some(facts) = search.prove(&unfolding.system, level) {
             let invariants = wording::invariants(&unfolded.image, terms, &unfolding.system, &facts);
             let Log { assumptions, footprints, .. } = &unfolding.interpreter.machine.log;
-            proof = Some(Proof {
-                invariants,
-                assumptions: assumptions.clone(),
-                footprints: footprints.clone(),
-                paths: unfolding.paths,
-            });
+            let (assumptions, footprints) = (assumptions.clone(), footprints.clone());
+            proof = Some(Proof { invariants, assumptions, footprints, paths: unfolding.paths });
             break;
         }
     }
@@ -176,31 +164,11 @@ impl Search<'_> {
         let candidates = (0..system.predicates.len())
             .map(|own| levels.map_or_else(Vec::new, |level| guess(terms, system, own, level)));
         let mut invariants = prover.infer(candidates.collect())?;
-        if std::env::var("QD").is_ok() {
-            eprintln!("{:?} inferred {:?}", self.started.elapsed(), prover.solver.statistics().layers);
-            if std::env::var("QD").unwrap() == "2" {
-                for i in wording::invariants(&self.runner.executable.image, terms, system, &invariants) {
-                    eprintln!("  {} {}: {}", i.kind, i.location.place(), i.holds.join("; "));
-                }
-            }
-        } // DEBUG
         let mut open = Vec::new();
         for hazard in &system.hazards {
             if self.is_known(hazard) || prover.rules_out(&invariants, hazard) {
                 continue;
             }
-            if std::env::var("QD").is_ok() {
-                eprintln!(
-                    "{:?} open {:?} {}",
-                    self.started.elapsed(),
-                    hazard.fault,
-                    record::Location::new(
-                        &self.runner.executable.image,
-                        hazard.state.site(&self.runner.executable.image)
-                    )
-                    .place()
-                );
-            } // DEBUG
             // Without the count of rounds, a model says little about the inputs.
             if level == Level::Variables && !system.predicates.is_empty()
                 || self.is_over()

@@ -4,24 +4,12 @@
 use rustc_hash::FxHashSet;
 
 use super::clauses::{Binding, Clause, Return, Role};
-use super::shape::{Cell, is_same_world};
-use super::unfold::{Stop, Unfolding};
-use super::walk::Thread;
-use super::wording;
+use super::names::{self, Cell};
+use super::shape::is_same_world;
+use super::unfolding::{Contract, Stop, Thread, Unfolding};
 use crate::ir::AbiType;
-use crate::machine::{CallResult, Frame, Image, State};
+use crate::machine::{Assumption, CallResult, Frame, Image, State};
 use crate::memory::{Origin, Storage, Value};
-use crate::term::Term;
-
-#[derive(Clone)]
-pub struct Contract {
-    /// That of its calls; that of its returns is the next.
-    predicate: usize,
-    /// The variable for each parameter. A pointer has none, and must be the same in every call.
-    parameters: Vec<Option<Term>>,
-    result: Option<Term>,
-    head: Box<State>,
-}
 
 fn is_recursive(image: &Image, function: u32) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![function]);
@@ -57,7 +45,24 @@ impl Unfolding<'_> {
                 let outcome = self.go_on(vec![Thread { state: contract.head, ending: None }], &[]);
                 self.contracts.pop();
                 self.context.pop();
-                outcome.map(|()| after)
+                outcome?;
+                let machine = &mut self.interpreter.machine;
+                machine.note(Assumption::Environment("the stack has room for any depth of recursion"));
+                let flags = Vec::from_iter(
+                    self.system
+                        .returns
+                        .iter()
+                        .filter(|own| own.predicate == contract.predicate + 1)
+                        .skip(1)
+                        .map(|own| own.flag),
+                );
+                let is_base_case = |clause: &Clause| {
+                    clause.predicate == contract.predicate + 1
+                        && !flags.iter().any(|flag| clause.premises.constraints.contains(flag))
+                };
+                // A recursion with no way out surely overflows the stack.
+                let may_end = machine.settings().checks.has_property || self.system.clauses.iter().any(is_base_case);
+                may_end.then_some(after).ok_or(Stop::GiveUp)
             }
         }
     }
@@ -70,7 +75,7 @@ impl Unfolding<'_> {
         (is_plain && self.second.is_none() && !ir.variadic && ir.env.is_none() && !frame.interrupts).then_some(())?;
         let (mut head, mut parameters) = (Box::new(state.clone()), Vec::new());
         for (&slot, (abi, _)) in machine.image.code(frame.function).parameters.iter().zip(&ir.parameters) {
-            let name = wording::cell_name(machine, state, Cell::Register((frame.base + slot) as usize));
+            let name = names::cell_name(machine, state, Cell::Register((frame.base + slot) as usize));
             let variable = number(state.slot(slot)).map(|_| self.system.new_variable(terms, &name, abi.class().bits()));
             variable.into_iter().for_each(|variable| head.set_slot(slot, variable.into()));
             parameters.push(variable);

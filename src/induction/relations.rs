@@ -151,11 +151,11 @@ impl Guesser<'_> {
         {
             columns.insert(0, (rounds, Term::long(0)));
         }
+        let is_comparison = |own: &Term| matches!(terms.node(*own).op, Op::Eq | Op::ULt | Op::SLt | Op::FEq | Op::FLt);
         let mut rows = Vec::new();
         for back in self.backs.iter().take(SAMPLES) {
             let values = Vec::from_iter(columns.iter().map(|own| next(back, own.0)));
-            let branches =
-                Vec::from_iter(terms.postorder(&values, |_| false).into_iter().filter(|own| own.width() == 1));
+            let branches = Vec::from_iter(terms.postorder(&values, |_| false).into_iter().filter(is_comparison));
             for _ in 0..if branches.is_empty() { 1 } else { SAMPLES } {
                 let sides = Vec::from_iter(branches.iter().map(|&own| (own, Term::boolean(random.bool()))));
                 let values = Vec::from_iter(values.iter().map(|&own| self.substitute(own, sides.iter().copied())));

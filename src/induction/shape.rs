@@ -3,7 +3,7 @@
 use triomphe::Arc;
 
 use super::clauses::{Binding, System, any_offset};
-use super::wording;
+use super::names::{self, Cell};
 use crate::machine::{InputKind, Machine, State, World};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Provenance, Unknown, Value};
 use crate::merge::{Change, changed_cells};
@@ -12,12 +12,6 @@ use crate::term::{Term, Terms};
 /// An object with more changing cells than this is an array.
 const MOST_CELLS: usize = 10;
 const MOST_ORIGINS: usize = 8;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cell {
-    Register(usize),
-    Memory { object: ObjectId, offset: u64, bytes: u8 },
-}
 
 #[derive(Clone, PartialEq)]
 struct Scalar {
@@ -208,14 +202,14 @@ impl Shape {
     pub fn make_unknown(&self, machine: &Machine, system: &mut System, state: &mut State) -> Option<Unknowns> {
         let (terms, mut made) = (machine.terms, Unknowns::default());
         for &Array { object, bytes, may_be_undefined } in &self.arrays {
-            let name = system.new_name(terms, &wording::object_name(machine, state, object));
+            let name = system.new_name(terms, &names::object_name(machine, state, object));
             let name = terms.name(name).to_string();
             let array = Arc::new(Unknown { name, bytes, may_be_undefined, reads: system.reads.clone() });
             state.memory.get_mut(&machine.image.globals, object).content = Background::Unknown(array.clone()).into();
             made.arrays.push((object, array));
         }
         for scalar in &self.scalars {
-            let name = wording::cell_name(machine, state, scalar.cell);
+            let name = names::cell_name(machine, state, scalar.cell);
             let mut variable = |name: String, width| {
                 made.variables.push(system.new_variable(terms, &name, width));
                 made.variables[made.variables.len() - 1]

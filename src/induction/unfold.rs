@@ -1,19 +1,13 @@
 //! Unfolds a program into a finite tree. At a loop's header all that the loop changes becomes unknown,
 //! and a path that comes back there ends in a clause.
-//!
-//! Two functions that are compared advance in turn on one path, so a pair of their headers is a header.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::clauses::{Binding, Clause, Hazard, Role, System};
-use super::recursion::Contract;
+use super::clauses::{Binding, Clause, Hazard, Role};
 use super::shape::{Shape, Unknowns};
-use super::walk::{Position, Thread, position};
-use crate::interp::{Interpreter, differences, start_second};
-use crate::machine::{Assumption, Ending, FaultKind, Finished, InputKind, State};
+use super::unfolding::{Place, Stop, Thread, Threads, Unfolding, place, position};
+use crate::machine::{Ending, FaultKind, State};
 use crate::term::Term;
 
 /// How often one path may start afresh at a header, because a round has changed more than values.
@@ -21,27 +15,6 @@ const MOST_RESTARTS: u32 = 4;
 const MOST_PREDICATES: usize = 64;
 /// The rounds that one function's loop may go on for after the other function has ended.
 const TRAILING_ROUNDS: u32 = 2;
-
-pub enum Stop {
-    /// This predicate's loop changes more than was thought.
-    Retry(usize),
-    GiveUp,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Strategy {
-    /// A loop that ends for all inputs at once, within so many rounds, is simply run.
-    pub rounds: u32,
-    /// So many rounds of every other loop are run before the rest is made unknown.
-    pub peeled: u32,
-    /// The rounds of each function that make one round of the pair.
-    pub laps: [u32; 2],
-}
-
-/// One thread, or two that have the same path and inputs.
-pub type Threads = Vec<Thread>;
-/// `None` for a thread that has ended.
-type Place = Vec<Option<Position>>;
 
 /// A header that the path has passed.
 pub struct Passed {
@@ -56,48 +29,7 @@ struct Head {
     parts: Vec<(Shape, Unknowns)>,
 }
 
-pub struct Unfolding<'a> {
-    pub interpreter: Interpreter<'a>,
-    pub system: System,
-    /// The function that the entry is compared with.
-    pub second: Option<u32>,
-    pub context: Vec<usize>,
-    pub contracts: Vec<Contract>,
-    /// Whether each function that has been called may call itself.
-    pub recursive: FxHashMap<u32, bool>,
-    pub blocks: u64,
-    pub paths: u64,
-    /// Whether a loop was still running on known values when [`Strategy::rounds`] ended it.
-    pub wants_rounds: bool,
-    strategy: Strategy,
-    shapes: FxHashMap<Place, Vec<Shape>>,
-    endless: FxHashSet<Place>,
-}
-
-fn place(threads: &Threads) -> Place {
-    threads.iter().map(|thread| thread.ending.is_none().then(|| position(&thread.state))).collect()
-}
-
-impl<'a> Unfolding<'a> {
-    pub fn new(interpreter: Interpreter<'a>, second: Option<u32>, strategy: Strategy) -> Self {
-        let (system, context, contracts, recursive, shapes, endless) = Default::default();
-        let (blocks, paths, wants_rounds) = (0, 0, false);
-        Unfolding {
-            interpreter,
-            system,
-            second,
-            context,
-            contracts,
-            recursive,
-            blocks,
-            paths,
-            wants_rounds,
-            strategy,
-            shapes,
-            endless,
-        }
-    }
-
+impl Unfolding<'_> {
     pub fn unfold(&mut self) -> Result<(), Stop> {
         let thread = Thread { state: Box::new(State::new(self.interpreter.machine.image)), ending: None };
         self.go_on(vec![thread; 1 + usize::from(self.second.is_some())], &[])
@@ -271,117 +203,13 @@ impl<'a> Unfolding<'a> {
             }
         }
         self.paths += 1;
+        self.makes_progress |= back[0].state.world.inputs.len() > head.threads[0].state.world.inputs.len();
         Ok(true)
     }
 
-    fn rule_out(&mut self, state: Box<State>, condition: Term, kind: Option<FaultKind>) {
+    pub fn rule_out(&mut self, state: Box<State>, condition: Term, kind: Option<FaultKind>) {
         let mut premises = self.premises(&state);
         premises.constraints.push(condition);
         self.system.hazards.push(Hazard { premises, fault: kind.map(|kind| (kind, Default::default())), state });
-    }
-
-    fn finish(&mut self, threads: Threads) -> Result<(), Stop> {
-        self.paths += 1;
-        let (Some(second), [a, b]) = (self.second, &threads[..]) else { return Ok(()) };
-        let machine = &mut self.interpreter.machine;
-        let sides =
-            [a, b].map(|Thread { state, ending }| Finished::new(state, ending.clone().expect("both have ended")));
-        if sides.iter().all(|side| matches!(side.ending, Ending::Fault(_))) && !machine.settings().checks.refines {
-            machine.note(Assumption::ALIKE_FAULTS);
-        }
-        machine.state = b.state.clone();
-        let (functions, offset) =
-            ([machine.settings().entry, second], self.system.new_variable(machine.terms, "offset", 64));
-        match differences(machine, functions, [&sides[0], &sides[1]], offset) {
-            Ok(all) => {
-                all.into_iter().for_each(|own| self.rule_out(b.state.clone(), own.0, Some(FaultKind::Difference)))
-            }
-            Err(_) => self.rule_out(b.state.clone(), Term::TRUE, None),
-        }
-        Ok(())
-    }
-
-    /// Advances each thread so many times, or until it is at some other header.
-    fn lap(&mut self, threads: Threads, laps: [u32; 2]) -> Result<Vec<Threads>, Stop> {
-        let (start, mut all) = (place(&threads), vec![threads]);
-        for (side, start) in start.iter().enumerate().filter(|(_, start)| start.is_some()) {
-            for _ in 0..laps[side] {
-                for threads in std::mem::take(&mut all) {
-                    if place(&threads)[side] != *start {
-                        all.push(threads);
-                        continue;
-                    }
-                    let state = self.state_to_run(&threads, side)?;
-                    for thread in self.advance(state)? {
-                        all.push(self.replace(&threads, side, thread)?);
-                    }
-                }
-            }
-        }
-        Ok(all)
-    }
-
-    fn state_to_run(&mut self, threads: &Threads, side: usize) -> Result<Box<State>, Stop> {
-        let Some(second) = self.second.filter(|_| side == 1 && threads[1].state.frames.is_empty()) else {
-            return Ok(threads[side].state.clone());
-        };
-        let machine = &mut self.interpreter.machine;
-        machine.state = threads[0].state.clone();
-        let has_begun = start_second(machine, second).is_ok() && machine.forks.is_empty();
-        has_begun.then(|| machine.state.clone()).ok_or(Stop::GiveUp)
-    }
-
-    /// The other thread learns of the path, and of the objects that inputs have been given.
-    fn replace(&self, threads: &Threads, side: usize, moved: Thread) -> Result<Threads, Stop> {
-        let Some(mut other) = threads.get(1 - side).cloned() else { return Ok(vec![moved]) };
-        let (machine, from, to) = (&self.interpreter.machine, &moved.state, &mut other.state);
-        let own = std::mem::replace(&mut to.world, from.world.clone());
-        (to.world_mut().output, to.world_mut().exit_handlers) = (own.output.clone(), own.exit_handlers.clone());
-        to.world_mut().calls = own.calls.clone();
-        to.path = from.path.clone();
-        to.memory.skip_past(&from.memory);
-        for input in &from.world.inputs[own.inputs.len()..] {
-            match &input.kind {
-                InputKind::Object(_) if own.calls.len() > 0 => return Err(Stop::GiveUp),
-                InputKind::Object(pointee) => {
-                    to.memory.restore(pointee.object, machine.initial_object(input.name, pointee))
-                }
-                // Which of the other function's inputs this one is would depend on the rounds so far.
-                _ if !self.context.is_empty() => return Err(Stop::GiveUp),
-                _ => {}
-            }
-        }
-        Ok(if side == 0 { vec![moved, other] } else { vec![other, moved] })
-    }
-
-    /// Lets one function go ahead by the few rounds after which the two have most values in common.
-    fn align(&mut self, threads: Threads) -> Result<Vec<Threads>, Stop> {
-        let image = self.interpreter.machine.image;
-        let values = |thread: &Thread| {
-            let (frame, state) = (thread.state.top(), &thread.state);
-            let code = image.code(frame.function);
-            let live = code.usage().live[code.details[frame.pc as usize].block.0 as usize].ones();
-            let changing = live.filter(|&slot| {
-                code.locals.iter().any(|local| local.1 as usize == slot) || code.frame[slot] != state.slot(slot as u32)
-            });
-            FxHashSet::from_iter(
-                changing.map(|slot| state.slot(slot as u32)).filter(|own| own.is_defined()).map(|own| own.bits),
-            )
-        };
-        let start = place(&threads);
-        let score = |all: &[Threads]| {
-            let each = all.iter().filter(|own| place(own) == start);
-            each.map(|own| values(&own[0]).intersection(&values(&own[1])).count()).max()
-        };
-        let (mut best, mut most) = ([0, 0], score(std::slice::from_ref(&threads)));
-        for laps in [[1, 0], [0, 1], [2, 0], [0, 2], [3, 0], [0, 3]] {
-            let mark = self.system.mark();
-            let found = score(&self.lap(threads.clone(), laps)?);
-            self.system.go_back(mark);
-            if found > most {
-                (best, most) = (laps, found);
-            }
-        }
-        self.lap(threads, best)
     }
 }

@@ -3,29 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::clauses::{Hazard, Premises};
-use super::unfold::{Stop, Unfolding};
-use crate::machine::{Assumption, Ending, Image, InputKind, State};
-use crate::memory::Site;
+use super::unfolding::{Position, Stop, Thread, Unfolding, position};
+use crate::machine::{Assumption, Ending, Image, InputKind, State, States};
 use crate::merge::join;
 
 /// For a whole unfolding. Past these, the solver would not get through the clauses either.
 const MOST_BLOCKS: u64 = 200_000;
 const MOST_CLAUSES: usize = 2_000;
 const MOST_WAITING: usize = 512;
-
-/// One function's run, which is at a loop header or has ended.
-#[derive(Clone)]
-pub struct Thread {
-    pub state: Box<State>,
-    pub ending: Option<Ending>,
-}
-
-/// The sites of the frames. Only a loop jumps backwards, so the least of several is the hindmost.
-pub type Position = Vec<Site>;
-
-pub fn position(state: &State) -> Position {
-    state.frames.iter().map(|frame| frame.site()).collect()
-}
 
 fn is_at_header(image: &Image, state: &State) -> bool {
     let block = image.code(state.top().function).block_at(state.top().pc);
@@ -71,7 +56,7 @@ impl Unfolding<'_> {
         Ok(arrived.into_values().flatten().map(|state| Thread { state, ending: None }).chain(ended).collect())
     }
 
-    pub fn gather(&mut self, all: &mut BTreeMap<Position, Vec<Box<State>>>, mut state: Box<State>) -> Result<(), Stop> {
+    pub fn gather(&mut self, all: &mut BTreeMap<Position, States>, mut state: Box<State>) -> Result<(), Stop> {
         let here = all.entry(position(&state)).or_default();
         // Before its first loop, each way through a compared function may need its own alignment.
         let joins = !state.frames.is_empty() && (self.second.is_none() || !self.context.is_empty());

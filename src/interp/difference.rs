@@ -190,14 +190,15 @@ impl Comparison<'_, '_> {
     /// The last call of each side may read its own arguments, and what earlier calls were given.
     fn compare_calls(&mut self, [a, b]: [&[&UnknownCall]; 2]) -> OrEnd<()> {
         for (at, (x, y)) in a.iter().zip(b).enumerate() {
-            for (position, (x, y)) in (1..).zip(x.arguments.iter().zip(&y.arguments)) {
+            for (position, (&(class, x, is_copy), &(other, y, _))) in (1..).zip(x.arguments.iter().zip(&y.arguments)) {
                 let name = if at + 1 == a.len() {
                     format!("argument {position}")
                 } else {
                     format!("argument {position} of call {}", at + 1)
                 };
-                let differs = match x.class == y.class {
-                    true => self.values_differ([x.value, y.value], x.class.bits(), x.class, &name)?,
+                let differs = match class == other {
+                    _ if is_copy && at + 1 < a.len() => continue,
+                    true => self.values_differ([x, y], class.bits(), class, &name)?,
                     false => Term::TRUE,
                 };
                 self.differ_if(if at + 1 == a.len() { differs } else { Term::FALSE }, || format!("{name} differs"));

@@ -10,6 +10,7 @@ mod assumption;
 mod blame;
 mod decide;
 mod ending;
+mod footprint;
 mod frames;
 mod havoc;
 mod image;
@@ -30,6 +31,7 @@ pub use access::{Intent, Place};
 pub use assumption::Assumption;
 pub use decide::{Log, Machine};
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
+pub use footprint::{Footprints, Surroundings};
 pub use frames::{CallResult, Passed, VA_CURSOR};
 pub use image::Image;
 pub use inputs::{
@@ -41,6 +43,5 @@ pub use sequence::{Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
     Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
 };
-pub use state::{Called, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, World};
+pub use state::{Called, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, UnknownCall, World};
 pub use strings::Text;
-pub use surroundings::{Footprints, Surroundings, UnknownCall};

@@ -6,7 +6,7 @@ use triomphe::Arc;
 
 use super::inputs::Pointee;
 use super::sequence::Sequence;
-use super::{Ending, Image, Input, Printed, UnknownCall};
+use super::{Ending, Image, Input, Printed};
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -107,6 +107,15 @@ pub struct Called {
     /// The position of each argument that it stored through, and the name of the input stored.
     pub stores: Vec<(usize, String)>,
     pub result: Option<(AbiType, Value)>,
+}
+
+/// A call of a function with no body.
+pub struct UnknownCall {
+    pub name: std::sync::Arc<str>,
+    /// Each with whether it is an aggregate, of which the function gets a copy.
+    pub arguments: Vec<(Class, Value, bool)>,
+    /// As the function found it.
+    pub memory: Memory,
 }
 
 pub struct Finished {

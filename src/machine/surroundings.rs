@@ -1,64 +1,16 @@
 //! What two compared functions cannot assume of the program around them: that its globals are as they
 //! began, that its pointers are valid and apart, or that its functions leave memory alone.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{InputId, Intent, Machine, OrEnd, Passed};
-use crate::memory::{Content, Memory, ObjectId, Storage, Value};
+use super::footprint::Footprint;
+use super::{InputId, Intent, Machine, OrEnd, Passed, Surroundings, UnknownCall};
+use crate::memory::{Content, ObjectId, Storage, Value};
 use crate::term::{NameId, Term};
 
 /// How much of an input of undeclared size an unknown function changes.
 const CHANGED_BYTES: u64 = 256;
-
-#[derive(Debug, Clone, Default)]
-pub struct Surroundings {
-    /// The globals that other code may change.
-    pub variables: Vec<ObjectId>,
-    /// Whether none has run yet.
-    pub is_fresh: bool,
-    /// What each parameter reached while it had an object of its own. Parameters may overlap there.
-    pub footprints: Footprints,
-}
-
-/// By the parameter's position.
-pub type Footprints = BTreeMap<usize, Footprint>;
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Footprint {
-    pub offsets: Range<i64>,
-    /// The size of the smallest access, up to 8.
-    pub alignment: u64,
-    pub is_written: bool,
-}
-
-/// A call of a function with no body.
-pub struct UnknownCall {
-    pub name: Arc<str>,
-    pub arguments: Vec<Passed>,
-    /// As the function found it.
-    pub memory: Memory,
-}
-
-impl Footprint {
-    pub fn add_to(self, footprints: &mut Footprints, parameter: usize) {
-        let own = footprints.entry(parameter).or_insert(self.clone());
-        own.offsets = own.offsets.start.min(self.offsets.start)..own.offsets.end.max(self.offsets.end);
-        (own.alignment, own.is_written) = (own.alignment.min(self.alignment), own.is_written || self.is_written);
-    }
-
-    /// How far the pointer can be from the other's for the two to meet, nearest first.
-    fn distances(&self, other: &Footprint) -> Vec<i64> {
-        let all = other.offsets.start - self.offsets.end + 1..other.offsets.end - self.offsets.start;
-        let matters = |distance: &i64| {
-            (self.is_written || other.is_written) && distance % self.alignment.min(other.alignment) as i64 == 0
-        };
-        let mut distances = Vec::from_iter(all.filter(matters));
-        distances.sort_by_key(|distance| distance.abs());
-        distances
-    }
-}
 
 impl<'a> Machine<'a> {
     pub fn surroundings(&self) -> Option<&'a Surroundings> {
@@ -182,13 +134,11 @@ impl<'a> Machine<'a> {
             let object = value.origin.as_object().and_then(|id| memory.get(&self.image.globals, id));
             object.is_some_and(|object| object.storage != Storage::Input)
         };
-        let kept = earlier
-            .filter(|own| own.aggregate.is_none())
-            .map(|own| own.value)
-            .enumerate()
-            .filter(|own| is_local(&own.1));
+        let kept =
+            earlier.filter(|&&(.., is_copy)| !is_copy).map(|own| own.1).enumerate().filter(|own| is_local(&own.1));
         let kept =
             Vec::from_iter(kept.map(|(at, value)| (value, false, format!("argument {} after call {calls}", at + 1))));
+        let arguments = arguments.iter().map(|own| (own.class, own.value, own.aggregate.is_some())).collect();
         self.state.world_mut().calls.push(UnknownCall { name, arguments, memory });
         self.havoc(kept)?;
         for id in self.own_variables().filter(|&id| self.image.program.is_exported(id)) {

@@ -18,7 +18,7 @@ pub const FORMAT_VERSION: u32 = 1;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Verdict {
-    /// Every path was explored and none has a fault, under the report's assumptions.
+    /// No path has a fault, under the report's assumptions.
     Verified,
     /// No fault was found, but something was left out.
     Incomplete,

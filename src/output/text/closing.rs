@@ -30,7 +30,9 @@ pub fn closing(report: &Report, style: Style) -> String {
         let text = format!(" of each {kind} at {}, in `{}`: {what}", location.place(), location.function);
         format!("{}{}", style.paint("invariant", Color::Green), printable(&text.replacen("each loop", "the loop", 1)))
     };
-    lines.extend(first_few(report.invariants.iter().map(line).collect(), MOST_SHOWN, "invariants"));
+    // Where there is a fault, the proof only says that there is no other.
+    let shown = report.invariants.iter().filter(|own| report.faults.is_empty() || !own.holds.is_empty());
+    lines.extend(first_few(shown.map(line).collect(), MOST_SHOWN, "invariants"));
     let assumed = style.paint("assumed", Color::Blue);
     let line = |assumption: &String| format!("{assumed}: {}", printable(assumption));
     let (guesses, others): (Vec<String>, Vec<String>) =

@@ -1,0 +1,46 @@
+//! What is known of the program around two compared functions.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::memory::ObjectId;
+
+#[derive(Debug, Clone, Default)]
+pub struct Surroundings {
+    /// The globals that other code may change.
+    pub variables: Vec<ObjectId>,
+    /// Whether none has run yet.
+    pub is_fresh: bool,
+    /// What each parameter reached while it had an object of its own. Parameters may overlap there.
+    pub footprints: Footprints,
+}
+
+/// By the parameter's position.
+pub type Footprints = BTreeMap<usize, Footprint>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Footprint {
+    pub offsets: Range<i64>,
+    /// The size of the smallest access, up to 8.
+    pub alignment: u64,
+    pub is_written: bool,
+}
+
+impl Footprint {
+    pub fn add_to(self, footprints: &mut Footprints, parameter: usize) {
+        let own = footprints.entry(parameter).or_insert(self.clone());
+        own.offsets = own.offsets.start.min(self.offsets.start)..own.offsets.end.max(self.offsets.end);
+        (own.alignment, own.is_written) = (own.alignment.min(self.alignment), own.is_written || self.is_written);
+    }
+
+    /// How far the pointer can be from the other's for the two to meet, nearest first.
+    pub fn distances(&self, other: &Footprint) -> Vec<i64> {
+        let all = other.offsets.start - self.offsets.end + 1..other.offsets.end - self.offsets.start;
+        let matters = |distance: &i64| {
+            (self.is_written || other.is_written) && distance % self.alignment.min(other.alignment) as i64 == 0
+        };
+        let mut distances = Vec::from_iter(all.filter(matters));
+        distances.sort_by_key(|distance| distance.abs());
+        distances
+    }
+}
