@@ -19,7 +19,9 @@ use crate::solver::{Limits, Solver};
 use crate::term::Terms;
 
 const QUERY_TIME: Duration = Duration::from_millis(500);
-/// Shortening a proof may take this long, or twice as long as finding it.
+/// So many queries can time out within an attempt.
+const LEAST_QUERIES: u32 = 20;
+/// Shortening a proof may take this long, or as long as finding it.
 const SHORTENING_TIME: Duration = Duration::from_millis(300);
 const MOST_WITNESSES: usize = 6;
 const PLAIN: Strategy = Strategy { rounds: 12, peeled: 0, laps: [1, 1] };
@@ -56,10 +58,11 @@ fn schedule(compares: bool) -> Vec<(Strategy, Level)> {
     match compares {
         true => LAPS
             .into_iter()
-            .flat_map(|laps| [Variables, Rounds].map(|level| (Strategy { laps, ..PLAIN }, level)))
+            .flat_map(|laps| [Arrays, Rounds].map(|level| (Strategy { laps, ..PLAIN }, level)))
             .collect(),
         false => vec![
             (PLAIN, Variables),
+            (PLAIN, Arrays),
             (PLAIN, Rounds),
             (Strategy { rounds: MANY_ROUNDS, ..PLAIN }, Rounds),
             (PLAIN, Phases),
@@ -77,7 +80,8 @@ pub fn attempt(
     limits: &Limits,
     watchdog: &Watchdog,
 ) -> Attempt {
-    let limits = watchdog.bound(&Limits { query_time: limits.query_time.min(QUERY_TIME), ..limits.clone() });
+    let share = watchdog.left().map_or(QUERY_TIME, |left| QUERY_TIME.min(left / LEAST_QUERIES));
+    let limits = watchdog.bound(&Limits { query_time: limits.query_time.min(share), ..limits.clone() });
     let terms = &Terms::new(unfolded.image.arena.clone());
     let runner = Runner { executable: confirming, terms, limits: limits.clone() };
     let confirmed = known.iter().filter_map(|inputs| witness::run(&runner, inputs, u64::MAX)).collect();
@@ -96,13 +100,22 @@ pub fn attempt(
     let (mut unfoldings, mut proof) = (Vec::<(Strategy, bool, Unfolding)>::new(), None);
     for (step, (strategy, level)) in schedule(second.is_some()).into_iter().enumerate() {
         let is_futile = strategy.rounds == MANY_ROUNDS && unfoldings.iter().all(|own| !own.2.wants_rounds);
-        if search.is_over() || is_futile {
+        // A condition that was too hard for one unfolding is so for all.
+        let is_hard = unfoldings.iter().any(|own| !own.2.interpreter.machine.log.gaps.is_empty());
+        if search.is_over() || is_futile || is_hard {
             continue;
         }
         if unfoldings.iter().all(|own| own.0 != strategy) {
             unfoldings.push(unfold(strategy));
         }
         let Some((_, true, unfolding)) = unfoldings.iter().find(|own| own.0 == strategy) else { continue };
+        if step > 0
+            && level == Level::Arrays
+            && unfolding.system.predicates.iter().all(|own| own.arrays.is_empty())
+            && second.is_none()
+        {
+            continue;
+        }
         if step == 0 {
             search.try_first_rounds(&unfolding.system);
         }
@@ -170,9 +183,7 @@ impl Search<'_> {
                 continue;
             }
             // Without the count of rounds, a model says little about the inputs.
-            if level == Level::Variables && !system.predicates.is_empty()
-                || self.is_over()
-                || open.len() >= MOST_WITNESSES
+            if level < Level::Rounds && !system.predicates.is_empty() || self.is_over() || open.len() >= MOST_WITNESSES
             {
                 return None;
             }

@@ -15,6 +15,8 @@ const MOST_PHASES: usize = 5;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Variables,
+    /// Facts about ranges of arrays.
+    Arrays,
     /// Values as functions of the count of rounds, which lead to the inputs of a late fault.
     Rounds,
     /// Facts that hold on one side of a branch.
@@ -52,7 +54,10 @@ pub fn guess(terms: &Terms, system: &System, predicate: usize, level: Level) -> 
     let plain = guesser.found[1..].to_vec();
     guesser.bounds();
     guesser.hazards();
-    guesser.arrays();
+    guesser.sentinels();
+    if level >= Level::Arrays {
+        guesser.arrays();
+    }
     if level == Level::Phases || own.role == Role::Return && level == Level::Rounds {
         let phases = if own.role == Role::Return { guesser.found[1..].to_vec() } else { plain };
         guesser.phases(&phases, relations);
@@ -216,9 +221,27 @@ impl Guesser<'_> {
                     self.found.extend(orderings(terms, op, variable, other));
                 }
             }
-            let low_bits =
-                |start| [3, 2, 1].map(|bits| terms.eq(terms.extract(variable, 0, bits), terms.extract(start, 0, bits)));
+            let low_bits = |start| {
+                (1..width)
+                    .rev()
+                    .map(move |bits| terms.eq(terms.extract(variable, 0, bits), terms.extract(start, 0, bits)))
+            };
             self.found.extend(start.filter(|_| width > 3).map(|start| Candidate::new(low_bits(start))));
+        }
+    }
+
+    /// That an offset which moves does not pass one that stays, as where a search is sure to stop.
+    fn sentinels(&mut self) {
+        let (terms, system) = (self.terms, self.system);
+        let operands = Vec::from_iter(self.comparisons.iter().flat_map(|own| [own.1, own.2]));
+        let read = system.support(terms, &operands).into_iter().filter_map(|own| Some(system.reads.get(own)?.offset));
+        let compared = operands.iter().filter_map(|&own| terms.under(Op::Sub, own)).flat_map(|[a, b, _]| [a, b]);
+        let mut seen = TermSet::default();
+        let offsets = read.chain(compared).filter(|&own| own.width() == 64 && seen.insert(own) && self.can_state(own));
+        let (moving, fixed): (Vec<Term>, Vec<Term>) =
+            offsets.take(MOST_ANCHORS).partition(|&own| self.is_changing(own));
+        for (&a, &b) in moving.iter().flat_map(|a| fixed.iter().map(move |b| (a, b))) {
+            self.found.extend(orderings(terms, Op::ULt, a, b));
         }
     }
 

@@ -81,7 +81,8 @@ impl Guesser<'_> {
             let earlier = starts[..at].iter().take(MOST_PARTNERS);
             let counts =
                 Vec::from_iter(earlier.clone().filter(|own| is_unit(own.2)).take(2).flat_map(|&(own, from, step)| {
-                    let count = terms.mul(terms.sub(own, from), step.expect("it is a unit"));
+                    let count =
+                        if step.is_some_and(|step| step.is(1)) { terms.sub(own, from) } else { terms.sub(from, own) };
                     [terms.zext(count, 64), terms.sext(count, 64)]
                 }));
             if let (Role::Loop { rounds, .. }, true) = (role, level >= Level::Rounds) {

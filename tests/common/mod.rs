@@ -23,7 +23,7 @@ pub struct Run {
 }
 
 pub fn command() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_qsym"));
+    let mut command = Command::new(env::var_os("QSYM_BINARY").unwrap_or(env!("CARGO_BIN_EXE_qsym").into()));
     command
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .env_remove("NO_COLOR")
