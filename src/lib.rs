@@ -43,6 +43,7 @@ mod load;
 mod machine;
 mod memory;
 mod merge;
+mod mutation;
 mod output;
 mod program;
 mod record;

@@ -2,7 +2,7 @@
 //!
 //! 1. Explore every path, or run the one that fixed inputs take. Sequences of calls and a fuzzer's
 //!    inputs are explored in rounds of growing size.
-//!    If that does not end, try a proof by induction.
+//!    If that does not end, try a proof by induction, and mutated inputs.
 //! 2. For two compared functions, explore again with parameters that overlap.
 //! 3. Look at other lengths of input.
 //! 4. Note in the report what `replay` and `combine` will need.
@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use super::options::Options;
 use super::relay::Relay;
 use super::stage::Stages;
-use super::{fuzzer, lengths, overlaps, proof, reach, sequences};
+use super::{deep, fuzzer, lengths, overlaps, proof, reach, sequences};
 use crate::error::Error;
 use crate::explore::{Observer, Plan};
 use crate::machine::{Goal, Image, Reason, Recording, Settings};
@@ -49,6 +49,8 @@ pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, 
     };
     observer.begin(base);
     let mut stages = Stages { base, options, plan, watchdog, observer: Relay::new(observer, &options.baseline) };
+    stages.observer.limit = options.max_faults.map(|most| (most, stages.watchdog.has_enough.clone()));
+    stages.plan.interludes.extend(deep::pauses(&stages));
     let (mut report, is_exhaustive) = match (&options.inputs, options.shard) {
         // The one path belongs to the first shard.
         (Some(_), Some(shard)) if shard.index > 1 => (Report::of(image.entry()), false),

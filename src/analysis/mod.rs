@@ -2,6 +2,7 @@
 
 mod binding;
 mod budget;
+mod deep;
 mod driver;
 mod equivalence;
 mod fuzzer;

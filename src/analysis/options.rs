@@ -69,6 +69,8 @@ pub struct Options {
     pub max_time: Option<Duration>,
     /// How many paths the run may follow.
     pub max_paths: Option<u64>,
+    /// How many faults end the run.
+    pub max_faults: Option<NonZero<usize>>,
     /// The bytes that the process may hold (default 2 GiB, or half of the system's cap).
     pub max_memory: Option<u64>,
     /// The time for one query (default 10 seconds).
@@ -159,9 +161,13 @@ impl Options {
     }
 
     pub(crate) fn executable(&self, program: &Arc<Program>, settings: Settings) -> Arc<Executable> {
+        Executable::new(program, settings, &self.all_models())
+    }
+
+    pub(super) fn all_models(&self) -> Models {
         let mut models = self.models.clone();
         self.property.iter().for_each(|property| property.add_models(&mut models));
-        Executable::new(program, settings, &models)
+        models
     }
 
     fn command_line(&self) -> Result<Option<CommandLine>, Error> {

@@ -1,6 +1,8 @@
 //! Makes several runs look like one to an observer.
 
+use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use crate::explore::{EndedPath, Needs, Observer, Progress};
@@ -16,6 +18,8 @@ pub struct Relay<'a> {
     /// Of the runs that have ended, and of the one in progress.
     counts: [Progress; 2],
     pub rows: Option<(usize, usize)>,
+    /// After so many faults, this is raised.
+    pub limit: Option<(NonZero<usize>, Arc<AtomicBool>)>,
 }
 
 impl<'a> Relay<'a> {
@@ -27,6 +31,7 @@ impl<'a> Relay<'a> {
             started: Instant::now(),
             counts: Default::default(),
             rows: None,
+            limit: None,
         }
     }
 
@@ -36,6 +41,12 @@ impl<'a> Relay<'a> {
         // A run counts a fault before its turn comes to be shown.
         let faults = self.faults.len().max(latest.faults);
         Progress { elapsed: self.started.elapsed(), paths, faults, instructions, rows: self.rows }
+    }
+
+    fn check_limit(&self, faults: usize) {
+        if let Some((_, has_enough)) = self.limit.as_ref().filter(|(most, _)| faults >= most.get()) {
+            has_enough.store(true, Ordering::Relaxed);
+        }
     }
 
     /// Comes between two runs.
@@ -65,6 +76,7 @@ impl Observer for Relay<'_> {
         if !self.baseline.holds(fault) && !self.faults.iter().any(|known| known.is_same(fault)) {
             self.faults.push(fault.clone());
             self.observer.fault(fault);
+            self.check_limit(self.faults.len());
         }
     }
 
@@ -72,6 +84,8 @@ impl Observer for Relay<'_> {
         self.counts[1] = progress;
         let total = self.total();
         self.observer.progress(total);
+        // Faults are shown in the order of their paths, so one may wait for long.
+        self.check_limit(if self.baseline.is_empty() { total.faults } else { 0 });
     }
 
     fn end(&mut self, image: &Image, is_exhaustive: bool) {

@@ -7,17 +7,20 @@ use fixedbitset::FixedBitSet;
 
 use super::options::{MAX_BRANCHES, Options};
 use super::relay::Relay;
-use crate::explore::{EndedPath, Explored, Observer, Plan, Runner, Watchdog, explore};
+use crate::explore::{Explored, Observer, Plan, Runner, Watchdog, explore, safe_threads, show};
 use crate::interp::Executable;
-use crate::machine::{Ending, Image, InputRules, Reason, Recording, Settings, Witness};
-use crate::record::{Gap, Recorder, Report};
-use crate::solver::{Limits, Model};
+use crate::machine::{Image, InputRules, Reason, Recording, Settings, Witness};
+use crate::record::{Gap, Report};
+use crate::solver::Limits;
 use crate::term::Terms;
 
 /// In the units of [`Limits::max_work`].
 pub const TRIAL_WORK: u64 = 400_000;
 /// The effort of each query in a trial is bounded by a count, so this is never what ends one.
 const QUERY_TIME: Duration = Duration::from_secs(60);
+
+/// With its watchdogs, a pause takes the address space of so many workers.
+const THREADS: usize = 4;
 
 pub struct Stages<'a> {
     /// It has the user's own settings.
@@ -51,6 +54,14 @@ impl<'a> Stages<'a> {
             || self.plan.max_paths.is_some()
             || !self.plan.seeds.is_empty()
             || self.options.is_one_tree
+    }
+
+    /// Whether paths may be taken in any order and left out, with no listing the worse for it.
+    pub fn may_pause(&self) -> bool {
+        self.plan.merge
+            && self.observer.needs().listing.is_none()
+            && !self.needs_one_tree()
+            && safe_threads() >= THREADS
     }
 
     pub fn explore_base(&mut self) -> Explored {
@@ -136,20 +147,8 @@ impl<'a> Stages<'a> {
 
     /// Runs the inputs, and tells the observer of their path.
     pub fn show(&mut self, inputs: &Witness) -> Report {
-        let (image, needs) = (self.image(), self.observer.needs());
-        let (terms, limits) = (&Terms::new(image.arena.clone()), self.watchdog.bound_outputs(&self.plan.solver));
-        let runner = &Runner { executable: self.base, terms, limits };
-        let mut run = runner.run(inputs, None);
-        let report = run.report(&self.watchdog);
-        if !matches!(run.ending, Ending::Excluded) {
-            let (model, recorder) = (&Model::default(), &Recorder::new(image));
-            let mut path = EndedPath { machine: &mut run.machine, ending: &run.ending, model, recorder, runner };
-            if needs.kept.includes(path.ending) {
-                self.observer.path(&mut path);
-            }
-            needs.listing.iter().for_each(|list| self.observer.listed(&list(path.record())));
-        }
-        report
+        let (terms, limits) = (&Terms::new(self.image().arena.clone()), self.watchdog.bound_outputs(&self.plan.solver));
+        show(&Runner { executable: self.base, terms, limits }, inputs, &mut self.observer, &self.watchdog)
     }
 
     /// As [`Stages::show`], and also tells of a fault.

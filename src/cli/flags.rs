@@ -1,5 +1,6 @@
 //! The flags that set [`Options`].
 
+use std::num::NonZero;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
@@ -47,6 +48,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
         ("Budgets", vec![
             flag("max_time", "TIME", "Stop after this long (default 5m; for --all, 10s a function and 100s at most)").value_parser(parse_time),
             flag("max_paths", "N", "Stop after N paths").value_parser(number()),
+            flag("max_faults", "N", "Stop once N faults are confirmed").value_parser(value_parser!(NonZero<usize>)),
             flag("max_memory", "SIZE", "Stop when the process has this much memory (default 2G, or half of the system's cap)")
                 .value_parser(|text: &str| parse_size::Config::new().with_binary().parse_size(text)),
             flag("solver_timeout", "TIME", "Give up one query after this long (default 10s)").value_parser(parse_time),
@@ -58,7 +60,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
         ("Search", vec![
             flag("jobs", "N", "Use N threads (default: one a core)").short('j').value_parser(value_parser!(u16).range(1..=MOST_JOBS)),
             flag("search", "ORDER", "The order of exploration").value_parser(value_parser!(Search)),
-            flag("random_seed", "N", "The seed of `--search random`").value_parser(number()),
+            flag("random_seed", "N", "The seed of `--search random` and of mutated inputs").value_parser(number()),
             flag("shard", "I/N", "Explore part I of N; `qsym combine` joins the reports").value_parser(value_parser!(Shard)),
             switch("induction_only").hide(true),
             switch("z3_only").hide(true),
@@ -77,7 +79,7 @@ fn parse_time(text: &str) -> Result<Duration, String> {
 macro_rules! with_fields {
     ($action:ident) => {
         $action!(
-            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_memory solver_timeout max_steps
+            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_faults max_memory solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
             no_guesses malloc_may_fail induction_only z3_only cross_check

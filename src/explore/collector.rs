@@ -9,9 +9,10 @@ use super::pool::{Finding, Pool, Stop};
 use super::worker::{Run, Worker};
 use super::{EndedPath, Explored, Interlude, Observer, Plan, Progress, Runner, Search, Watchdog, seed, shard};
 use crate::interp::Executable;
-use crate::machine::{Gap, Machine, Reason, State};
+use crate::machine::{Ending, Gap, Machine, Reason, State, Witness};
 use crate::memory::Site;
 use crate::record::{self, Cost, Recorder, Report};
+use crate::solver::Model;
 use crate::term::Terms;
 
 const TICK: Duration = Duration::from_millis(10);
@@ -53,14 +54,11 @@ pub fn explore(
     let (reader, report, started) = (runner.machine(), Report::of(image.entry()), Instant::now());
     let mut collector = Collector { run: &run, observer, runner, reader, has_dropped_paths: false, report, started };
     let (mut workers, mut stopped_at) = (1, None);
-    let mut interlude = run.plan.interlude.as_ref();
     loop {
         collector.pass_on(run.pool.collect(TICK));
         collector.watch();
-        if let Some(interlude) =
-            interlude.take_if(|own| started.elapsed() > own.after || watchdog.peak_bytes() > own.bytes)
-        {
-            collector.pause_for(interlude);
+        if let Some(interlude) = run.plan.interludes.iter().find(|own| own.is_due(watchdog.peak_bytes())) {
+            collector.pause_for(&**interlude);
         }
         if run.pool.stopped.load(Ordering::Relaxed) {
             stopped_at.get_or_insert_with(Instant::now);
@@ -74,6 +72,21 @@ pub fn explore(
             workers += 1;
         }
     }
+}
+
+/// Runs the inputs, and tells the observer of their path.
+pub fn show(runner: &Runner, inputs: &Witness, observer: &mut dyn Observer, watchdog: &Watchdog) -> Report {
+    let (mut run, needs) = (runner.run(inputs, None), observer.needs());
+    let report = run.report(watchdog);
+    if !matches!(run.ending, Ending::Excluded) {
+        let (model, recorder) = (&Model::default(), &Recorder::new(&runner.executable.image));
+        let mut path = EndedPath { machine: &mut run.machine, ending: &run.ending, model, recorder, runner };
+        if needs.kept.includes(path.ending) {
+            observer.path(&mut path);
+        }
+        needs.listing.iter().for_each(|list| observer.listed(&list(path.record())));
+    }
+    report
 }
 
 /// False if the system has no room for another thread.
@@ -127,14 +140,19 @@ impl Collector<'_> {
     }
 
     /// The workers wait for the lock at the end of their turns.
-    fn pause_for(&self, interlude: &Interlude) {
+    fn pause_for(&mut self, interlude: &dyn Interlude) {
+        let Run { pool, plan, watchdog, .. } = self.run;
         let known = Vec::from_iter(self.report.faults.iter().map(|fault| fault.inputs.clone()));
-        self.run.pool.epoch.fetch_add(1, Ordering::Relaxed);
-        let shared = self.run.pool.lock();
-        let is_enough = shared.stop.is_none() && !shared.is_over() && (interlude.run)(&known);
+        pool.epoch.fetch_add(1, Ordering::Relaxed);
+        let shared = pool.lock();
+        let Some(found) = (shared.stop.is_none() && !shared.is_over()).then(|| interlude.run(&known)) else { return };
         drop(shared);
-        if is_enough {
-            self.run.pool.stop(Stop::Done);
+        for inputs in &found.inputs {
+            let faults = show(&self.runner, inputs, self.observer, watchdog).faults;
+            self.pass_on(faults.into_iter().map(|fault| Finding::Fault(Box::new(fault))).collect());
+        }
+        if found.is_enough || plan.stops_at_fault && !self.report.faults.is_empty() {
+            pool.stop(Stop::Done);
         }
     }
 

@@ -46,6 +46,13 @@ impl<'a> Runner<'a> {
         self.run_within(self.machine().with_inputs(witness, None), max_steps)
     }
 
+    /// As [`Runner::run_for`], and keeps what the run compared.
+    pub fn run_logging(&self, witness: &'a Witness, max_steps: u64) -> ConcreteRun<'a> {
+        let mut machine = self.machine().with_inputs(witness, None);
+        machine.comparisons = Some(Vec::new());
+        self.run_within(machine, max_steps)
+    }
+
     fn run_within(&self, machine: Machine<'a>, max_steps: u64) -> ConcreteRun<'a> {
         let (started, mut interpreter) = (Instant::now(), Interpreter::new(self.executable, machine));
         let mut outcome = interpreter.machine.start();

@@ -17,10 +17,10 @@ mod timeline;
 mod watchdog;
 mod worker;
 
-pub use collector::explore;
+pub use collector::{explore, show};
 pub use concrete::{ConcreteRun, Runner};
 pub use observer::{EndedPath, Kept, Needs, Observer, Progress};
 pub use order::{Guide, Search};
-pub use plan::{Explored, Interlude, Plan, Shard};
+pub use plan::{Explored, Findings, Interlude, Plan, Shard};
 pub use room::{safe_bytes, safe_threads};
 pub use watchdog::Watchdog;

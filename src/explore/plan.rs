@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Guide, Search};
 use crate::machine::{Assumption, Footprints, Gap, Reason, Witness};
@@ -27,20 +26,23 @@ pub struct Plan {
     /// Inputs whose paths are followed before any other.
     pub seeds: Vec<Witness>,
     pub stops_at_fault: bool,
-    pub interlude: Option<Interlude>,
+    pub interludes: Vec<Arc<dyn Interlude>>,
 }
 
-/// Other work that a run pauses for once, if it takes long.
-#[derive(Clone)]
-pub struct Interlude {
-    pub after: Duration,
-    /// It comes sooner if the process grows this large.
-    pub bytes: u64,
-    pub run: Arc<Work>,
+/// Other work that a long run pauses for.
+pub trait Interlude: Send + Sync {
+    /// It is told the most memory that the process has had.
+    fn is_due(&self, bytes: u64) -> bool;
+    /// It is given the inputs of the faults so far.
+    fn run(&self, known: &[Witness]) -> Findings;
 }
 
-/// It is given the inputs of the faults so far, and says whether the run may end.
-type Work = dyn Fn(&[Witness]) -> bool + Send + Sync;
+pub struct Findings {
+    /// Each is run and shown, as it has a fault or takes a new branch.
+    pub inputs: Vec<Witness>,
+    /// Whether the run may end.
+    pub is_enough: bool,
+}
 
 #[derive(Default)]
 pub struct Explored {

@@ -19,6 +19,8 @@ pub struct Watchdog {
     deadline: Option<Instant>,
     max_memory: u64,
     interrupt: Arc<AtomicBool>,
+    /// Raised when the run has as many faults as were asked for.
+    pub has_enough: Arc<AtomicBool>,
     spent: OnceLock<(Reason, Instant)>,
     stop: Arc<AtomicBool>,
     overdue: Arc<AtomicBool>,
@@ -29,8 +31,12 @@ pub struct Watchdog {
 impl Watchdog {
     /// Watches from a thread of its own until it is dropped, since one instruction may copy megabytes.
     pub fn start(max_time: Option<Duration>, max_memory: u64, interrupt: Arc<AtomicBool>) -> Arc<Watchdog> {
-        let deadline = max_time.and_then(|time| Instant::now().checked_add(time));
-        let watchdog = Arc::new(Watchdog { deadline, max_memory, interrupt, ..Watchdog::default() });
+        Watchdog { max_memory, interrupt, ..Watchdog::default() }.watch(max_time)
+    }
+
+    fn watch(self, max_time: Option<Duration>) -> Arc<Watchdog> {
+        let watchdog =
+            Arc::new(Watchdog { deadline: max_time.and_then(|time| Instant::now().checked_add(time)), ..self });
         let watched = Arc::downgrade(&watchdog);
         let watch = move || {
             while watched.upgrade().map(|watchdog| watchdog.look()).is_some() {
@@ -45,7 +51,9 @@ impl Watchdog {
 
     /// A watchdog for one stage, which gets what `share` makes of the time that is left.
     pub fn part(&self, share: impl FnOnce(Duration) -> Duration) -> Arc<Watchdog> {
-        Watchdog::start(self.left().map(share), self.max_memory, self.interrupt.clone())
+        let (interrupt, has_enough) = (self.interrupt.clone(), self.has_enough.clone());
+        Watchdog { max_memory: self.max_memory, interrupt, has_enough, ..Watchdog::default() }
+            .watch(self.left().map(share))
     }
 
     pub fn left(&self) -> Option<Duration> {
@@ -71,6 +79,8 @@ impl Watchdog {
     pub fn spent(&self) -> Option<Reason> {
         if self.interrupt.load(Ordering::Relaxed) {
             self.raise(Reason::Interrupted);
+        } else if self.has_enough.load(Ordering::Relaxed) {
+            self.raise(Reason::Faults);
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             self.raise(Reason::Time);
         }

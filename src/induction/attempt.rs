@@ -36,6 +36,7 @@ pub struct Attempt {
 }
 
 /// That there is no fault but those that are known.
+#[derive(Clone)]
 pub struct Proof {
     pub invariants: Vec<Invariant>,
     pub assumptions: BTreeSet<Assumption>,

@@ -22,4 +22,4 @@ mod walk;
 mod witness;
 mod wording;
 
-pub use attempt::{Attempt, attempt};
+pub use attempt::{Attempt, Proof, attempt};

@@ -1,7 +1,7 @@
 //! The loop for concrete instructions, which allocates nothing. It leaves any instruction that it
 //! cannot finish untouched, for the general path.
 
-use crate::machine::{Machine, State};
+use crate::machine::{Comparison, Machine, State};
 use crate::memory::{Origin, Value};
 use crate::program::Kind;
 use crate::term::{Op, signed};
@@ -9,6 +9,11 @@ use crate::term::{Op, signed};
 /// True if it stopped at the start of a block because the count of steps reached `until`.
 #[inline]
 pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
+    if machine.comparisons.is_some() { run::<true>(machine, until) } else { run::<false>(machine, until) }
+}
+
+#[inline(always)]
+fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
     let (image, terms) = (machine.image, machine.terms);
     let State { frames, registers, memory, steps, trail, .. } = &mut *machine.state;
     let frame = frames.last_mut().expect("a running state has a frame");
@@ -53,6 +58,16 @@ pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
             (not swapped $op:expr, $width:literal) => {
                 arithmetic!($op, $width, 1, is_concrete, u64::MAX, 1, true)
             };
+        }
+        macro_rules! equality {
+            ($width:literal, $($form:tt)*) => {{
+                let pair = [first!(), slots[instruction.second as usize]];
+                let [a, b] = pair.map(|own| own.bits & crate::term::mask($width));
+                if LOGS && a != b && a | b > 1 && pair.iter().all(|own| own.is_plain()) {
+                    machine.comparisons.iter_mut().for_each(|log| log.push(Comparison::of_numbers([a, b])));
+                }
+                compare!($($form)*)
+            }};
         }
         macro_rules! extend {
             ($extend:expr) => {{
@@ -160,10 +175,10 @@ pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
             Kind::Shr64 => shift!(Op::LShr, 64),
             Kind::Sar32 => shift!(Op::AShr, 32),
             Kind::Sar64 => shift!(Op::AShr, 64),
-            Kind::Eq32 => compare!(Op::Eq, 32),
-            Kind::Eq64 => compare!(Op::Eq, 64),
-            Kind::Ne32 => compare!(not swapped Op::Eq, 32),
-            Kind::Ne64 => compare!(not swapped Op::Eq, 64),
+            Kind::Eq32 => equality!(32, Op::Eq, 32),
+            Kind::Eq64 => equality!(64, Op::Eq, 64),
+            Kind::Ne32 => equality!(32, not swapped Op::Eq, 32),
+            Kind::Ne64 => equality!(64, not swapped Op::Eq, 64),
             Kind::Lt32 => compare!(Op::SLt, 32),
             Kind::Lt64 => compare!(Op::SLt, 64),
             Kind::Le32 => compare!(not swapped Op::SLt, 32),

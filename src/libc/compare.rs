@@ -2,7 +2,7 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, OrEnd, Returned};
+use crate::machine::{Comparison, Intent, Machine, OrEnd, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -45,6 +45,7 @@ pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Ter
     else {
         return Ok(Term::word(0));
     };
+    log_difference(machine, pointers, count.and_then(Term::value).unwrap_or(u64::MAX), operands);
     let is_fixed_block = operands == Operands::Blocks && count.is_some_and(Term::is_constant);
     let texts =
         if a.is_endless() && b.is_endless() && !is_fixed_block { [a, b] } else { [a.unlimited(), b.unlimited()] };
@@ -67,4 +68,22 @@ pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Ter
     Ok(stops.iter().rfold(Term::word(0), |later, &(within, goes_on, difference)| {
         terms.ite(within, terms.ite(goes_on, later, difference), Term::word(0))
     }))
+}
+
+/// Keeps up to eight bytes of each operand, from the first in which they differ.
+fn log_difference(machine: &mut Machine, pointers: [Value; 2], count: u64, operands: Operands) -> Option<()> {
+    machine.comparisons.as_ref()?;
+    let pair = |index: u64| {
+        let [a, b] = pointers.map(|pointer| {
+            let object = machine.state.memory.get(&machine.image.globals, pointer.origin.as_object()?)?;
+            object.content.plain_byte(machine.terms, object.plain_offset(pointer.bits.wrapping_add(index), 1)? as i64)
+        });
+        a.zip(b)
+    };
+    let is_end = |&(a, b): &(u8, u8)| a == 0 && b == 0 && operands != Operands::Blocks;
+    let differing = (0..count).map_while(pair).take_while(|own| !is_end(own)).skip_while(|(a, b)| a == b);
+    let (a, b): (Vec<u8>, Vec<u8>) = differing.take(8).unzip();
+    let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    let comparison = Comparison { operands: [number(&a), number(&b)], bytes: a.len() as u8, is_of_numbers: false };
+    machine.comparisons.as_mut().filter(|_| !a.is_empty()).map(|log| log.push(comparison))
 }

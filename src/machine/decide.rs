@@ -23,11 +23,29 @@ pub struct Machine<'a> {
     pub log: Log,
     /// The path as it was before [`Machine::narrow`] first cut it. Whoever reads it takes it.
     pub wider_path: Option<PathCondition>,
+    /// If present, a concrete run adds what it finds unequal.
+    pub comparisons: Option<Vec<Comparison>>,
     /// Values for the inputs, which make the run concrete.
     pub(super) given: Option<&'a Witness>,
     pub(super) console: Option<&'a mut Console>,
     /// Whether the current instruction has changed the state, after which it must not fork.
     pub(super) mutated: bool,
+}
+
+/// Two values that a run compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Comparison {
+    pub operands: [u64; 2],
+    pub bytes: u8,
+    /// Or else of the bytes of two strings or blocks.
+    pub is_of_numbers: bool,
+}
+
+impl Comparison {
+    pub fn of_numbers(operands: [u64; 2]) -> Comparison {
+        let bytes = ((operands[0] | operands[1] | 1).ilog2() as u8 / 8 + 1).next_power_of_two();
+        Comparison { operands, bytes, is_of_numbers: true }
+    }
 }
 
 /// What a machine has met and spent, over all the states that it has run.
@@ -68,6 +86,7 @@ impl<'a> Machine<'a> {
             forks,
             log,
             wider_path: None,
+            comparisons: None,
             given: None,
             console: None,
             mutated: false,

@@ -151,6 +151,7 @@ pub struct Gap {
 pub enum Reason {
     Time,
     Paths,
+    Faults,
     Memory,
     Steps,
     Decisions,
@@ -195,6 +196,7 @@ impl Reason {
         match self {
             Reason::Time => "max-time",
             Reason::Paths => "max-paths",
+            Reason::Faults => "max-faults",
             Reason::Memory => "max-memory",
             Reason::Steps => "max-steps",
             Reason::Decisions => "max-branches",
@@ -226,6 +228,7 @@ impl fmt::Display for Reason {
         match self {
             Reason::Time => write!(out, "time ran out; raise --max-time"),
             Reason::Paths => write!(out, "the limit on paths was reached; raise --max-paths"),
+            Reason::Faults => write!(out, "the limit on faults was reached; raise --max-faults"),
             Reason::Memory => write!(out, "memory ran out; raise --max-memory"),
             Reason::Steps => write!(out, "the path is very long and may never end; raise --max-steps"),
             Reason::Decisions => {

@@ -29,7 +29,7 @@ mod undefined;
 
 pub use access::{Intent, Place};
 pub use assumption::Assumption;
-pub use decide::{Log, Machine};
+pub use decide::{Comparison, Log, Machine};
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use footprint::{Footprints, Surroundings};
 pub use frames::{CallResult, Passed, VA_CURSOR};

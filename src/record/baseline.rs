@@ -6,6 +6,10 @@ use super::Fault;
 pub struct Baseline(pub(super) Vec<Fault>);
 
 impl Baseline {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// An older report has no fingerprints, so for it the kind and the function must do.
     pub fn holds(&self, fault: &Fault) -> bool {
         self.0.iter().any(|known| match &known.fingerprint {
