@@ -13,6 +13,8 @@ use crate::solver::Limits;
 
 /// Most runs that end at all have ended by now.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// Most proofs that are found at all take less.
+const USUAL_TIME: Duration = Duration::from_secs(3);
 const MOST_TIME: Duration = Duration::from_secs(10);
 /// Z3 and the unfolding both recurse.
 const STACK_BYTES: usize = 64 << 20;
@@ -39,7 +41,7 @@ impl Induction {
         let inputs = InputRules { settles_garbage: false, ..settings.inputs.clone() };
         let unfolded = self.options.executable(program, Settings { goal: Goal::Faults, inputs, ..settings.clone() });
         let confirming = self.options.executable(program, settings);
-        let watchdog = self.watchdog.part(|left| MOST_TIME.min(left * 2 / 3));
+        let watchdog = self.watchdog.part(|left| MOST_TIME.min(USUAL_TIME + left / 20).min(left * 2 / 3));
         attempt([&unfolded, &confirming], known, self.stops_at_fault, &self.limits, &watchdog)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::corpus::{Corpus, Entry, News};
-use super::edits::{edit, satisfy};
+use super::edits::{edit, random_bytes, satisfy};
 use crate::explore::{EndedPath, Kept, Needs, Observer, Plan, Runner, Watchdog, explore};
 use crate::interp::Executable;
 use crate::machine::{Assumption, Bits, Comparison, Ending, Fault, FaultKind, InputRules, Models, Settings, Witness};
@@ -18,6 +18,8 @@ use crate::term::{Terms, mask};
 const LONGEST_RUN: u64 = 1 << 21;
 /// What starting a run costs, in steps.
 const START_STEPS: u64 = 1_000;
+const FIRST_SIZE: usize = 32;
+const MOST_NOISY: usize = 256;
 const MOST_COMPARISONS: usize = 96;
 const MOST_REPAIRS: usize = 6;
 /// The solver is asked after so many steps have brought nothing new.
@@ -81,8 +83,18 @@ impl Campaign {
             (self.executable.clone(), self.corpus.added(), self.faults.len(), self.steps + steps);
         let terms = &Terms::new(executable.image.arena.clone());
         let runner = &Runner { executable: &executable, terms, limits: watchdog.bound(limits) };
-        for seed in seeds.iter().chain([&Witness::default()]).filter(|_| added == 0) {
-            self.run(runner, seed, false, watchdog);
+        if self.steps == 0 {
+            // Among random bytes, it is plain where a compared value was read from.
+            let (mut noise, mut random) =
+                (runner.run_for(&Witness::default(), LONGEST_RUN).inputs(), self.random.fork());
+            for position in 0..noise.0.len().min(MOST_NOISY) {
+                self.change(&mut noise, position, |bytes| {
+                    *bytes = random_bytes(bytes.len().max(FIRST_SIZE), &mut random)
+                });
+            }
+            for seed in seeds.iter().chain([&noise, &Witness::default()]) {
+                self.run(runner, seed, false, watchdog);
+            }
         }
         while self.steps < end && self.faults.len() == faults && watchdog.spent().is_none() {
             let picked = self.corpus.pick(&mut self.random).map(|entry| entry.inputs.clone());
@@ -108,9 +120,10 @@ impl Campaign {
         }
         let Some(input) = inputs.0.get_mut(position) else { return };
         let mut bytes = input.value.to_bytes();
-        let size = bytes.len();
+        let old = bytes.clone();
         change(&mut bytes);
-        bytes.resize(size, 0);
+        bytes.truncate(old.len());
+        bytes.extend(&old[bytes.len()..]);
         match &mut input.value {
             Bits::Bytes(own) => *own = bytes,
             Bits::Integer(bits, width) | Bits::Float(bits, width) => {

@@ -31,6 +31,10 @@ pub fn satisfy(bytes: &mut [u8], comparison: &Comparison, random: &mut Rng) -> b
     true
 }
 
+pub fn random_bytes(count: usize, random: &mut Rng) -> Vec<u8> {
+    (0..count).map(|_| random.u8(..)).collect()
+}
+
 fn piece<'b>(bytes: &'b [u8], random: &mut Rng) -> &'b [u8] {
     let (rest, most) = (&bytes[random.usize(..bytes.len().max(1))..], LONGEST_PIECE >> random.u32(..5));
     &rest[..random.usize(1..=most).min(rest.len())]
@@ -56,7 +60,7 @@ pub fn edit(bytes: &mut Vec<u8>, other: &[u8], comparisons: &[Comparison], rando
         (10, _, Some(_)) => {
             return drop(bytes.splice(at..at, bytes[at..(at + random.usize(1..=4)).min(bytes.len())].to_vec()));
         }
-        _ => Vec::from_iter((0..1 << random.u32(..3)).map(|_| random.u8(..))),
+        _ => random_bytes(1 << random.u32(..6), random),
     };
     let end = if random.bool() { at } else { (at + new.len()).min(bytes.len()).max(at) };
     bytes.splice(at..end, new);
