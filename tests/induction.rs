@@ -44,7 +44,7 @@ const PROGRAMS: [(&str, [&str; 2], &str); 8] = [
     (
         "static unsigned add(unsigned a, unsigned b) { return b ? add(a + 1, b - 1) : a; } \
          void f(unsigned a, unsigned b) { assert(add(a, b) == a + b); }",
-        ["== a + b", "== a + b + (b == 7)"],
+        ["== a + b", "== a + b + (b == 0)"],
         "assertion",
     ),
     (

@@ -62,6 +62,14 @@ fn values_and_cells_of_each_width_are_joined() {
 }
 
 #[test]
+fn the_far_cases_of_a_long_switch_stay_apart() {
+    let case = |n: u32| format!("%is =w ceqw %a, {}\n%r =w copy {n}\njnz %is, @end, @not{n}\n@not{n}\n", 3 * n);
+    let text = format!("function w $f(w %a) {{\n@start\n{}@end\nret %r\n}}\n", String::from_iter((0..300).map(case)));
+    let run = common::qsym_on(text, &["check", "-", "f", "--stats"]);
+    assert!(run.status == Some(0) && run.stderr.contains("far-apart"), "{run:?}");
+}
+
+#[test]
 fn a_block_that_one_arm_made_and_freed_stays_freed() {
     let arm = "%q =l call $malloc(l 8); call $free(l %q)";
     assert_joined(["", arm, "", ""]);

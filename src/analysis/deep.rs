@@ -62,7 +62,7 @@ pub fn pauses(stages: &Stages) -> Option<Arc<dyn Interlude>> {
         let executable = options.executable(&program, settings.clone());
         Campaign::new(executable, options.all_models(), largest, options.random_seed.unwrap_or(0))
     };
-    let progress = Mutex::new(Progress { campaign: None, due: Instant::now() + TURN, turns: 1 });
+    let progress = Mutex::new(Progress { campaign: None, due: Instant::now() + stages.patience(), turns: 1 });
     let (limits, watchdog) = (stages.plan.solver.clone(), stages.watchdog.clone());
     Some(Arc::new(Pauses { seeds, limits, watchdog, start: Box::new(start), progress }))
 }
@@ -74,9 +74,11 @@ impl Interlude for Pauses {
 
     fn run(&self, _: &[Witness]) -> Findings {
         let mut progress = self.progress.lock().expect("it has one user");
+        // A proof may be next in line, so the first pause is short.
+        let steps = if progress.campaign.is_none() { STEPS / 4 } else { STEPS };
         let campaign = progress.campaign.get_or_insert_with(&self.start);
         let (inputs, has_news) =
-            campaign.advance(&self.seeds, STEPS, &self.limits, &self.watchdog.part(|left| left / 2));
+            campaign.advance(&self.seeds, steps, &self.limits, &self.watchdog.part(|left| left / 2));
         progress.turns = if has_news { 1 } else { MOST_IDLE_TURNS.min(2 * progress.turns) };
         progress.due = Instant::now() + TURN * progress.turns;
         Findings { inputs, is_enough: false }

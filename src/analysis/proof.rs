@@ -11,8 +11,6 @@ use crate::interp::Executable;
 use crate::machine::{Goal, InputRules, PathLimits, Reason, Recording, Settings, Witness};
 use crate::solver::Limits;
 
-/// Most runs that end at all have ended by now.
-const PATIENCE: Duration = Duration::from_secs(1);
 /// Most proofs that are found at all take less.
 const USUAL_TIME: Duration = Duration::from_secs(3);
 const MOST_TIME: Duration = Duration::from_secs(10);
@@ -80,13 +78,13 @@ pub fn explore_or_prove(stages: &mut Stages, executable: &Arc<Executable>) -> Ex
         options: options.clone(),
         stops_at_fault: plan.stops_at_fault,
         limits: plan.solver.clone(),
-        due: Instant::now() + watchdog.left().map_or(PATIENCE, |left| PATIENCE.min(left / 10)),
+        due: Instant::now() + stages.patience(),
         watchdog: watchdog.clone(),
         made: OnceLock::new(),
     });
     match options.induction_only {
         true => (plan.max_paths, plan.interludes) = (Some(0), Vec::new()),
-        false => plan.interludes.insert(0, induction.clone()),
+        false => plan.interludes.push(induction.clone()),
     }
     let mut found = explore(executable, plan, &watchdog, &mut stages.observer);
     let is_open = found.report.faults.is_empty() || !stages.plan.stops_at_fault;

@@ -22,6 +22,9 @@ const QUERY_TIME: Duration = Duration::from_secs(60);
 /// With its watchdogs, a pause takes the address space of so many workers.
 const THREADS: usize = 4;
 
+/// Most runs that end at all have ended by now.
+const PATIENCE: Duration = Duration::from_secs(1);
+
 pub struct Stages<'a> {
     /// It has the user's own settings.
     pub base: &'a Arc<Executable>,
@@ -62,6 +65,11 @@ impl<'a> Stages<'a> {
             && self.observer.needs().listing.is_none()
             && !self.needs_one_tree()
             && safe_threads() >= THREADS
+    }
+
+    /// How long exploring goes on before its first pause.
+    pub fn patience(&self) -> Duration {
+        self.watchdog.left().map_or(PATIENCE, |left| PATIENCE.min(left / 10))
     }
 
     pub fn explore_base(&mut self) -> Explored {

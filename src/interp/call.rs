@@ -20,6 +20,11 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
                 .get(id.0 as usize)
                 .is_some_and(|object| object.base == pointer.bits && object.size == Some(Term::long(0)))
     };
+    if let Some(id) = pointer.origin.as_object().filter(|id| is_direct(id) && executable.model(*id).is_none())
+        && image.function_at(id).is_some_and(|function| machine.enter_plainly(function, site))
+    {
+        return Ok(());
+    }
     let arguments: SmallVec<[Passed; 8]> =
         site.arguments.iter().map(|argument| Passed::new(machine.state.slot(argument.slot), &argument.abi)).collect();
     let target = match pointer.origin.as_object().filter(is_direct) {

@@ -1,10 +1,10 @@
-//! The loop for concrete instructions, which allocates nothing. It leaves any instruction that it
+//! The loop for concrete instructions. It leaves any instruction that it
 //! cannot finish untouched, for the general path.
 
 use crate::machine::{Comparison, Machine, State};
-use crate::memory::{Origin, Value};
+use crate::memory::{Content, Origin, Value};
 use crate::program::Kind;
-use crate::term::{Op, signed};
+use crate::term::{Op, Terms, signed};
 
 /// True if it stopped at the start of a block because the count of steps reached `until`.
 #[inline]
@@ -15,12 +15,12 @@ pub fn run_concretely(machine: &mut Machine, until: u64) -> bool {
 #[inline(always)]
 fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
     let (image, terms) = (machine.image, machine.terms);
-    let State { frames, registers, memory, steps, trail, .. } = &mut *machine.state;
+    let State { frames, registers, memory, steps, trail, world, .. } = &mut *machine.state;
     let frame = frames.last_mut().expect("a running state has a frame");
     let instructions = &image.code(frame.function).instructions[..];
     let slots = &mut registers[frame.base as usize..];
     let records_blocks = image.settings.record.blocks;
-    let mut pc = frame.pc as usize;
+    let (mut pc, mut done) = (frame.pc as usize, *steps);
     let paused = loop {
         let instruction = &instructions[pc];
         macro_rules! first {
@@ -53,10 +53,10 @@ fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
         }
         macro_rules! compare {
             ($op:expr, $width:literal) => {
-                arithmetic!($op, $width, 1, is_concrete, u64::MAX, 0, false)
+                then_branch!(arithmetic!($op, $width, 1, is_concrete, u64::MAX, 0, false))
             };
             (not swapped $op:expr, $width:literal) => {
-                arithmetic!($op, $width, 1, is_concrete, u64::MAX, 1, true)
+                then_branch!(arithmetic!($op, $width, 1, is_concrete, u64::MAX, 1, true))
             };
         }
         macro_rules! equality {
@@ -103,13 +103,16 @@ fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
                 let (value, address) = (first!(), slots[instruction.second as usize]);
                 let id = address.origin.as_object().filter(|_| address.is_concrete() && value.is_concrete());
                 let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
-                if object
-                    .and_then(|object| {
-                        object.content.store_quickly(object.plain_offset(address.bits, $bytes)?, $bytes, value)
-                    })
-                    .is_none()
-                {
+                let Some((offset, object)) =
+                    object.and_then(|own| Some((own.plain_offset(address.bits, $bytes)?, own)))
+                else {
                     break false;
+                };
+                if object.content.store_quickly(offset, $bytes, value).is_none() {
+                    if world.fence.is_some() {
+                        break false;
+                    }
+                    store_afresh(&mut object.content, terms, offset, $bytes, value);
                 }
                 pc += 1;
                 continue;
@@ -127,17 +130,37 @@ fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
             }};
         }
         macro_rules! jump {
-            ($target:expr, $mark:expr) => {{
+            ($jump:expr, $is_first:expr) => {{
+                // A branch of the processor's own, which it can predict, and not a choice of values.
+                if $is_first {
+                    arrive!($jump, $jump.result, $jump.mark)
+                }
+                arrive!($jump, $jump.second, $jump.mark + 1)
+            }};
+        }
+        macro_rules! arrive {
+            ($jump:expr, $target:expr, $mark:expr) => {{
                 pc = $target as usize;
                 image.cover($mark);
                 if records_blocks {
                     trail.push($mark, false);
                 }
-                *steps += u64::from(instruction.cost);
-                if *steps >= until {
+                done += u64::from($jump.cost);
+                if done >= until {
                     break true;
                 }
                 continue;
+            }};
+        }
+        // Most comparisons are made for the jump that follows.
+        macro_rules! then_branch {
+            ($holds:expr) => {{
+                let (holds, next) = ($holds, &instructions[pc + 1]);
+                if next.kind == Kind::Branch && next.first == instruction.result {
+                    slots[instruction.result as usize] = holds;
+                    jump!(next, holds.bits != 0)
+                }
+                holds
             }};
         }
         slots[instruction.result as usize] = match instruction.kind {
@@ -213,14 +236,19 @@ fn run<const LOGS: bool>(machine: &mut Machine, until: u64) -> bool {
             Kind::CheckBelow32 => check!(u32, |a, b| a < b),
             Kind::CheckBelow64 => check!(u64, |a, b| a < b),
             Kind::CheckNonzero => check!(u32, |a, _b| a != 0),
-            Kind::Jump => jump!(instruction.result, instruction.mark),
+            Kind::Jump => jump!(instruction, true),
             Kind::Branch if !first!().is_concrete() => break false,
-            Kind::Branch if first!().bits as u32 != 0 => jump!(instruction.result, instruction.mark),
-            Kind::Branch => jump!(instruction.second, instruction.mark + 1),
+            Kind::Branch => jump!(instruction, first!().bits as u32 != 0),
             Kind::Other => break false,
         };
         pc += 1;
     };
-    frame.pc = pc as u32;
+    (frame.pc, *steps) = (pc as u32, done);
     paused
+}
+
+/// The first store to its part of the object, or to a part that another path shares.
+#[inline(never)]
+fn store_afresh(content: &mut Content, terms: &Terms, offset: u64, bytes: u8, value: Value) {
+    content.store(terms, offset, bytes, value);
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Effect, Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
-use crate::program::{CallSite, Definition, Operation};
+use crate::program::{Argument, CallSite, Definition, Operation};
 use crate::term::Term;
 
 /// Where a `va_list` holds the address of the next argument in memory. All of them are there.
@@ -84,7 +84,7 @@ impl Machine<'_> {
     /// Pushes a frame. Integers and floats are matched in separate sequences.
     pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> OrEnd<()> {
         let (callee, code) = (self.image.program.function(function), self.image.code(function));
-        if self.state.frames.len() >= MOST_FRAMES || self.state.registers.len() >= MOST_SLOTS {
+        if self.is_stack_full() {
             return Err(self.gap(Reason::CallDepth));
         }
         let mut values = SmallVec::<[Value; 8]>::new();
@@ -120,24 +120,54 @@ impl Machine<'_> {
             let (area, size) = self.argument_area(surplus.map(|(_, argument)| argument))?;
             copies.push((slot, area, size));
         }
-        self.mutated = true;
-        let state = &mut *self.state;
-        let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
-        let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
-        state.registers.extend_from_slice(&code.frame);
-        state.frames.push(Frame { function, pc: 0, base, first_object, serial, interrupts });
+        self.push_frame(function, interrupts);
         for (&slot, value) in code.parameters.iter().zip(values).chain(code.env.as_ref().zip(env)) {
-            state.registers[(base + slot) as usize] = value;
-        }
-        self.image.cover(callee.first_mark);
-        if self.image.settings.record.blocks {
-            state.trail.push(callee.first_mark, false);
+            self.state.set_slot(slot, value);
         }
         for (slot, content, size) in copies {
             let copy = self.allocate(Storage::Stack, Term::long(size), content)?;
             self.state.set_slot(slot, copy);
         }
         Ok(())
+    }
+
+    /// As [`Machine::enter`] for the usual call, whose arguments are just the scalars that the function takes.
+    /// For any other it does nothing, and is false.
+    #[inline]
+    pub fn enter_plainly(&mut self, function: u32, call: &CallSite) -> bool {
+        let (ir, code) = (&self.image.program.function(function).ir, self.image.code(function));
+        let is_same = |(own, passed): (&(AbiType, _), &Argument)| matches!((&own.0, &passed.abi), (AbiType::Base(a), AbiType::Base(b)) if a == b);
+        let is_plain = ir.parameters.len() == call.arguments.len()
+            && ir.parameters.iter().zip(&call.arguments).all(is_same)
+            && code.surplus.or(code.env).is_none()
+            && !self.is_stack_full()
+            && !self.settings().record.steps;
+        if is_plain {
+            let caller = self.state.top().base;
+            self.push_frame(function, false);
+            for (&slot, argument) in code.parameters.iter().zip(&call.arguments) {
+                self.state.set_slot(slot, self.state.registers[(caller + argument.slot) as usize]);
+            }
+        }
+        is_plain
+    }
+
+    fn is_stack_full(&self) -> bool {
+        self.state.frames.len() >= MOST_FRAMES || self.state.registers.len() >= MOST_SLOTS
+    }
+
+    #[inline]
+    fn push_frame(&mut self, function: u32, interrupts: bool) {
+        self.mutated = true;
+        let (state, mark) = (&mut *self.state, self.image.program.function(function).first_mark);
+        let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
+        let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
+        state.registers.extend_from_slice(&self.image.code(function).frame);
+        state.frames.push(Frame { function, pc: 0, base, first_object, serial, interrupts });
+        self.image.cover(mark);
+        if self.image.settings.record.blocks {
+            state.trail.push(mark, false);
+        }
     }
 
     /// Pops the innermost frame, whose stack objects die.

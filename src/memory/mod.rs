@@ -143,7 +143,7 @@ impl Memory {
     }
 
     pub fn forget(&mut self, id: ObjectId) {
-        self.objects.set(id.0.into(), None);
+        self.objects.remove_before(id.0.into(), self.next_id.into());
     }
 
     /// Memory as it was at the start, whose new objects are distinct from this one's.

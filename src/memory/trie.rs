@@ -149,6 +149,14 @@ impl<T: Clone> Trie<T> {
         }
     }
 
+    /// Removes an entry. Where `next` is to be added beside it, their branch is kept for that.
+    pub fn remove_before(&mut self, key: u64, next: u64) {
+        match key >> BITS == next >> BITS {
+            true => *self.slot(key) = Node::Empty,
+            false => self.set(key, None),
+        }
+    }
+
     /// The entries with keys in `low..=high`, in order.
     pub fn entries(&self, low: u64, high: u64) -> Vec<(u64, &T)> {
         let mut found = Vec::new();

@@ -8,6 +8,8 @@ use crate::memory::{Content, Object, ObjectId, Value};
 use crate::term::{Term, Terms};
 
 const MOST_CHANGES: usize = 256;
+/// The parts of the condition for either path to be taken. These are enough for a search through an alphabet.
+const MOST_CONDITIONS: usize = 320;
 
 type DeadObjects = Vec<(ObjectId, Object)>;
 
@@ -42,7 +44,11 @@ pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result
     let [in_a, in_b] = [&own, &other].map(|constraints| terms.all(constraints.iter().copied()));
     let (&first, &other_first) = own.first().zip(other.first()).ok_or(Refusal::Condition)?;
     let is_a = if first == terms.not(other_first) { first } else { in_a };
-    machine.solver.assume(terms, &mut path, terms.or(in_a, in_b)).filter(|&holds| holds).ok_or(Refusal::Condition)?;
+    let either = terms.or(in_a, in_b);
+    if weighs && terms.postorder(&[either], |part| part.width() > 1).len() > MOST_CONDITIONS {
+        return Err(Refusal::FarApart);
+    }
+    machine.solver.assume(terms, &mut path, either).filter(|&holds| holds).ok_or(Refusal::Condition)?;
 
     let mut merged = Box::new(a.clone());
     (merged.path, merged.world, merged.steps) = (path, world, a.steps.max(b.steps));

@@ -21,6 +21,8 @@ pub enum Refusal {
     NullTest,
     /// No condition was found that tells them apart.
     Condition,
+    /// So many branches lie between them, as in a long `switch`, that each join would be a hard query.
+    FarApart,
     SteeringValue,
     /// A pointer would have a choice of objects.
     PointerChoice,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use fastrand::Rng;
 
@@ -9,7 +10,9 @@ use super::corpus::{Corpus, Entry, News};
 use super::edits::{edit, random_bytes, satisfy};
 use crate::explore::{EndedPath, Kept, Needs, Observer, Plan, Runner, Watchdog, explore};
 use crate::interp::Executable;
-use crate::machine::{Assumption, Bits, Comparison, Ending, Fault, FaultKind, InputRules, Models, Settings, Witness};
+use crate::machine::{
+    Assumption, Bits, Comparison, Ending, Fault, FaultKind, InputRules, Models, Reason, Settings, Witness,
+};
 use crate::memory::Site;
 use crate::saved::{fuzzer_bytes, fuzzer_witness};
 use crate::solver::Limits;
@@ -26,6 +29,8 @@ const MOST_REPAIRS: usize = 6;
 const PATIENCE: u64 = 10_000_000;
 /// In the units of [`Limits::max_work`], each of which takes as long as some twenty steps.
 const SOLVING_WORK: u64 = 100_000;
+/// A single query may be hard whatever its size.
+const SOLVING_TIME: Duration = Duration::from_millis(400);
 const MOST_SOLUTIONS: u64 = 64;
 
 pub struct Campaign {
@@ -220,7 +225,12 @@ impl Campaign {
         let executable = Executable::new(&image.program, Settings { inputs, ..image.settings.clone() }, &self.models);
         // The search prefers the branches that no run has taken.
         image.covered().for_each(|mark| executable.image.cover(mark));
-        let solver = Limits { hurried: true, max_work: Some(SOLVING_WORK), ..limits.clone() };
+        let solver = Limits {
+            query_time: limits.query_time.min(SOLVING_TIME / 8),
+            hurried: true,
+            max_work: Some(SOLVING_WORK),
+            ..limits.clone()
+        };
         let plan = Plan {
             jobs: 1,
             max_paths: Some(MOST_SOLUTIONS),
@@ -229,8 +239,9 @@ impl Campaign {
             ..Plan::default()
         };
         let mut solutions = Solutions(Vec::new());
-        let explored = explore(&executable, plan, watchdog, &mut solutions);
-        self.steps += 20 * explored.work.max(START_STEPS);
+        let explored = explore(&executable, plan, &watchdog.part(|left| left.min(SOLVING_TIME)), &mut solutions);
+        self.steps +=
+            if explored.cut_by == Some(Reason::Time) { 2 * PATIENCE } else { 20 * explored.work.max(START_STEPS) };
         (solutions.0, explored.report.faults.into_iter().map(|fault| fault.inputs).collect())
     }
 }

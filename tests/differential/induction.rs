@@ -36,7 +36,8 @@ pub fn check_misses_no_fault(case: &Case) -> bool {
     let returning = (0..case.inputs.len()).filter(|&at| matches!(case.runs()[at].ending, Ending::Return(_)));
     let planted = Rng::with_seed(case.program.seed).choose_multiple(returning, PLANTED);
     write_file(&case.file, &with_planted_faults(case, &planted));
-    let mut expected = case.faults(case.runs());
+    let mut expected =
+        case.faults((0..case.inputs.len()).filter(|at| !planted.contains(at)).map(|at| &case.runs()[at]));
     expected.extend(planted.iter().map(|at| ("abort".into(), format!("call $abort(w {at})"))));
     let run = case.qsym(&[&["check", &case.file, "planted"], &ONLY_INDUCTION[..]].concat());
     let found: BTreeSet<Fault> = run.summary()["faults"].as_array().unwrap().iter().map(reported).collect();
