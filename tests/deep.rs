@@ -37,10 +37,14 @@ fn a_fault_behind_many_checksums_is_found() {
 }
 
 #[test]
-fn mutated_bytes_are_not_taken_for_a_bad_pointer_or_an_excluded_value() {
+fn mutated_bytes_are_not_taken_for_a_bad_pointer_a_huge_size_or_an_excluded_value() {
     needs_clang!();
-    let source = "struct in { int *p; unsigned char rest[56]; };
+    let source = "#include <stdlib.h>
+        struct in { int *p; unsigned char rest[56]; };
         int f(struct in *in, int n) {
+            char *block = malloc(1 + ((unsigned long)in->rest[0] << 40));
+            *block = 0;
+            free(block);
             unsigned hash = 1;
             for (int i = 0; i < 56; i++) for (int j = 0; j < in->rest[i]; j++) hash = hash * 31 + j;
             return (*in->p ^ hash) / n;

@@ -12,7 +12,7 @@ impl Machine<'_> {
     /// Narrows the path to sizes that can be allocated; false if there are none.
     pub fn size_fits(&mut self, size: Term) -> OrEnd<bool> {
         let fits = self.terms.ule(size, Term::long(LARGEST_OBJECT));
-        fits.value().map_or_else(|| self.presume(fits, Assumption::AllocationFits), |fits| Ok(fits == 1))
+        if fits == Term::TRUE { Ok(true) } else { self.presume(fits, Assumption::AllocationFits) }
     }
 
     /// A stack object lives until the current frame returns.

@@ -23,7 +23,7 @@ pub struct Machine<'a> {
     pub log: Log,
     /// The path as it was before [`Machine::narrow`] first cut it. Whoever reads it takes it.
     pub wider_path: Option<PathCondition>,
-    /// If present, a concrete run adds what it finds unequal.
+    /// Present in a run on mutated inputs, which adds what it finds unequal.
     pub comparisons: Option<Vec<Comparison>>,
     /// Values for the inputs, which make the run concrete.
     pub(super) given: Option<&'a Witness>,
@@ -237,6 +237,10 @@ impl<'a> Machine<'a> {
     pub fn presume(&mut self, condition: Term, assumption: Assumption) -> OrEnd<bool> {
         let [_, fails] = self.split(condition);
         let holds = self.try_assume(condition)?;
+        // Mutated inputs may lie outside what exploring would have assumed.
+        if !holds && self.comparisons.is_some() {
+            return Err(Box::new(Ending::Excluded));
+        }
         if holds && !matches!(fails, Side::Infeasible) {
             self.note(assumption);
         }
