@@ -1,6 +1,9 @@
 //! When a run turns to induction, and what it takes from that.
 
+use std::panic::resume_unwind;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::options::Options;
@@ -14,6 +17,8 @@ use crate::solver::Limits;
 /// Most proofs that are found at all take less.
 const USUAL_TIME: Duration = Duration::from_secs(3);
 const MOST_TIME: Duration = Duration::from_secs(10);
+/// Z3 does not always stop when told to, so an attempt that overruns by this much is left behind.
+const GRACE: Duration = Duration::from_millis(300);
 /// Z3 and the unfolding both recurse.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -40,7 +45,19 @@ impl Induction {
         let unfolded = self.options.executable(program, Settings { goal: Goal::Faults, inputs, ..settings.clone() });
         let confirming = self.options.executable(program, settings);
         let watchdog = self.watchdog.part(|left| MOST_TIME.min(USUAL_TIME + left / 20).min(left * 2 / 3));
-        attempt([&unfolded, &confirming], known, self.stops_at_fault, &self.limits, &watchdog)
+        let (known, stops_at_fault, limits) = (known.to_vec(), self.stops_at_fault, self.limits.clone());
+        let (own, (sender, receiver)) = (watchdog.clone(), mpsc::channel());
+        let run = move || drop(sender.send(attempt([&unfolded, &confirming], &known, stops_at_fault, &limits, &own)));
+        let Ok(thread) = thread::Builder::new().stack_size(STACK_BYTES).spawn(run) else { return Attempt::default() };
+        loop {
+            let is_overdue = watchdog.spent().is_some();
+            match receiver.recv_timeout(GRACE) {
+                Ok(made) => return made,
+                Err(RecvTimeoutError::Disconnected) => resume_unwind(thread.join().expect_err("it has sent nothing")),
+                Err(RecvTimeoutError::Timeout) if is_overdue => return Attempt::default(),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+        }
     }
 }
 
@@ -50,12 +67,7 @@ impl Interlude for Induction {
     }
 
     fn run(&self, known: &[Witness]) -> Findings {
-        let found = std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || self.attempt(known));
-            thread.map(|own| own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).unwrap_or_default()
-        });
-        let Attempt { faults, proof } = self.made.get_or_init(|| found);
+        let Attempt { faults, proof } = self.made.get_or_init(|| self.attempt(known));
         let new = faults.iter().map(|fault| &fault.inputs).filter(|&inputs| !known.contains(inputs));
         Findings { inputs: new.cloned().collect(), is_enough: proof.is_some() }
     }

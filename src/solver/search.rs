@@ -51,6 +51,7 @@ pub struct Search {
     cores: TermMap<Vec<Box<[Term]>>>,
     sat: Option<Sat>,
     z3: Option<z3::Session>,
+    integers_are_stuck: bool,
 }
 
 /// A query on its way through the layers.
@@ -91,7 +92,14 @@ impl<'a> Query<'a> {
 
 impl Search {
     pub fn new(limits: Limits) -> Search {
-        Search { limits, statistics: Statistics::default(), cores: TermMap::default(), sat: None, z3: None }
+        Search {
+            limits,
+            statistics: Statistics::default(),
+            cores: TermMap::default(),
+            sat: None,
+            z3: None,
+            integers_are_stuck: false,
+        }
     }
 
     /// Whether the group's constraints and `extra` can all hold; `None` if that is unknown.
@@ -222,7 +230,9 @@ impl Search {
             Layer::Algebra => algebra::solve(tape, timer),
             _ if tape.steps.len() > z3::MOST_NODES => None,
             Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
-            Layer::Integers => z3::solve_over_integers(tape, &query.bounds, budget, timer),
+            Layer::Integers => {
+                z3::solve_over_integers(tape, &query.bounds, budget, timer, &mut self.integers_are_stuck)
+            }
             Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, timer),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));

@@ -14,7 +14,7 @@ pub struct TapeStep {
     pub operands: [u32; 3],
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Tape {
     pub steps: Vec<TapeStep>,
     /// Positions of the terms that the tape was made for.

@@ -101,6 +101,12 @@ fn no_proof_by_induction_hides_a_difference() {
     for_long_loops("induction-equiv", induction::equiv_misses_no_difference);
 }
 
+/// Z3 heeds no limit on one of this program's queries over integers.
+#[test]
+fn an_attempt_ends_and_agrees_with_brute_force_though_z3_is_stuck() {
+    induction::equiv_misses_no_difference(&Case::new(generate::with_long_loops(4531), "stuck"));
+}
+
 #[test]
 fn no_pass_of_qbe_breaks_a_generated_function() {
     if !common::has_tool("qbe") {

@@ -65,7 +65,7 @@ fn integers_refute_only_what_has_no_solution() {
     let (terms, mut decided) = (Terms::default(), [0, 0]);
     for tape in queries(&terms, 400) {
         let bounds = Vec::from_iter(tape.steps.iter().map(|step| terms.bounds(step.term)));
-        match z3::solve_over_integers(&tape, &bounds, 100_000, &far_off()) {
+        match z3::solve_over_integers(&tape, &bounds, 100_000, &far_off(), &mut false) {
             Some(Found::Model(model)) => {
                 let mut model = model.into_iter();
                 decided[0] += usize::from(tape.holds(&tape.evaluate(&terms, |_| model.next().unwrap())));

@@ -5,7 +5,8 @@
 mod integers;
 mod translate;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
+use std::thread;
 use std::time::Duration;
 
 use z3::ast::Bool;
@@ -23,6 +24,9 @@ const MOST_TRANSLATIONS: usize = 1 << 17;
 /// A query with more steps of logic on bits than this is better left to circuits.
 const MOST_OPAQUE: usize = 3;
 const MOST_INTEGERS: usize = 1500;
+const INTEGER_TIME: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_millis(200);
+const STACK_BYTES: usize = 16 << 20;
 /// Z3 overruns its time limit on terms much larger than this.
 pub const MOST_NODES: usize = 60_000;
 
@@ -44,24 +48,36 @@ pub fn solve_in_new_context(terms: &Terms, tape: &Tape, timer: &Timer) -> Option
     (tape.steps.len() <= MOST_NODES).then(|| z3::with_z3_config(&z3::Config::new(), solve))?
 }
 
-/// A new context each time keeps the answer, and the work that it takes, from depending on history.
-pub fn solve_over_integers(tape: &Tape, bounds: &[Bounds], work: u32, timer: &Timer) -> Option<Found> {
+/// On some products Z3 heeds neither of its limits. So each query has a thread that can be left behind,
+/// after which `is_stuck` turns the layer off. The thread's own context keeps history out of the answer.
+pub fn solve_over_integers(
+    tape: &Tape,
+    bounds: &[Bounds],
+    work: u32,
+    timer: &Timer,
+    is_stuck: &mut bool,
+) -> Option<Found> {
     let is_logic = |step: &&TapeStep| {
         let is_variable = |at: u32| !tape.steps[at as usize].term.is_constant();
         let joins_bits = matches!(step.op, Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr);
         matches!(step.op, Op::Lookup(_)) || joins_bits && step.width > 1 && is_variable(step.operands[1])
     };
-    if tape.steps.len() > MOST_INTEGERS || tape.steps.iter().filter(is_logic).count() > MOST_OPAQUE {
+    if *is_stuck || tape.steps.len() > MOST_INTEGERS || tape.steps.iter().filter(is_logic).count() > MOST_OPAQUE {
         return None;
     }
-    let left = timer.left()?;
-    z3::with_z3_config(&z3::Config::new(), || {
-        let (integers, solver) = (Integers::new(tape, bounds), Tactic::new("smt").solver());
+    let (left, tape, bounds) = (timer.left()?.min(INTEGER_TIME), tape.clone(), bounds.to_vec());
+    let solve = move || {
+        let (integers, solver) = (Integers::new(&tape, &bounds), Tactic::new("smt").solver());
         integers.facts.iter().for_each(|fact| solver.assert(fact));
         check(&solver, left, work, |model| {
-            tape.variables.iter().map(|&at| model.eval(&integers.bits(tape, at), true)?.as_u64()).collect()
+            tape.variables.iter().map(|&at| model.eval(&integers.bits(&tape, at), true)?.as_u64()).collect()
         })
-    })
+    };
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(sender.send(solve()))).ok()?;
+    let answer = receiver.recv_timeout(left + GRACE);
+    *is_stuck = answer.is_err();
+    answer.ok()?
 }
 
 fn check(solver: &Solver, left: Duration, work: u32, read: impl FnOnce(Model) -> Option<Vec<u64>>) -> Option<Found> {
