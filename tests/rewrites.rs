@@ -84,6 +84,15 @@ fn loops_are_related_and_one_that_may_hang_cannot_be_dropped() {
     assert_eq!(compare([&counting(2), "ret %n"], &["--max-time=3s"]), Some(3));
 }
 
+/// The first function reads one number before a short loop and one after it, and they need not be equal.
+#[test]
+fn an_input_after_a_loop_is_not_taken_for_one_before_it() {
+    let first = "%a =w call $__VERIFIER_nondet_int(); %i =w copy 2; @loop; %i =w sub %i, 1; jnz %i, @loop, @end; \
+                 @end; %b =w call $__VERIFIER_nondet_int(); %d =w sub %a, %b; ret %d";
+    assert_eq!(compare([first, "ret 0"], &[]), Some(1));
+    assert_eq!(compare([first, "ret 0"], &["--induction-only"]), Some(3));
+}
+
 #[test]
 fn the_first_pass_that_breaks_a_function_is_named() {
     let version = |title: &str, line: &str| {

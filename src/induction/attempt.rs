@@ -93,6 +93,7 @@ pub fn attempt(
         let mut unfolding = Unfolding::new(Interpreter::new(unfolded, machine), second, strategy);
         // A program that can only hang, or whose assumptions contradict each other, should not pass in silence.
         let is_whole = unfolding.unfold().is_ok()
+            && unfolding.interpreter.machine.log.gaps.is_empty()
             && (unfolding.makes_progress
                 || unfolded.image.settings.checks.has_property
                 || unfolding.system.hazards.iter().any(|own| own.fault.is_some()));

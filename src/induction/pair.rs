@@ -75,7 +75,7 @@ impl Unfolding<'_> {
                     to.memory.restore(pointee.object, machine.initial_object(input.name, pointee))
                 }
                 // Which of the other function's inputs this one is would depend on the rounds so far.
-                _ if !self.context.is_empty() => return Err(Stop::GiveUp),
+                _ if !threads[side].state.frames.is_empty() => return Err(Stop::GiveUp),
                 _ => {}
             }
         }
