@@ -27,6 +27,9 @@ use crate::record::{Report, ShardStamp};
 /// The most that is kept back for the look at other lengths.
 const LOOKING_TIME: Duration = Duration::from_secs(3);
 
+/// What a verdict on a whole function rests on, if the function reaches a variable.
+pub const INITIAL_GLOBALS: &str = "globals start with their initial values";
+
 /// Looks for faults, or for the target that the options name.
 pub fn check(
     program: &Arc<Program>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::driver::drive;
+use super::driver::{INITIAL_GLOBALS, drive};
 use super::options::{Options, UnknownCalls};
 use crate::error::Error;
 use crate::explore::Observer;
@@ -86,7 +86,7 @@ pub fn compare(
         let reason = Reason::Unmodelled("a comparison on variable arguments".into());
         report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
     }
-    report.assumptions.extend(is_assumed.then(|| "globals start with their initial values".into()));
+    report.assumptions.extend(is_assumed.then(|| INITIAL_GLOBALS.into()));
     let names =
         BTreeSet::from_iter(fixed.iter().filter(|_| !is_assumed).map(|id| &program.symbols[id.0 as usize].name));
     report

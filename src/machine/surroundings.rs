@@ -103,9 +103,9 @@ impl<'a> Machine<'a> {
         Ok(false)
     }
 
-    /// What an input object holds after so many unknown calls, if no more is written.
+    /// What an input object holds after one or more unknown calls, if no more is written.
     pub fn content_after(&self, name: NameId, calls: usize) -> Content {
-        self.input_content(if calls == 0 { name } else { self.terms.intern_name(&self.name_after(name, calls)) })
+        self.input_content(self.terms.intern_name(&self.name_after(name, calls)))
     }
 
     fn name_after(&self, name: NameId, calls: usize) -> String {

@@ -102,11 +102,11 @@ impl Campaign {
             }
         }
         while self.steps < end && self.faults.len() == faults && watchdog.spent().is_none() {
-            let picked = self.corpus.pick(&mut self.random).map(|entry| entry.inputs.clone());
-            match picked {
+            match self.corpus.pick(&mut self.random) {
                 Some(_) if self.steps < self.last_news + PATIENCE => self.try_mutant(runner, watchdog),
                 picked => {
-                    for solution in self.solve_near(picked, &runner.limits, watchdog).0 {
+                    let seed = picked.map(|entry| entry.inputs.clone());
+                    for solution in self.solve_near(seed, &runner.limits, watchdog).0 {
                         self.run(runner, &solution, false, watchdog);
                     }
                     self.last_news = self.steps;

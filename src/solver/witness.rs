@@ -10,12 +10,6 @@ use crate::term::{Term, TermMap, Terms};
 #[derive(Debug, Clone, Default)]
 pub struct Model(TermMap<u64>);
 
-impl FromIterator<(Term, u64)> for Model {
-    fn from_iter<I: IntoIterator<Item = (Term, u64)>>(values: I) -> Model {
-        Model(values.into_iter().collect())
-    }
-}
-
 impl Model {
     pub fn value(&self, variable: Term) -> u64 {
         self.0.get(&variable).copied().unwrap_or(0)
