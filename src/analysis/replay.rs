@@ -132,12 +132,12 @@ fn output(machine: &Machine) -> Vec<u8> {
 fn comparable(machine: &Machine, ending: &Ending) -> Vec<bool> {
     match (ending, &machine.image.entry().returns) {
         (Ending::Return(Some(value)), Some(AbiType::Aggregate(aggregate)))
-            if let Some(id) = value.origin.as_object() =>
+            if let Some(id) = value.origin().as_object() =>
         {
             let offsets = 0..aggregate.size.min(ALWAYS_WRITTEN) as i64;
             offsets.map(|at| machine.object(id).content.plain_byte(machine.terms, at).is_some()).collect()
         }
-        (Ending::Return(Some(value)), _) => vec![value.origin == Origin::NONE; 8],
+        (Ending::Return(Some(value)), _) => vec![value.origin() == Origin::NONE; 8],
         _ => vec![true],
     }
 }

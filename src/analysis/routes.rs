@@ -111,7 +111,7 @@ fn addresses_taken(image: &Image) -> Vec<ObjectId> {
             for instruction in ir.blocks.iter().flat_map(|block| &block.instructions) {
                 if let InstructionKind::Call(call) = &instruction.kind
                     && let Operand::Symbol(name) = &call.callee
-                    && let Some(callee) = program.address_of(ir.span.file, name).origin.as_object()
+                    && let Some(callee) = program.address_of(ir.span.file, name).origin().as_object()
                 {
                     *mentions.entry(callee).or_default() -= 1;
                 }

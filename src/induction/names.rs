@@ -32,7 +32,7 @@ fn register_name(image: &Image, state: &State, index: usize) -> Option<String> {
 
 pub fn object_name(machine: &Machine, state: &State, object: ObjectId) -> String {
     let symbol = machine.image.program.symbol(object).map(|symbol| symbol.name.to_string());
-    let holder = || state.registers.iter().position(|value| value.origin.as_object() == Some(object));
+    let holder = || state.registers.iter().position(|value| value.origin().as_object() == Some(object));
     symbol.or_else(|| register_name(machine.image, state, holder()?)).unwrap_or_else(|| format!("object{}", object.0))
 }
 

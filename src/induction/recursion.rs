@@ -21,7 +21,7 @@ fn is_recursive(image: &Image, function: u32) -> bool {
 }
 
 fn number(value: Value) -> Option<Value> {
-    (value.is_defined() && (value.origin == Origin::NONE || value.origin.is_input())).then_some(value)
+    (value.is_defined() && (value.origin() == Origin::NONE || value.origin().is_input())).then_some(value)
 }
 
 impl Unfolding<'_> {

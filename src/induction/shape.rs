@@ -59,7 +59,7 @@ fn content<'s>(machine: &'s Machine, state: &'s State, object: ObjectId) -> Opti
 /// A pointer input has the origin of its object once it has one.
 fn origin(machine: &Machine, state: &State, value: Value) -> Origin {
     let Provenance::Input(root) = value.implied_origin(machine.terms).provenance(machine.terms) else {
-        return value.origin;
+        return value.origin();
     };
     let mut pointees = state.world.inputs.iter().filter_map(|input| input.pointee());
     pointees.find(|own| own.pointer == Some(root)).map_or(Origin::NONE, |own| Origin::object(own.object))
@@ -222,7 +222,7 @@ impl Shape {
             let target = (0..targets.len() - 1).rfold(targets[targets.len() - 1], |rest, at| {
                 Value::choose(terms, scalar.width, terms.equals(choice, at as u64), targets[at], rest)
             });
-            let mut value = Value::from(terms.add(target.term(terms, scalar.width), bits)).with_origin(target.origin);
+            let mut value = Value::from(terms.add(target.term(terms, scalar.width), bits)).with_origin(target.origin());
             if scalar.may_be_undefined {
                 value = value.with_undefined(terms, variable(format!("undefined({name})"), scalar.width));
             }

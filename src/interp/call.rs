@@ -4,10 +4,41 @@ use smallvec::SmallVec;
 
 use super::{Executable, unknown};
 use crate::ir::{AbiType, Function};
-use crate::machine::{CallResult, Effect, Ending, Machine, OrEnd, Passed, Returned};
+use crate::machine::{CallResult, Effect, Ending, Frame, Machine, OrEnd, Passed, Returned};
 use crate::memory::{Background, ObjectId, Storage, Value};
-use crate::program::Instruction;
+use crate::program::{Code, Instruction, Operation};
 use crate::term::Term;
+
+/// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
+#[inline(always)]
+pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &Code, pc: usize) -> bool {
+    let instruction = &code.instructions[pc];
+    let has_value = match code.details[pc].operation {
+        Operation::Call(call) => {
+            let site = &code.calls[call as usize];
+            let callee = site.plain_callee.filter(|&(symbol, _)| executable.model(symbol).is_none());
+            return callee.is_some_and(|(_, function)| machine.enter_plainly(function, site));
+        }
+        operation => operation == Operation::Return { has_value: true },
+    };
+    let [.., caller, Frame { interrupts: false, .. }] = machine.state.frames[..] else { return false };
+    let waiting = machine.image.code(caller.function);
+    let Operation::Call(call) = waiting.details[caller.pc as usize].operation else { return false };
+    let site = &waiting.calls[call as usize];
+    if code.returns_aggregate || site.result_space.is_some() {
+        return false;
+    }
+    let value = if has_value { machine.state.slot(instruction.first) } else { Value::UNDEFINED };
+    machine.image.cover(instruction.mark);
+    machine.state.steps += u64::from(instruction.cost);
+    machine.leave();
+    if let Some(abi) = &site.result {
+        let value = if value.is_symbolic() { value.cut(machine.terms, abi.class().bits()) } else { value };
+        machine.state.set_slot(waiting.instructions[caller.pc as usize].result, value);
+    }
+    machine.state.top_mut().pc += 1;
+    true
+}
 
 pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instruction, call: u32) -> OrEnd<()> {
     let image = machine.image;
@@ -20,14 +51,9 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
                 .get(id.0 as usize)
                 .is_some_and(|object| object.base == pointer.bits && object.size == Some(Term::long(0)))
     };
-    if let Some(id) = pointer.origin.as_object().filter(|id| is_direct(id) && executable.model(*id).is_none())
-        && image.function_at(id).is_some_and(|function| machine.enter_plainly(function, site))
-    {
-        return Ok(());
-    }
     let arguments: SmallVec<[Passed; 8]> =
         site.arguments.iter().map(|argument| Passed::new(machine.state.slot(argument.slot), &argument.abi)).collect();
-    let target = match pointer.origin.as_object().filter(is_direct) {
+    let target = match pointer.origin().as_object().filter(is_direct) {
         Some(id) if image.function_at(id).is_some() || executable.model(id).is_some() => Some(id),
         _ => match machine.callback(pointer)? {
             Some((id, callback)) => return unknown::call_back(machine, id, callback, &arguments, site),
@@ -90,7 +116,7 @@ fn finish(
     let checked = match (&function.returns, &result) {
         (Some(abi), &Some(CallResult::Scalar(value))) if machine.is_in_entry() => {
             let width = if let AbiType::SubWord { bits, .. } = abi { *bits } else { abi.class().bits() };
-            Some(Value::from(machine.defined(value, width, "the result")?).with_origin(value.origin))
+            Some(Value::from(machine.defined(value, width, "the result")?).with_origin(value.origin()))
         }
         _ => None,
     };

@@ -113,7 +113,7 @@ fn undefined_bits(terms: &Terms, opcode: Opcode, class: Class, [a, b]: [Term; 2]
 /// Adding, subtracting or masking with a plain integer keeps a pointer's origin. Other arithmetic
 /// on pointers gives a wild one, so that `b + (a - b)` is not blamed on `b`.
 fn origin(terms: &Terms, opcode: Opcode, class: Class, a: Value, b: Value) -> Origin {
-    let known = |value: Value| Some(value.origin).filter(|&origin| origin != Origin::NONE && !origin.is_input());
+    let known = |value: Value| Some(value.origin()).filter(|&origin| origin != Origin::NONE && !origin.is_input());
     let is_tag_mask = |value: Value| value.is_plain() && value.term(terms, class.bits()).raw() <= LARGEST_TAG_MASK;
     let possible = |value: Value| {
         Some(value.implied_origin(terms)).filter(|_| class == Class::Long).filter(|&origin| origin != Origin::NONE)
@@ -139,38 +139,56 @@ pub fn extend(terms: &Terms, value: Value, from: u8, signed: bool, class: Class)
     value.rearranged(terms, from, |bits| if signed { terms.sext(bits, width) } else { terms.zext(bits, width) })
 }
 
-/// A unary instruction has its operand twice.
+fn divides(opcode: Opcode, class: Class) -> bool {
+    matches!(opcode, Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem) && !class.is_float()
+}
+
+/// Whether [`prepare`] would find nothing to check or assume.
 #[inline]
-pub fn compute(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<Value> {
+pub fn is_plain(opcode: Opcode, class: Class, first: Value, second: Value) -> bool {
+    match opcode {
+        Opcode::Compare(_, Class::Long) => !first.is_symbolic() && !second.is_symbolic(),
+        _ if divides(opcode, class) => second.is_concrete() && !matches!(second.bits as u32, 0 | u32::MAX),
+        _ => true,
+    }
+}
+
+/// Checks a division, and keeps pointer inputs from the addresses that they are compared with.
+pub fn prepare(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<()> {
     let terms = machine.terms;
+    if divides(opcode, class) {
+        return check_division(machine, opcode, first.term(terms, class.bits()), second);
+    }
+    let Opcode::Compare(_, Class::Long) = opcode else { return Ok(()) };
+    if first.origin() != second.origin() {
+        machine.keep_apart(first, second)?;
+    }
+    match [first.term(terms, 64), second.term(terms, 64)] {
+        [a, b] if b.is(0) => machine.keep_from_null(a),
+        [a, b] if !b.is_constant() => machine.keep_distinct([a, b]),
+        _ => Ok(()),
+    }
+}
+
+/// A unary instruction has its operand twice.
+pub fn compute(terms: &Terms, opcode: Opcode, class: Class, first: Value, second: Value) -> Value {
     if let Opcode::Extend { bits, signed } = opcode {
-        return Ok(extend(terms, first, bits, signed, class));
+        return extend(terms, first, bits, signed, class);
     }
     let width = operand_widths(opcode, class);
     let operands = [first.term(terms, width), second.term(terms, width)];
-    if matches!(opcode, Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem) && !class.is_float() {
-        check_division(machine, opcode, operands[0], second)?;
-    }
-    if matches!(opcode, Opcode::Compare(_, Class::Long)) && first.origin != second.origin {
-        machine.keep_apart(first, second)?;
-    }
-    match opcode {
-        Opcode::Compare(_, Class::Long) if operands[1].is(0) => machine.keep_from_null(operands[0])?,
-        Opcode::Compare(_, Class::Long) if !operands[1].is_constant() => machine.keep_distinct(operands)?,
-        _ => {}
-    }
     let mut result = Value::from(bits(terms, opcode, class, operands[0], operands[1]));
-    if class == Class::Long || first.origin != Origin::NONE || second.origin != Origin::NONE {
-        result.origin = origin(terms, opcode, class, first, second);
-        if result.origin.is_input() && !result.is_symbolic() {
-            result.origin = Origin::NONE;
+    if class == Class::Long || first.origin() != Origin::NONE || second.origin() != Origin::NONE {
+        let origin = origin(terms, opcode, class, first, second);
+        if !origin.is_input() || result.is_symbolic() {
+            result = result.with_origin(origin);
         }
     }
     if first.is_defined() && second.is_defined() {
-        return Ok(result);
+        return result;
     }
     let undefined = [first.undefined(terms, width), second.undefined(terms, width)];
-    Ok(result.with_undefined(terms, undefined_bits(terms, opcode, class, operands, undefined)))
+    result.with_undefined(terms, undefined_bits(terms, opcode, class, operands, undefined))
 }
 
 /// Both cases trap on amd64, for a remainder too.

@@ -155,7 +155,7 @@ impl Comparison<'_, '_> {
                 let mut floats = Vec::new();
                 float_fields(aggregate, 0, &mut floats);
                 self.compare_objects(
-                    [a, b].map(|result| result.origin.as_object().expect("a result is an object")),
+                    [a, b].map(|result| result.origin().as_object().expect("a result is an object")),
                     "the result",
                     &floats,
                 )?;
@@ -310,11 +310,11 @@ impl Comparison<'_, '_> {
             return Ok(bits_differ);
         }
         let cases = values.map(|value| {
-            let code = value.origin.to_term(terms);
-            let origins = if let Provenance::Choice(_) = value.origin.provenance(terms) {
-                value.origin.candidates(terms)
+            let code = value.origin().to_term(terms);
+            let origins = if let Provenance::Choice(_) = value.origin().provenance(terms) {
+                value.origin().candidates(terms)
             } else {
-                vec![value.origin]
+                vec![value.origin()]
             };
             origins
                 .into_iter()
@@ -397,7 +397,7 @@ impl Comparison<'_, '_> {
         let fits =
             |bytes: u8| offset.is_multiple_of(bytes.into()) && (end == u64::MAX || offset + u64::from(bytes) <= end);
         let is_pointer =
-            |content: &&Content| content.load(terms, offset, 8).is_ok_and(|value| value.origin != Origin::NONE);
+            |content: &&Content| content.load(terms, offset, 8).is_ok_and(|value| value.origin() != Origin::NONE);
         // Memory has no types, so outside a result only arithmetic tells a float.
         let holds_float = |&bytes: &u8| {
             let mut loaded = contents.iter().filter_map(|content| content.load_quickly(terms, offset, bytes));

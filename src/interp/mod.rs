@@ -3,6 +3,7 @@
 mod branch;
 mod call;
 mod compute;
+mod detour;
 mod difference;
 mod executable;
 mod fast;

@@ -50,7 +50,7 @@ impl<'a> Interpreter<'a> {
             self.machine.start()?;
         }
         let mut until = self.machine.state.steps.saturating_add(fuel);
-        while settings.record.steps || !fast::run_concretely(&mut self.machine, until) {
+        while settings.record.steps || !fast::run(&mut self.machine, self.executable, until) {
             until = until.saturating_sub(SLOW_STEP_FUEL);
             // A call of a model counts as one instruction, however much it does.
             if self.step()?
@@ -79,7 +79,9 @@ impl<'a> Interpreter<'a> {
         let result = match operation {
             Operation::Move => Some(operand(instruction.first)),
             Operation::Compute(opcode, class) => {
-                Some(compute::compute(machine, opcode, class, operand(instruction.first), operand(instruction.second))?)
+                let [first, second] = [instruction.first, instruction.second].map(operand);
+                compute::prepare(machine, opcode, class, first, second)?;
+                Some(compute::compute(terms, opcode, class, first, second))
             }
             Operation::Load { bytes, signed, class } => {
                 let loaded = machine.load(operand(instruction.first), bytes)?;

@@ -37,7 +37,7 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
         machine.call_outside(name, arguments.collect())?;
         let storage = |id| machine.state.memory.get(&machine.image.globals, id).map(|own| own.storage);
         reached = Vec::from_iter(
-            reached.into_iter().filter(|own| own.0.origin.as_object().and_then(storage) != Some(Storage::Input)),
+            reached.into_iter().filter(|own| own.0.origin().as_object().and_then(storage) != Some(Storage::Input)),
         );
     } else {
         machine.note(Assumption::Havoc(name));

@@ -75,7 +75,7 @@ fn log_difference(machine: &mut Machine, pointers: [Value; 2], count: u64, opera
     machine.comparisons.as_ref()?;
     let pair = |index: u64| {
         let [a, b] = pointers.map(|pointer| {
-            let object = machine.state.memory.get(&machine.image.globals, pointer.origin.as_object()?)?;
+            let object = machine.state.memory.get(&machine.image.globals, pointer.origin().as_object()?)?;
             object.content.plain_byte(machine.terms, object.plain_offset(pointer.bits.wrapping_add(index), 1)? as i64)
         });
         a.zip(b)

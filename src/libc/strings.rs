@@ -33,7 +33,7 @@ pub fn least(machine: &Machine, a: Term, b: Term) -> Term {
 
 /// How long an input has to be to overflow the target; zero if that is unknown or out of reach.
 pub fn overflowing_length(machine: &Machine, target: Value) -> u64 {
-    let object = target.origin.as_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
+    let object = target.origin().as_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
     object.and_then(|object| object.size?.value()).filter(|&size| size <= LARGEST_OVERFLOWED).unwrap_or(0)
 }
 

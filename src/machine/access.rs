@@ -139,7 +139,7 @@ impl Machine<'_> {
         let terms = self.terms;
         let usable =
             |id| self.death(id, Term::long(0)).is_none() && (intent == Intent::Read || !self.object(id).read_only);
-        let guard = match address.origin.as_object() {
+        let guard = match address.origin().as_object() {
             Some(id) if guard != Term::FALSE && usable(id) => guard,
             _ if self.decide(guard)? => Term::TRUE,
             _ => return Ok(None),
@@ -307,7 +307,7 @@ impl Machine<'_> {
     /// The first bytes of an object that was just allocated with room for them.
     pub fn start_of(&self, pointer: Value, most: u64) -> Place {
         Place {
-            object: pointer.origin.as_object().expect("a new object has an origin"),
+            object: pointer.origin().as_object().expect("a new object has an origin"),
             offsets: Offsets::exactly(0),
             most,
         }

@@ -71,7 +71,7 @@ impl Machine<'_> {
         match () {
             _ if self.image.program.signature(self.image.entry()).is_some()
                 && fault.object.is_some()
-                && fault.object == surplus.and_then(|area| area.origin.as_object()) =>
+                && fault.object == surplus.and_then(|area| area.origin().as_object()) =>
             {
                 Some("a call with nothing for its `...`".into())
             }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Effect, Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
-use crate::program::{Argument, CallSite, Definition, Operation};
+use crate::program::{CallSite, Code, Definition, Operation};
 use crate::term::Term;
 
 /// Where a `va_list` holds the address of the next argument in memory. All of them are there.
@@ -40,7 +40,7 @@ impl Machine<'_> {
     /// A copy of an aggregate's bytes. cproc rounds the types of packed structs up, so the copy
     /// may stop up to seven bytes short, at the end of its object.
     pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> OrEnd<Content> {
-        let object = address.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
+        let object = address.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
         let left = object
             .filter(|_| address.is_concrete())
             .and_then(|object| object.size?.value()?.checked_sub(address.bits.wrapping_sub(object.base)));
@@ -120,7 +120,7 @@ impl Machine<'_> {
             let (area, size) = self.argument_area(surplus.map(|(_, argument)| argument))?;
             copies.push((slot, area, size));
         }
-        self.push_frame(function, interrupts);
+        self.push_frame(function, code, interrupts);
         for (&slot, value) in code.parameters.iter().zip(values).chain(code.env.as_ref().zip(env)) {
             self.state.set_slot(slot, value);
         }
@@ -131,38 +131,32 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// As [`Machine::enter`] for the usual call, whose arguments are just the scalars that the function takes.
-    /// For any other it does nothing, and is false.
-    #[inline]
+    /// As [`Machine::enter`] for a call's [`CallSite::plain_callee`]. False, with nothing done, if the stack is full.
+    #[inline(always)]
     pub fn enter_plainly(&mut self, function: u32, call: &CallSite) -> bool {
-        let (ir, code) = (&self.image.program.function(function).ir, self.image.code(function));
-        let is_same = |(own, passed): (&(AbiType, _), &Argument)| matches!((&own.0, &passed.abi), (AbiType::Base(a), AbiType::Base(b)) if a == b);
-        let is_plain = ir.parameters.len() == call.arguments.len()
-            && ir.parameters.iter().zip(&call.arguments).all(is_same)
-            && code.surplus.or(code.env).is_none()
-            && !self.is_stack_full()
-            && !self.settings().record.steps;
-        if is_plain {
-            let caller = self.state.top().base;
-            self.push_frame(function, false);
-            for (&slot, argument) in code.parameters.iter().zip(&call.arguments) {
-                self.state.set_slot(slot, self.state.registers[(caller + argument.slot) as usize]);
-            }
+        if self.is_stack_full() {
+            return false;
         }
-        is_plain
+        let (caller, base, code) = (self.state.top().base, self.state.registers.len(), self.image.code(function));
+        self.push_frame(function, code, false);
+        let (below, frame) = self.state.registers.split_at_mut(base);
+        for (&slot, argument) in code.parameters.iter().zip(&call.arguments) {
+            frame[slot as usize] = below[(caller + argument.slot) as usize];
+        }
+        true
     }
 
     fn is_stack_full(&self) -> bool {
         self.state.frames.len() >= MOST_FRAMES || self.state.registers.len() >= MOST_SLOTS
     }
 
-    #[inline]
-    fn push_frame(&mut self, function: u32, interrupts: bool) {
+    #[inline(always)]
+    fn push_frame(&mut self, function: u32, code: &Code, interrupts: bool) {
         self.mutated = true;
         let (state, mark) = (&mut *self.state, self.image.program.function(function).first_mark);
         let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
         let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
-        state.registers.extend_from_slice(&self.image.code(function).frame);
+        state.registers.extend_from_slice(&code.frame);
         state.frames.push(Frame { function, pc: 0, base, first_object, serial, interrupts });
         self.image.cover(mark);
         if self.image.settings.record.blocks {
@@ -171,6 +165,7 @@ impl Machine<'_> {
     }
 
     /// Pops the innermost frame, whose stack objects die.
+    #[inline(always)]
     pub fn leave(&mut self) -> Frame {
         self.mutated = true;
         let frame = *self.state.top();
@@ -217,7 +212,7 @@ impl Machine<'_> {
     /// Each call site has one space for its result, which a loop reuses.
     fn keep_result(&mut self, site: &CallSite, size: u64, content: Content) -> OrEnd<Value> {
         let slot = site.result_space.expect("lowered with the call");
-        if let Some(id) = self.state.slot(slot).origin.as_object() {
+        if let Some(id) = self.state.slot(slot).origin().as_object() {
             *self.content_mut(id) = content;
         } else {
             let space = self.allocate(Storage::Stack, Term::long(size), content)?;
@@ -238,11 +233,11 @@ impl Machine<'_> {
     pub fn callee(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let bits = self.defined(pointer, 64, "the target of a call")?;
-        if pointer.origin.as_object().is_none() && self.is_free_input(bits)? {
+        if pointer.origin().as_object().is_none() && self.is_free_input(bits)? {
             return Ok(None);
         }
         let found = self.resolve(
-            pointer.with_origin(if pointer.origin.is_input() { Origin::NONE } else { pointer.origin }),
+            pointer.with_origin(if pointer.origin().is_input() { Origin::NONE } else { pointer.origin() }),
             bits,
         )?;
         let symbol = found.and_then(|id| self.image.program.symbol(id));

@@ -34,7 +34,7 @@ impl Machine<'_> {
     /// Puts a new input in at most `most` bytes from a concrete pointer to the end of its object.
     /// Pointers there stay. False if nothing was changed. No decision may follow.
     pub(super) fn overwrite(&mut self, pointer: Value, most: u64, name: &str) -> OrEnd<bool> {
-        let (terms, Some(id)) = (self.terms, pointer.origin.as_object()) else { return Ok(false) };
+        let (terms, Some(id)) = (self.terms, pointer.origin().as_object()) else { return Ok(false) };
         let object =
             self.state.memory.get(&self.image.globals, id).filter(|own| !own.read_only && own.released.is_none());
         let (Some(object), input) = (object.cloned(), InputId::Unique(name.into())) else { return Ok(false) };
@@ -73,14 +73,14 @@ impl Machine<'_> {
     pub fn havoc(&mut self, mut pending: Vec<(Value, bool, String)>) -> OrEnd<()> {
         let mut seen = BTreeSet::new();
         while let Some((pointer, is_copied, name)) = pending.pop() {
-            for id in pointer.origin.candidates(self.terms).into_iter().filter_map(|origin| origin.as_object()) {
+            for id in pointer.origin().candidates(self.terms).into_iter().filter_map(|origin| origin.as_object()) {
                 let Some(object) = self.state.memory.get(&self.image.globals, id) else { continue };
                 let address = if pointer.is_concrete() { pointer.bits } else { object.base };
                 // The C library's own objects, such as streams, stay as they are.
                 let is_library = self.image.program.symbol(id).is_some_and(|symbol| symbol.built_in);
                 if !is_library && seen.insert((id, address)) {
                     let name =
-                        if pointer.origin.as_object().is_some() { name.clone() } else { format!("{name}|{}", id.0) };
+                        if pointer.origin().as_object().is_some() { name.clone() } else { format!("{name}|{}", id.0) };
                     let inner = self.held_pointers(&object.content);
                     pending.extend(inner.into_iter().map(|(offset, held)| (held, false, format!("{name}.{offset}"))));
                     self.overwrite(Value::pointer(address, id), if is_copied { 0 } else { u64::MAX }, &name)?;

@@ -51,7 +51,7 @@ impl Machine<'_> {
             reached.insert(id, Term::boolean(object.storage != Storage::Heap));
         }
         let from_roots =
-            roots.iter().flat_map(|root| self.targets(root.origin, || root.term(terms, 64).value(), &objects));
+            roots.iter().flat_map(|root| self.targets(root.origin(), || root.term(terms, 64).value(), &objects));
         let mut pending: Vec<(ObjectId, Term)> = from_roots.collect();
         pending.extend(reached.iter().filter(|&(_, &is)| is == Term::TRUE).flat_map(|(id, _)| edges[id].clone()));
         // Each round follows one more pointer, and no shortest route is longer than this.

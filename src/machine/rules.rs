@@ -19,7 +19,7 @@ impl Machine<'_> {
             .as_ref()
             .is_some_and(|own| own.is_after_0_24);
         let object = source
-            .origin
+            .origin()
             .as_object()
             .filter(|_| is_late && source.is_concrete())
             .and_then(|id| self.state.memory.get(&self.image.globals, id));
@@ -38,7 +38,7 @@ impl Machine<'_> {
     pub fn set_scope(&mut self, slot: Value, is_alive: bool) -> OrEnd<()> {
         let site = self.site();
         if let Some(id) =
-            slot.origin.as_object().filter(|id| self.state.stack_objects.iter().rev().any(|own| own == id))
+            slot.origin().as_object().filter(|id| self.state.stack_objects.iter().rev().any(|own| own == id))
         {
             self.mutated = true;
             let content = self.unwritten().into();
@@ -80,7 +80,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let [to, from] = [target, source].map(|pointer| pointer.term(terms, 64));
-        let [own, other] = [target, source].map(|pointer| pointer.origin.as_object());
+        let [own, other] = [target, source].map(|pointer| pointer.origin().as_object());
         if own.zip(other).is_some_and(|(own, other)| own != other)
             || self.unused_input(target) != self.unused_input(source)
         {

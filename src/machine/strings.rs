@@ -100,7 +100,7 @@ impl Machine<'_> {
     /// A byte that is plainly in bounds and defined.
     #[inline]
     fn plain_byte(&self, text: Text, index: u64) -> Option<Term> {
-        let id = text.start.origin.as_object().filter(|_| text.start.is_concrete())?;
+        let id = text.start.origin().as_object().filter(|_| text.start.is_concrete())?;
         let object = self.state.memory.get(&self.image.globals, id)?;
         let offset = object.plain_offset(text.start.bits.wrapping_add(index), 1)?;
         let byte = object.content.load_quickly(self.terms, offset, 1)?;

@@ -131,7 +131,7 @@ impl<'a> Machine<'a> {
         let earlier = self.state.world.calls.oldest_first().into_iter().flat_map(|call| &call.arguments);
         let calls = self.state.world.calls.len() + 1;
         let is_local = |value: &Value| {
-            let object = value.origin.as_object().and_then(|id| memory.get(&self.image.globals, id));
+            let object = value.origin().as_object().and_then(|id| memory.get(&self.image.globals, id));
             object.is_some_and(|object| object.storage != Storage::Input)
         };
         let kept =

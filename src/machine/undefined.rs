@@ -15,7 +15,7 @@ impl Machine<'_> {
         let (terms, width) = (self.terms, bytes * 8);
         let (bits, undefined) = (value.term(terms, width), value.undefined(terms, width));
         if !self.decide(terms.nonzero(undefined))? {
-            return Ok(Value::from(bits).with_origin(value.origin));
+            return Ok(Value::from(bits).with_origin(value.origin()));
         }
         let garbage = terms.and(self.fresh("unwritten", width, false), undefined);
         let settled = terms.or(terms.and(bits, terms.not(undefined)), garbage).into();

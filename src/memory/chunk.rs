@@ -15,21 +15,17 @@ struct Cell {
     shadow: Shadow,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Chunk {
-    /// For a cell with a term, which byte of it. The slack lets any offset be read as a long.
-    bytes: [u8; SIZE + 7],
+    /// For a cell with a term, which byte of it.
+    bytes: [u8; SIZE],
     /// A bit for each byte that was written; the others come from the object's background.
     present: u32,
     /// A bit for each byte that has a cell.
     special: u32,
+    /// A bit for the first byte of each concrete pointer that is known to be whole, so that one cell tells of all.
+    pointers: u32,
     cells: Option<Box<[Cell; SIZE]>>,
-}
-
-impl Default for Chunk {
-    fn default() -> Self {
-        Chunk { bytes: [0; SIZE + 7], present: 0, special: 0, cells: None }
-    }
 }
 
 /// The bytes `at..at + count`, which must lie in one chunk.
@@ -38,10 +34,18 @@ fn span(at: usize, count: u8) -> u32 {
     (mask(count) << at) as u32
 }
 
+/// Where a pointer could start that has one of those bytes.
+#[inline(always)]
+fn overlapping(at: usize, count: u8) -> u32 {
+    (mask(count + 7) << at >> 7) as u32
+}
+
 impl Chunk {
     #[inline(always)]
-    fn long(&self, at: usize) -> u64 {
-        u64::from_le_bytes(self.bytes[at..at + 8].try_into().expect("eight bytes"))
+    fn bits(&self, at: usize, count: u8) -> u64 {
+        let mut bytes = [0; 8];
+        bytes[..count.into()].copy_from_slice(&self.bytes[at..][..count.into()]);
+        u64::from_le_bytes(bytes)
     }
 
     pub fn present(&self) -> u32 {
@@ -56,14 +60,18 @@ impl Chunk {
     /// The value, if its bytes are all here and were stored together or are alike.
     #[inline(always)]
     pub fn load(&self, terms: &Terms, at: usize, count: u8) -> Option<Value> {
-        let span = span(at, count);
-        let bits = self.long(at) & mask(count * 8);
-        if self.present & span != span {
-            return None;
-        }
-        if self.special & span == 0 {
+        let (span, bits) = (span(at, count), self.bits(at, count));
+        if (self.special | !self.present) & span == 0 {
             return Some(Value::number(bits));
         }
+        if count == 8 && self.pointers >> at & 1 == 1 {
+            return Some(Value::concrete(bits, self.cells.as_ref()?[at].origin));
+        }
+        (self.present & span == span).then(|| self.load_cells(terms, at, count, bits))?
+    }
+
+    fn load_cells(&self, terms: &Terms, at: usize, count: u8, bits: u64) -> Option<Value> {
+        let span = span(at, count);
         let cells = &self.cells.as_ref()?[at..at + usize::from(count)];
         let first = cells[0];
         if self.special & span != span
@@ -88,16 +96,17 @@ impl Chunk {
     /// Stores a value that is one byte long, wholly defined or wholly undefined.
     #[inline(always)]
     pub fn store(&mut self, at: usize, count: u8, value: Value) {
-        let (span, kept) = (span(at, count), !mask(count * 8));
+        let span = span(at, count);
         let bits = if value.is_symbolic() { 0x0706_0504_0302_0100 } else { value.bits };
-        let merged = self.long(at) & kept | bits & !kept;
-        self.bytes[at..at + 8].copy_from_slice(&merged.to_le_bytes());
+        self.bytes[at..][..count.into()].copy_from_slice(&u64::to_le_bytes(bits)[..count.into()]);
         self.present |= span;
         self.special &= !span;
+        self.pointers &= !overlapping(at, count);
         if !value.is_plain() {
             let term = if value.is_symbolic() { Term::from_handle(value.bits).index() + 1 } else { 0 };
-            let cell = Cell { term, origin: value.origin, shadow: value.shadow() };
+            let cell = Cell { term, origin: value.origin(), shadow: value.shadow() };
             self.special |= span;
+            self.pointers |= u32::from(count == 8 && value.is_concrete()) << at;
             self.cells.get_or_insert_default()[at..at + usize::from(count)].fill(cell);
         }
     }
@@ -111,6 +120,7 @@ impl Chunk {
         self.bytes[at..at + length].copy_from_slice(&source.bytes[from..from + length]);
         self.present |= span(at, count);
         self.special = self.special & !span(at, count) | (source.special & wanted) >> from << at;
+        self.pointers &= !overlapping(at, count);
         if let Some(cells) = source.cells.as_ref().filter(|_| source.special & wanted != 0) {
             self.cells.get_or_insert_default()[at..at + length].copy_from_slice(&cells[from..from + length]);
         }

@@ -100,7 +100,9 @@ impl Content {
     /// A byte that any native run has too: one that is defined, and no part of an address.
     pub fn plain_byte(&self, terms: &Terms, offset: i64) -> Option<u8> {
         let byte = self.load(terms, offset as u64, 1).ok()?;
-        (byte.is_defined() && byte.origin == Origin::NONE).then(|| byte.term(terms, 8).value())?.map(|bits| bits as u8)
+        (byte.is_defined() && byte.origin() == Origin::NONE)
+            .then(|| byte.term(terms, 8).value())?
+            .map(|bits| bits as u8)
     }
 
     pub fn load(&self, terms: &Terms, offset: u64, bytes: u8) -> Result<Value, TooComplex> {

@@ -54,10 +54,10 @@ pub struct Object {
 impl Object {
     /// The offset of a concrete access that is plainly allowed.
     #[inline(always)]
-    pub fn plain_offset(&self, address: u64, bytes: u8) -> Option<u64> {
+    pub fn plain_offset(&self, address: u64, bytes: u64) -> Option<u64> {
         let offset = address.wrapping_sub(self.base);
         let size = self.size?.value()?;
-        (offset < size && u64::from(bytes) <= size - offset && self.released.is_none()).then_some(offset)
+        (offset < size && bytes <= size - offset && self.released.is_none()).then_some(offset)
     }
 }
 

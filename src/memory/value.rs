@@ -94,14 +94,14 @@ impl Origin {
 pub struct Value {
     /// The number, or a term's handle.
     pub bits: u64,
-    pub origin: Origin,
-    /// [`SYMBOLIC`], and a [`Shadow`].
-    tag: u32,
+    /// The [`Origin`], then a [`Shadow`], then [`SYMBOLIC`]. As one word, it travels in one register.
+    tag: u64,
 }
 
 const _: () = assert!(size_of::<Value>() == 16);
 
-const SYMBOLIC: u32 = 1 << 31;
+const SYMBOLIC: u64 = 1 << 63;
+const ORIGIN: u64 = mask(32);
 
 /// Which bits are undefined: none, all, or those of a packed term.
 pub(super) type Shadow = u32;
@@ -110,7 +110,7 @@ const FIRST_PACKED: Shadow = 2;
 
 impl Value {
     pub const ZERO: Value = Value::number(0);
-    pub const UNDEFINED: Value = Value { bits: 0, origin: Origin::NONE, tag: ALL_UNDEFINED };
+    pub const UNDEFINED: Value = Value { bits: 0, tag: (ALL_UNDEFINED as u64) << 32 };
 
     #[inline(always)]
     pub const fn number(bits: u64) -> Value {
@@ -119,7 +119,12 @@ impl Value {
 
     #[inline(always)]
     pub const fn concrete(bits: u64, origin: Origin) -> Value {
-        Value { bits, origin, tag: 0 }
+        Value { bits, tag: origin.0 as u64 }
+    }
+
+    #[inline(always)]
+    pub fn origin(self) -> Origin {
+        Origin(self.tag as u32)
     }
 
     pub fn pointer(address: u64, object: ObjectId) -> Value {
@@ -129,13 +134,19 @@ impl Value {
     /// Whether the bits are a number, and all defined.
     #[inline(always)]
     pub fn is_concrete(self) -> bool {
-        self.tag == 0
+        self.tag <= ORIGIN
+    }
+
+    /// The object of a concrete pointer.
+    #[inline(always)]
+    pub fn concrete_object(self) -> Option<ObjectId> {
+        (self.tag >> KIND_SHIFT == 1).then_some(ObjectId(self.tag as u32 & !(1 << KIND_SHIFT)))
     }
 
     /// Whether it is concrete and no pointer.
     #[inline(always)]
     pub fn is_plain(self) -> bool {
-        self.tag | self.origin.0 == 0
+        self.tag == 0
     }
 
     #[inline(always)]
@@ -150,17 +161,17 @@ impl Value {
 
     #[inline(always)]
     pub(super) fn shadow(self) -> Shadow {
-        self.tag & !SYMBOLIC
+        ((self.tag & !SYMBOLIC) >> 32) as Shadow
     }
 
     #[inline(always)]
     pub(super) fn with_shadow(self, shadow: Shadow) -> Value {
-        Value { tag: self.tag & SYMBOLIC | shadow, ..self }
+        Value { tag: self.tag & (SYMBOLIC | ORIGIN) | u64::from(shadow) << 32, ..self }
     }
 
     #[inline(always)]
     pub fn with_origin(self, origin: Origin) -> Value {
-        Value { origin, ..self }
+        Value { tag: self.tag & !ORIGIN | u64::from(origin.0), ..self }
     }
 
     #[inline]
@@ -194,7 +205,7 @@ impl Value {
     /// Applies an operation that only moves bits about, such as a cut or an extension.
     #[inline]
     pub fn rearranged(self, terms: &Terms, width: u8, arrange: impl Fn(Term) -> Term) -> Value {
-        let moved = Value::from(arrange(self.term(terms, width))).with_origin(self.origin);
+        let moved = Value::from(arrange(self.term(terms, width))).with_origin(self.origin());
         match self.is_defined() {
             true => moved,
             false => moved.with_undefined(terms, arrange(self.undefined(terms, width))),
@@ -215,8 +226,8 @@ impl Value {
     /// The origin, counting a long that is an input, or a choice of them, as a possible pointer.
     pub fn implied_origin(self, terms: &Terms) -> Origin {
         let term = Term::from_handle(self.bits);
-        if self.origin != Origin::NONE || !self.is_symbolic() || term.width() != 64 {
-            return self.origin;
+        if self.origin() != Origin::NONE || !self.is_symbolic() || term.width() != 64 {
+            return self.origin();
         }
         match terms.node(term).op {
             Op::Variable(_) | Op::Concat | Op::Ite => Origin::input(term),
@@ -228,11 +239,12 @@ impl Value {
     pub fn pick(terms: &Terms, width: u8, values: &[Value], choose: impl Fn(&[Term]) -> Term) -> Value {
         let each =
             |part: &dyn Fn(&Value) -> Term| choose(&values.iter().map(part).collect::<smallvec::SmallVec<[Term; 2]>>());
-        let mut picked = Value::from(each(&|value| value.term(terms, width)));
-        picked.origin = match values.iter().all(|value| value.origin == values[0].origin) {
-            true => values[0].origin,
-            false => Origin::from_term(each(&|value| value.origin.to_term(terms))),
-        };
+        let picked = Value::from(each(&|value| value.term(terms, width))).with_origin(
+            match values.iter().all(|value| value.origin() == values[0].origin()) {
+                true => values[0].origin(),
+                false => Origin::from_term(each(&|value| value.origin().to_term(terms))),
+            },
+        );
         match values.iter().all(|value| value.is_defined()) {
             true => picked,
             false => picked.with_undefined(terms, each(&|value| value.undefined(terms, width))),
@@ -254,7 +266,7 @@ impl Value {
             let parts = bytes.iter().map(part);
             parts.reduce(|low, high| terms.concat(high, low)).expect("at least one byte")
         };
-        let origins = bytes.iter().map(|byte| byte.origin).filter(|&origin| origin != Origin::NONE);
+        let origins = bytes.iter().map(|byte| byte.origin()).filter(|&origin| origin != Origin::NONE);
         let origin = origins.reduce(|a, b| if a == b { a } else { Origin::WILD });
         let value = Value::from(join(&|byte| byte.term(terms, 8))).with_origin(origin.unwrap_or_default());
         match bytes.iter().all(|byte| byte.is_defined()) {
@@ -272,6 +284,6 @@ impl Value {
 impl From<Term> for Value {
     #[inline(always)]
     fn from(term: Term) -> Value {
-        Value { bits: term.raw(), origin: Origin::NONE, tag: if term.is_constant() { 0 } else { SYMBOLIC } }
+        Value { bits: term.raw(), tag: if term.is_constant() { 0 } else { SYMBOLIC } }
     }
 }

@@ -121,7 +121,7 @@ pub fn changed_cells(
             let offset = chunk.start() + done;
             let is_unit = |&bytes: &u8| {
                 let quick = contents.map(|content| content.load_quickly(terms, offset, bytes));
-                let is_whole = |value: &Value| value.is_symbolic() || value.origin.as_object().is_some();
+                let is_whole = |value: &Value| value.is_symbolic() || value.origin().as_object().is_some();
                 offset % u64::from(bytes) == 0
                     && (quick.iter().flatten().any(is_whole) || bytes <= 4 && quick.iter().all(Option::is_some))
             };

@@ -104,7 +104,7 @@ pub fn weigh_memory(machine: &Machine, state: &State, changes: &[Change]) -> Res
     changes.iter().try_for_each(|&Change { object, offset, bytes, values: values @ [x, y] }| {
         let is_chosen =
             |other: &&Change| other.object == object && other.values.iter().any(|value| value.is_symbolic());
-        if x.origin != y.origin && values.iter().any(|value| value.origin.as_object().is_some()) {
+        if x.origin() != y.origin() && values.iter().any(|value| value.origin().as_object().is_some()) {
             Err(Refusal::PointerChoice)
         } else if x.is_symbolic() && changes.iter().any(|other| other.values[1] == x) {
             Err(Refusal::Reordering)

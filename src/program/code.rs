@@ -31,6 +31,7 @@ pub struct Code {
     pub blocks: Vec<Block>,
     /// Slots from here on hold nothing from one block to the next.
     pub first_scratch: Slot,
+    pub returns_aggregate: bool,
     /// Whether it calls `setjmp`, so that control can come back to it from any call.
     pub(super) sets_jumps: bool,
     pub(super) usage: OnceLock<Usage>,
@@ -124,8 +125,13 @@ pub enum Kind {
     CheckBelow32,
     CheckBelow64,
     CheckNonzero,
+    /// Any other operation that only computes.
+    Compute,
+    Blit,
     Jump,
     Branch,
+    Call,
+    Return,
     Other,
 }
 
@@ -179,6 +185,8 @@ pub struct CallSite {
     pub result: Option<AbiType>,
     /// Holds the address of the space for an aggregate result, once the call has been made.
     pub result_space: Option<Slot>,
+    /// The function that is named, if it takes just the scalars that are passed.
+    pub plain_callee: Option<(ObjectId, u32)>,
 }
 
 pub struct Argument {
@@ -192,13 +200,16 @@ impl Operation {
         let by_width = |class: Class, narrow: Kind, wide: Kind| match class {
             Class::Word => narrow,
             Class::Long => wide,
-            Class::Single | Class::Double => Other,
+            Class::Single | Class::Double => Compute,
         };
         let by_size = |bytes: u8, kinds: [Kind; 4]| kinds[bytes.ilog2() as usize];
         match self {
             Operation::Move => Move,
             Operation::Jump => Jump,
             Operation::Branch => Branch,
+            Operation::Blit { .. } => Blit,
+            Operation::Call(_) => Call,
+            Operation::Return { .. } => Return,
             Operation::Load { bytes, signed: false, .. } => by_size(bytes, [LoadU8, LoadU16, LoadU32, Load64]),
             Operation::Load { bytes, .. } => by_size(bytes, [LoadS8, LoadS16, LoadS32, Load64]),
             Operation::Store { bytes } => by_size(bytes, [Store8, Store16, Store32, Store64]),
@@ -228,7 +239,7 @@ impl Operation {
                 Opcode::Compare(Comparison::ULe, class) => by_width(class, ULe32, ULe64),
                 Opcode::Extend { bits, signed: true } => by_size(bits / 8, [ExtendS8, ExtendS16, ExtendS32, Move]),
                 Opcode::Extend { bits, .. } => by_size(bits / 8, [ExtendU8, ExtendU16, ExtendU32, Move]),
-                _ => Other,
+                _ => Compute,
             },
             _ => Other,
         }
@@ -283,7 +294,7 @@ impl Code {
     /// The symbol that the instruction calls, if it is a call that names one.
     pub fn callee(&self, pc: u32) -> Option<ObjectId> {
         let is_call = matches!(self.details[pc as usize].operation, Operation::Call(_));
-        is_call.then(|| self.frame[self.instructions[pc as usize].first as usize].origin.as_object())?
+        is_call.then(|| self.frame[self.instructions[pc as usize].first as usize].origin().as_object())?
     }
 
     pub fn block_at(&self, pc: u32) -> &Block {

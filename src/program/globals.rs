@@ -61,7 +61,7 @@ impl Program {
     pub fn assigned_globals(&self) -> FxHashSet<ObjectId> {
         let own = self.functions.iter().filter(|function| !function.built_in).map(|function| &function.ir);
         let named = own.flat_map(|ir| stored_to(ir).into_iter().map(|name| self.address_of(ir.span.file, name)));
-        named.filter_map(|address| address.origin.as_object()).collect()
+        named.filter_map(|address| address.origin().as_object()).collect()
     }
 
     /// The symbol of that name in a unit. A literal's name means nothing outside its own.

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Operation, Slot};
 use super::flow::{self, Flow};
-use super::{Function, Program, slots};
+use super::{Definition, Function, Program, slots};
 use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Opcode, Operand, Rule, TempId};
-use crate::memory::Value;
+use crate::memory::{ObjectId, Value};
 use crate::source::Span;
 
 struct Lowering<'a> {
@@ -34,6 +34,7 @@ impl Program {
             parameters: ir.parameters.iter().map(|(_, temp)| temp.0).collect(),
             env: ir.env.map(|temp| temp.0),
             blocks: vec![Block::default(); ir.blocks.len()],
+            returns_aggregate: matches!(ir.returns, Some(AbiType::Aggregate(_))),
             sets_jumps: flow::function_references(ir).iter().any(|name| name.ends_with("setjmp")),
             ..Code::default()
         };
@@ -285,12 +286,24 @@ impl<'a> Lowering<'a> {
                     result: call.result.as_ref().map(|(abi, _)| abi.clone()),
                     result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
                         .then(|| self.new_slot(Value::UNDEFINED)),
+                    plain_callee: self.plain_callee(call),
                 };
                 let (result, callee) = (call.result.as_ref().map_or(0, |(_, temp)| temp.0), self.slot(&call.callee));
                 self.emit(Operation::Call(self.code.calls.len() as u32), [result, callee, callee], span);
                 self.code.calls.push(site);
             }
         }
+    }
+
+    fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {
+        let Operand::Symbol(name) = &call.callee else { return None };
+        let symbol = self.program.address_of(self.function.ir.span.file, name).origin().as_object()?;
+        let Definition::Function(number) = self.program.symbol(symbol)?.definition else { return None };
+        let callee = &self.program.function(number).ir;
+        let (taken, passed) = (callee.parameters.iter().map(|own| &own.0), call.arguments.iter().map(|own| &own.0));
+        let is_plain = taken.len() == passed.len()
+            && taken.zip(passed).all(|pair| matches!(pair, (AbiType::Base(a), AbiType::Base(b)) if a == b));
+        (is_plain && !callee.variadic && callee.env.is_none()).then_some((symbol, number))
     }
 
     /// The operation, and whether it takes its operands in the other order.

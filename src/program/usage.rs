@@ -32,7 +32,7 @@ impl Usage {
             });
             let is_wide = matches!(code.details[pc].operation, Operation::Load { bytes: 4 | 8, .. });
             let offset = offset.is_plain().then_some(offset.bits);
-            (is_wide || offset.is_none()).then(|| (code.frame[base as usize].origin.as_object(), offset))
+            (is_wide || offset.is_none()).then(|| (code.frame[base as usize].origin().as_object(), offset))
         };
         (0..code.instructions.len()).filter(steers).filter_map(field).collect()
     }

@@ -163,7 +163,7 @@ fn result(machine: &Machine, value: Value, model: &Model) -> Option<Bits> {
         AbiType::Base(class) => Bits::Integer(bits(class.bits()), class.bits()),
         AbiType::SubWord { bits: width, .. } => Bits::Integer(bits(*width), *width),
         AbiType::Aggregate(aggregate) => {
-            let content = &machine.object(value.origin.as_object()?).content;
+            let content = &machine.object(value.origin().as_object()?).content;
             let byte = |offset| Some(model.evaluate(terms, content.load(terms, offset, 1).ok()?.term(terms, 8)) as u8);
             Bits::Bytes((0..aggregate.size.min(ALWAYS_WRITTEN)).map(byte).collect::<Option<_>>()?)
         }

@@ -80,8 +80,11 @@ impl Default for Arena {
     }
 }
 
-type Request = (Op, u8, [Term; 3]);
-type Answered = Option<(Request, Term)>;
+/// The operands' words, and the widths of the result and of constant operands.
+type Request = (Op, [u64; 3], u32);
+type Answered = (Request, Term);
+/// No request has a width of zero.
+const UNASKED: Answered = ((Op::Boxed, [0; 3], 0), Term::FALSE);
 
 /// One thread's view of an arena. Recent requests are answered without rewriting or locking.
 pub struct Terms {
@@ -98,12 +101,12 @@ impl Default for Terms {
 
 impl Terms {
     pub fn new(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(None); CACHE_ENTRIES].into() }
+        Terms { arena, recent: vec![Cell::new(UNASKED); CACHE_ENTRIES].into() }
     }
 
     /// A view that is cheap to make, for a single task.
     pub fn brief(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(None); 16].into() }
+        Terms { arena, recent: vec![Cell::new(UNASKED); 16].into() }
     }
 
     pub fn arena(&self) -> &Arc<Arena> {
@@ -172,17 +175,18 @@ impl Terms {
     }
 
     /// The simplest term known for an operator on operands that are not all constants.
-    pub(super) fn make(&self, op: Op, width: u8, operands: [Term; 3]) -> Term {
-        let request = (op, width, operands);
-        let key = FxBuildHasher.hash_one((op, width, operands.map(Term::raw)));
+    #[inline(always)]
+    pub(super) fn make(&self, op: Op, width: u8, [a, b, c]: [Term; 3]) -> Term {
+        let widths = u32::from_le_bytes([width, a.constant_width(), b.constant_width(), c.constant_width()]);
+        let words = [a.raw(), b.raw(), c.raw()];
+        let key = FxBuildHasher.hash_one((op, words[0] ^ words[1].rotate_left(21) ^ words[2].rotate_left(42), widths));
         let slot = &self.recent[key as usize & (self.recent.len() - 1)];
-        if let Some((asked, answer)) = slot.get()
-            && asked == request
-        {
+        let ((asked, [x, y, z], asked_widths), answer) = slot.get();
+        if (x ^ words[0]) | (y ^ words[1]) | (z ^ words[2]) == 0 && asked_widths == widths && asked == op {
             return answer;
         }
-        let answer = self.simplify(op, width, operands);
-        slot.set(Some((request, answer)));
+        let answer = self.simplify(op, width, [a, b, c]);
+        slot.set(((op, words, widths), answer));
         answer
     }
 

@@ -46,6 +46,12 @@ impl Term {
         self.constant_width != 0
     }
 
+    /// Zero for a node.
+    #[inline]
+    pub(super) fn constant_width(self) -> u8 {
+        self.constant_width
+    }
+
     #[inline]
     pub fn is(self, value: u64) -> bool {
         self.value() == Some(value)

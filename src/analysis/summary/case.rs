@@ -54,7 +54,7 @@ impl Case {
             Ending::Return(result) => {
                 let mut aggregate = None;
                 match (&machine.image.entry().returns, result) {
-                    (Some(AbiType::Aggregate(_)), Some(result)) => aggregate = result.origin.as_object(),
+                    (Some(AbiType::Aggregate(_)), Some(result)) => aggregate = result.origin().as_object(),
                     (Some(AbiType::SubWord { bits, .. }), Some(result)) => value = Some(result.term(terms, *bits)),
                     (Some(abi), Some(result)) => value = Some(result.term(terms, abi.class().bits())),
                     _ => {}

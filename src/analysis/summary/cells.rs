@@ -89,7 +89,7 @@ fn is_unit(terms: &Terms, versions: &[&Outliving], start: i64, bytes: u8) -> boo
     let fits = |object: &&Outliving| object.extent.start <= start && start + i64::from(bytes) <= object.extent.end;
     let was_stored_so = |object: &&Outliving| {
         let quick = object.after.load_quickly(terms, start as u64, bytes);
-        quick.is_some_and(|value| value.is_symbolic() || value.origin.as_object().is_some())
+        quick.is_some_and(|value| value.is_symbolic() || value.origin().as_object().is_some())
     };
     versions.iter().any(fits)
         && versions.iter().all(|object| load(&object.after).is_some_and(is_whole))

@@ -19,7 +19,7 @@ impl<'a> Machine<'a> {
 
     /// The function that a pointer is, if it is an input whose type is known.
     pub fn callback(&mut self, pointer: Value) -> OrEnd<Option<(ObjectId, &'a Callback)>> {
-        let (bits, mut object) = (pointer.term(self.terms, 64), pointer.origin.as_object());
+        let (bits, mut object) = (pointer.term(self.terms, 64), pointer.origin().as_object());
         let promise = self.promise_for(bits);
         if pointer.is_defined() && promise.is_some_and(|promise| self.as_callback(promise).is_some()) {
             object = self.resolve_input(bits, bits)?;
@@ -58,7 +58,8 @@ impl<'a> Machine<'a> {
             let Some(pointer) = arguments.get(position).map(|own| own.value).filter(|own| own.is_concrete()) else {
                 continue;
             };
-            let Some(object) = pointer.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id))
+            let Some(object) =
+                pointer.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id))
             else {
                 continue;
             };

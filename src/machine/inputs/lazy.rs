@@ -66,7 +66,7 @@ impl Machine<'_> {
     pub fn keep_apart(&mut self, a: Value, b: Value) -> OrEnd<()> {
         let terms = self.terms;
         for (made, other) in [(a, b), (b, a)] {
-            let object = made.origin.as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
+            let object = made.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
             // A call that only prepares an object is passed none of the program's sentinels either.
             if let Some(is_allocated) = object.map(|object| ALLOCATED.contains(&object.base))
                 && (is_allocated || made.is_concrete() && !self.is_in_entry())

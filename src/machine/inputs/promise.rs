@@ -47,7 +47,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(in crate::machine) fn is_writable_text(&mut self, pointer: Value) -> bool {
-        let promise = match pointer.origin.as_object() {
+        let promise = match pointer.origin().as_object() {
             Some(id) => self.promise_of(id),
             None => self.promise_for(pointer.term(self.terms, 64)),
         };
@@ -187,7 +187,8 @@ impl<'a> Machine<'a> {
         self.keep_promises(first);
         for field in layout.fields.iter().filter(|field| name(field).is_some()) {
             self.constrain_field(field, &read)?;
-            if let (Rule::Copy(_), Some(copy)) = (&field.rule, values[field.at.offset as usize / 8].origin.as_object())
+            if let (Rule::Copy(_), Some(copy)) =
+                (&field.rule, values[field.at.offset as usize / 8].origin().as_object())
             {
                 self.describe_elements(copy, 0..1, Intent::Read)?;
             }

@@ -35,7 +35,7 @@ impl Machine<'_> {
     pub(in crate::machine) fn bound_slice(&mut self, slice: Value, least: u64, most: u64) -> OrEnd<NameId> {
         let mut inputs = self.state.world_mut().inputs.iter_mut();
         let input = inputs
-            .find(|input| input.pointee().is_some_and(|own| Some(own.object) == slice.origin.as_object()))
+            .find(|input| input.pointee().is_some_and(|own| Some(own.object) == slice.origin().as_object()))
             .expect("it is an input");
         input.promise.iter_mut().for_each(|promise| promise.length = most);
         let name = input.name;

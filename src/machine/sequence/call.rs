@@ -86,7 +86,7 @@ impl Machine<'_> {
             sequence.held[held].value = self.allocate(Storage::Input, Term::long(size), content)?;
         }
         if let Some((held, content)) = assigned {
-            *self.content_mut(sequence.held[held].value.origin.as_object().expect("it was allocated")) = content;
+            *self.content_mut(sequence.held[held].value.origin().as_object().expect("it was allocated")) = content;
         }
         self.state.world_mut().sequence.get_or_insert_default();
         let values = self.operands(&mut sequence, &mut step, sizes)?;

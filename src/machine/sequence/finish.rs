@@ -71,7 +71,7 @@ impl Machine<'_> {
             }
             (Purpose::Make(product), Some(made)) => {
                 self.assume_success(&step, value)?;
-                let block = sequence.held[made].value.origin.as_object().expect("it was allocated");
+                let block = sequence.held[made].value.origin().as_object().expect("it was allocated");
                 only_if(self.is_live(block) && (self.given.is_some() || self.is_changed(&before, block)))?;
                 if let Product::Stored { .. } = product {
                     let stored = self.object(block).content.load(self.terms, 0, 8).unwrap_or(Value::UNDEFINED);
@@ -83,7 +83,7 @@ impl Machine<'_> {
                 if let Some(new) = self.successor(sequence, &step, first, value)? {
                     (sequence.held[first].value, assigns) = (new, Some(first));
                 }
-                let is_live = sequence.held[first].value.origin.as_object().is_some_and(|id| self.is_live(id));
+                let is_live = sequence.held[first].value.origin().as_object().is_some_and(|id| self.is_live(id));
                 let has_effect =
                     || self.given.is_some() || old != sequence.held[first].value || self.has_changed(&before);
                 match step.purpose {
@@ -143,7 +143,9 @@ impl Machine<'_> {
         if self.catalog().roles(step.function).returned.as_ref() != Some(&held.subject.kind) || held.block.is_some() {
             return Ok(None);
         }
-        let (Some(old), Some(new)) = (held.value.origin.as_object(), self.pointed_at(result)?) else { return Ok(None) };
+        let (Some(old), Some(new)) = (held.value.origin().as_object(), self.pointed_at(result)?) else {
+            return Ok(None);
+        };
         let succeeds = !self.is_live(old) || old == new || self.leads_to(new, old) && !self.leads_to(old, new);
         Ok(succeeds.then(|| result.with_origin(Origin::object(new))))
     }

@@ -52,7 +52,7 @@ impl<'a, 'm> Notation<'a, 'm> {
     pub fn value(&self, memory: &Memory, value: Value, width: u8) -> String {
         let terms = self.machine.terms;
         let (bits, undefined) = (value.term(terms, width), value.undefined(terms, width));
-        let id = value.origin.as_object().filter(|_| width == 64);
+        let id = value.origin().as_object().filter(|_| width == 64);
         match id.and_then(|id| Some((id, memory.get(&self.machine.image.globals, id)?))) {
             _ if undefined.is(mask(width)) => "undefined".into(),
             _ if !undefined.is(0) => format!("{}, in part undefined", self.term(bits)),

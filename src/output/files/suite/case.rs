@@ -186,11 +186,11 @@ fn expect_result(machine: &Machine, objects: &mut Objects, value: Value) -> bool
             objects.expect_aggregate(aggregate, value);
             "(void)result;".into()
         }
-        _ if abi.class().is_float() && value.origin == Origin::NONE => {
+        _ if abi.class().is_float() && value.origin() == Origin::NONE => {
             format!("EXPECT_FLOAT(result, {});", literal::float(bits, width))
         }
-        _ if width == 64 && objects.expect_pointer("result", Value::concrete(bits, value.origin)) => return true,
-        _ if value.origin != Origin::NONE => "(void)result; /* It depends on where an object lies. */".into(),
+        _ if width == 64 && objects.expect_pointer("result", Value::concrete(bits, value.origin())) => return true,
+        _ if value.origin() != Origin::NONE => "(void)result; /* It depends on where an object lies. */".into(),
         _ => format!("EXPECT_INT(result, {});", literal::integer(bits, width)),
     };
     if objects.lines.is_empty() {

@@ -23,7 +23,7 @@ pub fn cells(terms: &Terms, content: &Content, span: Range<i64>, is_address: imp
         let word =
             content.load(terms, offset as u64, 8).ok().filter(|word| word.is_concrete() && offset + 8 <= span.end);
         let byte = content.plain_byte(terms, offset);
-        let pointer = word.filter(|word| match word.origin {
+        let pointer = word.filter(|word| match word.origin() {
             Origin::NONE => offset % 8 == 0 && is_address(word.bits),
             origin => byte.is_none() && origin.as_object().is_some(),
         });

@@ -121,7 +121,7 @@ impl Checks<'_> {
             .machine
             .state
             .memory
-            .get(&self.machine.image.globals, address.origin.as_object()?)
+            .get(&self.machine.image.globals, address.origin().as_object()?)
             .filter(|own| own.released.is_none())?;
         let value = object
             .content
@@ -146,7 +146,7 @@ impl Checks<'_> {
             }
             Form::Float if is_nan => self.lines.push(format!("assert({expression} != {expression});")),
             // A number that was made from an address differs between runs.
-            _ if value.origin.as_object().is_some() => {}
+            _ if value.origin().as_object().is_some() => {}
             _ => self
                 .lines
                 .push(format!("assert({expression} == {});", hare::scalar(self.description, of, value.bits, true)?)),

@@ -72,7 +72,7 @@ impl<'a, 'm> Objects<'a, 'm> {
     }
 
     pub fn target(&self, value: Value) -> Option<ObjectId> {
-        if value.origin == Origin::NONE { self.at_address(value.bits) } else { value.origin.as_object() }
+        if value.origin() == Origin::NONE { self.at_address(value.bits) } else { value.origin().as_object() }
     }
 
     fn cells(&self, content: &Content, spans: Vec<Range<i64>>) -> Vec<(i64, Cell)> {
