@@ -150,7 +150,15 @@ impl Options {
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
             unroll: self.unroll,
         };
-        Ok(Settings { entry, goal, inputs, checks, limits, record: Recording::default() })
+        Ok(Settings {
+            entry,
+            goal,
+            inputs,
+            checks,
+            limits,
+            forks_on_lengths: !self.no_merge,
+            record: Recording::default(),
+        })
     }
 
     /// The checks that are off, where a command leaves `also` off by default.

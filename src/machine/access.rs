@@ -13,6 +13,7 @@ use crate::term::{Bounds, Term, mask};
 const NULL_REACH: u64 = 0x40_0000 - 4096;
 /// A read with more candidates than this is worth asking the path condition about.
 const FEW_OFFSETS: u64 = 16;
+const MOST_TABLE_READS: usize = 1 << 14;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -262,10 +263,25 @@ impl Machine<'_> {
 
     pub fn load(&mut self, address: Value, bytes: u8) -> OrEnd<Value> {
         let place = self.locate(address, bytes.into(), Intent::Read)?;
-        match self.read(place, 0, bytes)? {
+        let is_table = place.offsets.last_index >= FEW_OFFSETS && !self.state.memory.has_changed(place.object);
+        match if is_table { self.read_table(place, bytes)? } else { self.read(place, 0, bytes)? } {
             value if !value.is_defined() && self.settings().inputs.settles_garbage => self.settle(place, bytes, value),
             value => Ok(value),
         }
+    }
+
+    /// Reads a global that is as it started. Many paths look up one byte in one table, as `isspace` does.
+    fn read_table(&mut self, place: Place, bytes: u8) -> OrEnd<Value> {
+        let key = (place.object, place.offsets, bytes);
+        if let Some(&known) = self.table_reads.get(&key) {
+            return Ok(known);
+        }
+        if self.table_reads.len() >= MOST_TABLE_READS {
+            self.table_reads.clear();
+        }
+        let value = self.read(place, 0, bytes)?;
+        self.table_reads.insert(key, value);
+        Ok(value)
     }
 
     pub fn store(&mut self, address: Value, bytes: u8, value: Value) -> OrEnd<()> {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
+
 use super::{
     Assumption, Console, Ending, Fault, FaultKind, Footprints, Gap, Goal, Image, OrEnd, Reason, Settings, State,
     States, Witness,
 };
-use crate::memory::Site;
+use crate::memory::{ObjectId, Offsets, Site, Value};
 use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
 use crate::term::{Bounds, Support, Term, Terms};
 
@@ -30,6 +32,7 @@ pub struct Machine<'a> {
     pub(super) console: Option<&'a mut Console>,
     /// Whether the current instruction has changed the state, after which it must not fork.
     pub(super) mutated: bool,
+    pub(super) table_reads: FxHashMap<(ObjectId, Offsets, u8), Value>,
 }
 
 /// Two values that a run compared.
@@ -90,6 +93,7 @@ impl<'a> Machine<'a> {
             given: None,
             console: None,
             mutated: false,
+            table_reads: FxHashMap::default(),
         }
     }
 

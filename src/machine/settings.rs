@@ -14,6 +14,8 @@ pub struct Settings {
     pub inputs: InputRules,
     pub checks: Checks,
     pub limits: PathLimits,
+    /// Whether the end of a string is found by a fork at each byte, where a symbolic length would cost queries.
+    pub forks_on_lengths: bool,
     pub record: Recording,
 }
 

@@ -10,6 +10,8 @@ const LONGEST_SYMBOLIC: u64 = 1 << 14;
 const LONGEST: u64 = 1 << 24;
 /// A count up to this is followed in full, even through an input of undeclared size.
 const SHORT_COUNT: u64 = 256;
+/// A longer string has the rest of its length as a term.
+const MOST_FORKED: u64 = 64;
 
 /// A string whose object has been found.
 #[derive(Clone, Copy)]
@@ -118,11 +120,15 @@ impl Machine<'_> {
         let terms = self.terms;
         let most = count.map_or(u64::MAX, |count| self.bounds(count).max);
         let (mut bytes, mut ends, mut going) = (Vec::new(), Vec::new(), Term::TRUE);
+        let forks = self.settings().forks_on_lengths && !text.is_endless();
         for index in 0..most {
             let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
             let is_read = terms.and(going, within);
             let Some(byte) = self.text_byte(text, index, is_read)? else { break };
-            let accepted = accepts(is_read, byte);
+            let mut accepted = accepts(is_read, byte);
+            if forks && is_read == Term::TRUE && index < MOST_FORKED {
+                accepted = Term::boolean(self.decide(accepted)?);
+            }
             going = terms.and(is_read, accepted);
             if going == Term::FALSE {
                 break;

@@ -102,6 +102,11 @@ impl Memory {
         self.objects.get(id.0.into()).or_else(|| globals.get(id.0 as usize))
     }
 
+    /// False for a global that is as it started, or an object that is forgotten.
+    pub fn has_changed(&self, id: ObjectId) -> bool {
+        self.objects.get(id.0.into()).is_some()
+    }
+
     /// The object, if no other path shares it or the way to it.
     #[inline(always)]
     pub fn get_unshared(&mut self, id: ObjectId) -> Option<&mut Object> {

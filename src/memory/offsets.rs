@@ -3,7 +3,7 @@
 use crate::term::{Op, Term, Terms};
 
 /// An offset that is `first + stride * index`, for an index up to `last_index`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Offsets {
     pub term: Term,
     pub first: u64,

@@ -76,11 +76,11 @@ fn changed_slots(machine: &Machine, a: &State, b: &State, weighs: bool) -> Resul
         let is_top = depth + 1 == a.frames.len();
         let at_start = is_top && code.block_at(frame.pc).start == frame.pc;
         let live = at_start.then(|| &code.usage().live[code.details[frame.pc as usize].block.0 as usize]);
-        for slot in (0..code.frame.len()).filter(|slot| a.registers[base + slot] != b.registers[base + slot]) {
+        let pairs = a.registers[base..][..code.frame.len()].iter().zip(&b.registers[base..]).enumerate();
+        for (slot, (&own, &other)) in pairs.filter(|(_, (own, other))| own != other) {
             let is_live = live.is_none_or(|live| live[slot]);
             if is_live && weighs {
-                let values = [a.registers[base + slot], b.registers[base + slot]];
-                steering.weigh(machine.terms, (code, frame.pc as usize), is_top && !at_start, slot, values)?;
+                steering.weigh(machine.terms, (code, frame.pc as usize), is_top && !at_start, slot, [own, other])?;
             }
             changed.extend((is_live || weighs && machine.settings().record.locals).then_some(base + slot));
         }

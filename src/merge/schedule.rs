@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use super::join::join;
 use super::policy::{Refusal, parting_sides};
 use crate::interp::Interpreter;
-use crate::machine::{Ending, Machine, State, States};
+use crate::machine::{Ending, Frame, Machine, State, States};
 use crate::memory::Site;
 
 const MOST_MEMBERS: usize = 24;
@@ -26,18 +26,24 @@ struct Member {
 
 impl Member {
     /// Positions are doubled, so that a loop's end falls between two instructions.
-    fn position(&self) -> impl Iterator<Item = (u32, u32)> {
-        let top = self.state.frames.len().wrapping_sub(1);
-        self.state.frames.iter().enumerate().map(move |(depth, frame)| match self.lapped {
-            Some(end) if depth == top => (frame.function, (2 * end).saturating_sub(1)),
-            _ => (frame.function, 2 * frame.pc),
-        })
+    fn position(&self, frames: &[Frame], depth: usize) -> (u32, u32) {
+        match self.lapped {
+            Some(end) if depth + 1 == frames.len() => (frames[depth].function, (2 * end).saturating_sub(1)),
+            _ => (frames[depth].function, 2 * frames[depth].pc),
+        }
     }
 
     fn compare(&self, other: &Member) -> Ordering {
+        let (own, theirs) = (&self.state.frames[..], &other.state.frames[..]);
+        let shared = own.len().min(theirs.len());
         // All but the innermost few frames are the same.
-        let shared = self.state.frames.len().min(other.state.frames.len()).saturating_sub(16);
-        self.position().skip(shared).cmp(other.position().skip(shared))
+        for depth in shared.saturating_sub(16)..shared {
+            let order = self.position(own, depth).cmp(&other.position(theirs, depth));
+            if order.is_ne() {
+                return order;
+            }
+        }
+        own.len().cmp(&theirs.len())
     }
 }
 

@@ -85,7 +85,9 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &T
         let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
         matches!(terms.view(comparison), Some((Op::Eq | Op::ULt | Op::SLt, [a, b, _])) if is_wide(a) && is_wide(b))
     };
-    if group.variables.len() > MOST_VARIABLES
+    let is_too_much = |&(rows, steps): &(usize, usize)| rows > most || steps > work;
+    if group.extent.get().is_some_and(is_too_much)
+        || group.variables.len() > MOST_VARIABLES
         || group.constraints.len() > 64
         || group.constraints.iter().all(only_orders_unknowns)
     {
@@ -101,14 +103,16 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &T
             continue;
         };
         let (span, low) = facts.direct(terms, step.term).shortest_range();
-        if span < most as u64 {
-            size *= span as usize + 1;
+        if span < Budget::LARGE.rows as u64 {
+            size = size.saturating_mul(span as usize + 1);
             covered.extend(&parts);
             ranges.push((parts, low, span as usize + 1));
+        } else if step.op != Op::Concat {
+            size = usize::MAX;
         }
-        if size > most || size * tape.steps.len() > work || span >= most as u64 && step.op != Op::Concat {
-            return None;
-        }
+    }
+    if is_too_much(group.extent.get_or_init(|| (size, size.saturating_mul(tape.steps.len())))) {
+        return None;
     }
     let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
     // Joining two comparisons can leave a variable of the group in no constraint.
@@ -140,7 +144,7 @@ pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &
     }
     factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
     let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape, timer)?;
-    let joined = Group::join(terms, slice, condition);
+    let joined = Group::join(slice, tape);
     let mut constraints = [condition, terms.not(condition)].into_iter();
     Some(sides.map(|rows| {
         let constraint = constraints.next()?;

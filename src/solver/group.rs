@@ -8,7 +8,7 @@ use triomphe::Arc;
 
 use super::rows::Rows;
 use crate::list::List;
-use crate::term::{Term, Terms};
+use crate::term::{Tape, Term, Terms};
 
 /// Satisfiable constraints with a model. A group is immutable, and shared by every path that has it.
 pub struct Group {
@@ -22,6 +22,8 @@ pub struct Group {
     pub constraints: List<Term>,
     /// Every solution, while there are few.
     pub rows: Option<Rows>,
+    /// How many rows the ranges of its variables give, and the work of filtering them, once that was asked.
+    pub extent: OnceLock<(usize, usize)>,
     /// Whether the model follows from the constraints alone, and not from a solver's history.
     pub repeatable: bool,
     /// A repeatable model, found on demand when `values` is not one.
@@ -38,15 +40,15 @@ fn filter_bit(variable: u32) -> u64 {
 }
 
 impl Group {
-    /// The slice as one group, with the term's unconstrained variables added as zeros.
-    pub fn join(terms: &Terms, slice: &Slice, term: Term) -> Group {
+    /// The slice as one group, with the tape's unconstrained variables added as zeros.
+    pub fn join(slice: &Slice, tape: &Tape) -> Group {
         let mut model: Vec<(Term, u64)> = Vec::new();
         for group in slice {
             model.extend(group.variables.iter().copied().zip(group.values.iter().copied()));
         }
         let known = model.len();
         let is_new = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
-        model.extend(terms.variables(&[term]).into_iter().filter(is_new).map(|variable| (variable, 0)));
+        model.extend(tape.variable_terms().filter(is_new).map(|variable| (variable, 0)));
         let (variables, values) = match slice[..] {
             [only] if model.len() == known => (only.variables.clone(), only.values.clone()),
             _ => {
@@ -63,7 +65,17 @@ impl Group {
         }
         let filter = variables.iter().fold(0, |filter, variable| filter | filter_bit(variable.index()));
         let repeatable = slice.iter().all(|group| group.repeatable);
-        Group { id: 0, variables, filter, values, constraints, rows: None, repeatable, witness: OnceLock::new() }
+        Group {
+            id: 0,
+            variables,
+            filter,
+            values,
+            constraints,
+            rows: None,
+            extent: OnceLock::new(),
+            repeatable,
+            witness: OnceLock::new(),
+        }
     }
 
     /// This group and one more constraint, with a new model unless the old one satisfies it.
@@ -77,7 +89,17 @@ impl Group {
         let (id, variables, filter) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), self.variables.clone(), self.filter);
         let values = values.map_or_else(|| self.values.clone(), Into::into);
         let repeatable = self.repeatable && repeatable;
-        Group { id, variables, filter, values, constraints, rows: None, repeatable, witness: OnceLock::new() }
+        Group {
+            id,
+            variables,
+            filter,
+            values,
+            constraints,
+            rows: None,
+            extent: OnceLock::new(),
+            repeatable,
+            witness: OnceLock::new(),
+        }
     }
 
     #[inline]

@@ -14,8 +14,9 @@ pub struct Facts {
 
 impl Facts {
     pub fn learn(terms: &Terms, constraints: impl Iterator<Item = Term>) -> Facts {
-        let mut facts = Facts::default();
         let constraints: Vec<Term> = constraints.collect();
+        let mut facts = Facts::default();
+        facts.known.reserve(4 * constraints.len());
         // Oldest first, so that `x != 0` after `x != 1` keeps shrinking a range.
         for &constraint in constraints.iter().rev() {
             facts.narrow(terms, constraint, Bounds::exactly(1, 1), REACH);

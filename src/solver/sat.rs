@@ -1,35 +1,15 @@
 //! Small bit-vector queries on an in-process SAT solver, which answers in microseconds where a
 //! round trip to Z3 takes a millisecond.
 
-use batsat::{Callbacks, Lit, SolverInterface, SolverOpts, lbool};
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit, Gates};
 use super::layer::Found;
+use super::learning::{Learner, Outcome};
 use super::limits::Timer;
 use crate::term::{Tape, Term, Terms};
 
 const MOST_GATES: usize = 200_000;
-/// The work of loading a gate, and at worst of a decision, as [`Timer::spend`] counts it.
-const GATE_STEPS: usize = 1 << 7;
-const DECISION_STEPS: usize = 1 << 15;
-
-#[derive(Default)]
-struct Budget {
-    conflicts: u32,
-    timer: Timer,
-}
-
-impl Callbacks for Budget {
-    fn on_new_clause(&mut self, _: &[Lit], _: batsat::ClauseKind) {
-        self.conflicts = self.conflicts.saturating_sub(1);
-    }
-
-    /// Asked before each decision.
-    fn stop(&self) -> bool {
-        self.conflicts == 0 || self.timer.spend(DECISION_STEPS).is_none()
-    }
-}
 
 /// A circuit whose gates become clauses only when a query reaches them.
 pub struct Clauses {
@@ -87,81 +67,36 @@ impl Gates for Clauses {
 }
 
 /// Keeps its clauses, and what it learnt from them, for the next query.
+#[derive(Default)]
 pub struct Sat {
     circuit: Circuit<Clauses>,
-    solver: batsat::Solver<Budget>,
-    /// For each wire that the solver knows.
-    literals: Vec<Option<Lit>>,
-}
-
-impl Default for Sat {
-    fn default() -> Self {
-        let mut solver = batsat::Solver::new(SolverOpts::default(), Budget::default());
-        let constant = Lit::new(solver.new_var_default(), true);
-        solver.add_clause_reuse(&mut vec![!constant]);
-        Sat { circuit: Circuit::default(), solver, literals: vec![Some(constant)] }
-    }
+    learner: Learner,
 }
 
 impl Sat {
     /// Whether so little of the circuit serves this tape that a fresh one would answer sooner.
     pub fn is_stale(&self, tape: &Tape) -> bool {
-        self.circuit.gates.exhausted() || self.circuit.words.len() > 64 + 6 * tape.steps.len()
-    }
-
-    fn literal(&self, bit: Bit) -> Option<Lit> {
-        self.literals[bit.wire()].map(|literal| if bit.is_negated() { !literal } else { literal })
-    }
-
-    fn load(&mut self, root: Bit, timer: &Timer) -> Option<Lit> {
-        let mut pending = vec![root];
-        let mut clause = Vec::new();
-        while let Some(&bit) = pending.last() {
-            let wire = self.circuit.gates.wires[bit.wire()];
-            if let Some(inputs) = wire
-                && let Some(&missing) = inputs.iter().find(|&&input| self.literal(input).is_none())
-            {
-                pending.push(missing);
-                continue;
-            }
-            pending.pop();
-            if self.literals[bit.wire()].is_some() {
-                continue;
-            }
-            timer.spend(GATE_STEPS)?;
-            let output = Lit::new(self.solver.new_var_default(), true);
-            self.literals[bit.wire()] = Some(output);
-            let Some(inputs) = wire else { continue };
-            let [c, t, e] = inputs.map(|input| self.literal(input).expect("loaded above"));
-            let clauses: &[&[Lit]] = match inputs[2] {
-                Bit::FALSE => &[&[!output, c], &[!output, t], &[output, !c, !t]],
-                _ => &[&[!c, !t, output], &[!c, t, !output], &[c, !e, output], &[c, e, !output]],
-            };
-            for literals in clauses {
-                clause.clear();
-                clause.extend_from_slice(literals);
-                self.solver.add_clause_reuse(&mut clause);
-            }
-        }
-        self.literal(root)
+        self.circuit.gates.exhausted() || self.circuit.words.len() > 64 + 32 * tape.steps.len()
     }
 
     pub fn solve(&mut self, terms: &Terms, tape: &Tape, conflicts: u32, timer: &Timer) -> Option<Found> {
         let roots = self.circuit.encode(terms, tape, timer)?;
-        self.literals.resize(self.circuit.gates.wires.len(), None);
-        let assumptions: Vec<Lit> = roots.iter().map(|&root| self.load(root, timer)).collect::<Option<_>>()?;
-        *self.solver.cb_mut() = Budget { conflicts, timer: timer.clone() };
-        let answer = self.solver.solve_limited(&assumptions);
-        if answer == lbool::FALSE {
-            let roots = tape.root_terms().zip(assumptions);
-            let core = roots.filter(|(_, literal)| self.solver.unsat_core_contains_var(literal.var()));
-            return Some(Found::Core(core.map(|(root, _)| root).collect()));
-        }
-        let is_set =
-            |&bit: &Bit| self.literal(bit).is_some_and(|literal| self.solver.value_lit(literal) == lbool::TRUE);
-        let value = |variable: Term| {
-            self.circuit.words[&variable].iter().rev().fold(0, |value, bit| value << 1 | u64::from(is_set(bit)))
-        };
-        (answer == lbool::TRUE).then(|| Found::Model(tape.variable_terms().map(value).collect()))
+        let Circuit { gates, words } = &self.circuit;
+        let inputs = tape.variable_terms().flat_map(|variable| words[&variable].iter().copied());
+        // The newest root is the one in doubt, so what is learnt of the others comes first and serves again.
+        let assumptions = Vec::from_iter(roots.iter().rev().copied());
+        Some(match self.learner.solve(&gates.wires, &assumptions, inputs, conflicts, timer)? {
+            Outcome::Core(core) => {
+                let needed = tape.root_terms().zip(roots).filter(|(_, root)| core.contains(root));
+                Found::Core(needed.map(|(term, _)| term).collect())
+            }
+            Outcome::Model(bits) => {
+                let mut bits = bits.into_iter();
+                let value = |variable: Term| {
+                    (0..variable.width()).zip(&mut bits).fold(0, |value, (at, bit)| value | u64::from(bit) << at)
+                };
+                Found::Model(tape.variable_terms().map(value).collect())
+            }
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::group::Group;
+use super::group::{Group, Slice};
 use super::guessing::Guesser;
 use super::layer::{Found, Layer, Statistics};
 use super::limits::{CACHE_ENTRIES, Limits, Timer};
@@ -112,15 +112,20 @@ impl Search {
         timer: &Timer,
     ) -> Option<Answer> {
         let roots: Vec<Term> = [extra].into_iter().chain(group.constraints.iter().copied()).collect();
-        let started = Instant::now();
-        let covered = |core: &[Term]| core.iter().all(|member| roots.contains(member));
-        let ruled_out = !self.limits.z3_only
-            && (roots.contains(&terms.not(extra))
-                || self.cores.get(&extra).is_some_and(|cores| cores.iter().any(|core| covered(core))));
-        self.statistics.record(Layer::Cores, ruled_out, started);
-        let cached = ruled_out.then_some(Answer { layer: Layer::Cores, model: None });
         let has_work = self.limits.max_work.is_none_or(|most| self.statistics.work <= most);
-        cached.or_else(|| has_work.then(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))?)
+        has_work.then(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))?
+    }
+
+    /// Which side of a condition is known to contradict some constraints of the slice.
+    pub fn ruled_out(&mut self, sides: [Term; 2], slice: &Slice) -> Option<usize> {
+        let has = |wanted: &Term| slice.iter().any(|group| group.constraints.iter().any(|own| own == wanted));
+        let is_ruled_out = |&side: &usize| {
+            let mut cores = self.cores.get(&sides[side]).into_iter().flatten();
+            has(&sides[1 - side]) || cores.any(|core| core.iter().all(|own| *own == sides[side] || has(own)))
+        };
+        let side = (0..2).filter(|_| !self.limits.z3_only).find(is_ruled_out)?;
+        self.statistics.layers[Layer::Cores as usize].0 += 1;
+        Some(side)
     }
 
     /// A model of the group that depends on its constraints alone.

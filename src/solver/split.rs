@@ -23,10 +23,16 @@ pub enum Side {
     Unknown,
 }
 
-type SplitKey = (Term, SmallVec<[u64; 2]>);
+/// A term, and the groups that share its variables.
+type Key = (Term, SmallVec<[u64; 2]>);
+
+fn key(term: Term, slice: &Slice) -> Key {
+    (term, slice.iter().map(|group| group.id).collect())
+}
 
 pub struct Solver {
-    splits: FxHashMap<SplitKey, [Side; 2]>,
+    splits: FxHashMap<Key, [Side; 2]>,
+    bounds: FxHashMap<Key, Bounds>,
     /// The rows that the groups in `splits` hold.
     cached_rows: usize,
     supports: TermMap<Box<[u32]>>,
@@ -42,9 +48,9 @@ impl Solver {
     }
 
     pub(super) fn with_effort(limits: Limits, effort: Effort) -> Solver {
-        let (splits, cached_rows, supports) = Default::default();
+        let (splits, bounds, cached_rows, supports) = Default::default();
         let cross_check = limits.cross_check.then(|| CrossCheck::new(limits.clone()));
-        Solver { splits, cached_rows, supports, search: Search::new(limits), effort, cross_check }
+        Solver { splits, bounds, cached_rows, supports, search: Search::new(limits), effort, cross_check }
     }
 
     /// Whether the run has been told to end.
@@ -62,7 +68,7 @@ impl Solver {
             return implied(value == 1);
         }
         let slice = self.slice(terms, path, condition);
-        let key = (condition, slice.iter().map(|group| group.id).collect());
+        let key = key(condition, &slice);
         let (layer, sides) = match self.splits.get(&key) {
             Some(sides) => (Layer::Cache, sides.clone()),
             None => self.split_afresh(terms, &slice, condition),
@@ -99,7 +105,11 @@ impl Solver {
 
     #[cold]
     fn split_afresh(&mut self, terms: &Terms, slice: &Slice, condition: Term) -> (Layer, [Side; 2]) {
-        let (conditions, timer) = ([condition, terms.not(condition)], &self.search.limits.timer());
+        let conditions = [condition, terms.not(condition)];
+        if let Some(side) = self.search.ruled_out(conditions, slice) {
+            return (Layer::Cores, implied(side == 1));
+        }
+        let timer = &self.search.limits.timer();
         let extension =
             |side: usize, group| Side::Feasible(Extension(Some((conditions[side], triomphe::Arc::new(group)))));
         let (tape, z3_only) = (Tape::new(terms, &[condition]), self.search.limits.z3_only);
@@ -116,7 +126,7 @@ impl Solver {
         if let Some(sides) = enumerate(self, Budget::SMALL) {
             return (Layer::Enumeration, sides);
         }
-        let joined = Group::join(terms, slice, condition);
+        let joined = Group::join(slice, &tape);
         let known = usize::from(!tape.holds(&tape.evaluate(terms, |variable| joined.value(variable))));
         let (open, mut answer) = (conditions[1 - known], None);
         // Whether a guess succeeds depends on the model, and which groups have rows must not depend on history.
@@ -155,7 +165,11 @@ impl Solver {
             return terms.bounds(term);
         }
         let slice = self.slice(terms, path, term);
-        let bounds = Facts::learn(terms, constraints(&slice)).bounds(terms, term);
+        if self.bounds.len() >= CACHE_ENTRIES {
+            self.bounds.clear();
+        }
+        let derive = || Facts::learn(terms, constraints(&slice)).bounds(terms, term);
+        let bounds = *self.bounds.entry(key(term, &slice)).or_insert_with(derive);
         if let Some(check) = &mut self.cross_check {
             check.expect_bounds(terms, constraints(&slice), term, bounds);
         }
@@ -164,7 +178,7 @@ impl Solver {
 
     /// Some value that the term can have. Which one depends on history, so it must not pick a path.
     pub fn any_value(&mut self, terms: &Terms, path: &PathCondition, term: Term) -> u64 {
-        let joined = Group::join(terms, &self.slice(terms, path, term), term);
+        let joined = Group::join(&self.slice(terms, path, term), &Tape::new(terms, &[term]));
         terms.evaluate(term, |variable| joined.value(variable))
     }
 

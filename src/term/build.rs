@@ -1,7 +1,7 @@
 //! Constructors. Constants fold here, without touching the arena.
 
 use super::rule::named;
-use super::{NameId, Op, Term, TermMap, TermSet, Terms};
+use super::{NameId, Op, Tape, Term, TermMap, TermSet, Terms};
 
 const UNUSED: Term = Term::FALSE;
 
@@ -182,9 +182,7 @@ impl Terms {
     }
 
     pub fn variables(&self, roots: &[Term]) -> Vec<Term> {
-        let mut nodes = self.postorder(roots, |_| false);
-        nodes.retain(|&node| self.variable(node).is_some());
-        nodes
+        Tape::new(self, roots).variable_terms().collect()
     }
 
     /// Rebuilds the term, and so simplifies it, with some of its nodes replaced.

@@ -1,14 +1,16 @@
 //! The value that stands for a term.
 
+use std::hash::{Hash, Hasher};
+
 use super::op::mask;
 
 /// A constant held inline, or a handle to a node of the arena.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Term {
     /// A constant's value; for a node, 24 bits of its hash, then its width, then its index.
     bits: u64,
-    /// Zero for a node.
-    constant_width: u8,
+    /// Zero for a node. It fills its word, since reading padding along with it would stall the processor.
+    constant_width: u64,
 }
 
 impl Term {
@@ -17,7 +19,7 @@ impl Term {
 
     #[inline]
     pub const fn constant(value: u64, width: u8) -> Term {
-        Term { bits: value & mask(width), constant_width: width }
+        Term { bits: value & mask(width), constant_width: width as u64 }
     }
 
     pub const fn byte(value: u8) -> Term {
@@ -49,7 +51,7 @@ impl Term {
     /// Zero for a node.
     #[inline]
     pub(super) fn constant_width(self) -> u8 {
-        self.constant_width
+        self.constant_width as u8
     }
 
     #[inline]
@@ -59,7 +61,7 @@ impl Term {
 
     #[inline]
     pub fn width(self) -> u8 {
-        if self.is_constant() { self.constant_width } else { (self.bits >> 32) as u8 }
+        if self.is_constant() { self.constant_width as u8 } else { (self.bits >> 32) as u8 }
     }
 
     /// A constant as wide as this term.
@@ -88,3 +90,10 @@ impl Term {
 
 pub type TermMap<V> = rustc_hash::FxHashMap<Term, V>;
 pub type TermSet = rustc_hash::FxHashSet<Term>;
+
+impl Hash for Term {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.bits ^ self.constant_width << 56);
+    }
+}

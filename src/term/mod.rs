@@ -13,6 +13,7 @@ mod handle;
 mod infix;
 mod nan;
 mod op;
+mod places;
 mod rewrite;
 mod rule;
 mod smt;

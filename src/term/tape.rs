@@ -1,6 +1,9 @@
 //! Evaluation: terms flattened once into steps that can be run on many assignments.
 
-use super::{Op, Term, TermMap, Terms};
+use smallvec::SmallVec;
+
+use super::places::Places;
+use super::{Op, Term, Terms};
 
 #[derive(Debug, Clone, Copy)]
 pub struct TapeStep {
@@ -21,52 +24,57 @@ pub struct Tape {
     pub roots: Vec<u32>,
     /// Positions of the variables, in order of first use.
     pub variables: Vec<u32>,
-    positions: TermMap<u32>,
 }
 
 impl Tape {
     pub fn new(terms: &Terms, roots: &[Term]) -> Tape {
-        let mut tape = Tape::default();
-        tape.positions.reserve(32);
-        let mut pending = Vec::new();
-        for &root in roots {
-            pending.push(root);
-            while let Some(&term) = pending.last() {
-                if tape.try_add(terms, term, &mut pending) {
-                    pending.pop();
+        let mut tape = Tape { steps: Vec::with_capacity(16 + 4 * roots.len()), ..Tape::default() };
+        let mut pending = SmallVec::<[Term; 32]>::new();
+        Places::with(|places| {
+            for &root in roots {
+                let mut position = 0;
+                pending.push(root);
+                while let Some(&term) = pending.last() {
+                    match tape.add(terms, term, places) {
+                        Ok(own) => (position, _) = (own, pending.pop()),
+                        Err(missing) => pending.push(missing),
+                    }
                 }
+                tape.roots.push(position);
             }
-            tape.roots.push(tape.positions[&root]);
-        }
+        });
         tape
     }
 
-    /// Adds the term's step, unless an operand is missing and has to be queued first.
-    fn try_add(&mut self, terms: &Terms, term: Term, pending: &mut Vec<Term>) -> bool {
-        let (op, below) = terms.view(term).unwrap_or((Op::Boxed, [term; 3]));
-        let mut operands = [0; 3];
-        for (position, operand) in operands.iter_mut().zip(&below[..op.arity()]) {
-            match self.positions.get(operand) {
-                Some(&found) => *position = found,
-                None => {
-                    pending.push(*operand);
-                    return false;
-                }
-            }
+    /// The position of the term's step, or else an operand that has to be added first.
+    #[inline(always)]
+    fn add(&mut self, terms: &Terms, term: Term, places: &mut Places) -> Result<u32, Term> {
+        if let Some(position) = places.find(term, &self.steps, |step| step.term) {
+            return Ok(position);
         }
-        let next = self.steps.len() as u32;
-        if *self.positions.entry(term).or_insert(next) == next {
-            if let Op::Variable(_) = op {
-                self.variables.push(next);
-            }
-            let (width, from) = (term.width(), below[0].width());
-            self.steps.push(TapeStep { term, op, width, from, operands });
+        if term.is_constant() {
+            return Ok(self.push(term, Op::Boxed, term.width(), [0; 3], places));
         }
-        true
+        let (node, mut operands) = (terms.node(term), [0; 3]);
+        for (position, &operand) in operands.iter_mut().zip(node.operands()) {
+            *position = match places.find(operand, &self.steps, |step| step.term) {
+                Some(known) => known,
+                None if operand.is_constant() => self.push(operand, Op::Boxed, operand.width(), [0; 3], places),
+                None => return Err(operand),
+            };
+        }
+        if let Op::Variable(_) = node.op {
+            self.variables.push(self.steps.len() as u32);
+        }
+        Ok(self.push(term, node.op, node.operands[0].width(), operands, places))
     }
 
-    pub fn position(&self, term: Term) -> Option<usize> {
-        self.positions.get(&term).map(|&position| position as usize)
+    #[inline(always)]
+    fn push(&mut self, term: Term, op: Op, from: u8, operands: [u32; 3], places: &mut Places) -> u32 {
+        let position = self.steps.len() as u32;
+        places.note(term, position);
+        self.steps.push(TapeStep { term, op, width: term.width(), from, operands });
+        position
     }
 
     pub fn variable_terms(&self) -> impl Iterator<Item = Term> {

@@ -11,6 +11,7 @@ const MOST_ROWS: usize = 1 << 16;
 pub struct TruthTable {
     pub columns: Vec<Column>,
     tape: Tape,
+    positions: TermMap<u32>,
 }
 
 pub struct Column {
@@ -29,7 +30,7 @@ pub struct Row<'a> {
 
 impl Row<'_> {
     pub fn value(&self, expression: &Expression) -> u64 {
-        self.values[self.table.tape.position(expression.term).expect("the tape has the whole summary")]
+        self.values[self.table.positions[&expression.term] as usize]
     }
 }
 
@@ -69,7 +70,8 @@ impl TruthTable {
                 Column { input, mask: Some(bits), values: std::iter::successors(Some(0), next).collect() }
             });
         }
-        Ok(TruthTable { columns, tape: Tape::new(terms, &roots) })
+        let tape = Tape::new(terms, &roots);
+        Ok(TruthTable { columns, positions: roots.into_iter().zip(tape.roots.iter().copied()).collect(), tape })
     }
 
     /// Those within the summary's domain; the last column changes fastest.

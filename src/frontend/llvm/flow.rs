@@ -1,5 +1,6 @@
 //! The jumps between blocks, and the phis that they feed.
 
+use indexmap::IndexSet;
 use std::collections::VecDeque;
 use std::fmt::Write;
 
@@ -12,10 +13,12 @@ use super::item::{Bracket, Item, Translated, clause, malformed};
 use super::names;
 use super::statement::{Block, Statement};
 use super::types::Type;
-use crate::ir::Rule;
+use crate::ir::{Class, Rule};
 
 /// Up to this many cases are tried in turn, which gives the default one path. More are halved.
-const MOST_IN_TURN: usize = 16;
+const MOST_IN_TURN: usize = 32;
+/// So are three times as many, if they have at most this many targets.
+const FEW_TARGETS: usize = 12;
 
 /// `qbe` takes at most 63 inputs for a phi, and the block of a computed `goto` may have more.
 const MOST_PHI_INPUTS: usize = 32;
@@ -159,11 +162,14 @@ impl<'b, 's> Flow<'b, 's> {
         if cases.iter().any(|(value, _)| value.width != tested.width) {
             return malformed();
         }
-        if cases.len() > MOST_IN_TURN {
+        cases.retain(|&(_, target)| Some(target) != default);
+        let targets = IndexSet::<&str>::from_iter(cases.iter().map(|case| case.1)).len();
+        let halves = cases.len() > if targets <= FEW_TARGETS { 3 * MOST_IN_TURN } else { MOST_IN_TURN };
+        if halves {
             let bits = |limb: &Operand| if let Operand::Bits(bits) = limb { *bits } else { 0 };
             cases.sort_by_cached_key(|(value, _)| Vec::from_iter(value.limbs.iter().rev().map(bits)));
         }
-        self.dispatch(builder, &tested, &cases, default, cases.len() > MOST_IN_TURN)
+        self.dispatch(builder, &tested, &cases, default, halves)
     }
 
     fn dispatch(
@@ -184,8 +190,14 @@ impl<'b, 's> Flow<'b, 's> {
                 self.dispatch(builder, tested, half, default, true)
             });
         }
-        for (value, target) in cases {
-            let (matches, next) = (builder.compare("eq", tested, value)?, builder.new_label());
+        // The cases of one target are one path.
+        for target in IndexSet::<&str>::from_iter(cases.iter().map(|case| case.1)) {
+            let mut matches = ZERO;
+            for (value, _) in cases.iter().filter(|case| case.1 == target) {
+                let is_equal = builder.compare("eq", tested, value)?;
+                matches = builder.binary(Class::Word, "or", &is_equal, &matches);
+            }
+            let next = builder.new_label();
             builder.line(format_args!("jnz {matches}, {}, {next}", self.edge(builder, target)));
             builder.begin_block(next);
         }

@@ -1,0 +1,76 @@
+//! What the fast loop does out of line: terms, floats, divisions, and accesses that are plainly in bounds.
+
+use super::compute;
+use crate::machine::Image;
+use crate::memory::{Content, Memory, Value};
+use crate::program::{Instruction, Operation};
+use crate::term::Terms;
+
+/// The longest block that is copied a word at a time.
+const SHORT_BLIT: u64 = 64;
+
+/// `None`, with nothing done, if the instruction needs the general path.
+#[inline(never)]
+pub fn execute(
+    image: &Image,
+    terms: &Terms,
+    memory: &mut Memory,
+    slots: &mut [Value],
+    is_fenced: bool,
+    instruction: &Instruction,
+    operation: Operation,
+) -> Option<()> {
+    let (first, second) = (slots[instruction.first as usize], slots[instruction.second as usize]);
+    slots[instruction.result as usize] = match operation {
+        Operation::Compute(opcode, class) if compute::is_plain(opcode, class, first, second) => {
+            compute::compute(terms, opcode, class, first, second)
+        }
+        Operation::Load { bytes, signed, class } => {
+            let (content, offset) = readable(image, memory, first, bytes.into())?;
+            let is_usable = |value: &Value| value.is_defined() || !image.settings.inputs.settles_garbage;
+            compute::extend(
+                terms,
+                content.load_quickly(terms, offset, bytes).filter(is_usable)?,
+                bytes * 8,
+                signed,
+                class,
+            )
+        }
+        Operation::Store { bytes } if !is_fenced => {
+            let (content, offset) = writable(image, memory, second, bytes.into())?;
+            content.store(terms, offset, bytes, first);
+            return Some(());
+        }
+        Operation::Blit { bytes: bytes @ 8..=SHORT_BLIT } if bytes % 8 == 0 && !is_fenced => {
+            let (content, offset) = readable(image, memory, first, bytes)?;
+            let mut words = [Value::ZERO; SHORT_BLIT as usize / 8];
+            let words = &mut words[..bytes as usize / 8];
+            for (word, offset) in words.iter_mut().zip((offset..).step_by(8)) {
+                *word = content.load_quickly(terms, offset, 8)?;
+            }
+            let (content, offset) = writable(image, memory, second, bytes)?;
+            for (&word, offset) in words.iter().zip((offset..).step_by(8)) {
+                if word.is_symbolic() || content.store_quickly(offset, 8, word).is_none() {
+                    content.store(terms, offset, 8, word);
+                }
+            }
+            return Some(());
+        }
+        _ => return None,
+    };
+    Some(())
+}
+
+#[inline(always)]
+fn readable<'m>(image: &'m Image, memory: &'m Memory, address: Value, bytes: u64) -> Option<(&'m Content, u64)> {
+    let object = memory.get(&image.globals, address.concrete_object()?)?;
+    Some((&object.content, object.plain_offset(address.bits, bytes)?))
+}
+
+#[inline(always)]
+fn writable<'m>(image: &Image, memory: &'m mut Memory, address: Value, bytes: u64) -> Option<(&'m mut Content, u64)> {
+    let id = address.concrete_object()?;
+    let offset =
+        memory.get(&image.globals, id).filter(|object| !object.read_only)?.plain_offset(address.bits, bytes)?;
+    Some((&mut memory.get_mut(&image.globals, id).content, offset))
+}
