@@ -21,7 +21,8 @@ const STEPS: u64 = 80_000_000;
 const LARGEST_INPUT: u64 = 1040;
 
 struct Pauses {
-    seeds: Vec<Witness>,
+    /// Inputs that the campaign has yet to run.
+    seeds: Mutex<Vec<Witness>>,
     limits: Limits,
     watchdog: Arc<Watchdog>,
     start: Box<dyn Fn() -> Campaign + Send + Sync>,
@@ -64,7 +65,7 @@ pub fn pauses(stages: &Stages) -> Option<Arc<dyn Interlude>> {
     };
     let progress = Mutex::new(Progress { campaign: None, due: Instant::now() + stages.patience(), turns: 1 });
     let (limits, watchdog) = (stages.plan.solver.clone(), stages.watchdog.clone());
-    Some(Arc::new(Pauses { seeds, limits, watchdog, start: Box::new(start), progress }))
+    Some(Arc::new(Pauses { seeds: Mutex::new(seeds), limits, watchdog, start: Box::new(start), progress }))
 }
 
 impl Interlude for Pauses {
@@ -72,13 +73,17 @@ impl Interlude for Pauses {
         Instant::now() >= self.progress.lock().expect("it has one user").due
     }
 
+    fn hear(&self, inputs: &Witness) {
+        self.seeds.lock().expect("it has one user").push(inputs.clone());
+    }
+
     fn run(&self, _: &[Witness]) -> Findings {
         let mut progress = self.progress.lock().expect("it has one user");
         // A proof may be next in line, so the first pause is short.
         let steps = if progress.campaign.is_none() { STEPS / 4 } else { STEPS };
         let campaign = progress.campaign.get_or_insert_with(&self.start);
-        let (inputs, has_news) =
-            campaign.advance(&self.seeds, steps, &self.limits, &self.watchdog.part(|left| left / 2));
+        let seeds = std::mem::take(&mut *self.seeds.lock().expect("it has one user"));
+        let (inputs, has_news) = campaign.advance(&seeds, steps, &self.limits, &self.watchdog.part(|left| left / 2));
         progress.turns = if has_news { 1 } else { MOST_IDLE_TURNS.min(2 * progress.turns) };
         progress.due = Instant::now() + TURN * progress.turns;
         Findings { inputs, is_enough: false }

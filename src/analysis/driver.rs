@@ -42,7 +42,11 @@ pub fn check(
 
 pub fn drive(program: &Arc<Program>, mut settings: Settings, options: &Options, observer: &mut dyn Observer) -> Report {
     let watchdog = options.watchdog();
-    settings.record = Recording { output: settings.record.output, ..observer.needs().record };
+    let shown = observer.needs().record;
+    // They seed the mutated inputs.
+    let discoveries =
+        shown.discoveries || settings.goal == Goal::Faults && !options.no_merge && options.harness.is_none();
+    settings.record = Recording { output: settings.record.output, discoveries, ..shown };
     let base = &options.executable(program, settings);
     let image = &base.image;
     let plan = Plan {
@@ -102,7 +106,7 @@ fn explore(stages: &mut Stages) -> (Report, bool) {
 /// between machines, but whatever shapes the tree of paths may not.
 fn stamp(image: &Image, options: &Options) -> Option<ShardStamp> {
     let shard = options.shard?;
-    let record = Recording { events: false, blocks: false, cores: false, ..image.settings.record };
+    let record = Recording { events: false, blocks: false, cores: false, discoveries: false, ..image.settings.record };
     let shape = (
         Settings { record, ..image.settings.clone() },
         options.no_merge,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use crate::explore::{EndedPath, Needs, Observer, Progress};
+use crate::explore::{EndedPath, Needs, Observer, Progress, Runner};
 use crate::interp::Executable;
-use crate::machine::Image;
+use crate::machine::{Image, Witness};
 use crate::record::{Baseline, Fault, Report};
 
 pub struct Relay<'a> {
@@ -78,6 +78,10 @@ impl Observer for Relay<'_> {
             self.observer.fault(fault);
             self.check_limit(self.faults.len());
         }
+    }
+
+    fn discovery(&mut self, runner: &Runner, inputs: &Witness) {
+        self.observer.discovery(runner, inputs);
     }
 
     fn progress(&mut self, progress: Progress) {

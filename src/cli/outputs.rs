@@ -59,6 +59,9 @@ pub struct Arguments {
     /// Save the input of each fault of LLVMFuzzerTestOneInput as a raw file
     #[arg(long, value_name = "DIR", help_heading = FILES)]
     emit_inputs: Option<PathBuf>,
+    /// Save inputs that together reach all the code that was reached: raw files for LLVMFuzzerTestOneInput, else .ktest
+    #[arg(long, value_name = "DIR", help_heading = FILES)]
+    emit_corpus: Option<PathBuf>,
     /// Write the condition of each path as an SMT-LIB 2 script
     #[arg(long, value_name = "DIR", help_heading = FILES)]
     emit_smt: Option<PathBuf>,
@@ -79,6 +82,7 @@ impl Arguments {
             tests: self.emit_tests.clone().map(|directory| (directory, self.tests)),
             ktest: self.emit_ktest.clone(),
             crashes: self.emit_inputs.clone(),
+            samples: self.emit_corpus.clone(),
             smt: self.emit_smt.clone(),
             lcov: self.lcov.clone(),
             graph: self.graph.clone(),

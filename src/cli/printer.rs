@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use super::arguments::{Format, Locals};
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::explore::{EndedPath, Kept, Needs, Observer, Progress};
+use crate::explore::{EndedPath, Kept, Needs, Observer, Progress, Runner};
 use crate::interp::Executable;
+use crate::machine::Witness;
 use crate::machine::{Ending, FaultKind, Image, Recording};
 use crate::memory::Site;
 use crate::output::files::Artifacts;
@@ -122,6 +123,7 @@ impl Observer for Printer<'_> {
             steps: trace,
             cores: explanations,
             output: false,
+            discoveries: files.samples.is_some(),
         };
         let list = move |mut path: Path| {
             path.locals.take_if(|_| locals == Locals::None);
@@ -166,6 +168,10 @@ impl Observer for Printer<'_> {
         if let Some(reproduction) = &self.reproduction {
             self.terminal.print_fault(&self.program.sources, fault, Some(reproduction));
         }
+    }
+
+    fn discovery(&mut self, runner: &Runner, inputs: &Witness) {
+        self.write(|artifacts| artifacts.add_discovery(runner, inputs));
     }
 
     fn progress(&mut self, progress: Progress) {

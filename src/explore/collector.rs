@@ -118,6 +118,11 @@ fn work(mut worker: Worker) {
 
 impl Collector<'_> {
     fn pass_on(&mut self, findings: Vec<Finding>) {
+        let discoveries = std::mem::take(&mut *self.run.executable.image.discoveries());
+        for inputs in &discoveries {
+            self.run.plan.interludes.iter().for_each(|interlude| interlude.hear(inputs));
+            self.observer.discovery(&self.runner, inputs);
+        }
         for finding in findings {
             match finding {
                 Finding::Path(_) if self.reader.solver.is_stopped() => self.has_dropped_paths = true,

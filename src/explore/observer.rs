@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Runner;
 use crate::interp::Executable;
-use crate::machine::{Ending, Image, Machine, Recording};
+use crate::machine::{Ending, Image, Machine, Recording, Witness};
 use crate::record::{Fault, Path, Recorder, Report};
 use crate::solver::Model;
 
@@ -22,6 +22,8 @@ pub trait Observer {
     fn listed(&mut self, _: &str) {}
     /// The first of its kind and place.
     fn fault(&mut self, _: &Fault) {}
+    /// Inputs that get to new code, if [`Recording::discoveries`] is on. They come in no fixed order.
+    fn discovery(&mut self, _: &Runner, _: &Witness) {}
     /// Comes about a hundred times a second.
     fn progress(&mut self, _: Progress) {}
     /// Comes after each part of a function's paths. The last call says whether they were all of them.

@@ -33,6 +33,8 @@ pub struct Plan {
 pub trait Interlude: Send + Sync {
     /// It is told the most memory that the process has had.
     fn is_due(&self, bytes: u64) -> bool;
+    /// It is told of the inputs that get to new code.
+    fn hear(&self, _: &Witness) {}
     /// It is given the inputs of the faults so far.
     fn run(&self, known: &[Witness]) -> Findings;
 }

@@ -4,6 +4,7 @@ use super::{Executable, branch, call, compute, fast, rules, sides};
 use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason, VA_CURSOR};
 use crate::memory::{Site, Storage, Value};
 use crate::program::{Instruction, Operation};
+use crate::solver::Model;
 use crate::term::Term;
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
@@ -30,10 +31,13 @@ impl<'a> Interpreter<'a> {
     /// after a `jnz` that forks.
     #[inline]
     pub fn run(&mut self, fuel: u64) -> OrEnd<()> {
-        let before = self.machine.state.steps;
+        let (before, stamp) = (self.machine.state.steps, self.machine.image.coverage_stamp());
         let outcome = self.run_function(fuel);
         let machine = &mut self.machine;
         machine.log.instructions += machine.state.steps - before;
+        if machine.image.coverage_stamp() != stamp && machine.settings().record.discoveries {
+            note_discovery(machine);
+        }
         match outcome.map_err(|ending| (machine.blame(ending), &machine.settings().goal)) {
             Ok(()) => Ok(()),
             Err((ending, &Goal::Difference(second))) => sides::finish(machine, *ending, second),
@@ -155,6 +159,13 @@ impl<'a> Interpreter<'a> {
             }
         }
     }
+}
+
+/// Any model of the path, or of a copy that has just left it, passes the marks that it has covered.
+#[cold]
+fn note_discovery(machine: &Machine) {
+    let paths = [&machine.state].into_iter().chain(machine.forks.last()).map(|state| &state.path);
+    machine.image.discoveries().extend(paths.map(|path| machine.witness(&Model::carried_by(path))));
 }
 
 /// Ends a path whose innermost frame holds a runaway term.

@@ -1,11 +1,11 @@
 //! What all the states of one run share: the program made ready to execute.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Goal, Settings};
+use super::{Goal, Settings, Witness};
 use crate::ir::{DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
 use crate::program::{Code, Definition, Detail, MemoryField, Program, Symbol, Usage};
@@ -20,6 +20,9 @@ pub struct Image {
     code: Arc<[OnceLock<Code>]>,
     steering_fields: Arc<OnceLock<FxHashSet<MemoryField>>>,
     covered: Vec<AtomicBool>,
+    times_covered: AtomicU32,
+    /// Inputs that get to code which no path had reached, until they are taken.
+    discoveries: Mutex<Vec<Witness>>,
 }
 
 impl Image {
@@ -41,6 +44,8 @@ impl Image {
             code,
             covered: (0..program.marks).map(|_| AtomicBool::new(false)).collect(),
             steering_fields,
+            times_covered: AtomicU32::new(0),
+            discoveries: Mutex::default(),
             arena: terms.arena().clone(),
             program,
             settings,
@@ -94,7 +99,18 @@ impl Image {
     pub fn cover(&self, mark: u32) {
         if !self.is_covered(mark) {
             self.covered[mark as usize].store(true, Ordering::Relaxed);
+            self.times_covered.fetch_add(1, Ordering::Relaxed);
         }
+    }
+
+    /// Changes whenever a mark is first covered.
+    #[inline(always)]
+    pub fn coverage_stamp(&self) -> u32 {
+        self.times_covered.load(Ordering::Relaxed)
+    }
+
+    pub fn discoveries(&self) -> MutexGuard<'_, Vec<Witness>> {
+        self.discoveries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[inline(always)]

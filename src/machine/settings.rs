@@ -104,6 +104,8 @@ pub struct Recording {
     pub steps: bool,
     pub cores: bool,
     pub output: bool,
+    /// Whether the image keeps inputs for each piece of code when it is first reached.
+    pub discoveries: bool,
 }
 
 /// The `argv` of `main`.

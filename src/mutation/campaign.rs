@@ -97,9 +97,12 @@ impl Campaign {
                     *bytes = random_bytes(bytes.len().max(FIRST_SIZE), &mut random)
                 });
             }
-            for seed in seeds.iter().chain([&noise, &Witness::default()]) {
+            for seed in [&noise, &Witness::default()] {
                 self.run(runner, seed, false, watchdog);
             }
+        }
+        for seed in seeds.iter().take_while(|_| watchdog.spent().is_none()) {
+            self.run(runner, seed, false, watchdog);
         }
         while self.steps < end && self.faults.len() == faults && watchdog.spent().is_none() {
             match self.corpus.pick(&mut self.random) {

@@ -11,6 +11,17 @@ use crate::term::{Term, TermMap, Terms};
 pub struct Model(TermMap<u64>);
 
 impl Model {
+    /// The one that the path has at hand, which depends on the solver's history.
+    pub fn carried_by(path: &PathCondition) -> Model {
+        let mut model = TermMap::default();
+        for group in path.groups() {
+            if !model.contains_key(&group.variables[0]) {
+                model.extend(group.variables.iter().copied().zip(group.values.iter().copied()));
+            }
+        }
+        Model(model)
+    }
+
     pub fn value(&self, variable: Term) -> u64 {
         self.0.get(&variable).copied().unwrap_or(0)
     }

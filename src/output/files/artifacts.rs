@@ -10,12 +10,13 @@ use super::crashes::Crashes;
 use super::disk;
 use super::graph::graph;
 use super::lcov::lcov;
+use super::samples::Samples;
 use super::scripts::Scripts;
 use super::suite::{Selection, Suite};
 use super::tree::Tree;
 use crate::error::Error;
-use crate::explore::{EndedPath, Kept};
-use crate::machine::Image;
+use crate::explore::{EndedPath, Kept, Runner};
+use crate::machine::{Image, Witness};
 use crate::output::coverage::Coverage;
 use crate::program::Program;
 use crate::record::Fault;
@@ -27,6 +28,7 @@ pub struct Destinations {
     pub tests: Option<(PathBuf, Selection)>,
     pub ktest: Option<PathBuf>,
     pub crashes: Option<PathBuf>,
+    pub samples: Option<PathBuf>,
     pub smt: Option<PathBuf>,
     pub lcov: Option<PathBuf>,
     pub graph: Option<PathBuf>,
@@ -68,6 +70,7 @@ pub struct Artifacts {
     suite: Option<Suite>,
     corpus: Option<Corpus>,
     crashes: Option<Crashes>,
+    samples: Option<Samples>,
     scripts: Option<Scripts>,
     tree: Tree,
 }
@@ -82,6 +85,7 @@ impl Artifacts {
     ) -> Result<Artifacts, Error> {
         let suite =
             destinations.tests.as_ref().map(|(path, selection)| Suite::open(path, *selection, program)).transpose()?;
+        let samples = destinations.samples.as_ref().map(|path| Samples::open(path, options.clone())).transpose()?;
         let corpus = destinations.ktest.as_ref().map(|path| Corpus::open(path, options)).transpose()?;
         let crashes = destinations.crashes.as_ref().map(|path| Crashes::open(path, program)).transpose()?;
         let scripts = destinations.smt.as_deref().map(Scripts::open).transpose()?;
@@ -93,6 +97,7 @@ impl Artifacts {
             suite,
             corpus,
             crashes,
+            samples,
             scripts,
             tree: Tree::default(),
         })
@@ -110,12 +115,16 @@ impl Artifacts {
             self.tree.add(number, path);
         }
         self.suite.iter_mut().for_each(|suite| suite.add(number, path));
-        self.corpus.iter_mut().try_for_each(|corpus| corpus.add(path))?;
+        self.corpus.iter_mut().try_for_each(|corpus| corpus.add(path.machine, path.model))?;
         self.scripts.iter_mut().try_for_each(|scripts| scripts.add(number, path))
     }
 
     pub fn add_fault(&mut self, fault: &Fault) -> Result<(), Error> {
         self.crashes.iter_mut().try_for_each(|crashes| crashes.add(&self.coverage.program, fault))
+    }
+
+    pub fn add_discovery(&mut self, runner: &Runner, inputs: &Witness) -> Result<(), Error> {
+        self.samples.iter_mut().try_for_each(|samples| samples.add(runner, inputs))
     }
 
     /// Writes what needed all the paths, and says what was written. Only a whole run replaces files.
@@ -137,6 +146,7 @@ impl Artifacts {
             .extend(self.suite.map(|suite| suite.finish(&coverage.program, is_whole)).transpose()?.unwrap_or_default());
         lines.extend(self.crashes.into_iter().flat_map(|crashes| crashes.lines));
         lines.extend(self.corpus.map(Corpus::finish));
+        lines.extend(self.samples.map(Samples::finish));
         lines.extend(self.scripts.map(|scripts| scripts.finish(is_whole)).transpose()?);
         Ok(lines)
     }

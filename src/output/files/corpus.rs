@@ -8,9 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::disk;
 use crate::error::Error;
-use crate::explore::EndedPath;
-use crate::machine::InputId;
+use crate::machine::{InputId, Machine};
 use crate::saved::write_ktest;
+use crate::solver::Model;
 use crate::source::counted;
 
 pub struct Corpus {
@@ -33,7 +33,7 @@ impl Corpus {
         Ok(Corpus { directory: directory.to_owned(), options, present, last_number: 0, written: 0, repeated: 0 })
     }
 
-    pub fn add(&mut self, EndedPath { machine, model, .. }: &EndedPath) -> Result<(), Error> {
+    pub fn add(&mut self, machine: &Machine, model: &Model) -> Result<(), Error> {
         let asked_as = |name: &str| {
             machine.state.world.inputs.iter().find_map(|input| match &input.id {
                 InputId::Named(asked) if &**machine.terms.name(input.name) == name => Some(&**asked),

@@ -1,9 +1,6 @@
 //! The input of each fault of a fuzzer's entry, in a file that libFuzzer and AFL++ replay.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-
-use sha2::{Digest, Sha256};
 
 use super::disk;
 use crate::error::Error;
@@ -32,20 +29,12 @@ impl Crashes {
         Ok(Crashes { directory: directory.to_owned(), entry, lines: Vec::new() })
     }
 
-    /// A file is named by its content, so one that is there already is this one.
     pub fn add(&mut self, program: &Program, fault: &Fault) -> Result<(), Error> {
         if fault.entry == FUZZER_ENTRY {
             let bytes = fuzzer_bytes(&program.function(self.entry).ir, &fault.inputs);
-            let path = self.directory.join(format!("crash-{}", hex::encode(&Sha256::digest(&bytes)[..20])));
-            match disk::create(&path, &bytes) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(disk::cannot_write(&path, error)),
-                _ => self.lines.push(format!(
-                    "wrote the input of the `{}` at {} to {}",
-                    fault.kind,
-                    fault.location.place(),
-                    path.display()
-                )),
-            }
+            let (path, _) = disk::create_by_content(&self.directory, "crash-", &bytes)?;
+            let (kind, place) = (&fault.kind, fault.location.place());
+            self.lines.push(format!("wrote the input of the `{kind}` at {place} to {}", path.display()));
         }
         Ok(())
     }

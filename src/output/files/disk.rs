@@ -40,6 +40,15 @@ pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     draft(parent(path), bytes)?.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
+/// Names a file by its content, so one that is there already is this one. Also says whether it is new.
+pub fn create_by_content(directory: &Path, prefix: &str, bytes: &[u8]) -> Result<(PathBuf, bool), Error> {
+    let path = directory.join(format!("{prefix}{}", hex::encode(&Sha256::digest(bytes)[..20])));
+    match create(&path, bytes) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(cannot_write(&path, error)),
+        created => Ok((path, created.is_ok())),
+    }
+}
+
 fn is_stream(path: &Path) -> bool {
     // Standard output may itself be a plain file, which must not be swapped for another.
     let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
