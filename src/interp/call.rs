@@ -19,7 +19,7 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
             let callee = site.plain_callee.filter(|&(symbol, _)| executable.model(symbol).is_none());
             return callee.is_some_and(|(_, function)| machine.enter_plainly(function, site));
         }
-        operation => operation == Operation::Return { has_value: true },
+        operation => matches!(operation, Operation::Return { has_value: true }),
     };
     let [.., caller, Frame { interrupts: false, .. }] = machine.state.frames[..] else { return false };
     let waiting = machine.image.code(caller.function);

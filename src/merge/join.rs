@@ -120,12 +120,13 @@ pub fn changed_cells(
         while done <= chunk.end() - chunk.start() {
             let offset = chunk.start() + done;
             let is_unit = |&bytes: &u8| {
-                let quick = contents.map(|content| content.load_quickly(terms, offset, bytes));
+                let quick =
+                    [contents[0].load_quickly(terms, offset, bytes), contents[1].load_quickly(terms, offset, bytes)];
                 let is_whole = |value: &Value| value.is_symbolic() || value.origin().as_object().is_some();
-                offset % u64::from(bytes) == 0
-                    && (quick.iter().flatten().any(is_whole) || bytes <= 4 && quick.iter().all(Option::is_some))
+                quick.iter().flatten().any(is_whole) || bytes <= 4 && quick.iter().all(Option::is_some)
             };
-            let bytes = [8, 4, 2].into_iter().find(is_unit).unwrap_or(1);
+            let bytes =
+                [8, 4, 2].into_iter().filter(|&bytes| offset & (u64::from(bytes) - 1) == 0).find(is_unit).unwrap_or(1);
             let values = [contents[0].load(terms, offset, bytes).ok()?, contents[1].load(terms, offset, bytes).ok()?];
             if values[0] != values[1] {
                 changes.push(Change { object, offset, bytes, values });

@@ -4,7 +4,7 @@
 use super::group::{Group, Slice};
 use super::layer::Found;
 use super::limits::Timer;
-use super::ranges::Facts;
+use super::ranges;
 use super::rows::Rows;
 use crate::term::{Bounds, Op, Tape, Term, Terms};
 
@@ -25,6 +25,8 @@ impl Budget {
     pub const SMALL: Budget = Budget { rows: 1 << 12, work: 1 << 17 };
     /// Quicker than a circuit that divides.
     pub const LARGE: Budget = Budget { rows: 1 << 18, work: 1 << 24 };
+    /// Quicker than a circuit that divides what it has divided, as the digits of a number or a date need.
+    pub const HUGE: Budget = Budget { rows: 1 << 22, work: 1 << 29 };
 }
 
 /// A variable's range or the patterns of its demanded bits, whichever are fewer.
@@ -53,9 +55,10 @@ pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, timer: &T
         columns.insert(variable, move |row: usize| values[row / period % values.len()]);
     }
     let batch = BATCH.div_ceil(tape.steps.len()).max(16);
+    let mut scratch = Vec::new();
     for first in (0..rows).step_by(batch) {
         timer.spend(batch * tape.steps.len())?;
-        let holds = tape.holds_on_rows(terms, batch.min(rows - first), |variable, cells| {
+        let holds = tape.holds_on_rows(terms, batch.min(rows - first), &mut scratch, |variable, cells| {
             let column = &columns[&variable];
             (first..).zip(cells).for_each(|(row, cell)| *cell = column(row));
         });
@@ -93,17 +96,17 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &T
     {
         return None;
     }
-    let facts = Facts::learn(terms, group.constraints.iter().copied());
     let tape = Tape::new(terms, &group.constraints.iter().copied().collect::<Vec<_>>());
+    let bounds = ranges::of_steps(terms, tape.root_terms(), &tape)?;
     let (mut ranges, mut covered, mut size) = (Vec::new(), Vec::new(), 1usize);
     // Backwards, so that a word is met before its bytes.
-    for step in tape.steps.iter().rev() {
+    for (step, known) in tape.steps.iter().zip(&bounds).rev() {
         let Some(parts) = parts(terms, step.term).filter(|parts| parts.iter().all(|part| !covered.contains(part)))
         else {
             continue;
         };
-        let (span, low) = facts.direct(terms, step.term).shortest_range();
-        if span < Budget::LARGE.rows as u64 {
+        let (span, low) = known.shortest_range();
+        if span < Budget::HUGE.rows as u64 {
             size = size.saturating_mul(span as usize + 1);
             covered.extend(&parts);
             ranges.push((parts, low, span as usize + 1));
@@ -117,7 +120,8 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &T
     let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
     // Joining two comparisons can leave a variable of the group in no constraint.
     let candidates = candidates.reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
-    Some(candidates.partition(terms, &tape, timer)?[0].compacted())
+    let [solutions, _] = candidates.partition(terms, &tape, timer)?;
+    Some(solutions.compacted())
 }
 
 /// The groups on which the condition holds and fails, if the slice has few enough solutions.
@@ -126,7 +130,7 @@ pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &
     // Rows that were worth making are worth keeping up.
     let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
     let held = if held > Budget::SMALL.rows || tape.multiplies() { held } else { 0 };
-    let mut room = budget.rows.min(budget.work / tape.steps.len()).max(held.min(Budget::LARGE.work / tape.steps.len()));
+    let mut room = budget.rows.min(budget.work / tape.steps.len()).max(held.min(Budget::HUGE.work / tape.steps.len()));
     let is_free = |variable: &Term| slice.iter().all(|group| group.position(variable.index()).is_none());
     let free: Vec<Term> = tape.variable_terms().filter(is_free).collect();
     room = room.checked_shr(free.iter().map(|variable| u32::from(variable.width())).sum())?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ranges::Facts;
+use super::ranges;
 use super::search::Effort;
 use super::{Limits, PathCondition, Side, Solver};
 use crate::term::{Bounds, Term, TermMap, Terms};
@@ -30,6 +30,6 @@ impl Solver {
 
     /// Bounds on the term wherever the condition holds.
     pub fn bounds_given(terms: &Terms, condition: Term, term: Term) -> Bounds {
-        Facts::learn(terms, [condition].into_iter()).bounds(terms, term)
+        ranges::of_term(terms, [condition].into_iter(), term)
     }
 }

@@ -391,3 +391,63 @@ impl Learner {
         core
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::solver::circuit::Gates;
+    use crate::solver::sat::Clauses;
+    use crate::term::Term;
+
+    const INPUTS: usize = 12;
+
+    /// For each assignment to the inputs, a bit.
+    type Table = [u64; 1 << (INPUTS - 6)];
+
+    /// Many queries on one growing circuit, against its truth tables.
+    #[test]
+    fn what_is_learnt_in_one_query_misleads_no_other() {
+        let (mut models, mut cores, mut most_learnt) = (0, 0, 0);
+        for seed in 0..4 {
+            let (mut random, mut gates, mut learner) =
+                (fastrand::Rng::with_seed(seed), Clauses::default(), Learner::default());
+            let has = |table: &Table, row: usize| table[row / 64] >> (row % 64) & 1 == 1;
+            let column = |input: usize| -> Table {
+                std::array::from_fn(|word| {
+                    (0..64).fold(0, |bits, at| bits | ((64 * word + at) >> input & 1) << at) as u64
+                })
+            };
+            let mut bits = Vec::from_iter((0..INPUTS).map(|input| (gates.input(Term::TRUE, 0), column(input))));
+            for _ in 0..1500 {
+                let mut pick = |bits: &[(Bit, Table)]| match bits[random.usize(..bits.len())] {
+                    (bit, table) if random.bool() => (!bit, table.map(|word| !word)),
+                    own => own,
+                };
+                let [c, t, other] = [(); 3].map(|()| pick(&bits));
+                let e = [other, (!t.0, t.1.map(|word| !word)), (Bit::FALSE, [0; _])][bits.len() % 5 / 2];
+                let table = std::array::from_fn(|at| c.1[at] & t.1[at] | !c.1[at] & e.1[at]);
+                bits.push((gates.choose(c.0, t.0, e.0), table));
+                let assumed = [(); 8].map(|()| pick(&bits));
+                let inputs = bits[..INPUTS].iter().map(|own| own.0);
+                match learner.solve(&gates.wires, &assumed.map(|own| own.0), inputs, u32::MAX, &Timer::default()) {
+                    Some(Outcome::Model(values)) => {
+                        let row = values.iter().rfold(0, |row, &value| row << 1 | usize::from(value));
+                        assert!(assumed.iter().all(|own| has(&own.1, row)), "seed {seed}");
+                        models += 1;
+                    }
+                    Some(Outcome::Core(core)) => {
+                        let needed = || assumed.iter().filter(|own| core.contains(&own.0));
+                        assert!(
+                            (0..c.1.len()).all(|at| needed().fold(!0, |all, own| all & own.1[at]) == 0),
+                            "seed {seed}"
+                        );
+                        cores += 1;
+                    }
+                    None => panic!("no answer for seed {seed}"),
+                }
+                most_learnt = most_learnt.max(learner.learnt.len());
+            }
+        }
+        assert!(models > 500 && cores > 500 && most_learnt > MOST_LEARNT, "{models} {cores} {most_learnt}");
+    }
+}

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 /// Caches are emptied at this many entries, so that memory does not follow the paths finished.
 pub const CACHE_ENTRIES: usize = 1 << 16;
-pub const CACHE_ROWS: usize = 1 << 20;
+pub const CACHE_ROWS: usize = 1 << 22;
 /// Evaluating this many operators takes a few milliseconds at most.
 const STEPS_BETWEEN_READINGS: usize = 1 << 19;
 

@@ -1,41 +1,60 @@
 //! Ranges and known bits that constraints give to the terms inside them.
 
-use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms, mask, signed};
+use smallvec::SmallVec;
+
+use crate::term::{Bounds, Op, Places, Tape, Term, Terms, mask, signed};
 
 /// How far below a constraint a range is pushed.
 const REACH: u32 = 10;
 
-#[derive(Default)]
-pub struct Facts {
-    known: TermMap<Bounds>,
-    /// Whether some term was left with no possible value.
-    contradictory: bool,
-}
-
-impl Facts {
-    pub fn learn(terms: &Terms, constraints: impl Iterator<Item = Term>) -> Facts {
-        let constraints: Vec<Term> = constraints.collect();
-        let mut facts = Facts::default();
-        facts.known.reserve(4 * constraints.len());
+/// Bounds for every step where the constraints hold, which come newest first; `None` if some term has no value.
+pub fn of_steps(terms: &Terms, constraints: impl Iterator<Item = Term>, tape: &Tape) -> Option<Vec<Bounds>> {
+    let constraints = SmallVec::<[Term; 32]>::from_iter(constraints);
+    Places::with(|places| {
+        let mut facts = Facts { known: Vec::with_capacity(2 * constraints.len()), places, contradictory: false };
         // Oldest first, so that `x != 0` after `x != 1` keeps shrinking a range.
         for &constraint in constraints.iter().rev() {
             facts.narrow(terms, constraint, Bounds::exactly(1, 1), REACH);
         }
-        facts
+        facts.propagate(terms, tape)
+    })
+}
+
+pub fn of_term(terms: &Terms, constraints: impl Iterator<Item = Term>, term: Term) -> Bounds {
+    let tape = Tape::new(terms, &[term]);
+    of_steps(terms, constraints, &tape).map_or_else(|| terms.bounds(term), |all| all[tape.roots[0] as usize])
+}
+
+struct Facts<'p> {
+    known: Vec<(Term, Bounds)>,
+    places: &'p mut Places,
+    /// Whether some term was left with no possible value.
+    contradictory: bool,
+}
+
+impl Facts<'_> {
+    #[inline(always)]
+    fn learnt(&self, term: Term) -> Option<Bounds> {
+        self.places.find(term, &self.known, |fact| fact.0).map(|at| self.known[at as usize].1)
     }
 
     /// What is known of the term itself, without looking at its operands again.
-    pub fn direct(&self, terms: &Terms, term: Term) -> Bounds {
-        self.known.get(&term).copied().unwrap_or_else(|| terms.bounds(term))
+    #[inline(always)]
+    fn direct(&self, terms: &Terms, term: Term) -> Bounds {
+        self.learnt(term).unwrap_or_else(|| terms.bounds(term))
     }
 
     fn narrow(&mut self, terms: &Terms, term: Term, bounds: Bounds, reach: u32) {
         let width = term.width();
+        if bounds == Bounds::any(width) {
+            return;
+        }
         let before = self.direct(terms, term);
         let now = before.meet(bounds, width);
         self.contradictory |= now.is_empty();
         let Some((op, [a, b, _])) = terms.view(term).filter(|_| now != before && !now.is_empty()) else { return };
-        self.known.insert(term, now);
+        self.places.note(term, self.known.len() as u32);
+        self.known.push((term, now));
         if reach == 0 {
             return;
         }
@@ -84,27 +103,23 @@ impl Facts {
         }
     }
 
-    /// Bounds for every step; `None` if some term has no possible value.
-    pub fn propagate(&self, terms: &Terms, tape: &Tape) -> Option<Vec<Bounds>> {
+    fn propagate(&self, terms: &Terms, tape: &Tape) -> Option<Vec<Bounds>> {
         let mut all: Vec<Bounds> = Vec::with_capacity(tape.steps.len());
+        let mut is_narrowed: Vec<bool> = Vec::with_capacity(tape.steps.len());
         for step in &tape.steps {
-            let mut bounds = self.direct(terms, step.term);
-            if step.op.arity() > 0 {
-                let operands = step.operands.map(|operand| all[operand as usize]);
-                bounds = bounds.meet(terms.derive_bounds(step.op, step.width, step.from, operands), step.width);
+            let (own, [a, b, c]) = (terms.bounds(step.term), step.operands.map(|operand| operand as usize));
+            let mut bounds = self.learnt(step.term).unwrap_or(own);
+            if [a, b, c][..step.op.arity()].iter().any(|&operand| is_narrowed[operand]) {
+                let derived = terms.derive_bounds(step.op, step.width, step.from, [all[a], all[b], all[c]]);
+                bounds = bounds.meet(derived, step.width);
             }
             if bounds.is_empty() {
                 return None;
             }
             all.push(bounds);
+            is_narrowed.push(bounds != own);
         }
         (!self.contradictory).then_some(all)
-    }
-
-    pub fn bounds(&self, terms: &Terms, term: Term) -> Bounds {
-        let tape = Tape::new(terms, &[term]);
-        let all = self.propagate(terms, &tape);
-        all.map_or_else(|| terms.bounds(term), |all| all[tape.roots[0] as usize])
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::limits::Timer;
-use crate::term::{Tape, Term, Terms};
+use crate::term::{Tape, Term, Terms, mask};
 
 /// The rows that are evaluated together, so that they stay in the processor's cache.
 const BATCH: usize = 512;
@@ -17,74 +17,94 @@ pub struct Rows {
 }
 
 struct Table {
-    variables: Vec<Term>,
+    /// Each column is a word, made of these variables from the lowest up.
+    words: Vec<Vec<Term>>,
+    cells: Cells,
+}
+
+enum Cells {
+    /// One column, whose values count up from this.
+    Counting(u64),
     /// One row after another.
-    cells: Vec<u64>,
+    Listed(Vec<u64>),
 }
 
 impl Rows {
-    fn of(variables: Vec<Term>, cells: Vec<u64>) -> Rows {
-        let kept = (0..cells.len() / variables.len()).map(|row| row as u32).collect();
-        Rows { table: Arc::new(Table { variables, cells }), kept }
+    fn of(words: Vec<Vec<Term>>, cells: Vec<u64>) -> Rows {
+        let kept = (0..(cells.len() / words.len()) as u32).collect();
+        Rows { table: Arc::new(Table { words, cells: Cells::Listed(cells) }), kept }
     }
 
     /// The values from `low` upwards of a variable, or of variables joined into a word.
     pub fn counting(parts: &[Term], low: u64, count: usize) -> Rows {
-        let mut cells = Vec::with_capacity(count * parts.len());
-        for step in 0..count as u64 {
-            let mut value = low.wrapping_add(step);
-            for part in parts {
-                cells.push(part.like(value).raw());
-                value = value.checked_shr(part.width().into()).unwrap_or(0);
-            }
-        }
-        Rows::of(parts.to_vec(), cells)
+        let table = Table { words: vec![parts.to_vec()], cells: Cells::Counting(low) };
+        Rows { table: Arc::new(table), kept: (0..count as u32).collect() }
     }
 
     pub fn len(&self) -> usize {
         self.kept.len()
     }
 
-    fn row(&self, row: u32) -> &[u64] {
-        let width = self.table.variables.len();
-        &self.table.cells[row as usize * width..][..width]
+    #[inline(always)]
+    fn cell(&self, row: u32, column: usize) -> u64 {
+        match &self.table.cells {
+            Cells::Counting(low) => low.wrapping_add(row.into()),
+            Cells::Listed(cells) => cells[row as usize * self.table.words.len() + column],
+        }
+    }
+
+    fn row(&self, row: u32) -> impl Iterator<Item = u64> {
+        (0..self.table.words.len()).map(move |column| self.cell(row, column))
     }
 
     pub fn product(self, other: Rows) -> Rows {
-        let mut cells = Vec::new();
+        let words = [&self.table.words[..], &other.table.words[..]].concat();
+        let mut cells = Vec::with_capacity(self.len() * other.len() * words.len());
         for &left in &self.kept {
             for &right in &other.kept {
-                cells.extend_from_slice(self.row(left));
-                cells.extend_from_slice(other.row(right));
+                cells.extend(self.row(left));
+                cells.extend(other.row(right));
             }
         }
-        Rows::of([&self.table.variables[..], &other.table.variables[..]].concat(), cells)
+        Rows::of(words, cells)
     }
 
-    fn column(&self, variable: Term) -> usize {
-        self.table.variables.iter().position(|&known| known == variable).expect("rows cover the tape")
+    /// What each row gives to the variable.
+    #[inline(always)]
+    fn values(&self, variable: Term) -> impl Fn(u32) -> u64 {
+        let place = |(column, parts): (usize, &Vec<Term>)| {
+            let below = &parts[..parts.iter().position(|&part| part == variable)?];
+            Some((column, below.iter().map(|part| part.width()).sum::<u8>()))
+        };
+        let (column, shift) = self.table.words.iter().enumerate().find_map(place).expect("rows cover the tape");
+        move |row| self.cell(row, column) >> shift & mask(variable.width())
     }
 
     /// What the first row gives to each of the variables.
     pub fn first(&self, variables: &[Term]) -> Option<Vec<u64>> {
-        let first = self.row(*self.kept.first()?);
-        Some(variables.iter().map(|&variable| first[self.column(variable)]).collect())
+        let first = *self.kept.first()?;
+        Some(variables.iter().map(|&variable| self.values(variable)(first)).collect())
     }
 
     /// The same rows in a table of their own, so that the others can be freed.
-    pub fn compacted(&self) -> Rows {
-        Rows::of(self.table.variables.clone(), self.kept.iter().flat_map(|&row| self.row(row)).copied().collect())
+    pub fn compacted(self) -> Rows {
+        match self.table.cells {
+            Cells::Counting(_) => self,
+            Cells::Listed(_) => {
+                Rows::of(self.table.words.clone(), self.kept.iter().flat_map(|&row| self.row(row)).collect())
+            }
+        }
     }
 
     /// The rows on which all the tape's roots hold, then the rest.
     pub fn partition(&self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<[Rows; 2]> {
-        let mut sides = [Vec::new(), Vec::new()];
+        let (mut sides, mut columns) = ([Vec::new(), Vec::new()], Vec::new());
         for batch in self.kept.chunks(BATCH) {
             timer.spend(batch.len() * tape.steps.len())?;
-            let holds = tape.holds_on_rows(terms, batch.len(), |variable, cells| {
-                let column = self.column(variable);
+            let holds = tape.holds_on_rows(terms, batch.len(), &mut columns, |variable, cells| {
+                let value = self.values(variable);
                 for (cell, &row) in cells.iter_mut().zip(batch) {
-                    *cell = self.row(row)[column];
+                    *cell = value(row);
                 }
             });
             batch.iter().zip(holds).for_each(|(&row, holds)| sides[usize::from(!holds)].push(row));

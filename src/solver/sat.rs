@@ -14,7 +14,7 @@ const MOST_GATES: usize = 200_000;
 /// A circuit whose gates become clauses only when a query reaches them.
 pub struct Clauses {
     /// The gate that drives each wire, unless it is an input.
-    wires: Vec<Option<[Bit; 3]>>,
+    pub wires: Vec<Option<[Bit; 3]>>,
     gates: FxHashMap<[Bit; 3], Bit>,
 }
 

@@ -7,7 +7,7 @@ use super::guessing::Guesser;
 use super::layer::{Found, Layer, Statistics};
 use super::limits::{CACHE_ENTRIES, Limits, Timer};
 use super::orderings::Orderings;
-use super::ranges::Facts;
+use super::ranges;
 use super::sat::Sat;
 use super::{algebra, diagrams, enumeration, z3};
 use crate::term::{Bounds, Tape, Term, TermMap, Terms};
@@ -214,7 +214,7 @@ impl Search {
             Layer::Enumeration if budget == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
             Layer::Enumeration => enumeration::solve(terms, tape, &query.bounds, budget, timer),
             Layer::Ranges => {
-                query.bounds = Facts::learn(terms, tape.root_terms()).propagate(terms, tape).unwrap_or_default();
+                query.bounds = ranges::of_steps(terms, tape.root_terms(), tape).unwrap_or_default();
                 query.bounds.is_empty().then_some(Found::Contradiction)
             }
             Layer::Orderings => {

@@ -10,7 +10,7 @@ use super::enumeration::{self, Budget};
 use super::group::{Extension, Group, PathCondition, Slice};
 use super::layer::{Layer, Statistics};
 use super::limits::{CACHE_ENTRIES, CACHE_ROWS, Limits};
-use super::ranges::Facts;
+use super::ranges;
 use super::rows::Rows;
 use super::search::{Answer, Effort, Search};
 use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms};
@@ -123,7 +123,7 @@ impl Solver {
                 [holds, _] => implied(holds.is_some()),
             })
         };
-        if let Some(sides) = enumerate(self, Budget::SMALL) {
+        if let Some(sides) = enumerate(self, if tape.divides_twice() { Budget::HUGE } else { Budget::SMALL }) {
             return (Layer::Enumeration, sides);
         }
         let joined = Group::join(slice, &tape);
@@ -168,7 +168,7 @@ impl Solver {
         if self.bounds.len() >= CACHE_ENTRIES {
             self.bounds.clear();
         }
-        let derive = || Facts::learn(terms, constraints(&slice)).bounds(terms, term);
+        let derive = || ranges::of_term(terms, constraints(&slice), term);
         let bounds = *self.bounds.entry(key(term, &slice)).or_insert_with(derive);
         if let Some(check) = &mut self.cross_check {
             check.expect_bounds(terms, constraints(&slice), term, bounds);

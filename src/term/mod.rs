@@ -27,4 +27,5 @@ pub use arena::{Arena, Support, Terms};
 pub use bounds::Bounds;
 pub use handle::{Term, TermMap, TermSet};
 pub use op::{NameId, Op, Rounding, mask, sign_bit, signed};
+pub use places::Places;
 pub use tape::{Tape, TapeStep};

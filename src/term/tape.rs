@@ -93,6 +93,20 @@ impl Tape {
         self.steps.iter().any(|step| step.op.multiplies())
     }
 
+    /// Whether some dividend comes from a division.
+    pub fn divides_twice(&self) -> bool {
+        let divides = |step: &TapeStep| matches!(step.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
+        if self.steps.iter().filter(|step| divides(step)).count() < 2 {
+            return false;
+        }
+        let mut is_divided = Vec::with_capacity(self.steps.len());
+        self.steps.iter().any(|step| {
+            let was_divided = step.operands[..step.op.arity()].iter().any(|&operand| is_divided[operand as usize]);
+            is_divided.push(was_divided || divides(step));
+            was_divided && divides(step)
+        })
+    }
+
     /// The value of every step.
     pub fn evaluate(&self, terms: &Terms, mut value_of: impl FnMut(Term) -> u64) -> Vec<u64> {
         let leaf = |step: &TapeStep| match step.op {
@@ -119,8 +133,15 @@ impl Tape {
     }
 
     /// Which of `rows` assignments make every root true; `fill` gives a variable's column.
-    pub fn holds_on_rows(&self, terms: &Terms, rows: usize, fill: impl Fn(Term, &mut [u64])) -> Vec<bool> {
-        let mut columns = vec![0; self.steps.len() * rows];
+    /// `columns` is space to work in.
+    pub fn holds_on_rows(
+        &self,
+        terms: &Terms,
+        rows: usize,
+        columns: &mut Vec<u64>,
+        fill: impl Fn(Term, &mut [u64]),
+    ) -> Vec<bool> {
+        columns.resize(self.steps.len() * rows, 0);
         for (position, step) in self.steps.iter().enumerate() {
             let (earlier, rest) = columns.split_at_mut(position * rows);
             let column = &mut rest[..rows];
@@ -134,10 +155,13 @@ impl Tape {
                     }
                 };
             }
-            by_operator!(Not Add Sub Mul And Or Xor LShr Eq ULt SLt ZeroExtend SignExtend Concat UDiv URem SRem);
+            by_operator!(Not Add Sub Mul And Or Xor LShr Eq ULt SLt ZeroExtend SignExtend Concat UDiv URem SDiv SRem Ite Shl);
         }
-        let holds = |row: usize| self.roots.iter().all(|&root| columns[root as usize * rows + row] != 0);
-        (0..rows).map(holds).collect()
+        let mut holds = vec![true; rows];
+        for &root in &self.roots {
+            holds.iter_mut().zip(&columns[root as usize * rows..]).for_each(|(holds, &value)| *holds &= value != 0);
+        }
+        holds
     }
 }
 
@@ -146,8 +170,9 @@ impl Tape {
 fn apply_to_column(terms: &Terms, op: Op, step: &TapeStep, earlier: &[u64], column: &mut [u64]) {
     let rows = column.len();
     let [a, b, c] = step.operands.map(|operand| &earlier[operand as usize * rows..][..rows]);
+    let TapeStep { width, from, .. } = *step;
     for (row, result) in column.iter_mut().enumerate() {
-        *result = terms.apply(op, step.width, step.from, [a[row], b[row], c[row]]);
+        *result = terms.apply(op, width, from, [a[row], b[row], c[row]]);
     }
 }
 

@@ -54,7 +54,7 @@ fn circuits_and_enumeration_decide_every_query() {
         }
         check(&terms, &tape, sat.solve(&terms, &tape, 10_000, &far_off()), wanted);
         check(&terms, &tape, diagrams::solve(&terms, &tape, &far_off()), wanted);
-        if let Some(bounds) = Facts::learn(&terms, tape.root_terms()).propagate(&terms, &tape) {
+        if let Some(bounds) = ranges::of_steps(&terms, tape.root_terms(), &tape) {
             check(&terms, &tape, enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off()), wanted);
         }
     }
@@ -126,7 +126,7 @@ fn a_circuit_that_outgrows_its_budget_decides_nothing() {
 fn ranges_lose_no_solution() {
     let (terms, mut refuted) = (Terms::default(), 0);
     for tape in queries(&terms, 4000) {
-        let bounds = Facts::learn(&terms, tape.root_terms()).propagate(&terms, &tape);
+        let bounds = ranges::of_steps(&terms, tape.root_terms(), &tape);
         refuted += usize::from(bounds.is_none());
         for values in solutions(&terms, &tape) {
             let mut steps = tape.steps.iter().zip(bounds.as_ref().expect("there is a solution")).zip(values);
@@ -159,7 +159,7 @@ fn a_range_is_pushed_down_to_the_variable() {
         (vec![less(terms.plus(terms.zext(x, 16), 0xfff0), 5)], 16, 20),
     ];
     for (newest_first, min, max) in cases {
-        let known = Facts::learn(&terms, newest_first.iter().copied()).bounds(&terms, x);
+        let known = ranges::of_term(&terms, newest_first.iter().copied(), x);
         assert_eq!((known.min, known.max), (min, max), "{}", terms.to_smt_script(&newest_first));
     }
 }
@@ -180,7 +180,7 @@ fn orderings_refute_only_what_has_no_solution() {
             if rng.bool() { comparison } else { terms.not(comparison) }
         };
         let tape = Tape::new(&terms, &[(); 4].map(|()| literal()));
-        let Some(bounds) = Facts::learn(&terms, tape.root_terms()).propagate(&terms, &tape) else { continue };
+        let Some(bounds) = ranges::of_steps(&terms, tape.root_terms(), &tape) else { continue };
         let Some(orderings) = Orderings::new(&tape, &bounds) else { continue };
         if orderings.contradictory(&far_off()) {
             check(&terms, &tape, Some(Found::Contradiction), !solutions(&terms, &tape).is_empty());

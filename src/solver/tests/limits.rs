@@ -88,7 +88,7 @@ fn the_cross_check_catches_a_lost_solution() {
     let terms = Terms::default();
     let [x] = variables(&terms, 8);
     let small = terms.ult(x, x.like(10));
-    let group = Group::join(&terms, &Default::default(), small).with(&terms, small, None, true);
+    let group = Group::join(&Default::default(), &Tape::new(&terms, &[small])).with(&terms, small, None, true);
     let too_few = Group { rows: Some(rows::Rows::counting(&[x], 0, 9)), ..group };
     let mut path = PathCondition::default();
     path.extend(Extension(Some((small, triomphe::Arc::new(too_few)))));

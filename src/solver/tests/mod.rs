@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::layer::Found;
 use super::limits::Timer;
-use super::ranges::Facts;
+use super::ranges;
 use super::*;
 use crate::term::testing::{Generator, WIDTHS};
 use crate::term::{Op, Tape, Term, Terms};
@@ -85,7 +85,7 @@ fn brute_force(terms: &Terms, constraints: &[Term], [first, second]: [Term; 2]) 
             *cell = if variable == first { first.like(row).raw() } else { row >> first.width() };
         }
     };
-    Tape::new(terms, constraints).holds_on_rows(terms, rows, column).contains(&true)
+    Tape::new(terms, constraints).holds_on_rows(terms, rows, &mut Vec::new(), column).contains(&true)
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
             let found = diagrams::solve(&terms, &Tape::new(&terms, constraints), &far_off());
             assert!(found.is_none_or(|found| satisfiable(found) == wanted), "seed {seed}");
             let tape = Tape::new(&terms, constraints);
-            if let Some(bounds) = Facts::learn(&terms, constraints.iter().copied()).propagate(&terms, &tape) {
+            if let Some(bounds) = ranges::of_steps(&terms, constraints.iter().copied(), &tape) {
                 let found = enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off()).unwrap();
                 assert_eq!(satisfiable(found), wanted, "seed {seed}");
             }
