@@ -2,6 +2,9 @@
 
 mod common;
 
+use std::collections::BTreeSet;
+use std::process::Command;
+
 use common::c::{files, findings, run_in};
 
 /// Records of six bytes, each with a hash. The fault needs nine that count up.
@@ -60,4 +63,62 @@ fn max_faults_ends_a_run_that_would_go_on() {
     let directory = files(&[("f.qbe", text)]);
     assert_eq!(run_in(directory.path(), &words, &[]).findings(), ["division-by-zero", "max-faults"]);
     assert_eq!(run_in(directory.path(), &["check", "f.qbe", "f", "--max-faults=0"], &[]).status, Some(2));
+}
+
+const KINDS: &str = "
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+static int kind(const unsigned char *data) {
+    switch (data[0]) {
+    case ' ': case '\\t': case '\\n': return 1;
+    case '(': case ')': return memcmp(data + 1, \"abc\", 3) ? 2 : 3;
+    default: return data[1] * 7 == 91 ? 4 : 5;
+    }
+}
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) { return size == 4 ? kind(data) : 0; }
+#ifdef NATIVE
+int main(void) {
+    unsigned char data[64];
+    return LLVMFuzzerTestOneInput(data, fread(data, 1, sizeof data, stdin));
+}
+#else
+void klee_make_symbolic(void *, size_t, const char *);
+int main(void) {
+    unsigned char data[4], later;
+    klee_make_symbolic(data, sizeof data, \"data\");
+    int found = kind(data);
+    klee_make_symbolic(&later, 1, \"later\");
+    return found;
+}
+#endif
+";
+
+#[test]
+fn the_cases_of_one_target_are_one_path() {
+    needs_clang!();
+    let run = run_in(files(&[("f.c", KINDS)]).path(), &["f.c", "main", "--format=json"], &[]);
+    let mut results = Vec::from_iter(run.paths().iter().map(|path| common::bits(&path["result"])));
+    results.dedup();
+    assert_eq!((results, run.paths().len()), (vec![1, 2, 3, 4, 5], 5));
+}
+
+#[test]
+fn a_corpus_reaches_natively_what_merged_paths_reached() {
+    needs_clang!();
+    let directory = files(&[("f.c", KINDS)]);
+    let saved = |entry: &str| {
+        let run = run_in(directory.path(), &["check", "f.c", entry, "--length=4", "--emit-corpus", entry], &[]);
+        assert_eq!(run.status, Some(0), "{}", run.transcript());
+        let names = std::fs::read_dir(directory.path().join(entry)).unwrap();
+        Vec::from_iter(names.map(|file| std::fs::read(file.unwrap().path()).unwrap()))
+    };
+    let Some(built) = common::tool(directory.path(), "cc", &["-DNATIVE", "-o", "native", "f.c"]) else { return };
+    assert_eq!(built.status, Some(0));
+    let result = |data: &[u8]| common::run(Command::new(directory.path().join("native")), data).status.unwrap();
+    let results = BTreeSet::from_iter(saved("LLVMFuzzerTestOneInput").iter().map(|data| result(data)));
+    assert!(results.is_superset(&[0, 1].into()) && results.len() >= 4, "{results:?}");
+    // Each test has the input that is only read after its branch.
+    let tests = saved("main");
+    assert!(tests.len() >= 3 && tests.iter().all(|test| test.windows(5).any(|name| name == b"later")));
 }

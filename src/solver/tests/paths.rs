@@ -131,3 +131,18 @@ fn only_conditions_that_cannot_vary_are_folded() {
     assert_eq!(Solver::fold_conditions(&terms, terms.ite(open, x, y)), terms.ite(open, x, y));
     assert_eq!(Solver::bounds_given(&terms, terms.ult(x, x.like(9)), x).max, 8);
 }
+
+#[test]
+fn the_digits_of_a_wide_word_are_listed_and_need_no_circuit() {
+    let terms = Terms::default();
+    let (mut solver, mut path) =
+        (Solver::new(Limits { query_time: Duration::MAX, ..Limits::default() }), PathCondition::default());
+    let x = terms.scalar_variable(terms.intern_name("x"), 32);
+    let digit = |power: u32| terms.binary(Op::URem, terms.binary(Op::UDiv, x, Term::word(power)), Term::word(10));
+    for condition in [terms.between(x, 300_000, 599_999), terms.equals(digit(10), 7), terms.equals(digit(1000), 2)] {
+        assert_eq!(solver.assume(&terms, &mut path, condition), Some(true));
+    }
+    assert_eq!(solver.assume(&terms, &mut path, terms.equals(digit(100_000), 6)), Some(false));
+    assert_eq!(solver.model(&terms, &path).value(x), 302_070);
+    assert_eq!(solver.statistics().layers[Layer::Sat as usize].1, Duration::ZERO);
+}
