@@ -68,8 +68,8 @@ macro_rules! tests {
     };
 }
 
-tests!(concrete, prints_what_glibc_does: calendar, characters, control, format, maths, numbers, options, posix, scan, streams, strings);
-tests!(symbolic, findings_are_as_named: base64, control, heap, idioms, numbers, strings);
+tests!(concrete, prints_what_glibc_does: calendar, calls, characters, control, format, maths, numbers, options, posix, scan, streams, strings, system);
+tests!(symbolic, findings_are_as_named: base64, chosen, control, heap, idioms, numbers, strings);
 tests!(mended, bugs_are_found_until_mended: bounds, hare, inputs, lifetimes, values);
 
 #[test]

@@ -17,6 +17,8 @@ use crate::term::Terms;
 
 /// The instructions that a state runs before the worker looks up.
 const FUEL: u64 = 1 << 14;
+/// For the seed of `rand` that a fault needs, in evaluated operators. That is about a quarter of a million seeds.
+const SEED_WORK: usize = 100_000_000;
 const MOST_FINDINGS: usize = 512;
 
 /// What the threads of a run have in common.
@@ -140,6 +142,7 @@ impl<'a> Worker<'a> {
         if !is_kept && needs.listing.is_none() && new_fault.is_none() {
             return;
         }
+        machine.settle_seeds(if new_fault.is_some() { SEED_WORK } else { SEED_WORK >> 6 });
         let model = match &ending {
             Ending::Fault(fault) => {
                 let preferences = [fault.preferences.clone(), machine.small_input_preferences()].concat();

@@ -1,6 +1,6 @@
 //! What the fast loop does out of line: terms, floats, divisions, and accesses that are plainly in bounds.
 
-use super::compute;
+use super::{address, compute};
 use crate::machine::Image;
 use crate::memory::{Content, Memory, Value};
 use crate::program::{Instruction, Operation};
@@ -22,7 +22,9 @@ pub fn execute(
 ) -> Option<()> {
     let (first, second) = (slots[instruction.first as usize], slots[instruction.second as usize]);
     slots[instruction.result as usize] = match operation {
-        Operation::Compute(opcode, class) if compute::is_plain(opcode, class, first, second) => {
+        Operation::Compute(opcode, class)
+            if compute::is_plain(opcode, class, first, second) && !address::may_look(terms, opcode, first, second) =>
+        {
             compute::compute(terms, opcode, class, first, second)
         }
         Operation::Load { bytes, signed, class } => {

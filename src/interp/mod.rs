@@ -1,5 +1,6 @@
 //! The meaning of each instruction, and the comparison of two functions.
 
+mod address;
 mod branch;
 mod call;
 mod compute;

@@ -16,6 +16,10 @@ pub fn check(machine: &mut Machine, rule: Rule, class: Class, operands: [Value; 
             machine.log.gaps.insert(Gap { site: machine.site(), reason });
             return Ok(());
         }
+        Rule::Aligned => {
+            machine.set_alignment(operands[0], b.value().unwrap_or(1));
+            return Ok(());
+        }
         Rule::Fence => return machine.set_fence(operands[0], b),
         Rule::Sum | Rule::Difference | Rule::Product => (FaultKind::SignedOverflow, fits(terms, rule, a, b)),
         Rule::Fits => (FaultKind::SignedOverflow, terms.nonzero(a)),

@@ -1,6 +1,6 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
-use super::{Executable, branch, call, compute, fast, rules, sides};
+use super::{Executable, address, branch, call, compute, fast, rules, sides};
 use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason, VA_CURSOR};
 use crate::memory::{Site, Storage, Value};
 use crate::program::{Instruction, Operation};
@@ -85,7 +85,8 @@ impl<'a> Interpreter<'a> {
             Operation::Compute(opcode, class) => {
                 let [first, second] = [instruction.first, instruction.second].map(operand);
                 compute::prepare(machine, opcode, class, first, second)?;
-                Some(compute::compute(terms, opcode, class, first, second))
+                let looked = address::look(machine, opcode, class, first, second)?;
+                Some(looked.unwrap_or_else(|| compute::compute(terms, opcode, class, first, second)))
             }
             Operation::Load { bytes, signed, class } => {
                 let loaded = machine.load(operand(instruction.first), bytes)?;
@@ -97,7 +98,7 @@ impl<'a> Interpreter<'a> {
                 stored = Some((address, bytes, value));
                 None
             }
-            Operation::Alloc => Some(alloc(machine, operand(instruction.first))?),
+            Operation::Alloc { align } => Some(alloc(machine, operand(instruction.first), align)?),
             Operation::Blit { bytes } => {
                 let (target, source) = (operand(instruction.second), operand(instruction.first));
                 if !machine.widens(target, source, Term::long(bytes))? {
@@ -180,10 +181,10 @@ pub fn check_growth(machine: &Machine) -> OrEnd<()> {
     }
 }
 
-fn alloc(machine: &mut Machine, size: Value) -> OrEnd<Value> {
+fn alloc(machine: &mut Machine, size: Value, align: u8) -> OrEnd<Value> {
     let size = machine.defined(size, 64, "the size of an allocation")?;
     if !machine.size_fits(size)? {
         return Err(machine.gap(Reason::TooLarge));
     }
-    machine.allocate(Storage::Stack, size, machine.unwritten().into())
+    machine.allocate_aligned(Storage::Stack, size, align.into(), machine.unwritten().into())
 }

@@ -30,9 +30,11 @@ pub enum Rule {
     ScopeEnds,
     /// The compiler has worked out a constant here that breaks a rule, so the IL may hide a fault.
     Doubt,
+    /// The stack slot at this address has this alignment, which is more than `alloc16` can say.
+    Aligned,
 }
 
-const NAMES: [(Rule, &str); 15] = [
+const NAMES: [(Rule, &str); 16] = [
     (Rule::Sum, "qsym.sum"),
     (Rule::Difference, "qsym.difference"),
     (Rule::Product, "qsym.product"),
@@ -48,6 +50,7 @@ const NAMES: [(Rule, &str); 15] = [
     (Rule::ScopeBegins, "qsym.begin"),
     (Rule::ScopeEnds, "qsym.end"),
     (Rule::Doubt, "qsym.doubt"),
+    (Rule::Aligned, "qsym.aligned"),
 ];
 
 impl Rule {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::process::{self, message};
-use super::{Arguments, Function, returns};
-use crate::machine::{Ending, Fault, FaultKind, FunctionModel, Machine, OrEnd, Passed, Returned};
+use super::{Arguments, Function, each_value, returns, unmodelled};
+use crate::machine::{Ending, Fault, FaultKind, FunctionModel, Intent, Machine, OrEnd, Passed, Returned};
 use crate::memory::Value;
 use crate::term::Term;
 
@@ -17,14 +17,32 @@ pub fn find(name: &str) -> Option<Function> {
         "qsym_assert" | "klee_assert" | "__VERIFIER_assert" => assert,
         "klee_range" => range,
         "klee_int" => int,
+        "klee_choose" => choose,
+        "klee_define_fixed_object" => define_fixed_object,
+        "klee_check_memory_access" => check_access,
+        "klee_get_obj_size" => object_size,
+        // KLEE picks one value, and any might be the one.
+        "klee_get_valuef" | "klee_get_valued" | "klee_get_valuel" | "klee_get_valuell" | "klee_get_value_i32"
+        | "klee_get_value_i64" => |_, arguments| returns(arguments.get(0)),
+        "klee_is_symbolic" => |_, arguments| returns(Term::word(arguments.get(0).is_symbolic().into())),
+        "klee_is_replay" => |_, _| returns(Value::ZERO),
         "klee_abort" => process::abort,
         "klee_silent_exit" => |_, _| Err(Box::new(Ending::Excluded)),
         "klee_report_error" => report_error,
         "reach_error" | "__VERIFIER_error" => {
             |machine, _| Err(machine.fault(FaultKind::Assertion, "the error location is reached").into())
         }
-        "klee_warning" | "klee_warning_once" | "klee_print_expr" | "klee_prefer_cex" | "klee_open_merge"
-        | "klee_close_merge" => |_, _| Ok(Returned::Nothing),
+        "klee_warning"
+        | "klee_warning_once"
+        | "klee_print_expr"
+        | "klee_prefer_cex"
+        | "klee_open_merge"
+        | "klee_close_merge"
+        | "klee_posix_prefer_cex"
+        | "klee_print_range"
+        | "klee_stack_trace"
+        | "klee_set_forking"
+        | "klee_mark_global" => |_, _| Ok(Returned::Nothing),
         _ => return None,
     })
 }
@@ -110,6 +128,37 @@ fn range(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let value = machine.fresh(&name, 32, false);
     machine.assume(terms.and(terms.sle(start, value), terms.slt(value, end)))?;
     returns(value)
+}
+
+fn choose(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let count = arguments.integer(machine, 0, 64)?;
+    let value = machine.fresh("klee_choose", 64, false);
+    machine.assume(machine.terms.ult(value, count))?;
+    returns(value)
+}
+
+fn define_fixed_object(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let mut number = |position: usize| {
+        let term = arguments.integer(machine, position, 64)?;
+        each_value(machine, term, || "a fixed object whose place depends on an input".into())
+    };
+    let (base, size) = (number(0)?, number(1)?);
+    machine.allocate_at(base, size, machine.unwritten().into()).map(|()| Returned::Nothing)
+}
+
+fn check_access(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let size = arguments.integer(machine, 1, 64)?;
+    machine.locate_range(arguments.get(0), size, Intent::Read).map(|_| Returned::Nothing)
+}
+
+fn object_size(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let object = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
+    returns(
+        machine
+            .object(object)
+            .size
+            .ok_or_else(|| unmodelled(machine, "the size of an input that has none declared"))?,
+    )
 }
 
 fn report_error(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {

@@ -3,7 +3,7 @@
 
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Machine, OrEnd, Reason, Returned};
+use crate::machine::{Intent, MALLOC_ALIGNMENT, Machine, OrEnd, Reason, Returned};
 use crate::memory::{Background, Storage, Value};
 use crate::term::{Op, Term};
 
@@ -39,9 +39,11 @@ fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned>
     if alignment > LARGEST_ALIGNMENT {
         return out_of_memory(machine);
     }
-    // This is harmless to repeat, so a decision may follow.
-    machine.state.memory.align_heap(alignment.next_power_of_two());
-    allocate(machine, size, machine.unwritten())
+    let alignment = alignment.next_power_of_two().max(MALLOC_ALIGNMENT);
+    match machine.heap_has_room(size)? {
+        true => returns(machine.allocate_aligned(Storage::Heap, size, alignment, machine.unwritten().into())?),
+        false => out_of_memory(machine),
+    }
 }
 
 pub fn malloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {

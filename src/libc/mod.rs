@@ -19,6 +19,7 @@ mod number;
 mod prelude;
 mod primitives;
 mod process;
+mod random;
 mod run;
 mod search;
 mod streams;
@@ -46,6 +47,7 @@ const FINDERS: &[fn(&str) -> Option<Function>] = &[
     errno::find,
     jump::find,
     primitives::find,
+    random::find,
     format::find,
     streams::find,
     process::find,

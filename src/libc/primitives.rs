@@ -6,12 +6,16 @@ use crate::machine::{Assumption, Intent, Machine, OrEnd, Returned};
 use crate::memory::{Background, Storage};
 use crate::term::Term;
 
+const PAGE: u64 = 4096;
+
 pub fn find(name: &str) -> Option<Function> {
     Some(match name.strip_prefix("__qsym_")? {
         "assuming" => assuming,
         "unmodelled" => refuse,
         "input" => input,
         "reserve" => reserve,
+        "map" => map,
+        "protect" => protect,
         "release" => heap::free,
         "standard_input" => standard_input,
         _ => return None,
@@ -37,6 +41,21 @@ fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     returns(machine.allocate(Storage::Input, size, Background::Zero.into())?)
+}
+
+fn map(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let size = arguments.integer(machine, 0, 64)?;
+    match machine.heap_has_room(size)? {
+        true => returns(machine.allocate_aligned(Storage::Input, size, PAGE, Background::Zero.into())?),
+        false => returns(Term::long(0)),
+    }
+}
+
+fn protect(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let (place, writes) = (machine.locate(arguments.get(0), 1, Intent::Read)?, arguments.integer(machine, 1, 32)?);
+    let read_only = !machine.decide(machine.terms.nonzero(writes))?;
+    machine.state.memory.get_mut(&machine.image.globals, place.object).read_only = read_only;
+    Ok(Returned::Nothing)
 }
 
 fn standard_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {

@@ -21,7 +21,7 @@ pub fn find(name: &str) -> Option<Function> {
         "fputc" | "putc" | "_IO_putc" => fputc,
         "fwrite" => fwrite,
         "fflush" => fflush,
-        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "funlockfile" => {
+        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "ftrylockfile" | "funlockfile" => {
             |machine, arguments| sink(machine, arguments.get(0)).and(returns(Value::ZERO))
         }
         "__qsym_is_foreign" => |machine, arguments| returns(Term::boolean(is_foreign(machine, arguments.get(0))?)),

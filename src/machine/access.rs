@@ -191,9 +191,7 @@ impl Machine<'_> {
             (_, Some(symbol)) if matches!(symbol.definition, Definition::Missing) => {
                 Err(self.gap(Reason::UnknownData(symbol.name.clone())))
             }
-            (_, Some(_))
-                if intent == Intent::Write && self.object(id).read_only && self.checks(FaultKind::ReadOnlyWrite) =>
-            {
+            _ if intent == Intent::Write && self.object(id).read_only && self.checks(FaultKind::ReadOnlyWrite) => {
                 fault(FaultKind::ReadOnlyWrite, "in read-only memory")
             }
             _ => Ok(()),

@@ -1,10 +1,11 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, Machine, OrEnd, Reason};
-use crate::memory::{Background, Content, Object, ObjectId, Storage, Value};
+use super::{Assumption, FaultKind, Machine, OrEnd, Reason, SHIFT_BITS};
+use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, Storage, Value};
 use crate::term::Term;
 
 pub const LARGEST_OBJECT: u64 = 1 << 40;
+pub const MALLOC_ALIGNMENT: u64 = 16;
 /// Dead objects with higher numbers are forgotten, so that a long run stays small.
 const REMEMBERED: u32 = 1 << 18;
 
@@ -17,6 +18,13 @@ impl Machine<'_> {
 
     /// A stack object lives until the current frame returns.
     pub fn allocate(&mut self, storage: Storage, size: Term, content: Content) -> OrEnd<Value> {
+        self.allocate_aligned(storage, size, MALLOC_ALIGNMENT, content)
+    }
+
+    pub fn allocate_aligned(&mut self, storage: Storage, size: Term, alignment: u64, content: Content) -> OrEnd<Value> {
+        if storage != Storage::Stack {
+            self.state.memory.align_heap(alignment);
+        }
         self.mutated = true;
         let base = self
             .state
@@ -26,6 +34,7 @@ impl Machine<'_> {
             base,
             size: Some(size),
             storage,
+            alignment: alignment.min(1 << SHIFT_BITS) as u32,
             read_only: false,
             allocated: self.site(),
             released: None,
@@ -36,6 +45,22 @@ impl Machine<'_> {
             self.state.stack_objects.push(id);
         }
         Ok(Value::pointer(base, id))
+    }
+
+    /// Memory at an address of the program's choosing, as a device's registers are.
+    pub fn allocate_at(&mut self, base: u64, size: u64, content: Content) -> OrEnd<()> {
+        let end = base.saturating_add(size);
+        let meets = |object: &Object| {
+            object.base < end && base < object.base + object.size.and_then(Term::value).unwrap_or(0).max(1)
+        };
+        let made = self.state.memory.touched();
+        if end > INPUTS_START || self.image.globals.iter().chain(made.into_iter().map(|own| own.1)).any(meets) {
+            return Err(self.gap(Reason::Unmodelled(format!("a fixed object at {base:#x}, among other objects,"))));
+        }
+        let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());
+        let object = Object { base, size, storage, alignment: 1, read_only: false, allocated, released: None, content };
+        self.mutated = true;
+        self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::TooLarge))
     }
 
     /// Whether an allocation of this size on the heap succeeds on this path.

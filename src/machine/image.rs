@@ -133,9 +133,9 @@ impl Image {
 
 fn initial_object(program: &Program, terms: &Terms, symbol: &Symbol) -> Object {
     let mut content = Content::from(Background::Zero);
-    let (mut size, mut read_only) = (0, true);
+    let (mut size, mut read_only, mut alignment) = (0, true, 16);
     if let Definition::Data(data) = &symbol.definition {
-        read_only = data.is_read_only();
+        (read_only, alignment) = (data.is_read_only(), data.align as u32);
         for item in &data.items {
             size += match item {
                 DataItem::Zeros(count) => *count,
@@ -156,6 +156,7 @@ fn initial_object(program: &Program, terms: &Terms, symbol: &Symbol) -> Object {
         base: symbol.address,
         size,
         storage: Storage::Global,
+        alignment,
         read_only,
         allocated: Site::default(),
         released: None,

@@ -19,6 +19,7 @@ mod leaks;
 mod model;
 mod output;
 mod rules;
+mod seeds;
 mod sequence;
 mod settings;
 mod state;
@@ -28,6 +29,7 @@ mod surroundings;
 mod undefined;
 
 pub use access::{Intent, Place};
+pub use allocate::MALLOC_ALIGNMENT;
 pub use assumption::Assumption;
 pub use decide::{Comparison, Log, Machine};
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
@@ -35,10 +37,12 @@ pub use footprint::{Footprints, Surroundings};
 pub use frames::{CallResult, Passed, VA_CURSOR};
 pub use image::Image;
 pub use inputs::{
-    ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, Witness, numbered,
+    ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, SHIFT_BITS, Witness,
+    numbered,
 };
 pub use model::{FunctionModel, Models, Returned};
 pub use output::{Console, Printed, Stream};
+pub use seeds::Draw;
 pub use sequence::{Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
     Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,

@@ -6,7 +6,7 @@ use triomphe::Arc;
 
 use super::inputs::Pointee;
 use super::sequence::Sequence;
-use super::{Ending, Image, Input, Printed};
+use super::{Draw, Ending, Image, Input, Printed};
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -86,6 +86,9 @@ pub struct World {
     pub trusted: Option<std::sync::Arc<str>>,
     /// In a concrete run, what the functions that are inputs have done.
     pub callbacks: List<Called>,
+    /// The objects whose addresses the program has looked at, each with its [`InputId::Placement`](super::InputId).
+    pub shifts: Vec<(ObjectId, Term)>,
+    pub draws: List<Draw>,
     /// Kept only to be compared.
     pub calls: List<UnknownCall>,
 }

@@ -44,6 +44,8 @@ pub struct Object {
     /// `None` for an input of undeclared size, which grows to fit its accesses.
     pub size: Option<Term>,
     pub storage: Storage,
+    /// The one that it would be sure to have natively.
+    pub alignment: u32,
     pub read_only: bool,
     pub allocated: Site,
     /// Where it was freed, or its function returned.

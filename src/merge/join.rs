@@ -95,8 +95,8 @@ fn changed_memory(machine: &Machine, a: &State, b: &State) -> Result<(Vec<Change
     for id in a.memory.differing(&b.memory) {
         match [a, b].map(|state| state.memory.get(&machine.image.globals, id)) {
             [Some(x), Some(y)]
-                if (x.base, x.size, x.storage, x.released.is_some())
-                    == (y.base, y.size, y.storage, y.released.is_some()) =>
+                if (x.base, x.size, x.storage, x.read_only, x.released.is_some())
+                    == (y.base, y.size, y.storage, y.read_only, y.released.is_some()) =>
             {
                 changed_cells(machine.terms, id, [&x.content, &y.content], &mut changes).ok_or(Refusal::ManyChanges)?;
             }
@@ -154,6 +154,8 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
         || a.inputs.len() != b.inputs.len()
         || !a.output.is(&b.output)
         || !a.calls.is(&b.calls)
+        || !a.draws.is(&b.draws)
+        || a.shifts != b.shifts
         || a.exit_handlers != b.exit_handlers
     {
         return None;

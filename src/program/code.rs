@@ -159,7 +159,9 @@ pub enum Operation {
     Store {
         bytes: u8,
     },
-    Alloc,
+    Alloc {
+        align: u8,
+    },
     /// From `first` to `second`.
     Blit {
         bytes: u64,
@@ -252,7 +254,7 @@ impl Code {
         let Instruction { result, first, second, .. } = self.instructions[pc];
         match self.details[pc].operation {
             Operation::Compute(..) => (smallvec![first, second], Some(result)),
-            Operation::Move | Operation::Load { .. } | Operation::Alloc | Operation::VaArg(_) => {
+            Operation::Move | Operation::Load { .. } | Operation::Alloc { .. } | Operation::VaArg(_) => {
                 (smallvec![first], Some(result))
             }
             Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) => (smallvec![first, second], None),
@@ -283,7 +285,7 @@ impl Code {
         for (pc, (instruction, detail)) in self.instructions.iter_mut().zip(&mut self.details).enumerate() {
             let block = detail.block.0 as usize;
             let is_phi = pc < self.blocks[block].start as usize + function.blocks[block].phis.len();
-            let is_early = matches!(detail.operation, Operation::Alloc | Operation::Check(Rule::ScopeEnds, _));
+            let is_early = matches!(detail.operation, Operation::Alloc { .. } | Operation::Check(Rule::ScopeEnds, _));
             if detail.source.is_some_and(|(own, _)| own == line) && !is_phi && !is_early {
                 (instruction.kind, detail.operation) = (Kind::Other, Operation::Target);
             }

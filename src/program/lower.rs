@@ -314,7 +314,7 @@ impl<'a> Lowering<'a> {
                 Operation::Compute(Opcode::Extend { bits: bytes * 8, signed }, class)
             }
             (Opcode::Copy | Opcode::Cast, _) | (_, Some(_)) => Operation::Move,
-            (Opcode::Alloc { .. }, _) => Operation::Alloc,
+            (Opcode::Alloc { align }, _) => Operation::Alloc { align },
             (Opcode::VaArg, _) => Operation::VaArg(class),
             (Opcode::Compare(comparison, operands), _) => {
                 let mirrored = match comparison {

@@ -43,7 +43,7 @@ impl Usage {
         for (pc, sources) in flow.sources.iter().enumerate() {
             let operation = code.details[pc].operation;
             match operation {
-                Operation::Load { .. } | Operation::Alloc | Operation::Blit { .. } => steering.extend(sources),
+                Operation::Load { .. } | Operation::Alloc { .. } | Operation::Blit { .. } => steering.extend(sources),
                 Operation::Store { .. } => steering.push(sources[1]),
                 Operation::Branch if code.block_at(pc as u32).exits.contains(&true) => steering.extend(sources),
                 Operation::Compute(

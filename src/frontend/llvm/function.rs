@@ -276,13 +276,8 @@ impl<'s> Translator<'_, 's> {
         let (module, name) = (self.builder.module, statement.result.map_or_else(malformed, Ok)?);
         let address = Operand::Named(format!("%{}", names::local(name)).into());
         let size = module.types.size(&module.types.of(clause(&statement.clauses, 0)?)?);
-        let align = statement
-            .clauses
-            .iter()
-            .find_map(|clause| after(clause, "align")?.number())
-            .unwrap_or(16)
-            .clamp(4, 16)
-            .next_power_of_two();
+        let stated = statement.clauses.iter().find_map(|clause| after(clause, "align")?.number()).unwrap_or(16);
+        let align = stated.clamp(4, 16).next_power_of_two();
         let declaration = self.declarations.get(name).copied();
         match statement.clauses.get(1).filter(|clause| !has_word(clause, "align")) {
             None if is_first => {
@@ -302,6 +297,9 @@ impl<'s> Translator<'_, 's> {
                 let size = self.builder.with_bits(Long, "mul", &count.limbs[0], size);
                 self.builder.line(format_args!("{address} =l alloc{align} {size}"));
             }
+        }
+        if stated > align {
+            self.builder.check(Rule::Aligned, Long, &address, &Operand::Bits(stated));
         }
         Ok(Value::new(Type::Pointer, vec![address]))
     }

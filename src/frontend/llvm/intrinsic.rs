@@ -3,7 +3,7 @@
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::integer::Integer;
 use super::item::{Translated, malformed};
-use super::types::Type;
+use super::types::{Parts, Type};
 use crate::ir::Class::Word;
 use crate::ir::Rule;
 
@@ -63,6 +63,14 @@ impl<'s> Builder<'_, 's> {
             "is" if rest.starts_with("constant") => return constant(0),
             "objectsize" => return constant(if argument(1)?.parts == [ZERO] { u64::MAX } else { 0 }),
             "flt" | "get" if rest.starts_with("round") => return constant(1),
+            "x86" => return self.sse(name, result, arguments),
+            _ if let Some(Parts::Vector(lane, _)) = result.parts()
+                && arguments.first().is_some_and(|own| own.of == *result) =>
+            {
+                // A flag, as `abs` has, goes to every lane.
+                let (vectors, flags) = arguments.split_at(arguments.iter().take_while(|own| own.of == *result).count());
+                return self.each_lane(vectors, None, |own, lanes| own.intrinsic(name, lane, &[lanes, flags].concat()));
+            }
             _ if result.parts().is_some() && !rest.starts_with("with.overflow") => {
                 return Err(format!("`llvm.{name}`"));
             }
@@ -114,10 +122,15 @@ impl<'s> Builder<'_, 's> {
                 let (wrapped, overflows) = self.overflowing(&stem[1..], stem.starts_with('s'), a, b)?;
                 return Ok([wrapped.limbs, vec![overflows]].concat());
             }
+            ("sadd" | "ssub" | "uadd" | "usub", [a, b]) if rest.starts_with("sat") => {
+                let is_signed = stem.starts_with('s');
+                let [x, y] = [a, b].map(|operand| self.resize(operand, a.width + 2, is_signed));
+                let exact = self.arithmetic(&stem[1..], &x, &y)?;
+                self.saturate(&exact, a.width, is_signed)?
+            }
             ("ptrmask", [a, mask]) => self.arithmetic("and", a, mask)?,
             ("smax" | "smin" | "umax" | "umin", [a, b]) => {
-                let is_first = self.compare(&stem.replace("max", "gt").replace("min", "lt"), a, b)?;
-                return self.choose(&is_first, &a.clone().value(), &b.clone().value());
+                self.extreme(&stem.replace("max", "gt").replace("min", "lt"), a, b)?
             }
             ("abs", [a, least_is_undefined]) => {
                 let sign = self.with_constant("ashr", a, (a.width - 1).into())?;

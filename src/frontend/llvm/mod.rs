@@ -22,6 +22,7 @@ mod metadata;
 mod module;
 mod names;
 mod preconditions;
+mod sse;
 mod statement;
 mod types;
 mod unit;

@@ -7,7 +7,7 @@ use super::types::{Parts, Type};
 use crate::ir::Class::Long;
 use crate::ir::Rule;
 
-fn lanes<'s>(vector: &Value) -> Translated<Vec<Value<'s>>> {
+pub fn lanes<'s>(vector: &Value) -> Translated<Vec<Value<'s>>> {
     let Some(Parts::Vector(lane, _)) = vector.of.parts() else { return malformed() };
     Ok(vector
         .parts

@@ -35,7 +35,16 @@ struct tm *gmtime_r(const long *time, struct tm *date)
 	return date;
 }
 
-void tzset(void) { __qsym_assuming("the time zone is UTC"); }
+char *getenv(const char *);
+
+void tzset(void)
+{
+	const char *zone = getenv("TZ");
+
+	if (zone && strcmp(zone, "UTC") != 0 && strcmp(zone, "UTC0") != 0)
+		__qsym_unmodelled("a time zone other than UTC");
+	__qsym_assuming("the time zone is UTC");
+}
 
 struct tm *localtime_r(const long *time, struct tm *date)
 {

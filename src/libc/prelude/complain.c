@@ -52,3 +52,23 @@ void warn(const char *format, ...) WITH_VALUES(vwarn(format, values))
 void warnx(const char *format, ...) WITH_VALUES(vwarnx(format, values))
 void err(int status, const char *format, ...) WITH_VALUES(verr(status, format, values))
 void errx(int status, const char *format, ...) WITH_VALUES(verrx(status, format, values))
+
+char *program_invocation_name = "program", *program_invocation_short_name = "program";
+unsigned error_message_count;
+
+static void report(int status, int code, const char *file, unsigned line, const char *format, va_list values)
+{
+	fprintf(stderr, file ? "%s:%s:%u: " : "%s: ", program_invocation_name, file, line);
+	vfprintf(stderr, format, values);
+	if (code)
+		fprintf(stderr, ": %s", strerror(code));
+	fprintf(stderr, "\n");
+	error_message_count++;
+	if (status)
+		exit(status);
+}
+
+void error(int status, int code, const char *format, ...) WITH_VALUES(report(status, code, NULL, 0, format, values))
+
+void error_at_line(int status, int code, const char *file, unsigned line, const char *format, ...)
+	WITH_VALUES(report(status, code, file, line, format, values))

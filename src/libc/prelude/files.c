@@ -1,114 +1,135 @@
-/* A file system in memory: one directory, in which any string is a name. It starts empty. */
+/* Opening files, and writing to them. */
 #include "stream.h"
 
-enum { O_WRONLY = 1, O_RDWR = 2, O_ACCMODE = 3, O_CREAT = 0100, O_EXCL = 0200, O_TRUNC = 01000, O_APPEND = 02000 };
-
-static struct entry {
-	struct entry *next;
-	char *name;
-	struct file *file;
-} *entries;
+enum { FOR_ALL = 0666, FOR_OWNER = 0600 };
 
 static long write_file(FILE *stream, const char *bytes, size_t count, long success, long failure)
 {
-	struct file *file = stream->file;
+	struct file *file;
 
-	if (stream->appends)
+	__qsym_forget_pushed(stream);
+	file = stream->file;
+	if (stream->appends && stream->writes)
 		stream->position = file->size;
 	if (!stream->writes || stream->position > LARGEST_FILE - count) {
 		stream->failed = 1;
 		errno = stream->writes ? EFBIG : EBADF;
 		return failure;
 	}
+	stream->has_read = 0;
+	stream->has_written = 1;
+	if (file->mode & DEVICE)
+		return success;
 	memcpy(NEXT(stream), bytes, count);
 	stream->position += count;
 	file->size += (stream->position - LEAST(file->size, stream->position)) * (count != 0);
 	return success;
 }
 
-/* Untouched bytes cost nothing, so a file has all its room from the start. */
-static struct file *emptied(struct file *file)
+static FILE *new_stream(struct file *file, int flags, int least_descriptor)
 {
-	*file = (struct file){__qsym_reserve(LARGEST_FILE), 0};
-	return file;
-}
-
-static struct file *new_file(void) { return emptied(__qsym_reserve(sizeof(struct file))); }
-
-static FILE *new_stream(struct file *file, int flags)
-{
-	int descriptor = 3, access = flags & O_ACCMODE;
+	int descriptor = least_descriptor, access = flags & O_ACCMODE;
 	FILE *stream;
 
 	while (__qsym_streams[descriptor])
 		if (++descriptor == MOST_STREAMS)
 			return errno = EMFILE, NULL;
-	stream = __qsym_streams[descriptor] = __qsym_reserve(sizeof *stream);
-	*stream = (FILE){write_file, descriptor, access != O_WRONLY, access != 0, flags & O_APPEND, .file = file};
-	return stream;
+	/* `printf` and `puts` do not look at `stdout`. */
+	if (descriptor == 1 || (descriptor < 3 && __qsym_standard_streams[descriptor].descriptors))
+		__qsym_unmodelled("a file in the place of standard output, or of a stream that is still open");
+	stream = descriptor < 3 ? &__qsym_standard_streams[descriptor] : __qsym_reserve(sizeof *stream);
+	*stream = (FILE){write_file, descriptor, access != O_WRONLY, access != O_RDONLY, flags & O_APPEND, .file = file, .access = access, 1};
+	return __qsym_streams[descriptor] = stream;
 }
 
-/* The link to the entry of this name, or the null one at the end. */
-static struct entry **find(const char *name)
+static FILE *open_stream(const char *path, int flags, unsigned mode, int least_descriptor)
 {
-	struct entry **link = &entries;
+	static const unsigned needed[] = {0400, 0200, 0600, 0600};
+	struct place place;
 
-	__qsym_assuming("no file exists until the program makes it");
-	/* Checks the name even when there is nothing to compare it with. */
-	strlen(name);
-	while (*link && strcmp((*link)->name, name) != 0)
-		link = &(*link)->next;
-	return link;
-}
-
-static void add(const char *name, struct file *file)
-{
-	struct entry *entry = __qsym_reserve(sizeof *entry);
-
-	*entry = (struct entry){entries, strcpy(__qsym_reserve(strlen(name) + 1), name), file};
-	entries = entry;
-}
-
-static FILE *open_stream(const char *name, int flags)
-{
-	struct entry *entry = *find(name);
-
-	if (entry && flags & O_CREAT && flags & O_EXCL)
+	if (!__qsym_find(path, &place))
+		return NULL;
+	if (!place.file) {
+		if (!(flags & O_CREAT) || place.name[place.length])
+			return errno = flags & O_CREAT ? EISDIR : ENOENT, NULL;
+		__qsym_link(&place, place.file = __qsym_new_file(REGULAR | (mode & PERMISSIONS)));
+		return new_stream(place.file, flags, least_descriptor);
+	}
+	if (flags & O_CREAT && flags & O_EXCL)
 		return errno = EEXIST, NULL;
-	if (entry)
-		return new_stream(flags & O_TRUNC ? emptied(entry->file) : entry->file, flags);
-	if (!(flags & O_CREAT) || !*name)
-		return errno = ENOENT, NULL;
-	add(name, new_file());
-	return new_stream(entries->file, flags);
+	if (IS_DIRECTORY(place.file) ? flags & (O_ACCMODE | O_CREAT | O_TRUNC) : flags & O_DIRECTORY)
+		return errno = IS_DIRECTORY(place.file) ? EISDIR : ENOTDIR, NULL;
+	if (needed[flags & O_ACCMODE] & ~place.file->mode)
+		__qsym_assuming("the program may open any file, whatever its permissions");
+	if (flags & O_TRUNC) {
+		place.file->bytes = __qsym_reserve(LARGEST_FILE);
+		place.file->size = 0;
+	}
+	return new_stream(place.file, flags, least_descriptor);
 }
 
-int open(const char *name, int flags)
+/* The mode is passed only with `O_CREAT`. */
+int open(const char *path, int flags, unsigned mode)
 {
-	FILE *stream = open_stream(name, flags);
+	FILE *stream = open_stream(path, flags, mode, 0);
 
 	return stream ? stream->descriptor : -1;
 }
 
-int open64(const char *name, int flags) { return open(name, flags); }
-int creat(const char *name) { return open(name, O_WRONLY | O_CREAT | O_TRUNC); }
+int open64(const char *path, int flags, unsigned mode) { return open(path, flags, mode); }
+int creat(const char *path, unsigned mode) { return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
 
-FILE *fopen(const char *name, const char *mode)
+static FILE *given(FILE *stream)
 {
-	int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? 0 : O_WRONLY;
-	int creation = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0;
-	FILE *stream;
-
-	if (*mode != 'r' && !creation)
-		return errno = EINVAL, NULL;
-	stream = open_stream(name, access | creation | (strchr(mode, 'x') ? O_EXCL : 0));
-	if (stream && stream->appends && !stream->reads)
-		stream->position = stream->file->size;
+	if (stream)
+		stream->is_given = 1;
 	return stream;
 }
 
-FILE *fopen64(const char *name, const char *mode) { return fopen(name, mode); }
-FILE *tmpfile(void) { return new_stream(new_file(), O_RDWR); }
+/* Negative for a mode that means nothing. */
+static int flags_of(const char *mode)
+{
+	int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
+	int creation = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0;
+
+	return *mode != 'r' && !creation ? (errno = EINVAL, -1) : access | creation | (strchr(mode, 'x') ? O_EXCL : 0);
+}
+
+static FILE *open_by_mode(const char *path, const char *mode, int least_descriptor)
+{
+	int flags = flags_of(mode);
+	FILE *stream = flags < 0 ? NULL : open_stream(path, flags, FOR_ALL, least_descriptor);
+
+	if (stream && stream->appends && !stream->reads)
+		stream->position = stream->file->size;
+	return given(stream);
+}
+
+FILE *fdopen(int descriptor, const char *mode)
+{
+	int flags = flags_of(mode), access = flags & O_ACCMODE;
+	FILE *stream = flags < 0 ? NULL : __qsym_stream_of(descriptor);
+
+	if (!stream)
+		return NULL;
+	if (stream->access != O_RDWR && stream->access != access)
+		return errno = EINVAL, NULL;
+	if (stream->is_given)
+		__qsym_unmodelled("a second stream on one open file");
+	if (!stream->write)
+		return stream;
+	stream->descriptor = descriptor;
+	stream->reads = access != O_WRONLY;
+	stream->writes = access != O_RDONLY;
+	if (flags & O_APPEND && !stream->appends && !stream->reads)
+		stream->position = stream->file->size;
+	stream->appends |= (flags & O_APPEND) != 0;
+	return given(stream);
+}
+
+FILE *fopen(const char *path, const char *mode) { return open_by_mode(path, mode, 0); }
+FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
+FILE *tmpfile(void) { return given(new_stream(__qsym_new_file(REGULAR | FOR_OWNER), O_RDWR, 0)); }
 FILE *tmpfile64(void) { return tmpfile(); }
 
 FILE *fmemopen(char *bytes, size_t size, const char *mode)
@@ -118,17 +139,17 @@ FILE *fmemopen(char *bytes, size_t size, const char *mode)
 	if (*mode != 'r' || strchr(mode, '+'))
 		__qsym_unmodelled("`fmemopen` for writing");
 	*file = (struct file){bytes, size};
-	return new_stream(file, 0);
+	/* It has no descriptor natively, so it must not take one that the program expects. */
+	return given(new_stream(file, O_RDONLY, MOST_STREAMS / 2));
 }
 
-FILE *freopen(const char *name, const char *mode, FILE *stream)
+FILE *freopen(const char *path, const char *mode, FILE *stream)
 {
 	FILE *opened;
 
-	/* `printf` and `puts` do not look at `stdout`. */
-	if (!name || stream == stdout || __qsym_is_foreign(stream))
-		__qsym_unmodelled("`freopen` with no name, of `stdout` or of a `FILE` that is an input");
-	if (!(opened = fopen(name, mode)))
+	if (!path || stream == stdout || __qsym_is_foreign(stream) || stream->descriptors != 1)
+		__qsym_unmodelled("`freopen` with no name, of `stdout`, or of a `FILE` that is an input, closed or shared");
+	if (!(opened = open_by_mode(path, mode, 3)))
 		return NULL;
 	__qsym_streams[opened->descriptor] = NULL;
 	opened->descriptor = stream->descriptor;
@@ -137,73 +158,20 @@ FILE *freopen(const char *name, const char *mode, FILE *stream)
 	return stream;
 }
 
-FILE *freopen64(const char *name, const char *mode, FILE *stream) { return freopen(name, mode, stream); }
+FILE *freopen64(const char *path, const char *mode, FILE *stream) { return freopen(path, mode, stream); }
 
-int mkstemp(char *name)
+int mkstemp(char *path)
 {
 	static unsigned made;
-	size_t length = strlen(name);
+	size_t length = strlen(path);
+	struct place place;
 
-	if (length < 6 || strcmp(name + length - 6, "XXXXXX") != 0)
+	if (length < 6 || strcmp(path + length - 6, "XXXXXX") != 0)
 		return errno = EINVAL, -1;
 	do
-		snprintf(name + length - 6, 7, "%06x", made++);
-	while (*find(name));
-	return open(name, O_RDWR | O_CREAT);
+		snprintf(path + length - 6, 7, "%06x", made++);
+	while (__qsym_find(path, &place) && place.file);
+	return open(path, O_RDWR | O_CREAT, FOR_OWNER);
 }
 
-struct status {
-	long device, node, links;
-	unsigned mode, owner, group;
-	long special_device, size, block_size, blocks, times[6], reserved[3];
-};
-
-static int describe(const struct file *file, struct status *status)
-{
-	enum { PRIVATE_REGULAR_FILE = 0100600 };
-
-	*status = (struct status){.links = 1, PRIVATE_REGULAR_FILE, .size = file->size, 4096, (file->size + 511) / 512};
-	return 0;
-}
-
-int stat(const char *name, struct status *status)
-{
-	return *find(name) ? describe((*find(name))->file, status) : (errno = ENOENT, -1);
-}
-
-int fstat(unsigned descriptor, struct status *status)
-{
-	if (descriptor < 3)
-		__qsym_unmodelled("`fstat` of a standard stream");
-	if (descriptor >= MOST_STREAMS || !__qsym_streams[descriptor])
-		return errno = EBADF, -1;
-	return describe(__qsym_streams[descriptor]->file, status);
-}
-
-int stat64(const char *name, struct status *status) { return stat(name, status); }
-int fstat64(int descriptor, struct status *status) { return fstat(descriptor, status); }
-int access(const char *name) { return *find(name) ? 0 : (errno = ENOENT, -1); }
-
-int unlink(const char *name)
-{
-	struct entry **link = find(name);
-
-	if (!*link)
-		return errno = ENOENT, -1;
-	*link = (*link)->next;
-	return 0;
-}
-
-int remove(const char *name) { return unlink(name); }
-
-int rename(const char *old, const char *new)
-{
-	struct entry *entry = *find(old);
-
-	if (unlink(old) != 0)
-		return -1;
-	if (*find(new))
-		unlink(new);
-	add(new, entry->file);
-	return 0;
-}
+int mkstemp64(char *path) { return mkstemp(path); }

@@ -8,11 +8,6 @@ enum {
 };
 enum { AT_FDCWD = -100, AT_EMPTY_PATH = 0x1000, O_DIRECTORY = 0x10000, TCGETS = 0x5401, TIOCGWINSZ = 0x5413 };
 
-struct piece {
-	void *bytes;
-	size_t count;
-};
-
 struct extended_status {
 	unsigned mask, block_size;
 	unsigned long attributes;
@@ -22,24 +17,10 @@ struct extended_status {
 };
 
 long read(int, void *, size_t), write(int, const void *, size_t), lseek(int, long, int);
-int open(const char *, int), close(int), access(const char *), unlink(const char *), rename(const char *, const char *);
+long readv(int, void *, int), writev(int, void *, int);
+int open(const char *, int, unsigned), close(int), access(const char *, int), unlink(const char *), rename(const char *, const char *);
 int stat(const char *, void *), fstat(int, void *), clock_gettime(int, void *), getpid(void), isatty(int);
 void _exit(int);
-
-static long transfer(long number, int descriptor, const struct piece *pieces, int count)
-{
-	long total = 0, done;
-
-	for (; count > 0; count--, pieces++) {
-		done = number == READV ? read(descriptor, pieces->bytes, pieces->count) : write(descriptor, pieces->bytes, pieces->count);
-		if (done < 0)
-			return done;
-		total += done;
-		if (done < pieces->count)
-			break;
-	}
-	return total;
-}
 
 static const char *here(int directory, const char *name)
 {
@@ -48,11 +29,11 @@ static const char *here(int directory, const char *name)
 	return name;
 }
 
-static int open_file(const char *name, int flags)
+static int open_file(const char *name, int flags, unsigned mode)
 {
 	if (flags & O_DIRECTORY)
 		__qsym_unmodelled("opening a directory");
-	return open(name, flags);
+	return open(name, flags, mode);
 }
 
 static int statx(int directory, const char *name, int flags, struct extended_status *result)
@@ -77,15 +58,16 @@ static long serve(long number, long a, void *b, long c, long d, long e)
 	switch (number) {
 	case READ: return read(a, b, c);
 	case WRITE: return write(a, b, c);
-	case READV: case WRITEV: return transfer(number, a, b, c);
+	case READV: return readv(a, b, c);
+	case WRITEV: return writev(a, b, c);
 	case CLOSE: return close(a);
 	case LSEEK: return lseek(a, (long)b, c);
-	case OPENAT: return open_file(here(a, b), c);
-	case OPENAT2: return open_file(here(a, b), *(long *)c);
+	case OPENAT: return open_file(here(a, b), c, d);
+	case OPENAT2: return open_file(here(a, b), ((long *)c)[0], ((long *)c)[1]);
 	case UNLINKAT: return unlink(here(a, b));
-	case FACCESSAT: case FACCESSAT2: return access(here(a, b));
+	case FACCESSAT: case FACCESSAT2: return access(here(a, b), c);
 	/* No file is a link. */
-	case READLINKAT: return access(here(a, b)) < 0 ? -1 : (errno = EINVAL, -1);
+	case READLINKAT: return access(here(a, b), 0) < 0 ? -1 : (errno = EINVAL, -1);
 	case STATX: return statx(a, b, c, (void *)e);
 	case GETRANDOM: return fill_at_random((void *)a, (size_t)b);
 	case GETPID: return getpid();

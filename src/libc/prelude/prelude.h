@@ -10,7 +10,10 @@ typedef __builtin_va_list va_list;
 
 int *__errno_location(void);
 #define errno (*__errno_location())
-enum { ENOENT = 2, EBADF = 9, ENOMEM = 12, EEXIST = 17, EINVAL = 22, EMFILE = 24, ENOTTY = 25, EFBIG = 27, ESPIPE = 29 };
+enum {
+	EPERM = 1, ENOENT = 2, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21,
+	EINVAL = 22, EMFILE = 24, ENOTTY = 25, EFBIG = 27, ESPIPE = 29, EDEADLK = 35, ENOTEMPTY = 39
+};
 
 /* Models in Rust. None of them uses up a `va_list`. */
 void *malloc(size_t);
@@ -35,6 +38,8 @@ void __qsym_assuming(const char *sentence);
 _Noreturn void __qsym_unmodelled(const char *what);
 /* A new input. */
 unsigned __qsym_input(const char *name);
+/* Whether a number depends on inputs. A concrete run, which confirms each fault, always says no. */
+_Bool __qsym_is_symbolic(unsigned);
 /* Zeroed memory of the library's own, which is never a leak and never fails. */
 void *__qsym_reserve(size_t);
 void __qsym_release(void *);

@@ -5,6 +5,12 @@ enum { WORDS = 31, LAG = 3, DISCARDED = 310, MODULUS = 2147483647 };
 
 static unsigned words[WORDS];
 static int back = -1;
+/* After a seed that depends on inputs. */
+static _Bool is_unknown;
+static unsigned unknown_seed, drawn;
+
+/* Any number, and the same one for the same seed and index. */
+int __qsym_draw(unsigned seed, unsigned index);
 
 static unsigned next(void)
 {
@@ -18,6 +24,10 @@ void srandom(unsigned seed)
 {
 	long word = (int)(seed + (seed == 0));
 
+	unknown_seed = seed;
+	drawn = 0;
+	if ((is_unknown = __qsym_is_symbolic(seed)))
+		return;
 	for (int i = 0; i < WORDS; i++) {
 		words[i] = word;
 		word = word * 16807 % MODULUS;
@@ -30,6 +40,8 @@ void srandom(unsigned seed)
 
 long random(void)
 {
+	if (is_unknown)
+		return __qsym_draw(unknown_seed, drawn++);
 	if (back < 0)
 		srandom(1);
 	__qsym_assuming("`rand` gives glibc's sequence");

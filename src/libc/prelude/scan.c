@@ -10,6 +10,7 @@ struct number {
 	size_t bits, matched, passed;
 };
 
+int strncasecmp(const char *, const char *, size_t);
 void __qsym_scan_integer(const char *bytes, size_t count, int base, int is_signed, int takes_binary, struct number *);
 void __qsym_scan_float(const char *bytes, size_t count, int is_double, struct number *);
 
@@ -105,7 +106,10 @@ static _Bool scan_number(struct source *source, struct conversion *conversion)
 	int base = letter == 'i' ? 0 : letter == 'o' ? 8 : letter == 'd' || letter == 'u' ? 10 : 16;
 	struct number number;
 
-	if (letter && strchr("diouxXp", letter))
+	/* This is how `printf` writes a null pointer. */
+	if (letter == 'p' && most >= 5 && strncasecmp(NEXT(source), "(nil)", 5) == 0)
+		number = (struct number){0, 5, 5};
+	else if (letter && strchr("diouxXp", letter))
 		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', source->takes_binary, &number);
 	else if (letter && strchr("aefgAEFG", letter))
 		__qsym_scan_float(NEXT(source), most, conversion->size == 8, &number);

@@ -7,9 +7,16 @@
 
 typedef struct stream FILE;
 
+enum { O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE, O_CREAT = 0100, O_EXCL = 0200, O_TRUNC = 01000, O_APPEND = 02000, O_DIRECTORY = 0200000 };
+enum { SEEK_SET, SEEK_CUR, SEEK_END };
+enum { DEVICE = 020000, DIRECTORY = 040000, REGULAR = 0100000, PERMISSIONS = 07777 };
+
 struct file {
 	char *bytes;
 	size_t size;
+	unsigned mode, node, links;
+	/* For a directory. */
+	struct file *parent;
 };
 
 struct stream {
@@ -22,17 +29,43 @@ struct stream {
 	/* After `ungetc` of another byte than was read, `file` is a changed copy of this one's end. */
 	struct file *original;
 	size_t skipped;
+	/* What the descriptors allow, which may be more than the stream does, and how many there are. */
+	int access, descriptors;
+	/* Whether the program has it as a `FILE`, and whether it has read or written since it last moved. */
+	_Bool is_given, has_read, has_written, is_locked_by_caller;
+};
+
+/* What a path names. */
+struct place {
+	struct file *directory, *file;
+	/* The last part of the path. */
+	const char *name;
+	size_t length;
+	/* Null for `.`, `..` and `/`. */
+	struct entry **link;
 };
 
 extern FILE *stdin, *stdout, *stderr;
-/* By descriptor, from 3 up. */
+/* By descriptor. */
 extern FILE *__qsym_streams[MOST_STREAMS];
+extern FILE __qsym_standard_streams[3];
 
 /* Whether the caller of the entry function passed it in, so that its fields mean nothing. */
 _Bool __qsym_is_foreign(FILE *);
 /* The stream to read in its place, with its file loaded; null if it cannot be read. */
 FILE *__qsym_readable(FILE *);
+/* Null, with `errno` set, if it is not open. */
+FILE *__qsym_stream_of(unsigned descriptor);
+/* Takes back what `ungetc` has changed. */
+void __qsym_forget_pushed(FILE *);
+/* False, with `errno` set, if a directory on the way is missing. The file itself may be. */
+_Bool __qsym_find(const char *path, struct place *);
+/* An empty one, in no directory. */
+struct file *__qsym_new_file(unsigned mode);
+/* Gives the file the name of a place that has none. */
+void __qsym_link(const struct place *, struct file *);
 
+int close(int);
 size_t fread(void *, size_t, size_t, FILE *);
 size_t fwrite(const void *, size_t, size_t, FILE *);
 int fprintf(FILE *, const char *, ...);
@@ -41,5 +74,6 @@ int fseek(FILE *, long, int);
 long ftell(FILE *);
 int fclose(FILE *);
 
+#define IS_DIRECTORY(file) ((file)->mode & DIRECTORY)
 #define UNREAD(stream) ((stream)->file->size - LEAST((stream)->position, (stream)->file->size))
 #define NEXT(stream) ((stream)->file->bytes + (stream)->position)

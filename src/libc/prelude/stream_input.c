@@ -17,13 +17,19 @@ FILE *__qsym_readable(FILE *stream)
 		input.bytes = __qsym_standard_input(&input.size);
 		stream->file = &input;
 	}
+	if (IS_DIRECTORY(stream->file)) {
+		stream->failed = 1;
+		return errno = EISDIR, NULL;
+	}
+	stream->has_read = 1;
+	stream->has_written = 0;
 	return stream;
 }
 
-/* The stream to read, if it has a byte left. */
+/* The stream to read, if it has a byte left. Once it has ended it has none, though the file may grow. */
 static FILE *unfinished(FILE *stream)
 {
-	if (!(stream = __qsym_readable(stream)) || stream->position < stream->file->size)
+	if (!(stream = __qsym_readable(stream)) || (stream->position < stream->file->size) & !stream->at_end)
 		return stream;
 	stream->at_end = 1;
 	return NULL;
@@ -32,6 +38,7 @@ static FILE *unfinished(FILE *stream)
 int fgetc(FILE *stream) { return (stream = unfinished(stream)) ? stream->file->bytes[stream->position++] & 0xff : EOF; }
 int getc(FILE *stream) { return fgetc(stream); }
 int getc_unlocked(FILE *stream) { return fgetc(stream); }
+int fgetc_unlocked(FILE *stream) { return fgetc(stream); }
 int _IO_getc(FILE *stream) { return fgetc(stream); }
 int getchar(void) { return fgetc(stdin); }
 int getchar_unlocked(void) { return fgetc(stdin); }
@@ -76,6 +83,8 @@ size_t fread(void *target, size_t each, size_t count, FILE *stream)
 	return LEAST(wanted, unread) / each;
 }
 
+size_t fread_unlocked(void *target, size_t each, size_t count, FILE *stream) { return fread(target, each, count, stream); }
+
 /* The length of the next line, with its end, but at most `most`. */
 static size_t line_length(FILE *stream, char end, size_t most)
 {
@@ -97,6 +106,8 @@ char *fgets(char *line, int size, FILE *stream)
 	line[length] = 0;
 	return line;
 }
+
+char *fgets_unlocked(char *line, int size, FILE *stream) { return fgets(line, size, stream); }
 
 /* The buffer grows as glibc's does, and is made even when there is no line. */
 long getdelim(char **line, size_t *size, int end, FILE *stream)

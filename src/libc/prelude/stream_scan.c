@@ -9,7 +9,7 @@ static int scan_stream(FILE *stream, _Bool takes_binary, const char *format, va_
 
 	if (!(stream = __qsym_readable(stream)))
 		return EOF;
-	source = (struct source){NEXT(stream), UNREAD(stream), 0, takes_binary};
+	source = (struct source){NEXT(stream), UNREAD(stream) & -(size_t)!stream->at_end, 0, takes_binary};
 	result = __qsym_scan(&source, format, targets);
 	stream->position += source.used;
 	stream->at_end |= source.ran_out;

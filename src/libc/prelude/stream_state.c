@@ -1,24 +1,67 @@
 /* Flags, positions and closing. */
 #include "stream.h"
 
-enum { SEEK_SET, SEEK_CUR, SEEK_END };
-
-FILE *__qsym_streams[MOST_STREAMS];
-
 static FILE *own(FILE *stream) { return __qsym_is_foreign(stream) ? stdin : stream; }
 
 int feof(FILE *stream) { return own(stream)->at_end; }
 int ferror(FILE *stream) { return own(stream)->failed; }
 int fileno(FILE *stream) { return own(stream)->descriptor; }
 void clearerr(FILE *stream) { own(stream)->at_end = own(stream)->failed = 0; }
+int feof_unlocked(FILE *stream) { return feof(stream); }
+int ferror_unlocked(FILE *stream) { return ferror(stream); }
+int fileno_unlocked(FILE *stream) { return fileno(stream); }
+void clearerr_unlocked(FILE *stream) { clearerr(stream); }
+
+FILE *__qsym_stream_of(unsigned descriptor)
+{
+	return descriptor < MOST_STREAMS && __qsym_streams[descriptor] ? __qsym_streams[descriptor] : (errno = EBADF, NULL);
+}
+
+static _Bool is_standard(const FILE *stream)
+{
+	return stream == __qsym_standard_streams || stream == __qsym_standard_streams + 1 || stream == __qsym_standard_streams + 2;
+}
+
+static void drop_if_unused(FILE *stream)
+{
+	if (!stream->descriptors && !stream->is_given && !is_standard(stream))
+		__qsym_release(stream);
+}
+
+int close(int descriptor)
+{
+	FILE *stream = __qsym_stream_of(descriptor);
+
+	if (!stream)
+		return -1;
+	__qsym_streams[descriptor] = NULL;
+	stream->descriptors--;
+	if (descriptor == stream->descriptor)
+		stream->reads = stream->writes = 0;
+	drop_if_unused(stream);
+	return 0;
+}
 
 int fclose(FILE *stream)
 {
-	if (own(stream)->descriptor > 2) {
-		__qsym_streams[stream->descriptor] = NULL;
-		__qsym_release(stream);
+	int result;
+
+	if (__qsym_is_foreign(stream))
+		return 0;
+	result = close(stream->descriptor);
+	stream->is_given = 0;
+	drop_if_unused(stream);
+	return result;
+}
+
+void __qsym_forget_pushed(FILE *stream)
+{
+	if (stream->original) {
+		stream->file = stream->original;
+		stream->position += stream->skipped;
+		stream->original = NULL;
+		stream->skipped = 0;
 	}
-	return 0;
 }
 
 /* Standard input behaves as a file would, and the other two as pipes. */
@@ -28,7 +71,7 @@ static FILE *seekable(FILE *stream)
 	if (stream->write)
 		return stream;
 	if (!stream->reads)
-		return errno = ESPIPE, NULL;
+		return errno = stream->descriptors ? ESPIPE : EBADF, NULL;
 	return __qsym_readable(stream);
 }
 
@@ -44,9 +87,8 @@ int fseek(FILE *stream, long offset, int whence)
 	offset += whence == SEEK_CUR ? ftell(stream) : whence == SEEK_END ? file->size : 0;
 	if (offset < 0 || whence < SEEK_SET || whence > SEEK_END)
 		return errno = EINVAL, -1;
-	stream->file = file;
-	stream->original = NULL;
-	stream->skipped = stream->at_end = 0;
+	__qsym_forget_pushed(stream);
+	stream->at_end = stream->has_read = stream->has_written = 0;
 	stream->position = offset;
 	return 0;
 }

@@ -65,7 +65,7 @@ impl Machine<'_> {
     fn fixed_string(&mut self, bytes: &[u8]) -> OrEnd<Value> {
         let mut content = Content::from(Background::Zero);
         content.store_bytes(0, bytes);
-        self.allocate(Storage::Input, Term::long(bytes.len() as u64 + 1), content)
+        self.allocate_aligned(Storage::Input, Term::long(bytes.len() as u64 + 1), 1, content)
     }
 
     /// Unless the user has spoken of the parameters themselves.

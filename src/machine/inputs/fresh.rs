@@ -85,7 +85,7 @@ impl Machine<'_> {
         }
     }
 
-    fn add_scalar(&mut self, id: InputId, width: u8, is_float: bool) -> Term {
+    pub(super) fn add_scalar(&mut self, id: InputId, width: u8, is_float: bool) -> Term {
         let name = self.next_name(&id);
         let value = self.scalar_term(name, width);
         self.register(id, name, InputKind::Scalar { value, is_float });

@@ -38,6 +38,8 @@ pub enum InputId {
         step: u64,
         pc: u32,
     },
+    /// How far an object lies from the address that qsym gave it. An input or a global has a name.
+    Placement(Option<Arc<str>>),
     /// Where two objects are compared, if their bytes cannot be listed.
     ComparedOffset,
     /// What an input points to, or the pointer at an offset in it does.
@@ -63,6 +65,8 @@ impl InputId {
             InputId::Failure(function) => format!("{function}:fails"),
             InputId::Result(function) => format!("{function}:result"),
             InputId::Garbage { step, pc } => format!("garbage@{step}.{pc}"),
+            InputId::Placement(Some(owner)) => format!("placement of {owner}"),
+            InputId::Placement(None) => "placement".into(),
             InputId::ComparedOffset => "offset compared".into(),
             InputId::Pointee { holder, field: None } => format!("*{}", terms.name(*holder)),
             InputId::Pointee { holder, field: Some(field) } => format!("*({}{field:+})", terms.name(*holder)),

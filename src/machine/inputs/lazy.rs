@@ -229,7 +229,16 @@ impl Machine<'_> {
             }
         }
         let (&Pointee { base, size, .. }, allocated) = (pointee, Site { function: self.settings().entry, pc: 0 });
-        Object { base, size, storage: Storage::Input, read_only: false, allocated, released: None, content }
+        Object {
+            base,
+            size,
+            storage: Storage::Input,
+            alignment: 1,
+            read_only: false,
+            allocated,
+            released: None,
+            content,
+        }
     }
 
     /// Puts every input object back as the caller passed it.

@@ -6,6 +6,7 @@ mod conventions;
 mod fresh;
 mod input;
 mod lazy;
+mod placement;
 mod promise;
 mod slices;
 mod solution;
@@ -14,4 +15,5 @@ mod walk;
 mod witness;
 
 pub use input::{Bound, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, REACH, numbered};
+pub use placement::SHIFT_BITS;
 pub use witness::{ALWAYS_WRITTEN, Assignment, Bits, Witness};

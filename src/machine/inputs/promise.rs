@@ -25,7 +25,7 @@ impl<'a> Machine<'a> {
         &self.harness().expect("it made the promise").layout(promise.layout).fields[promise.field]
     }
 
-    fn promise_of(&self, id: ObjectId) -> Option<Promise> {
+    pub(super) fn promise_of(&self, id: ObjectId) -> Option<Promise> {
         self.harness().and(self.state.world.input_at(id))?.0.promise
     }
 

@@ -153,6 +153,8 @@ fn provide(machine: &Machine, input: &Input, witness: &Witness) -> Result<Option
         // The calls and the callbacks have these.
         InputId::Parameter(_) | InputId::Choice(_) | InputId::Unique(_) | InputId::Result(_) => Ok(None),
         InputId::Stdin => Ok(Some(format!("STDIN({size}, {content});"))),
+        InputId::Placement(_) if witness.number(name) == 0 => Ok(None),
+        InputId::Placement(_) => Err("needs an object at an address that a test cannot choose".into()),
         InputId::Failure(_) if witness.number(name) == 0 => Ok(None),
         InputId::Failure(function) => Err(format!("needs `{function}` to fail")),
         InputId::Garbage { .. } => Err(unchecked(FaultKind::Uninitialized)),

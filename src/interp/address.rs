@@ -1,0 +1,115 @@
+//! Instructions that look at the bits of an address, which are known only as far as its alignment goes.
+
+use crate::ir::{Class, Opcode};
+use crate::machine::{Assumption, Machine, OrEnd, SHIFT_BITS};
+use crate::memory::{Origin, Value};
+use crate::term::{Op, Term, Terms, mask};
+
+const VARYING: u64 = mask(SHIFT_BITS);
+/// A mask that has this bit keeps the address, and one that lacks it keeps only a tag or a remainder.
+const ADDRESS_BIT: u64 = 1 << 40;
+/// Up to so many places for a rounded pointer each get a path, on which the pointer stays concrete.
+const MOST_PLACES: u64 = 256;
+const CHOSEN: Assumption =
+    Assumption::Environment("an address that is shifted, multiplied or cut short has the bits that qsym gave it");
+
+/// Whether [`look`] may have anything to do.
+#[inline]
+pub fn may_look(terms: &Terms, opcode: Opcode, first: Value, second: Value) -> bool {
+    use Opcode::*;
+    match opcode {
+        And | Or | Rem | URem if is_negation(terms, first) => true,
+        And | Or | Rem | URem => [first, second].iter().any(|own| own.implied_origin(terms) != Origin::NONE),
+        Mul | Div | UDiv | Shl | Shr | Sar | Xor => {
+            first.origin().as_object().or(second.origin().as_object()).is_some()
+        }
+        _ => false,
+    }
+}
+
+fn is_negation(terms: &Terms, value: Value) -> bool {
+    value.is_symbolic()
+        && terms.under(Op::Sub, Term::from_handle(value.bits)).is_some_and(|[zero, ..]| zero == Term::long(0))
+}
+
+/// The pointer that a value is the negation of, as in `-address & 7`.
+fn negated_pointer(machine: &Machine, value: Value) -> Option<Value> {
+    let (terms, address) = (machine.terms, machine.terms.neg(value.term(machine.terms, 64)));
+    if value.origin() != Origin::WILD {
+        return is_negation(terms, value).then(|| address.into());
+    }
+    // A symbolic offset leaves the base as the constant part of the sum.
+    let near = address.value().unwrap_or_else(|| terms.split_constant(address).1);
+    let globals = (0..).map(crate::memory::ObjectId).zip(machine.image.globals.iter());
+    let (id, _) = machine.state.memory.touched().into_iter().chain(globals).find(|(_, object)| {
+        let size = object.size.map_or(VARYING, |size| terms.bounds(size).max);
+        near.wrapping_sub(object.base) <= size && object.released.is_none()
+    })?;
+    Some(Value::from(address).with_origin(Origin::object(id)))
+}
+
+/// The result, if it is not the one that the bits of the operands give.
+pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<Option<Value>> {
+    let terms = machine.terms;
+    if class.is_float() || !may_look(terms, opcode, first, second) || !first.is_defined() || !second.is_defined() {
+        return Ok(None);
+    }
+    let commutes = matches!(opcode, Opcode::And | Opcode::Or | Opcode::Mul | Opcode::Xor);
+    let (value, other) = if first.is_plain() && commutes { (second, first) } else { (first, second) };
+    let negated = negated_pointer(machine, value);
+    let Some(id) = machine.pointed_object(negated.unwrap_or(value))? else {
+        if other.origin().as_object().is_some() {
+            machine.note(CHOSEN);
+        }
+        return Ok(None);
+    };
+    let (bits, operand) = (value.term(terms, 64), other.term(terms, class.bits()));
+    // `(a | b) & 7` asks whether both are aligned.
+    if opcode == Opcode::Or
+        && negated.is_none()
+        && let Some(other_id) = machine.pointed_object(other)?
+    {
+        let shifts = [machine.shift_of(id, VARYING)?, machine.shift_of(other_id, VARYING)?];
+        let both = terms.or(terms.add(bits, shifts[0]), terms.add(other.term(terms, 64), shifts[1]));
+        return Ok(Some(Value::from(terms.zext(both, class.bits())).with_origin(Origin::WILD)));
+    }
+    let (seen, keeps_address) = match (opcode, operand.value()) {
+        (Opcode::And, Some(kept)) if kept & ADDRESS_BIT != 0 => (!kept & (ADDRESS_BIT - 1), true),
+        (Opcode::And, Some(kept)) => (kept, false),
+        (Opcode::Or, Some(set)) => (set & (ADDRESS_BIT - 1), class == Class::Long),
+        (Opcode::Rem | Opcode::URem, Some(divisor)) if divisor.is_power_of_two() => (divisor - 1, false),
+        (Opcode::Rem | Opcode::URem, Some(1..=VARYING)) => (VARYING, false),
+        _ => (u64::MAX, false),
+    };
+    if seen > VARYING {
+        machine.note(CHOSEN);
+        return Ok(None);
+    }
+    let shift = machine.shift_of(id, seen)?;
+    if shift.is(0) {
+        return Ok(None);
+    }
+    let real =
+        terms.zext(if negated.is_some() { terms.sub(bits, shift) } else { terms.add(bits, shift) }, class.bits());
+    let op = match opcode {
+        Opcode::And => Op::And,
+        Opcode::Or => Op::Or,
+        Opcode::Rem => Op::SRem,
+        _ => Op::URem,
+    };
+    if !keeps_address {
+        return Ok(Some(terms.binary(op, real, operand).into()));
+    }
+    let mut low = terms.and(real, Term::long(seen));
+    if bits.is_constant() && seen / u64::from(machine.object(id).alignment) < MOST_PLACES {
+        low = Term::long(machine.concretize(low)?);
+    }
+    // The bits that were seen change as the real ones do, and any tag above the address is plain.
+    let rest = terms.binary(
+        op,
+        bits,
+        if op == Op::And { terms.or(operand, operand.like(seen)) } else { terms.and(operand, operand.like(!seen)) },
+    );
+    let moved = terms.sub(terms.plus(rest, if op == Op::Or { seen } else { 0 }), low);
+    Ok(Some(Value::from(moved).with_origin(value.implied_origin(terms))))
+}
