@@ -74,7 +74,8 @@ impl Interlude for Induction {
 }
 
 fn is_endless(reason: &Reason) -> bool {
-    matches!(reason, Reason::Steps | Reason::Decisions | Reason::CallDepth | Reason::TooComplex | Reason::Solver)
+    matches!(reason, Reason::Steps | Reason::Decisions | Reason::CallDepth | Reason::Solver)
+        || matches!(reason, Reason::Limit(limit) if limit.is_of_terms())
 }
 
 /// Explores, and makes one attempt at a proof if that takes long or gives up on long paths.

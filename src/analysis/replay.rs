@@ -166,6 +166,11 @@ fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
             &input.name
         });
         match (saved.size(name), wanted) {
+            // Earlier releases had no such inputs, and zero gives what they did.
+            (None, _) if matches!(input.id, InputId::Placement(_)) => None,
+            (None, _) if matches!(&input.id, InputId::Named(own) if ["clock_seconds", "clock_high"].contains(&&**own)) => {
+                None
+            }
             (None, _) if !is_declared => Some(format!("has no value for `{name}`, so zero was used")),
             (Some(size), Some(wanted)) if size != wanted && size < ALWAYS_WRITTEN && !is_declared => {
                 Some(format!("has {} for `{name}`, where the program takes {wanted}", counted(size, "byte")))

@@ -8,7 +8,7 @@ use super::arguments::{Display, Format};
 use super::terminal::Terminal;
 use crate::error::Error;
 use crate::record::{Combination, Report};
-use crate::source::Sources;
+use crate::source::{Sources, refuse_utf16};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -43,7 +43,9 @@ pub fn read_report(path: &Path) -> Result<Option<Report>, Error> {
 fn last_line(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut last = Vec::new();
     for line in BufReader::new(File::open(path)?).split(b'\n') {
-        last = Some(line?).filter(|line| !line.trim_ascii().is_empty()).unwrap_or(last);
+        let line = line?;
+        refuse_utf16(&line).map_err(std::io::Error::other)?;
+        last = line.rsplit(|&byte| byte == b'\r').find(|own| !own.trim_ascii().is_empty()).map_or(last, Vec::from);
     }
     Ok(last)
 }

@@ -13,6 +13,8 @@ use crate::error::Error;
 use crate::frontend;
 use crate::source::Sources;
 
+const USUAL: [&str; 9] = ["all", "arg", "length", "max-time", "I", "D", "quiet", "format", "emit-tests"];
+
 const EXAMPLES: &str = "\
 Examples:
   qsym input.qbe main                        List every path, with its locals and a model
@@ -123,12 +125,22 @@ impl Arguments {
 /// Runs the `qsym` command and gives its exit status.
 pub fn main() -> u8 {
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
-    let command = Arguments::command().version(version);
+    let command = lead_with_usual(Arguments::command().version(version))
+        .mut_subcommands(|own| if own.get_name() == "check" { lead_with_usual(own) } else { own });
     let arguments =
         Arguments::from_arg_matches(&command.clone().get_matches_from(words())).unwrap_or_else(|error| error.exit());
     let mut terminal = Terminal::new(arguments.display().cloned().unwrap_or_else(Display::default));
     let status = dispatch(arguments, command, &mut terminal);
     terminal.close(status)
+}
+
+/// Puts the usual options first in `--help`, and leaves the others out of `-h`.
+fn lead_with_usual(command: clap::Command) -> clap::Command {
+    command.mut_args(|arg| match arg.get_long().map(str::to_owned).or(arg.get_short().map(String::from)) {
+        Some(name) if USUAL.contains(&&*name) => arg.help_heading(None::<&str>),
+        Some(_) => arg.hide_short_help(true),
+        None => arg,
+    })
 }
 
 /// The command line, with a second dash for the two flags that C compilers spell with one. `--tests`

@@ -58,6 +58,13 @@ pub fn replay(Arguments { test, words, path, common }: Arguments, terminal: &mut
             terminal.flush();
         })?;
     report.assumptions.insert(0, format!("the inputs are those of {}", test.display()));
+    if tests.iter().any(|(_, test)| test.lacks_summary) {
+        let note = format!(
+            "{} was cut short before its summary, so its run had no options but those given here",
+            test.display()
+        );
+        report.assumptions.insert(1, note);
+    }
     Ok(terminal.conclude(report))
 }
 

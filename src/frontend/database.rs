@@ -75,7 +75,9 @@ pub fn units(paths: &[PathBuf]) -> Result<Vec<Unit>, Error> {
 
 fn read_units(path: &Path) -> Result<Vec<Unit>, Error> {
     let refuse = |why: String| Error::new(format!("{} is not a compilation database: {why}", path.display()));
-    let text = String::from_utf8_lossy(&read(path)?).into_owned();
+    let bytes = read(path)?;
+    crate::source::refuse_utf16(&bytes).map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))?;
+    let text = String::from_utf8_lossy(&bytes);
     let entries: Vec<Entry> =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| refuse(error.to_string()))?;
     let unit = |Entry { directory, file, arguments, command }: Entry| {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::ir::{AbiType, Aggregate, Class, Element};
 use crate::machine::{Ending, Finished, Machine, OrEnd, Printed, Reason, Stream, UnknownCall};
-use crate::memory::{Content, Memory, Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
+use crate::memory::{Content, Memory, Object, ObjectId, Offsets, Origin, Provenance, Storage, TooComplex, Value};
 use crate::program::Definition;
 use crate::term::Term;
 
@@ -338,7 +338,7 @@ impl Comparison<'_, '_> {
 
     fn compare_objects(&mut self, ids: [ObjectId; 2], name: &str, floats: &[(u64, u8)]) -> OrEnd<()> {
         let (machine, terms) = (self.machine, self.machine.terms);
-        let too_complex = |_| machine.gap(Reason::TooComplex);
+        let too_complex = |error: TooComplex| machine.gap(error.into());
         let (Some(a), Some(b)) = (self.object(0, ids[0]), self.object(1, ids[1])) else {
             return Ok(());
         };

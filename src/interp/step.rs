@@ -1,7 +1,7 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
 use super::{Executable, address, branch, call, compute, fast, rules, sides};
-use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Machine, OrEnd, Reason, VA_CURSOR};
+use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Limit, Machine, OrEnd, Reason, VA_CURSOR};
 use crate::memory::{Site, Storage, Value};
 use crate::program::{Instruction, Operation};
 use crate::solver::Model;
@@ -176,7 +176,7 @@ pub fn check_growth(machine: &Machine) -> OrEnd<()> {
         .iter()
         .any(|value| value.is_symbolic() && machine.terms.depth(Term::from_handle(value.bits)) > DEEPEST_TERM)
     {
-        true => Err(machine.gap(Reason::TooComplex)),
+        true => Err(machine.gap(Reason::Limit(Limit::TermDepth))),
         false => Ok(()),
     }
 }
@@ -184,7 +184,7 @@ pub fn check_growth(machine: &Machine) -> OrEnd<()> {
 fn alloc(machine: &mut Machine, size: Value, align: u8) -> OrEnd<Value> {
     let size = machine.defined(size, 64, "the size of an allocation")?;
     if !machine.size_fits(size)? {
-        return Err(machine.gap(Reason::TooLarge));
+        return Err(machine.gap(Reason::Limit(Limit::ObjectSize)));
     }
     machine.allocate_aligned(Storage::Stack, size, align.into(), machine.unwritten().into())
 }

@@ -3,7 +3,7 @@
 use super::compare::{Operands, difference};
 use super::search::read_block;
 use super::{Arguments, Function, each_value, heap, memory, returns};
-use crate::machine::{Fault, FaultKind, Intent, Machine, OrEnd, Reason, Returned, SourceLine};
+use crate::machine::{Fault, FaultKind, Intent, Limit, Machine, OrEnd, Reason, Returned, SourceLine};
 use crate::memory::{Background, Content, Offsets, Value};
 use crate::term::Term;
 
@@ -111,7 +111,7 @@ fn memcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
         return machine.fill(target, length, element[0]).map(|()| Returned::Nothing);
     }
     if target.most > LONGEST_PATTERN {
-        return Err(machine.gap(Reason::TooLarge));
+        return Err(machine.gap(Reason::Limit(Limit::Pattern)));
     }
     let mut repeated = Content::from(Background::Undefined);
     (0..target.most).zip(element.iter().cycle()).for_each(|(at, &byte)| repeated.store(terms, at, 1, byte));

@@ -3,7 +3,7 @@
 
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, MALLOC_ALIGNMENT, Machine, OrEnd, Reason, Returned};
+use crate::machine::{Intent, Limit, MALLOC_ALIGNMENT, Machine, OrEnd, Reason, Returned};
 use crate::memory::{Background, Storage, Value};
 use crate::term::{Op, Term};
 
@@ -111,6 +111,6 @@ fn alloca(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     match machine.size_fits(size)? {
         true => returns(machine.allocate(Storage::Stack, size, machine.unwritten().into())?),
-        false => Err(machine.gap(Reason::TooLarge)),
+        false => Err(machine.gap(Reason::Limit(Limit::ObjectSize))),
     }
 }

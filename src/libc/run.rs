@@ -1,6 +1,6 @@
 //! Pieces of text whose lengths are known as terms before their bytes are.
 
-use crate::machine::{Machine, OrEnd, Printed, Reason, Stream};
+use crate::machine::{Limit, Machine, OrEnd, Printed, Reason, Stream};
 use crate::memory::Chars;
 use crate::term::{Op, Term, Terms};
 
@@ -63,7 +63,7 @@ impl Run {
             Run::Repeated(..)
                 if most > if length.is_constant() { LONGEST_PADDING } else { LONGEST_SYMBOLIC_PADDING } =>
             {
-                return Err(machine.gap(Reason::TooLarge));
+                return Err(machine.gap(Reason::Limit(Limit::Padding)));
             }
             Run::Repeated(byte, _) => vec![Term::byte(byte); most as usize],
             Run::Digits { number, radix, upper, count } => {

@@ -1,6 +1,6 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, Machine, OrEnd, Reason, SHIFT_BITS};
+use super::{Assumption, FaultKind, Limit, Machine, OrEnd, Reason, SHIFT_BITS};
 use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, Storage, Value};
 use crate::term::Term;
 
@@ -40,7 +40,7 @@ impl Machine<'_> {
             released: None,
             content,
         };
-        let id = self.state.memory.add(object).ok_or_else(|| self.gap(Reason::TooLarge))?;
+        let id = self.state.memory.add(object).ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))?;
         if storage == Storage::Stack {
             self.state.stack_objects.push(id);
         }
@@ -60,7 +60,7 @@ impl Machine<'_> {
         let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());
         let object = Object { base, size, storage, alignment: 1, read_only: false, allocated, released: None, content };
         self.mutated = true;
-        self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::TooLarge))
+        self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))
     }
 
     /// Whether an allocation of this size on the heap succeeds on this path.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Limit;
 use crate::memory::{ObjectId, Site, TooComplex, Value};
 use crate::term::Term;
 
@@ -164,8 +165,7 @@ pub enum Reason {
     /// A library function met a case that its model does not cover.
     Unmodelled(String),
     TooManyValues,
-    TooLarge,
-    TooComplex,
+    Limit(Limit),
     InputPointer,
     InputFunction,
     Unconfirmed(FaultKind),
@@ -183,8 +183,8 @@ pub enum Reason {
 }
 
 impl From<TooComplex> for Reason {
-    fn from(_: TooComplex) -> Reason {
-        Reason::TooComplex
+    fn from(error: TooComplex) -> Reason {
+        Reason::Limit(Limit::SymbolicAccess(error))
     }
 }
 
@@ -208,8 +208,7 @@ impl Reason {
             Reason::UnknownData(_) => "unknown-data",
             Reason::Unmodelled(_) => "unmodelled",
             Reason::TooManyValues => "too-many-values",
-            Reason::TooLarge => "too-large",
-            Reason::TooComplex => "too-complex",
+            Reason::Limit(limit) => limit.code(),
             Reason::InputPointer => "input-pointer",
             Reason::InputFunction => "input-function",
             Reason::Unconfirmed(_) => "unconfirmed",
@@ -234,8 +233,13 @@ impl fmt::Display for Reason {
             Reason::Decisions => {
                 write!(out, "the path has very many branches on inputs; bound them with --arg, or raise --max-branches")
             }
-            Reason::Unroll => write!(out, "the loop can run more often than --unroll allows"),
-            Reason::CallDepth => write!(out, "calls nest too deeply; the recursion may never end"),
+            Reason::Unroll => write!(
+                out,
+                "the loop can run more often than --unroll allows; raise that, or drop it for a proof of any length"
+            ),
+            Reason::CallDepth => {
+                write!(out, "calls nest more than 200,000 deep, or hold 2^24 temporaries; the recursion may never end")
+            }
             Reason::Interrupted => write!(out, "the run was interrupted"),
             Reason::Solver => write!(out, "the solver could not decide a condition; raise --solver-timeout"),
             Reason::UnknownFunction(name) => {
@@ -243,9 +247,10 @@ impl fmt::Display for Reason {
             }
             Reason::UnknownData(name) => write!(out, "`{name}` is not defined; link its file"),
             Reason::Unmodelled(what) => write!(out, "{what} is not modelled"),
-            Reason::TooManyValues => write!(out, "a value that must be concrete here can be too many things"),
-            Reason::TooLarge => write!(out, "an object is too large, or there are too many"),
-            Reason::TooComplex => write!(out, "a symbolic value grew too large to follow"),
+            Reason::TooManyValues => {
+                write!(out, "a value that must be concrete here can be more than 256 things; bound it with --arg")
+            }
+            Reason::Limit(limit) => write!(out, "{limit}"),
             Reason::InputPointer => write!(out, "no object could be made for a pointer input; declare it with --arg"),
             Reason::InputFunction => {
                 write!(out, "the function called is an input; write a harness, or pass --unknown-calls havoc")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{InputId, Machine, OrEnd, Place, Reason};
+use super::{InputId, Limit, Machine, OrEnd, Place, Reason};
 use crate::memory::{Offsets, Provenance, Value};
 use crate::term::Term;
 
@@ -49,7 +49,7 @@ impl Machine<'_> {
         };
         let size = size.min(most);
         if size > MOST_BYTES {
-            return Err(self.gap(Reason::TooLarge));
+            return Err(self.gap(Reason::Limit(Limit::ChangedBytes)));
         }
         if size > 0 {
             let fresh = self.fresh_structure(input, Term::long(size))?;

@@ -16,6 +16,7 @@ mod havoc;
 mod image;
 mod inputs;
 mod leaks;
+mod limit;
 mod model;
 mod output;
 mod rules;
@@ -40,6 +41,7 @@ pub use inputs::{
     ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, SHIFT_BITS, Witness,
     numbered,
 };
+pub use limit::Limit;
 pub use model::{FunctionModel, Models, Returned};
 pub use output::{Console, Printed, Stream};
 pub use seeds::Draw;

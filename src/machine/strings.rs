@@ -1,6 +1,6 @@
 //! Reading C strings without a fork for each byte.
 
-use super::{Assumption, Intent, Machine, OrEnd, Reason};
+use super::{Assumption, Intent, Limit, Machine, OrEnd, Reason};
 use crate::memory::{Chars, Origin, Value};
 use crate::term::Term;
 
@@ -62,7 +62,7 @@ impl Machine<'_> {
             return Ok(None);
         }
         if index > LONGEST {
-            return Err(self.gap(Reason::TooLarge));
+            return Err(self.gap(Reason::Limit(Limit::StringLength)));
         }
         if let Some(byte) = self.plain_byte(text, index) {
             return Ok(Some(byte));
@@ -94,7 +94,7 @@ impl Machine<'_> {
             return Ok(true);
         }
         if index > LONGEST_SYMBOLIC {
-            return Err(self.gap(Reason::TooComplex));
+            return Err(self.gap(Reason::Limit(Limit::SymbolicString)));
         }
         Ok(index.is_power_of_two() && index >= 32 && self.is_certain(self.terms.not(guard)))
     }

@@ -22,8 +22,11 @@ const DIRECT_FILL: u64 = 4096;
 const MOST_PATCHES: u32 = 2048;
 
 /// An access whose term would be too large to be of use.
-#[derive(Debug)]
-pub struct TooComplex;
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TooComplex {
+    Read,
+    Writes,
+}
 
 #[derive(Clone)]
 pub struct Content {
@@ -236,7 +239,7 @@ impl Content {
             let patch = match &layer.background {
                 Background::Zero => break Value::ZERO,
                 Background::Undefined | Background::Garbage => break Value::UNDEFINED,
-                Background::Input(_) if offsets.last_index >= WIDEST_READ => return Err(TooComplex),
+                Background::Input(_) if offsets.last_index >= WIDEST_READ => return Err(TooComplex::Read),
                 Background::Input(name) => {
                     let each =
                         (0..=offsets.last_index).map(|index| terms.byte_variable(*name, offsets.at(index) as i64));
@@ -270,7 +273,7 @@ impl Content {
         let (low, high) = if wraps { (0, u64::MAX) } else { (offsets.first, offsets.last()) };
         let chunks = self.chunks.entries(low / CHUNK, high / CHUNK);
         if (chunks.len() + alternatives.len()) as u64 > WIDEST_READ / CHUNK {
-            return Err(TooComplex);
+            return Err(TooComplex::Read);
         }
         let bits = CHUNK.ilog2() as u8;
         let (key_term, index) = (terms.extract(offsets.term, bits, 64 - bits), terms.extract(offsets.term, 0, bits));
@@ -317,7 +320,7 @@ impl Content {
             Source::Copy(content, _) => self.weight() + content.weight() + 1,
         };
         if weight > MOST_PATCHES {
-            return Err(TooComplex);
+            return Err(TooComplex::Writes);
         }
         *self = Background::Patched(Arc::new(Patch { start, length, source, older: self.clone(), weight })).into();
         Ok(())

@@ -1,6 +1,7 @@
 //! A report as SARIF 2.1.0. Faults are results; gaps and assumptions are the run's notifications.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -29,6 +30,7 @@ pub fn sarif(report: &Report) -> String {
                 "executionSuccessful": true,
                 "toolExecutionNotifications": gaps.chain(assumptions).collect::<Vec<_>>(),
             }],
+            "columnKind": "unicodeCodePoints",
             "results": report.faults.iter().map(result).collect::<Vec<_>>(),
             "properties": {"verdict": report.verdict, "paths": report.paths},
         }],
@@ -36,9 +38,9 @@ pub fn sarif(report: &Report) -> String {
     format!("{log:#}\n")
 }
 
-/// SARIF reads brackets as links and braces as placeholders.
+/// SARIF reads `[text](target)` as a link and braces as placeholders. It has no escape outside a link.
 fn message(text: &str) -> Value {
-    let text = text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]");
+    let text = text.replace("](", "] (");
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
@@ -77,13 +79,22 @@ fn location(location: &Location) -> Value {
     };
     let mut region = json!({"startLine": line});
     if let Some(column) = location.source.as_ref().and_then(|source| source.column) {
-        region["startColumn"] = column.into();
+        region["startColumn"] = in_characters(file, line, column).unwrap_or(column).into();
     }
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
     json!({
         "physicalLocation": {
-            "artifactLocation": {"uri": utf8_percent_encode(file, RESERVED).to_string()},
+            "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(file, RESERVED))},
             "region": region,
         },
         "logicalLocations": [{"name": location.function, "kind": "function"}],
     })
+}
+
+/// Compilers count bytes. A report holds no text, so this needs the file.
+fn in_characters(file: &str, line: u32, column: u32) -> Option<u32> {
+    let bytes =
+        Some(Path::new(file)).filter(|file| file.is_file()).and_then(|file| crate::frontend::read(file).ok())?;
+    let before = bytes.split(|&byte| byte == b'\n').nth(line as usize - 1)?.get(..(column as usize).checked_sub(1)?)?;
+    Some(String::from_utf8_lossy(before).trim_start_matches('\u{feff}').chars().count() as u32 + 1)
 }

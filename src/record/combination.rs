@@ -29,9 +29,8 @@ impl Report {
 
 #[derive(Default)]
 pub struct Combination {
-    /// The run that the first report is part of, and that report's name.
-    run: Option<(ShardStamp, String)>,
-    parts: BTreeMap<u32, Report>,
+    /// Each with the name of its file.
+    shards: Vec<(String, ShardStamp, Report)>,
     /// Reports with no summary, which matter only if no other has their shard.
     cut_short: Vec<String>,
     strangers: Vec<Gap>,
@@ -49,21 +48,34 @@ impl Combination {
         let Some(stamp) = report.shard.take() else {
             return self.strangers.push(gap("shard-mismatch", format!("{name} was not made with --shard")));
         };
-        let (run, first) = self.run.get_or_insert_with(|| (stamp.clone(), name.into()));
-        if (&run.run, run.count) != (&stamp.run, stamp.count) || !(1..=run.count).contains(&stamp.index) {
-            let message = format!("{name} is from another program, other options or another qsym than {first}");
-            return self.strangers.push(gap("shard-mismatch", message));
-        }
-        // Of two tries at one shard, the one that shows more stands.
-        let worth = |report: &Report| (report.faults.len(), report.gaps.is_empty(), report.paths);
-        if self.parts.get(&stamp.index).is_none_or(|earlier| worth(earlier) < worth(&report)) {
-            self.parts.insert(stamp.index, report);
-        }
+        self.shards.push((name.into(), stamp, report));
     }
 
-    pub fn finish(self) -> Report {
-        let count = self.run.map(|(run, _)| run.count);
-        let absent = (1..=count.unwrap_or(0)).filter(|index| !self.parts.contains_key(index));
+    pub fn finish(mut self) -> Report {
+        // The run is the one that most reports are part of, so that the odd one out gets the blame.
+        let is_of = |run: &ShardStamp, stamp: &ShardStamp| (&run.run, run.count) == (&stamp.run, stamp.count);
+        let votes = |run: &ShardStamp| self.shards.iter().filter(|shard| is_of(run, &shard.1)).count();
+        let run = self
+            .shards
+            .iter()
+            .rev()
+            .max_by_key(|shard| votes(&shard.1))
+            .map(|shard| (shard.0.clone(), shard.1.clone()));
+        let mut parts = BTreeMap::<u32, Report>::new();
+        for ((name, stamp, report), (first, run)) in self.shards.into_iter().zip(run.iter().cycle()) {
+            if !is_of(run, &stamp) || !(1..=run.count).contains(&stamp.index) {
+                let message = format!("{name} is from another program, other options or another qsym than {first}");
+                self.strangers.push(gap("shard-mismatch", message));
+                continue;
+            }
+            // Of two tries at one shard, the one that shows more stands.
+            let worth = |report: &Report| (report.faults.len(), report.gaps.is_empty(), report.paths);
+            if parts.get(&stamp.index).is_none_or(|earlier| worth(earlier) < worth(&report)) {
+                parts.insert(stamp.index, report);
+            }
+        }
+        let count = run.map(|(_, run)| run.count);
+        let absent = (1..=count.unwrap_or(0)).filter(|index| !parts.contains_key(index));
         let absent: Vec<String> = absent.take(MOST_NAMED + 1).map(|index| index.to_string()).collect();
         let mut gaps = self.strangers;
         if count.is_none() || !absent.is_empty() {
@@ -77,9 +89,9 @@ impl Combination {
                 format!("of {count} shards, these are missing: {}{more}", absent.join(", ")),
             ));
         }
-        let function = self.parts.values().next().and_then(|part| part.function.clone());
+        let function = parts.values().next().and_then(|part| part.function.clone());
         let mut total = Report { function, ..Report::default() };
-        self.parts.into_values().for_each(|part| total.absorb(part));
+        parts.into_values().for_each(|part| total.absorb(part));
         if total.paths == 0 && total.gaps.is_empty() && gaps.is_empty() {
             gaps.push(Gap::at(None, &crate::machine::Reason::Vacuous));
         }

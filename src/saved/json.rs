@@ -5,11 +5,13 @@ use serde::Deserialize;
 use super::{Expected, SavedTest};
 use crate::machine::{Bits, FaultKind, Witness};
 use crate::record::{FORMAT_VERSION, Outcome};
+use crate::source::refuse_utf16;
 
 /// A path, a summary, or a fault cut out of one. All but the inputs may be left out.
 #[derive(Deserialize)]
 #[serde(expecting = "a record in braces")]
 struct Record {
+    r#type: Option<String>,
     version: Option<u64>,
     inputs: Option<Witness>,
     outcome: Option<Outcome>,
@@ -28,18 +30,30 @@ impl Record {
     fn into_test(self) -> Option<SavedTest> {
         let outcome = self.outcome.or(self.fault.map(|_| Outcome::Fault));
         let expected = outcome.map(|outcome| Expected { outcome, result: self.result, fault: self.fault });
-        Some(SavedTest { inputs: self.inputs?, function: self.function, expected, ..SavedTest::default() })
+        let lacks_summary = self.r#type.is_some();
+        Some(SavedTest {
+            inputs: self.inputs?,
+            function: self.function,
+            expected,
+            lacks_summary,
+            ..SavedTest::default()
+        })
     }
 }
 
 /// A test for each path record, or for each of the summary's faults if no path is listed.
 pub fn read_json(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
+    refuse_utf16(bytes)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     if !bytes.trim_ascii_start().starts_with(b"{") {
         return Err("the file is neither a .ktest nor the output of --format json".into());
     }
-    let (mut tests, mut unclaimed) = (Vec::new(), 0);
+    let (mut tests, mut unclaimed) = (Vec::<SavedTest>::new(), 0);
     for record in serde_json::Deserializer::from_slice(bytes).into_iter::<Record>() {
+        // A writer that was killed may have stopped within a record.
+        if record.as_ref().is_err_and(serde_json::Error::is_eof) && unclaimed < tests.len() {
+            break;
+        }
         let record = record.map_err(|error| error.to_string())?;
         match record.version {
             None => tests.extend(record.into_test()),
@@ -55,6 +69,7 @@ pub fn read_json(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
                 }
                 for test in &mut tests[unclaimed..] {
                     record.options.iter().for_each(|word| test.add_option(word));
+                    test.lacks_summary = false;
                     test.function = test.function.take().or_else(|| record.function.clone());
                 }
                 unclaimed = tests.len();

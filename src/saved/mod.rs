@@ -12,6 +12,6 @@ pub use files::load;
 pub use json::read_json;
 #[cfg(fuzzing)]
 pub use ktest::read_ktest;
-pub use ktest::write_ktest;
+pub use ktest::{Role, write_ktest};
 pub use raw::{fuzzer_bytes, fuzzer_witness, read_corpus};
 pub use test::{Expected, FLAGS, GUESSES, SavedTest};

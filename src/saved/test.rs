@@ -21,6 +21,8 @@ pub struct SavedTest {
     pub command: Vec<Vec<u8>>,
     pub function: Option<String>,
     pub expected: Option<Expected>,
+    /// Whether it is a path of a report that ends before its summary, and so before its options.
+    pub lacks_summary: bool,
 }
 
 impl SavedTest {

@@ -45,10 +45,14 @@ struct File {
 }
 
 impl Sources {
-    /// Drops a leading byte order mark, so that it shifts no column.
+    /// Drops a leading byte order mark, so that it shifts no column. If lines end in CR alone, they get LF.
     pub fn add(&mut self, name: String, mut bytes: Vec<u8>) -> Result<FileId, Diagnostic> {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(Diagnostic::new(format!("{name} is larger than the limit of 1 GiB")));
+        }
+        refuse_utf16(&bytes).map_err(|why| Diagnostic::new(format!("cannot read {name}: {why}")))?;
+        if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
         if bytes.starts_with(BYTE_ORDER_MARK) {
             bytes.drain(..BYTE_ORDER_MARK.len());
@@ -147,6 +151,14 @@ impl File {
         let start = starts[number as usize - 1] as usize;
         let end = starts.get(number as usize).map_or(self.bytes.len(), |&next| next as usize - 1);
         start..end - usize::from(self.bytes[start..end].ends_with(b"\r"))
+    }
+}
+
+/// PowerShell saves redirected output so.
+pub fn refuse_utf16(bytes: &[u8]) -> Result<(), String> {
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is in UTF-16; save it as UTF-8".into()),
+        _ => Ok(()),
     }
 }
 

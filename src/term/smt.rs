@@ -115,7 +115,7 @@ impl<'a> Printer<'a> {
         let logic = |name: &str| if width == 1 { call(name, Self::natural) } else { vector(&format!("bv{name}")) };
         let convert = format!("(_ to_fp {}) RNE", float_sort(width));
         let float = match node.op {
-            Op::Variable(_) | Op::Boxed => return input_symbol(&self.terms.variable_name(term)),
+            Op::Variable(_) | Op::Boxed => return self.terms.variable_symbol(term),
             Op::Lookup(table) => return self.lookup(self.terms.table(table), 0, a, width),
             Op::Not => return logic("not"),
             Op::And => return logic("and"),
@@ -205,6 +205,13 @@ impl Terms {
         }
     }
 
+    /// A scalar that is named like a byte of a buffer gets a mark, and so does one that ends in that mark.
+    fn variable_symbol(&self, variable: Term) -> String {
+        let name = self.variable_name(variable);
+        let is_marked = matches!(self.variable(variable), Some((_, None))) && name.ends_with([']', '!']);
+        input_symbol(&if is_marked { name + "!" } else { name })
+    }
+
     /// For a node whose result is a float, its bits should that be a NaN.
     fn nan_bits(&self, term: Term) -> Option<Term> {
         let node = self.node(term);
@@ -232,8 +239,7 @@ impl Terms {
 
     /// A `define-fun` over the given variables.
     pub fn to_smt_function(&self, name: &str, parameters: &[Term], body: Term) -> String {
-        let declare =
-            |&variable: &Term| format!("({} {})", input_symbol(&self.variable_name(variable)), sort(variable));
+        let declare = |&variable: &Term| format!("({} {})", self.variable_symbol(variable), sort(variable));
         let parameters: Vec<_> = parameters.iter().map(declare).collect();
         let text = self.to_smt(body, usize::MAX);
         format!("(define-fun {} ({}) {} {text})", smt_symbol(name), parameters.join(" "), sort(body))

@@ -90,7 +90,7 @@ pub fn join(image: &Image, cases: &[Case], mut report: Report) -> Summary {
             Some(Write { object: scope.shorten(cell.object.clone()), offset: cell.offset, value })
         })),
         Err(object) => report.add_gap(record::Gap {
-            reason: crate::machine::Reason::TooComplex.code().into(),
+            reason: crate::machine::Limit::TermDepth.code().into(),
             message: format!("too much of `{object}` may be written, so no write is shown"),
             location: Some(Location::of_function(&image.program, function)),
         }),

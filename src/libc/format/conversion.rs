@@ -7,7 +7,7 @@ use super::variadic::Variadic;
 use crate::libc::each_value;
 use crate::libc::integers::magnitude;
 use crate::libc::run::{Run, total_length};
-use crate::machine::{Machine, OrEnd, Reason};
+use crate::machine::{Limit, Machine, OrEnd, Reason};
 use crate::memory::Chars;
 use crate::term::{Term, Terms, signed};
 
@@ -178,7 +178,7 @@ fn float(machine: &mut Machine, specification: &Specification, parts: &[Term], p
     };
     let precision = usize::try_from(signed(each_value(machine, precision, what)?, 64)).ok();
     if precision > Some(float::MOST_DIGITS) {
-        return Err(machine.gap(Reason::TooLarge));
+        return Err(machine.gap(Reason::Limit(Limit::Precision)));
     }
     let letter = specification.letter;
     let mut text = float::unsigned_text(value, letter.to_ascii_lowercase(), precision, specification.has(b'#'));

@@ -61,15 +61,13 @@ _Bool __qsym_find(const char *path, struct place *place)
 		return errno = ENOENT, 0;
 	place->file = *path == '/' ? &root : &current;
 	do {
-		if (!place->file)
-			return errno = ENOENT, 0;
+		if (!place->file || !IS_DIRECTORY(place->file))
+			return errno = place->file ? ENOTDIR : ENOENT, 0;
 		place->directory = place->file;
 		place->name = path + strspn(path, "/");
 		place->length = strcspn(place->name, "/");
 		look_up(place);
 		path = place->name + place->length;
-		if (place->file && *path && !IS_DIRECTORY(place->file))
-			return errno = ENOTDIR, 0;
 	} while (path[strspn(path, "/")]);
 	return 1;
 }
@@ -91,9 +89,13 @@ static int take_out(const struct place *place)
 	return 0;
 }
 
-static _Bool find_file(const char *path, struct place *place)
+_Bool __qsym_find_file(const char *path, struct place *place)
 {
-	return __qsym_find(path, place) && (place->file || (errno = ENOENT, 0));
+	if (!__qsym_find(path, place))
+		return 0;
+	if (!place->file || (ENDS_IN_SLASH(*place) && !IS_DIRECTORY(place->file)))
+		return errno = place->file ? ENOTDIR : ENOENT, 0;
+	return 1;
 }
 
 static _Bool is_empty(const struct file *directory)
@@ -121,7 +123,7 @@ int rmdir(const char *path)
 {
 	struct place place;
 
-	if (!find_file(path, &place))
+	if (!__qsym_find_file(path, &place))
 		return -1;
 	if (!place.link)
 		return errno = !place.length ? EBUSY : place.length == 1 ? EINVAL : ENOTEMPTY, -1;
@@ -134,7 +136,7 @@ int unlink(const char *path)
 {
 	struct place place;
 
-	if (!find_file(path, &place))
+	if (!__qsym_find_file(path, &place))
 		return -1;
 	return IS_DIRECTORY(place.file) ? (errno = EISDIR, -1) : take_out(&place);
 }
@@ -156,7 +158,7 @@ int rename(const char *old_path, const char *new_path)
 		return -1;
 	if (!old.link || !new.link || !old.file)
 		return errno = old.link && new.link ? ENOENT : EBUSY, -1;
-	if (new.name[new.length] && !IS_DIRECTORY(old.file))
+	if ((ENDS_IN_SLASH(old) || ENDS_IN_SLASH(new)) && !IS_DIRECTORY(old.file))
 		return errno = ENOTDIR, -1;
 	if (is_within(new.directory, old.file))
 		return errno = EINVAL, -1;

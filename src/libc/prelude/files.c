@@ -47,11 +47,11 @@ static FILE *open_stream(const char *path, int flags, unsigned mode, int least_d
 	static const unsigned needed[] = {0400, 0200, 0600, 0600};
 	struct place place;
 
-	if (!__qsym_find(path, &place))
+	if (!(flags & O_CREAT ? __qsym_find(path, &place) : __qsym_find_file(path, &place)))
 		return NULL;
+	if (flags & O_CREAT && place.link && ENDS_IN_SLASH(place))
+		return errno = EISDIR, NULL;
 	if (!place.file) {
-		if (!(flags & O_CREAT) || place.name[place.length])
-			return errno = flags & O_CREAT ? EISDIR : ENOENT, NULL;
 		__qsym_link(&place, place.file = __qsym_new_file(REGULAR | (mode & PERMISSIONS)));
 		return new_stream(place.file, flags, least_descriptor);
 	}

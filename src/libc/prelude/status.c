@@ -11,7 +11,7 @@ static struct file *named(const char *path)
 {
 	struct place place;
 
-	return !__qsym_find(path, &place) ? NULL : place.file ? place.file : (errno = ENOENT, NULL);
+	return __qsym_find_file(path, &place) ? place.file : NULL;
 }
 
 static struct file *opened(int descriptor)

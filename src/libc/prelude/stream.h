@@ -60,6 +60,8 @@ FILE *__qsym_stream_of(unsigned descriptor);
 void __qsym_forget_pushed(FILE *);
 /* False, with `errno` set, if a directory on the way is missing. The file itself may be. */
 _Bool __qsym_find(const char *path, struct place *);
+/* The same for a file that must exist. */
+_Bool __qsym_find_file(const char *path, struct place *);
 /* An empty one, in no directory. */
 struct file *__qsym_new_file(unsigned mode);
 /* Gives the file the name of a place that has none. */
@@ -74,6 +76,7 @@ int fseek(FILE *, long, int);
 long ftell(FILE *);
 int fclose(FILE *);
 
+#define ENDS_IN_SLASH(place) ((place).name[(place).length] != 0)
 #define IS_DIRECTORY(file) ((file)->mode & DIRECTORY)
 #define UNREAD(stream) ((stream)->file->size - LEAST((stream)->position, (stream)->file->size))
 #define NEXT(stream) ((stream)->file->bytes + (stream)->position)

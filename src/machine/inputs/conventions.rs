@@ -4,7 +4,7 @@ use super::lazy::input_address;
 use super::{InputId, InputKind, Pointee, Promise, REACH};
 use crate::harness::{FUZZER_SETUP, LayoutId};
 use crate::ir::{AbiType, Class};
-use crate::machine::{Assumption, CommandLine, Machine, OrEnd, Passed, Reason};
+use crate::machine::{Assumption, CommandLine, Limit, Machine, OrEnd, Passed, Reason};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::term::Term;
 
@@ -107,7 +107,7 @@ impl Machine<'_> {
         let names = ids.each_ref().map(|id| self.next_name(id));
         let open = self.scalar_term(names[1], 64);
         let size = match (open.value(), rules.sizes.as_deref()) {
-            (Some(size), _) if size > REACH as u64 => return Err(self.gap(Reason::TooLarge)),
+            (Some(size), _) if size > REACH as u64 => return Err(self.gap(Reason::Limit(Limit::InputReach))),
             (Some(size), _) => size,
             (None, None) => return Ok(Vec::new()),
             (None, Some(mut sizes)) => {

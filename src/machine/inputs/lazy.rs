@@ -4,7 +4,7 @@
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
 use super::{Input, InputId, InputKind, Pointee, Promise, REACH};
-use crate::machine::{Assumption, Ending, Intent, Machine, OrEnd, Place, Reason, World};
+use crate::machine::{Assumption, Ending, Intent, Limit, Machine, OrEnd, Place, Reason, World};
 use crate::memory::{
     ALLOCATED, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Provenance, Site, Storage, Value,
 };
@@ -201,8 +201,11 @@ impl Machine<'_> {
     /// Makes an input object, and in a concrete run the objects that it points to.
     pub(super) fn add_pointee(&mut self, id: InputId, mut pointee: Pointee) -> OrEnd<ObjectId> {
         let name = self.next_name(&id);
-        pointee.object =
-            self.state.memory.add(self.initial_object(name, &pointee)).ok_or_else(|| self.gap(Reason::TooLarge))?;
+        pointee.object = self
+            .state
+            .memory
+            .add(self.initial_object(name, &pointee))
+            .ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))?;
         self.register(id, name, InputKind::Object(Box::new(pointee.clone())));
         if let Some(witness) = self.given {
             let content = self.input_content(name);
@@ -330,13 +333,13 @@ impl Machine<'_> {
         let terms = self.terms;
         let known = self.bounds(length);
         if known.min > REACH as u64 {
-            return Err(self.gap(Reason::TooLarge));
+            return Err(self.gap(Reason::Limit(Limit::InputReach)));
         }
         let most = known.max.min(known.min.max(WIDEST_INDEX));
         let short = terms.or(terms.not(guard), terms.ule(length, Term::long(most)));
         match self.presume(short, Assumption::Length(most))? {
             true => Ok(most),
-            false => Err(self.gap(Reason::TooLarge)),
+            false => Err(self.gap(Reason::Limit(Limit::InputReach))),
         }
     }
 
@@ -355,7 +358,7 @@ impl Machine<'_> {
         }
         match -REACH <= low && high <= REACH {
             true => Ok(self.offsets(offset, low, high)),
-            false => Err(self.gap(Reason::TooLarge)),
+            false => Err(self.gap(Reason::Limit(Limit::InputReach))),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::lazy::input_address;
 use super::{InputId, InputKind, Pointee};
 use crate::harness::LayoutId;
 use crate::ir::{AbiType, Class};
-use crate::machine::{Assumption, MOST_SHORTER_BY, Machine, OrEnd, Passed, Reason, Shape};
+use crate::machine::{Assumption, Limit, MOST_SHORTER_BY, Machine, OrEnd, Passed, Reason, Shape};
 use crate::memory::Value;
 use crate::syntax::{Expression, Operator};
 use crate::term::{Op, Term};
@@ -143,7 +143,7 @@ impl Machine<'_> {
                 self.bound_tied(&size, others)?;
                 let size = self.evaluate(&size, Class::Long, others);
                 if !self.size_fits(size)? {
-                    return Err(self.gap(Reason::TooLarge));
+                    return Err(self.gap(Reason::Limit(Limit::ObjectSize)));
                 }
                 self.declared_object(pointee, size, Vec::new())?
             }

@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 use super::disk;
 use crate::error::Error;
 use crate::machine::{InputId, Machine};
-use crate::saved::write_ktest;
+use crate::memory::Site;
+use crate::saved::{Role, write_ktest};
 use crate::solver::Model;
 use crate::source::counted;
 
@@ -34,13 +35,17 @@ impl Corpus {
     }
 
     pub fn add(&mut self, machine: &Machine, model: &Model) -> Result<(), Error> {
-        let asked_as = |name: &str| {
-            machine.state.world.inputs.iter().find_map(|input| match &input.id {
-                InputId::Named(asked) if &**machine.terms.name(input.name) == name => Some(&**asked),
-                _ => None,
-            })
+        let role_of = |name: &str| {
+            let input = machine.state.world.inputs.iter().find(|input| &**machine.terms.name(input.name) == name);
+            let is_library = |site: Site| machine.image.program.function(site.function).built_in;
+            match input.map(|input| (&input.id, input.maker)) {
+                Some((InputId::Named(asked), maker)) if !maker.is_some_and(is_library) => Role::Asked(asked),
+                Some((InputId::Argument(_), _)) => Role::Argument,
+                Some((InputId::Stdin, _)) => Role::Stdin,
+                _ => Role::Other,
+            }
         };
-        let bytes = write_ktest(&machine.image.entry().name, &self.options, &machine.witness(model), asked_as);
+        let bytes = write_ktest(&machine.image.entry().name, &self.options, &machine.witness(model), role_of);
         if !self.present.insert(Sha256::digest(&bytes).into()) {
             self.repeated += 1;
             return Ok(());

@@ -1,5 +1,6 @@
 //! The tracefile format of lcov. A count is 1 or 0, for reached or not.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::output::coverage::{Coverage, Status};
@@ -22,14 +23,18 @@ fn record(path: &str, Lines { functions, lines: statuses, branches, .. }: &Lines
     lines.extend(functions.iter().map(|(line, name, _)| format!("FN:{line},{}", plain(name))));
     lines.extend(functions.iter().map(|(_, name, hit)| format!("FNDA:{},{}", u8::from(*hit), plain(name))));
     lines.extend(totals("FN", functions.iter().map(|(_, _, hit)| *hit)));
+    // lcov 2 wants a line to be hit just when one of its branches is.
+    let met = BTreeSet::from_iter(branches.iter().filter(|(_, taken)| taken.is_some()).map(|(line, _)| line));
+    let mut hits = BTreeMap::from_iter(statuses.iter().map(|(line, &status)| (line, status == Status::Reached)));
+    branches.iter().for_each(|(line, _)| *hits.entry(line).or_default() |= met.contains(line));
+    let branches = Vec::from_iter(branches.iter().filter(|(line, _)| hits[line] == met.contains(line)));
     for (number, (line, taken)) in branches.iter().enumerate() {
         let count = |side: usize| taken.map_or("-", |taken| if taken[side] { "1" } else { "0" });
         lines.extend([0, 1].map(|side| format!("BRDA:{line},{number},{side},{}", count(side))));
     }
     lines.extend(totals("BR", branches.iter().flat_map(|(_, taken)| taken.unwrap_or_default())));
-    let hits = statuses.iter().map(|(line, &status)| (line, status == Status::Reached));
-    lines.extend(hits.clone().map(|(line, hit)| format!("DA:{line},{}", u8::from(hit))));
-    lines.extend(totals("L", hits.map(|(_, hit)| hit)));
+    lines.extend(hits.iter().map(|(line, &hit)| format!("DA:{line},{}", u8::from(hit))));
+    lines.extend(totals("L", hits.values().copied()));
     lines.join("\n") + "\nend_of_record\n"
 }
 

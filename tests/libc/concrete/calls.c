@@ -40,7 +40,7 @@ static void use_names(void)
 	case 2: SHOW("rename", rename(first, second)); break;
 	case 3: SHOW("rmdir", rmdir(first)); break;
 	case 4: SHOW("access", access(first, X_OK)); break;
-	default: SHOW("stat", stat(first, &status) < 0 ? -1 : status.st_mode & 0170700);
+	default: SHOW("stat", stat(first, &status) < 0 ? -1 : (int)status.st_mode & 0170700);
 	}
 }
 
@@ -105,6 +105,9 @@ static void use_file(void)
 		for (int left = 4; left > 0 && S_ISREG(status.st_mode); left--)
 			use_descriptor(descriptor);
 	}
+	/* Where glibc says that such a stream is depends on its buffer. */
+	if (descriptor >= 0 && creation & O_APPEND && *how != 'a')
+		how = "r";
 	errno = 0;
 	stream = descriptor < 0 ? fopen(name, how) : fdopen(descriptor, how);
 	show(how, stream != NULL, !stream);

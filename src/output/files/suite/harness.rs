@@ -11,8 +11,17 @@ pub fn definition(name: &str) -> Option<String> {
         "klee_range" => ("RANGE", None),
         "klee_int" => ("INT", None),
         "klee_abort" | "klee_silent_exit" | "klee_report_error" | "reach_error" | "__VERIFIER_error" => ("ABORT", None),
-        "klee_warning" | "klee_warning_once" | "klee_print_expr" | "klee_prefer_cex" | "klee_open_merge"
-        | "klee_close_merge" => ("NOTHING", None),
+        "klee_warning"
+        | "klee_warning_once"
+        | "klee_print_expr"
+        | "klee_prefer_cex"
+        | "klee_open_merge"
+        | "klee_close_merge"
+        | "klee_posix_prefer_cex"
+        | "klee_print_range"
+        | "klee_stack_trace"
+        | "klee_set_forking"
+        | "klee_mark_global" => ("NOTHING", None),
         _ => match name.strip_prefix("__VERIFIER_nondet_")? {
             "bool" | "_Bool" => ("BOOL", None),
             "char" | "schar" => ("VALUE", Some("int8_t")),
