@@ -19,7 +19,7 @@ fn qsym(words: &[&str]) -> Run {
 #[test]
 fn programs_print_what_native_code_prints() {
     needs_clang!();
-    for name in ["integers", "calls", "floats"] {
+    for name in ["integers", "lanes", "calls", "floats"] {
         let (source, directory) =
             (Path::new("tests/clang/native").join(name).with_extension("c").canonicalize().unwrap(), files(&[]));
         let (native, ours) = (built(directory.path(), &[text(&source)]), qsym(&["run", text(&source)]));
@@ -293,4 +293,41 @@ fn the_readme_opens_with_a_true_report() {
         (fs::read_to_string("README.md").unwrap(), qsym(&["check", "examples/login.c", "login"]).stdout);
     let quoted = readme.split("```").nth(1).unwrap().strip_prefix("text\n").unwrap();
     assert!(quoted.lines().count() > 5 && shown.starts_with(quoted), "{shown}");
+}
+
+#[test]
+fn an_address_is_known_as_far_as_its_type_aligns_it() {
+    needs_clang!();
+    let source = "#include <assert.h>
+        #include <stddef.h>
+        #include <stdint.h>
+        int steps(const unsigned char *bytes, size_t count) {
+            for (; count >= 4 && (uintptr_t)bytes & 7; bytes++)
+                if (*bytes) return 0;
+            return 1;
+        }
+        long tags(long *word) {
+            assert(((uintptr_t)word & 7) == 0);
+            return *(long *)(((uintptr_t)word | 1) & ~1ul);
+        }
+        void line(void) { _Alignas(64) char line[100]; assert((uintptr_t)line % 64 == 0); }
+        void page(void) { _Alignas(64) char line[100]; assert((uintptr_t)line % 128 != 64); }";
+    let directory = files(&[("f.c", source)]);
+    assert_eq!(findings(&directory, "f.c steps"), ["out-of-bounds"]);
+    assert_eq!(findings(&directory, "f.c steps --arg=1=buf:6 --arg=2=6"), ["out-of-bounds"]);
+    assert_eq!(findings(&directory, "f.c page"), ["assertion"]);
+    for sound in ["steps --arg=1=buf:7 --arg=2=7", "tags", "line"] {
+        assert_eq!(findings(&directory, &format!("f.c {sound}")), [""; 0], "{sound}");
+    }
+}
+
+#[test]
+fn sarif_counts_characters_and_gives_a_whole_path_its_scheme() {
+    needs_clang!();
+    let directory = files(&[("f.c", "int f(int x) { /* \u{e9}\u{65e5} */ return 1 / x; }")]);
+    let run = qsym(&["check", text(&directory.path().join("f.c")), "f", "--cc=clang", "--format=sarif"]);
+    let log: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["region"]["startColumn"], "int f(int x) { /* ab */ return 1 /".len());
+    assert!(place["artifactLocation"]["uri"].as_str().unwrap().starts_with("file:///"));
 }

@@ -117,3 +117,13 @@ fn a_trace_shows_temporaries_memory_and_conditions() {
         @none\nret 0\n}";
     insta::assert_snapshot!(qsym_on(program, &["-", "add", "--trace", "--locals=none"]).transcript());
 }
+
+#[test]
+fn a_line_that_faults_before_its_branch_lists_no_branch() {
+    let il = "dbgfile \"f.c\"\nexport function w $f() {\n@start\ndbgloc 1\n%x =w div 1, 0\njnz %x, @a, @b\n@a\nret 1\n@b\nret 0\n}\n";
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("f.info");
+    qsym_on(il, &["check", "-", "f", "--lcov", text(&file)]);
+    let tracefile = fs::read_to_string(file).unwrap();
+    assert!(tracefile.contains("\nDA:1,1\n") && !tracefile.contains("BRDA"), "{tracefile}");
+}

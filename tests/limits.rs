@@ -79,7 +79,7 @@ fn deep_recursion_returns_and_endless_recursion_is_a_gap() {
     assert_eq!(check(&function("main(w %n)", down), &["--arg=n=199000"]), (Some(0), String::new()));
     let endless = main_of("%frame =l alloc8 100000; %at =l add %frame, 8; storew 1, %at; %r =w call $main(); ret %r");
     assert_eq!(check(&endless, &[]), gap("call-depth"));
-    assert!(capped(&endless, &["run", "-"]).stderr.contains("calls nest too deeply"));
+    assert!(capped(&endless, &["run", "-"]).stderr.contains("calls nest more than 200,000 deep"));
 }
 
 #[test]

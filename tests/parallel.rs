@@ -55,6 +55,8 @@ fn only_every_part_of_one_run_combines_to_a_proof() {
     assert_eq!(combine(&[&first, &first]).findings(), ["shard-missing"]);
     let stranger = shard(scratch.path(), "2/2", &["--allow=abort"]);
     assert_eq!(combine(&[&first, &stranger]).findings(), ["shard-mismatch", "shard-missing"]);
+    let blamed = &combine(&[&stranger, &first, &second]).summary()["gaps"][0]["message"];
+    assert!(blamed.as_str().unwrap().starts_with(&stranger), "{blamed}");
     let spent = shard(scratch.path(), "2/2", &["--max-paths=3"]);
     assert_eq!(combine(&[&first, &spent]).findings(), ["max-paths"]);
 

@@ -44,7 +44,7 @@ fn last_line(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut last = Vec::new();
     for line in BufReader::new(File::open(path)?).split(b'\n') {
         let line = line?;
-        refuse_utf16(&line).map_err(std::io::Error::other)?;
+        refuse_utf16("it", &line).map_err(std::io::Error::other)?;
         last = line.rsplit(|&byte| byte == b'\r').find(|own| !own.trim_ascii().is_empty()).map_or(last, Vec::from);
     }
     Ok(last)

@@ -76,7 +76,7 @@ pub fn units(paths: &[PathBuf]) -> Result<Vec<Unit>, Error> {
 fn read_units(path: &Path) -> Result<Vec<Unit>, Error> {
     let refuse = |why: String| Error::new(format!("{} is not a compilation database: {why}", path.display()));
     let bytes = read(path)?;
-    crate::source::refuse_utf16(&bytes).map_err(|why| Error::new(format!("cannot read {}: {why}", path.display())))?;
+    crate::source::refuse_utf16(&path.to_string_lossy(), &bytes).map_err(Error::new)?;
     let text = String::from_utf8_lossy(&bytes);
     let entries: Vec<Entry> =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| refuse(error.to_string()))?;

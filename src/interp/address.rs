@@ -32,6 +32,12 @@ fn is_negation(terms: &Terms, value: Value) -> bool {
         && terms.under(Op::Sub, Term::from_handle(value.bits)).is_some_and(|[zero, ..]| zero == Term::long(0))
 }
 
+/// Whether a pointer may have been cleared, as one side of `(a & mask) | (b & !mask)` is.
+fn is_masked(terms: &Terms, value: Value) -> bool {
+    let bits = value.term(terms, 64);
+    bits.is(0) || value.is_symbolic() && matches!(terms.node(bits).op, Op::And | Op::Ite)
+}
+
 /// The pointer that a value is the negation of, as in `-address & 7`.
 fn negated_pointer(machine: &Machine, value: Value) -> Option<Value> {
     let (terms, address) = (machine.terms, machine.terms.neg(value.term(machine.terms, 64)));
@@ -67,6 +73,8 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
     // `(a | b) & 7` asks whether both are aligned.
     if opcode == Opcode::Or
         && negated.is_none()
+        && !is_masked(terms, value)
+        && !is_masked(terms, other)
         && let Some(other_id) = machine.pointed_object(other)?
     {
         let shifts = [machine.shift_of(id, VARYING)?, machine.shift_of(other_id, VARYING)?];

@@ -233,10 +233,7 @@ impl fmt::Display for Reason {
             Reason::Decisions => {
                 write!(out, "the path has very many branches on inputs; bound them with --arg, or raise --max-branches")
             }
-            Reason::Unroll => write!(
-                out,
-                "the loop can run more often than --unroll allows; raise that, or drop it for a proof of any length"
-            ),
+            Reason::Unroll => write!(out, "the loop can run more often than --unroll allows; raise it"),
             Reason::CallDepth => {
                 write!(out, "calls nest more than 200,000 deep, or hold 2^24 temporaries; the recursion may never end")
             }

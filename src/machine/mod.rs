@@ -44,10 +44,9 @@ pub use inputs::{
 pub use limit::Limit;
 pub use model::{FunctionModel, Models, Returned};
 pub use output::{Console, Printed, Stream};
-pub use seeds::Draw;
 pub use sequence::{Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
     Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
 };
-pub use state::{Called, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, UnknownCall, World};
+pub use state::{Called, Draw, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, UnknownCall, World};
 pub use strings::Text;

@@ -8,14 +8,6 @@ const MOST_QUERIES: usize = 16;
 const WORDS: usize = 31;
 const DISCARDED: usize = 310;
 
-/// One result of `rand`, after a seed that depends on inputs.
-pub struct Draw {
-    pub seed: Term,
-    /// How many came before it since the seed was set.
-    pub index: Term,
-    pub value: Term,
-}
-
 /// What `prelude/random.c` gives.
 fn sequence(seed: u32, count: usize) -> Vec<u32> {
     let next = |&word: &i64| Some((word * 16807).rem_euclid(i32::MAX.into()));

@@ -6,7 +6,7 @@ use triomphe::Arc;
 
 use super::inputs::Pointee;
 use super::sequence::Sequence;
-use super::{Draw, Ending, Image, Input, Printed};
+use super::{Ending, Image, Input, Printed};
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
@@ -91,6 +91,14 @@ pub struct World {
     pub draws: List<Draw>,
     /// Kept only to be compared.
     pub calls: List<UnknownCall>,
+}
+
+/// One result of `rand`, after a seed that depends on inputs.
+pub struct Draw {
+    pub seed: Term,
+    /// How many came before it since the seed was set.
+    pub index: Term,
+    pub value: Term,
 }
 
 impl World {

@@ -43,7 +43,7 @@ impl Record {
 
 /// A test for each path record, or for each of the summary's faults if no path is listed.
 pub fn read_json(bytes: &[u8]) -> Result<Vec<SavedTest>, String> {
-    refuse_utf16(bytes)?;
+    refuse_utf16("it", bytes)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     if !bytes.trim_ascii_start().starts_with(b"{") {
         return Err("the file is neither a .ktest nor the output of --format json".into());
@@ -100,6 +100,14 @@ mod tests {
     fn a_summary_alone_gives_its_faults() {
         let tests = read_json(SUMMARY.as_bytes()).unwrap();
         assert_eq!(tests[0].expected.as_ref().unwrap().fault, Some(FaultKind::Abort));
+    }
+
+    #[test]
+    fn a_report_that_was_cut_short_gives_its_whole_paths() {
+        let tests = read_json(format!("{PATH}\n{}", &PATH[..20]).as_bytes()).unwrap();
+        assert_eq!((tests.len(), tests[0].lacks_summary), (1, true));
+        assert!(!read_json(format!("{PATH}\n{SUMMARY}").as_bytes()).unwrap()[0].lacks_summary);
+        assert!(read_json(b"\xff\xfe{\0").unwrap_err().contains("UTF-16"));
     }
 
     #[test]

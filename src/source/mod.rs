@@ -50,7 +50,7 @@ impl Sources {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(Diagnostic::new(format!("{name} is larger than the limit of 1 GiB")));
         }
-        refuse_utf16(&bytes).map_err(|why| Diagnostic::new(format!("cannot read {name}: {why}")))?;
+        refuse_utf16(&name, &bytes).map_err(Diagnostic::new)?;
         if !bytes.trim_ascii_end().contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
             bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
@@ -154,10 +154,13 @@ impl File {
     }
 }
 
-/// PowerShell saves redirected output so.
-pub fn refuse_utf16(bytes: &[u8]) -> Result<(), String> {
+/// PowerShell saves redirected output so. It has a byte order mark, or ASCII characters that alternate with zeros.
+pub fn refuse_utf16(name: &str, bytes: &[u8]) -> Result<(), String> {
     match bytes {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("the file is in UTF-16; save it as UTF-8".into()),
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..]
+        | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] => Err(format!("{name} is encoded as UTF-16; save it as UTF-8")),
         _ => Ok(()),
     }
 }

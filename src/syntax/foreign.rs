@@ -33,9 +33,7 @@ pub fn recognise(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
         let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
         lines.any(|line| openings.iter().any(|opening| line.starts_with(opening.as_bytes())))
     };
-    let (kind, help) = if is_utf16(sample) {
-        ("is encoded as UTF-16", "save it as UTF-8")
-    } else if has_line(IL_OPENINGS) {
+    let (kind, help) = if has_line(IL_OPENINGS) {
         return None;
     } else if first_zero.is_some() {
         ("is a binary file, not QBE IL", "give qsym the text that `qbe` takes as input")
@@ -47,15 +45,4 @@ pub fn recognise(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
         return None;
     };
     Some(Diagnostic::new(format!("{name} {kind}")).help(help))
-}
-
-/// A byte order mark, or ASCII characters that alternate with zeros.
-fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [0xff, 0xfe, ..]
-            | [0xfe, 0xff, ..]
-            | [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..]
-            | [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..]
-    )
 }

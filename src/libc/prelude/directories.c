@@ -158,14 +158,14 @@ int rename(const char *old_path, const char *new_path)
 		return -1;
 	if (!old.link || !new.link || !old.file)
 		return errno = old.link && new.link ? ENOENT : EBUSY, -1;
-	if ((ENDS_IN_SLASH(old) || ENDS_IN_SLASH(new)) && !IS_DIRECTORY(old.file))
-		return errno = ENOTDIR, -1;
 	if (is_within(new.directory, old.file))
 		return errno = EINVAL, -1;
-	if (new.file == old.file)
-		return 0;
 	if (new.file && is_within(old.directory, new.file))
 		return errno = ENOTEMPTY, -1;
+	if ((ENDS_IN_SLASH(old) || ENDS_IN_SLASH(new)) && !IS_DIRECTORY(old.file))
+		return errno = ENOTDIR, -1;
+	if (new.file == old.file)
+		return 0;
 	if (new.file && IS_DIRECTORY(old.file) != IS_DIRECTORY(new.file))
 		return errno = IS_DIRECTORY(new.file) ? EISDIR : ENOTDIR, -1;
 	if (new.file && !is_empty(new.file))

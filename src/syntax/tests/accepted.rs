@@ -58,6 +58,7 @@ fn files_as_people_save_them() {
     let saved = format!("\u{feff}{}", SAMPLE.trim_end().replace('\n', "\r\n"));
     assert_eq!(accept(saved).data[0].items, accept(SAMPLE).data[0].items);
     assert_eq!(accept(b"# caf\xe9\ndata $d = { b \"\xe9\" } # end").data[0].size, 1);
+    assert_eq!(accept("# a comment\rdata $d = { b 1 }\r").data.len(), 1);
     assert!(accept("").functions.is_empty());
 }
 

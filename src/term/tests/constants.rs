@@ -86,3 +86,11 @@ fn the_term_for_a_nan_has_the_evaluators_bits() {
         assert!(!is_nan || terms.nan_result(op, width, &[a, b]) == result, "{op:?} {a:?} {b:?}");
     }
 }
+
+#[test]
+fn a_scalar_that_is_named_like_a_byte_has_a_symbol_of_its_own() {
+    let terms = crate::term::Terms::default();
+    let [byte, scalar] =
+        [terms.byte_variable(terms.intern_name("a"), 0), terms.scalar_variable(terms.intern_name("a[0]"), 8)];
+    assert_ne!(terms.to_smt(byte, 9), terms.to_smt(scalar, 9));
+}

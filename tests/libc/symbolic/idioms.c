@@ -67,6 +67,14 @@ void verified_pointer_chosen_by_a_mask(int first)
 	qsym_assert(*(int *)(((uintptr_t)&a & mask) | ((uintptr_t)&b & ~mask)) == 2 - !!first);
 }
 
+void verified_pointer_chosen_by_a_known_mask(void)
+{
+	int a = 1, b = 2;
+
+	for (uintptr_t mask = -1; mask != 1; mask++)
+		qsym_assert(*(int *)(((uintptr_t)&a & mask) | ((uintptr_t)&b & ~mask)) == (mask ? 1 : 2));
+}
+
 void verified_pointer_relative_to_itself(int value)
 {
 	intptr_t *link = malloc(sizeof *link);
