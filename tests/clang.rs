@@ -331,3 +331,18 @@ fn sarif_counts_characters_and_gives_a_whole_path_its_scheme() {
     assert_eq!(place["region"]["startColumn"], "int f(int x) { /* ab */ return 1 /".len());
     assert!(place["artifactLocation"]["uri"].as_str().unwrap().starts_with("file:///"));
 }
+
+#[test]
+fn a_verdict_names_the_flag_that_it_rests_on() {
+    needs_clang!();
+    let source = "#include <string.h>\nint f(void) { char s[4] = {0}; memcpy(s + 1, s, 2); return 1; }\n";
+    let directory = files(&[("a.c", source)]);
+    for (words, named) in [
+        (&["check", "a.c", "f", "--allow=overlap"][..], "overlap"),
+        (&["equiv", "--refines", "a.c", "f", "a.c", "f"], "(--refines)"),
+    ] {
+        let run = run_in(directory.path(), words, &[]);
+        let is_named = run.transcript().lines().any(|line| line.starts_with("assumed:") && line.contains(named));
+        assert!(run.status == Some(0) && is_named, "{}", run.transcript());
+    }
+}

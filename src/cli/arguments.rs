@@ -153,7 +153,12 @@ impl Common {
             .map(|(module, _)| [module.into()]);
         let files = module.as_ref().map_or(files, |module| module);
         let is_file_name = function.extension().is_some() && function.is_file();
-        let missing = || Error::with_help("a function must be named after the files", "as in `qsym input.qbe main`");
+        let missing = || {
+            Error::with_help(
+                "a function must be named after the files",
+                "as in `qsym input.qbe main`; `qsym check --all FILE...` takes every exported one",
+            )
+        };
         let load = |files: &[PathBuf], name: &str| {
             let program = load::load(&[files], &self.compiler.flags())?;
             Ok::<_, Error>(load::find_function(&program, 0, name).map(|entry| (program, entry)))

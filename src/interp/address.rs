@@ -1,8 +1,8 @@
 //! Instructions that look at the bits of an address, which are known only as far as its alignment goes.
 
-use crate::ir::{Class, Opcode};
+use crate::ir::{Class, Comparison, Opcode};
 use crate::machine::{Assumption, Machine, OrEnd, SHIFT_BITS};
-use crate::memory::{Origin, Value};
+use crate::memory::{ALLOCATED, GLOBALS_START, Origin, Value};
 use crate::term::{Op, Term, Terms, mask};
 
 const VARYING: u64 = mask(SHIFT_BITS);
@@ -12,6 +12,13 @@ const ADDRESS_BIT: u64 = 1 << 40;
 const MOST_PLACES: u64 = 256;
 const CHOSEN: Assumption =
     Assumption::Environment("an address that is shifted, multiplied or cut short has the bits that qsym gave it");
+const ORDERED: Assumption = Assumption::Environment("separate objects lie in the order that qsym gave them");
+
+/// Whether the two point into different objects.
+#[inline(always)]
+pub fn are_apart(first: Value, second: Value) -> bool {
+    first.origin() != second.origin() && first.origin().as_object().and(second.origin().as_object()).is_some()
+}
 
 /// Whether [`look`] may have anything to do.
 #[inline]
@@ -20,6 +27,9 @@ pub fn may_look(terms: &Terms, opcode: Opcode, first: Value, second: Value) -> b
     match opcode {
         And | Or | Rem | URem if is_negation(terms, first) => true,
         And | Or | Rem | URem => [first, second].iter().any(|own| own.implied_origin(terms) != Origin::NONE),
+        Compare(Comparison::Lt | Comparison::Le | Comparison::ULt | Comparison::ULe, Class::Long) => {
+            are_apart(first, second)
+        }
         Mul | Div | UDiv | Shl | Shr | Sar | Xor => {
             first.origin().as_object().or(second.origin().as_object()).is_some()
         }
@@ -46,6 +56,9 @@ fn negated_pointer(machine: &Machine, value: Value) -> Option<Value> {
     }
     // A symbolic offset leaves the base as the constant part of the sum.
     let near = address.value().unwrap_or_else(|| terms.split_constant(address).1);
+    if !(GLOBALS_START..=*ALLOCATED.end()).contains(&near) {
+        return None;
+    }
     let globals = (0..).map(crate::memory::ObjectId).zip(machine.image.globals.iter());
     let (id, _) = machine.state.memory.touched().into_iter().chain(globals).find(|(_, object)| {
         let size = object.size.map_or(VARYING, |size| terms.bounds(size).max);
@@ -60,11 +73,16 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
     if class.is_float() || !may_look(terms, opcode, first, second) || !first.is_defined() || !second.is_defined() {
         return Ok(None);
     }
+    if let Opcode::Compare(..) = opcode {
+        machine.note(ORDERED);
+        return Ok(None);
+    }
     let commutes = matches!(opcode, Opcode::And | Opcode::Or | Opcode::Mul | Opcode::Xor);
     let (value, other) = if first.is_plain() && commutes { (second, first) } else { (first, second) };
     let negated = negated_pointer(machine, value);
     let Some(id) = machine.pointed_object(negated.unwrap_or(value))? else {
-        if other.origin().as_object().is_some() {
+        // A symbolic one may be the `a | b` below, which has its shifts.
+        if other.origin().as_object().is_some() || value.origin() == Origin::WILD && value.is_concrete() {
             machine.note(CHOSEN);
         }
         return Ok(None);

@@ -1,7 +1,8 @@
 //! An image together with the models that stand in for its functions.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::jit::Compiled;
 use crate::machine::{FaultKind, FunctionModel, Goal, Image, Models, Settings};
 use crate::memory::ObjectId;
 use crate::program::{Definition, Program, Symbol};
@@ -10,6 +11,8 @@ pub struct Executable {
     pub image: Image,
     /// For each symbol.
     models: Vec<Option<FunctionModel>>,
+    /// For each function.
+    compiled: Vec<OnceLock<Option<Box<Compiled>>>>,
 }
 
 impl Executable {
@@ -24,7 +27,15 @@ impl Executable {
             (Definition::Function(_), None) => None,
         };
         let models = program.symbols.iter().map(model).collect();
-        Arc::new(Executable { image: Image::new(program.clone(), settings), models })
+        let compiled = program.functions.iter().map(|_| OnceLock::new()).collect();
+        Arc::new(Executable { image: Image::new(program.clone(), settings), models, compiled })
+    }
+
+    /// A function is compiled when it is first needed.
+    #[inline]
+    pub(super) fn compiled(&self, function: u32) -> Option<&Compiled> {
+        let compile = || Compiled::new(&self.image, self.image.code(function)).map(Box::new);
+        self.compiled[function as usize].get_or_init(compile).as_deref()
     }
 
     #[inline]

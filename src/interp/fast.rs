@@ -1,7 +1,7 @@
 //! The loop for instructions that need no solver and cannot fail. It leaves any other untouched, for the
 //! general path.
 
-use super::{Executable, call, detour};
+use super::{Executable, address, call, detour};
 use crate::machine::{Comparison, Machine, State};
 use crate::memory::{Origin, Value};
 use crate::program::{Code, Kind};
@@ -125,7 +125,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             macro_rules! store {
                 ($bytes:literal) => {{
                     let (value, address) = (first!(), slots[instruction.second as usize]);
-                    let id = address.concrete_object().filter(|_| value.is_concrete());
+                    let id = address.concrete_object().filter(|_| value.is_concrete() && !is_fenced);
                     let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
                     let Some((offset, object)) =
                         object.and_then(|own| Some((own.plain_offset(address.bits, $bytes)?, own)))
@@ -223,6 +223,11 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                 Kind::Eq64 => equality!(64, Op::Eq, 64),
                 Kind::Ne32 => equality!(32, not swapped Op::Eq, 32),
                 Kind::Ne64 => equality!(64, not swapped Op::Eq, 64),
+                Kind::Lt64 | Kind::Le64 | Kind::ULt64 | Kind::ULe64
+                    if address::are_apart(first!(), slots[instruction.second as usize]) =>
+                {
+                    break 'run Stop::Other;
+                }
                 Kind::Lt32 => compare!(Op::SLt, 32),
                 Kind::Lt64 => compare!(Op::SLt, 64),
                 Kind::Le32 => compare!(not swapped Op::SLt, 32),

@@ -8,6 +8,7 @@ mod detour;
 mod difference;
 mod executable;
 mod fast;
+mod jit;
 mod rules;
 mod sides;
 mod step;

@@ -12,9 +12,13 @@ pub fn finish(machine: &mut Machine, ending: Ending, second: u32) -> OrEnd<()> {
     if matches!(ending, Ending::Gap(_) | Ending::Excluded) {
         return Err(Box::new(ending));
     }
-    if machine.settings().checks.refines && machine.state.world.earlier.is_none() && matches!(ending, Ending::Fault(_))
-    {
-        return Err(Box::new(Ending::Halt));
+    if machine.settings().checks.refines && machine.state.world.earlier.is_none() {
+        machine.note(Assumption::Environment(
+            "where the first has a fault or an undefined value, the second may do anything (--refines)",
+        ));
+        if matches!(ending, Ending::Fault(_)) {
+            return Err(Box::new(Ending::Halt));
+        }
     }
     let state = &mut *machine.state;
     let finished = Finished::new(state, ending);

@@ -1,6 +1,6 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
-use super::{Executable, address, branch, call, compute, fast, rules, sides};
+use super::{Executable, address, branch, call, compute, fast, jit, rules, sides};
 use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Limit, Machine, OrEnd, Reason, VA_CURSOR};
 use crate::memory::{Site, Storage, Value};
 use crate::program::{Instruction, Operation};
@@ -20,11 +20,12 @@ pub struct Interpreter<'a> {
     executable: &'a Executable,
     /// The `jnz` that made the newest of the machine's forks, if one did.
     pub forked_at: Option<Site>,
+    windows: Option<jit::Windows>,
 }
 
 impl<'a> Interpreter<'a> {
     pub fn new(executable: &'a Executable, machine: Machine<'a>) -> Self {
-        Interpreter { machine, executable, forked_at: None }
+        Interpreter { machine, executable, forked_at: None, windows: None }
     }
 
     /// Runs about `fuel` instructions, then stops at the next jump, call or return. It also stops
@@ -54,7 +55,7 @@ impl<'a> Interpreter<'a> {
             self.machine.start()?;
         }
         let mut until = self.machine.state.steps.saturating_add(fuel);
-        while settings.record.steps || !fast::run(&mut self.machine, self.executable, until) {
+        while settings.record.steps || !self.run_quickly(until) {
             until = until.saturating_sub(SLOW_STEP_FUEL);
             // A call of a model counts as one instruction, however much it does.
             if self.step()?
@@ -66,6 +67,15 @@ impl<'a> Interpreter<'a> {
         match self.machine.state.steps > settings.limits.max_steps {
             true => Err(self.machine.gap(Reason::Steps)),
             false => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn run_quickly(&mut self, until: u64) -> bool {
+        let machine = &mut self.machine;
+        match until > machine.state.steps && jit::is_suited(machine) {
+            true => jit::run(machine, self.executable, self.windows.get_or_insert_default(), until),
+            false => fast::run(machine, self.executable, until),
         }
     }
 

@@ -7,6 +7,7 @@ use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
 };
 use crate::program::Definition;
+use crate::source::counted;
 use crate::term::{Bounds, Term, mask};
 
 /// Addresses this near zero, on either side, are members of a null pointer.
@@ -34,8 +35,7 @@ impl Intent {
     pub(super) fn describe(self, length: Term) -> String {
         let verb = if self == Intent::Read { "read" } else { "write" };
         match length.value() {
-            Some(1) => format!("{verb} of 1 byte"),
-            Some(length) => format!("{verb} of {length} bytes"),
+            Some(length) => format!("{verb} of {}", counted(length, "byte")),
             None => verb.into(),
         }
     }

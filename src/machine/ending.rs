@@ -243,7 +243,9 @@ impl fmt::Display for Reason {
                 write!(out, "`{name}` has no body and no model; link its file, or pass --unknown-calls havoc")
             }
             Reason::UnknownData(name) => write!(out, "`{name}` is not defined; link its file"),
-            Reason::Unmodelled(what) => write!(out, "{what} is not modelled"),
+            Reason::Unmodelled(what) => {
+                write!(out, "{what} is not modelled; avoid it with --arg, or link a function to stand in for it")
+            }
             Reason::TooManyValues => {
                 write!(out, "a value that must be concrete here can be more than 256 things; bound it with --arg")
             }

@@ -118,6 +118,10 @@ impl Image {
         self.covered[mark as usize].load(Ordering::Relaxed)
     }
 
+    pub fn covered_flags(&self) -> &[AtomicBool] {
+        &self.covered
+    }
+
     pub fn covered(&self) -> impl Iterator<Item = u32> {
         (0..self.program.marks).filter(|&mark| self.is_covered(mark))
     }

@@ -1,7 +1,7 @@
 //! What the rules of a source language need of memory: scopes, fences round members, and copies
 //! that must not overlap or may run over.
 
-use super::{FaultKind, Intent, Machine, OrEnd};
+use super::{Assumption, FaultKind, Intent, Machine, OrEnd};
 use crate::memory::{Offsets, Storage, Value};
 use crate::term::Term;
 
@@ -76,7 +76,7 @@ impl Machine<'_> {
     pub fn require_apart(&mut self, (target, written): (Value, Term), (source, read): (Value, Term)) -> OrEnd<()> {
         let (terms, program) = (self.terms, &self.image.program);
         let caller = &program.function(self.state.top().function).ir;
-        if !program.sources.description(caller.span.file).has_checks || !self.checks(FaultKind::Overlap) {
+        if !program.sources.description(caller.span.file).has_checks {
             return Ok(());
         }
         let [to, from] = [target, source].map(|pointer| pointer.term(terms, 64));
@@ -87,7 +87,14 @@ impl Machine<'_> {
             return Ok(());
         }
         let meets = terms.or(terms.ult(terms.sub(from, to), written), terms.ult(terms.sub(to, from), read));
-        self.require(terms.not(terms.all([meets, terms.nonzero(written), terms.nonzero(read)])), |machine| {
+        let is_apart = terms.not(terms.all([meets, terms.nonzero(written), terms.nonzero(read)]));
+        if !self.checks(FaultKind::Overlap) {
+            if is_apart != Term::TRUE {
+                self.note(Assumption::Allowed(FaultKind::Overlap));
+            }
+            return Ok(());
+        }
+        self.require(is_apart, |machine| {
             machine.fault(FaultKind::Overlap, "the source and the target of a copy overlap")
         })
     }

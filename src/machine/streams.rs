@@ -2,6 +2,7 @@
 
 use super::{Assumption, Ending, InputId, Machine, OrEnd, Printed, Reason, Stream};
 use crate::memory::{Background, Content, Storage, Value};
+use crate::source::counted;
 use crate::term::Term;
 
 impl Machine<'_> {
@@ -43,7 +44,7 @@ impl Machine<'_> {
             let read = console.stdout.flush().and_then(|()| console.stdin.read_to_end(&mut bytes));
             read.map_err(|error| self.console_failed(error))?;
         } else if let Some(size) = self.settings().inputs.symbolic_stdin.or(self.given_size(&InputId::Stdin)) {
-            self.note(Assumption::Declared(format!("standard input has {size} bytes (--sym-stdin)")));
+            self.note(Assumption::Declared(format!("standard input has {} (--sym-stdin)", counted(size, "byte"))));
             let content = self.fresh_bytes(InputId::Stdin, Term::long(size));
             return Ok((self.allocate(Storage::Input, Term::long(size), content)?, size));
         } else {

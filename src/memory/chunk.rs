@@ -1,5 +1,7 @@
 //! The unit of copy-on-write: a few concrete bytes, with terms and origins attached on demand.
 
+use std::mem::offset_of;
+
 use super::value::Shadow;
 use super::{Origin, Value};
 use crate::term::{Term, Terms, mask};
@@ -7,13 +9,17 @@ use crate::term::{Term, Terms, mask};
 pub const CHUNK: u64 = 32;
 const SIZE: usize = CHUNK as usize;
 
+/// Compiled code takes it for three words, of which a concrete pointer uses the first.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(C)]
 struct Cell {
+    origin: Origin,
     /// One more than the index of the stored term that this byte is part of, or zero.
     term: u32,
-    origin: Origin,
     shadow: Shadow,
 }
+
+const _: () = assert!(size_of::<Cell>() == 12 && offset_of!(Cell, origin) == 0);
 
 #[derive(Clone, Default)]
 pub struct Chunk {
@@ -26,6 +32,15 @@ pub struct Chunk {
     /// A bit for the first byte of each concrete pointer that is known to be whole, so that one cell tells of all.
     pointers: u32,
     cells: Option<Box<[Cell; SIZE]>>,
+}
+
+/// The offset of each field of a [`Chunk`], for compiled code.
+pub struct Layout {
+    pub bytes: usize,
+    pub present: usize,
+    pub special: usize,
+    pub pointers: usize,
+    pub cells: usize,
 }
 
 /// The bytes `at..at + count`, which must lie in one chunk.
@@ -41,6 +56,14 @@ fn overlapping(at: usize, count: u8) -> u32 {
 }
 
 impl Chunk {
+    pub const LAYOUT: Layout = Layout {
+        bytes: offset_of!(Chunk, bytes),
+        present: offset_of!(Chunk, present),
+        special: offset_of!(Chunk, special),
+        pointers: offset_of!(Chunk, pointers),
+        cells: offset_of!(Chunk, cells),
+    };
+
     #[inline(always)]
     fn bits(&self, at: usize, count: u8) -> u64 {
         let mut bytes = [0; 8];

@@ -100,6 +100,25 @@ impl Content {
         Some(())
     }
 
+    /// The chunk that the byte is in, if any of its bytes was written.
+    #[inline(always)]
+    pub fn chunk(&self, offset: u64) -> Option<&Chunk> {
+        self.chunks.get(offset / CHUNK)
+    }
+
+    #[inline(always)]
+    pub fn unshared_chunk(&mut self, offset: u64) -> Option<&mut Chunk> {
+        self.chunks.get_unshared(offset / CHUNK)
+    }
+
+    /// Prepares for a walk in equal strides, which the processor cannot see through the trie.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: u64, stride: u64) {
+        for (strides, levels) in [(32, 1), (16, 0)] {
+            self.chunks.prefetch(offset.wrapping_add(stride.wrapping_mul(strides)) / CHUNK, levels);
+        }
+    }
+
     /// A byte that any native run has too: one that is defined, and no part of an address.
     pub fn plain_byte(&self, terms: &Terms, offset: i64) -> Option<u8> {
         let byte = self.load(terms, offset as u64, 1).ok()?;

@@ -14,6 +14,7 @@ mod value;
 use triomphe::Arc;
 
 pub use chars::Chars;
+pub use chunk::{CHUNK, Chunk};
 pub use content::{Background, Content, TooComplex};
 pub use offsets::Offsets;
 pub use unknown::{Read, Reads, Unknown};

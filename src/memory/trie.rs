@@ -30,6 +30,15 @@ fn digit(key: u64, shift: u32) -> usize {
     (key >> shift) as usize % FAN
 }
 
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
+    // SAFETY: a prefetch reads nothing, and cannot fault.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+}
+
 impl<T: Clone> Node<T> {
     fn children_mut(&mut self) -> &mut [Node<T>; FAN] {
         if let Node::Empty = self {
@@ -87,6 +96,23 @@ impl<T: Clone> Trie<T> {
                     node = &children[digit(key, shift)];
                 }
             }
+        }
+    }
+
+    /// Asks the processor to fetch what lies so many levels above the key's entry.
+    #[inline(always)]
+    pub fn prefetch(&self, key: u64, levels: u32) {
+        let (mut node, mut shift) = (&self.root, self.reach);
+        while let Node::Branch(children) = node {
+            shift -= BITS;
+            node = &children[digit(key, shift)];
+            if shift < levels * BITS {
+                prefetch(children.heap_ptr());
+                return prefetch(node);
+            }
+        }
+        if let Node::Leaf(item) = node {
+            prefetch(item.heap_ptr());
         }
     }
 

@@ -91,6 +91,7 @@ impl Origin {
 
 /// A value may be wider than the class it is used as, so each use says how many bits it wants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
 pub struct Value {
     /// The number, or a term's handle.
     pub bits: u64,
@@ -109,6 +110,9 @@ const ALL_UNDEFINED: Shadow = 1;
 const FIRST_PACKED: Shadow = 2;
 
 impl Value {
+    /// For compiled code: where the tag is, and the shift that leaves 1 of the tag of a concrete pointer.
+    pub const TAG_OFFSET: usize = std::mem::offset_of!(Value, tag);
+    pub const KIND_SHIFT: u32 = KIND_SHIFT;
     pub const ZERO: Value = Value::number(0);
     pub const UNDEFINED: Value = Value { bits: 0, tag: (ALL_UNDEFINED as u64) << 32 };
 

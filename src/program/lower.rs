@@ -43,7 +43,7 @@ impl Program {
             function,
             code,
             constants: FxHashMap::default(),
-            promoted: if promotes { promotable(ir) } else { vec![None; ir.temporaries.len()] },
+            promoted: if promotes { promotable(ir, keep_locals) } else { vec![None; ir.temporaries.len()] },
             phi_inputs: Vec::new(),
             undefined: None,
             block: BlockId(0),
@@ -81,12 +81,19 @@ fn loaded_bytes(opcode: Opcode, class: Class) -> Option<(u8, bool)> {
 }
 
 /// Allocations of the first block that are only loaded and stored, at one width that fits.
-fn promotable(function: &ir::Function) -> Vec<Option<u8>> {
+fn promotable(function: &ir::Function, keep_locals: bool) -> Vec<Option<u8>> {
     let count = function.temporaries.len();
     let (mut sizes, mut widths, mut escapes) = (vec![None; count], vec![None; count], vec![false; count]);
     let temp = |operand: &Operand| if let Operand::Temp(temp) = operand { Some(temp.0 as usize) } else { None };
     for TempId(parameter) in function.parameters.iter().map(|(_, temp)| temp).chain(&function.env) {
         escapes[*parameter as usize] = true;
+    }
+    let mut is_read = vec![keep_locals; count];
+    for block in &function.blocks {
+        let inputs = block.phis.iter().flat_map(|phi| &phi.inputs).map(|(_, input)| input);
+        let operands = block.instructions.iter().flat_map(|own| flow::instruction_operands(&own.kind));
+        let all = inputs.chain(operands).chain(flow::jump_operand(&block.jump));
+        all.filter_map(temp).for_each(|used| is_read[used] = true);
     }
     for (position, block) in function.blocks.iter().enumerate() {
         for phi in &block.phis {
@@ -98,6 +105,11 @@ fn promotable(function: &ir::Function) -> Vec<Option<u8>> {
                 continue;
             }
             let mut operands = flow::instruction_operands(kind);
+            // A front end makes such a copy to stop `qbe` from promoting a slot that may be read unwritten.
+            if matches!(kind, InstructionKind::Assign { opcode: Opcode::Copy, result, .. } if !is_read[result.0 as usize])
+            {
+                operands.clear();
+            }
             let accessed = match kind {
                 InstructionKind::Assign { opcode, class, .. } => loaded_bytes(*opcode, *class).map(|(bytes, _)| bytes),
                 InstructionKind::Store { bytes, .. } => Some(*bytes),

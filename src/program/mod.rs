@@ -12,7 +12,7 @@ mod slots;
 mod usage;
 
 pub use crate::ir::successors;
-pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Usage};
+pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Slot, Usage};
 pub use flow::operands;
 pub use link::Library;
 

@@ -29,7 +29,9 @@ impl Sources {
             group = group.element(level.message(lines.join("\n")));
         }
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        // After an origin, the crate heads a snippet with an empty path.
+        let is_empty_heading = |line: &str| !line.contains('|') && line.trim_end_matches("\x1b[0m").ends_with("::: ");
+        Vec::from_iter(renderer.render(&[group]).lines().filter(|line| !is_empty_heading(line))).join("\n")
     }
 
     fn quote<'a>(&'a self, group: Group<'a>, label: &Label) -> Group<'a> {

@@ -23,6 +23,8 @@ int ok_guarded(int a, int b) { return b > 0 && a <= INT_MAX - b ? a + b : 0; }
 int ok_shifted(unsigned char a) { return a << 23; }
 
 unsigned bad_shift_negative(unsigned a, int n) { return n < 32 ? a >> n : 0; } // here
+int bad_shift_long_count(int a, unsigned long n) { return (unsigned)n < 8 ? a >> n : 0; } // here
+int ok_long_count(int a, unsigned long n) { return n < 32 ? a >> n : a >> (int)(n & 0x100000007); }
 unsigned long bad_shift_wide(unsigned n) { return n <= 64 ? 1ul << n : 0; } // here
 
 unsigned char bad_conversion_byte(float x) { return x >= 0 && x <= 256 ? x : 0; } // here

@@ -255,6 +255,11 @@ impl<'s> Translator<'_, 's> {
                 self.builder.line(format_args!("hlt"));
                 return Ok(true);
             }
+            // Clang cuts the count of a shift to the width of what is shifted, under this name.
+            "trunc" if statement.result.is_some_and(|name| name.starts_with("sh_prom")) => {
+                self.builder.check_wide_count(clause(&statement.clauses, 0)?)?;
+                self.builder.instruction("trunc", &statement.clauses)?
+            }
             "callbr" => return Err("inline assembly".into()),
             opcode => self.builder.instruction(opcode, &statement.clauses)?,
         };

@@ -11,6 +11,7 @@ use super::item::{Bracket, Clause, Item, Translated, clause, has_word, malformed
 use super::module::Definition;
 use super::types::{Parts, Type};
 use crate::ir::Class::Long;
+use crate::ir::Rule;
 
 fn void<'s>() -> Value<'s> {
     Value::new(Type::Void, Vec::new())
@@ -87,6 +88,18 @@ impl<'s> Builder<'_, 's> {
         }
         let second = self.value(&first.of, take_operand(&mut second)?)?;
         Ok([first, second])
+    }
+
+    /// For `VALUE to TYPE`, where the value is about to be cut and to shift one of the type.
+    pub fn check_wide_count(&mut self, items: &[Item<'s>]) -> Translated<()> {
+        let at = items.iter().position(|item| *item == Item::Word("to")).map_or_else(malformed, Ok)?;
+        if let Type::Integer(width) = self.module.types.of(&items[at..])? {
+            let limits = std::iter::once(width.into()).chain(std::iter::repeat(1));
+            for (limb, limit) in self.typed(&items[..at])?.parts.iter().zip(limits) {
+                self.check(Rule::ShiftCount, Long, limb, &Operand::Bits(limit));
+            }
+        }
+        Ok(())
     }
 
     /// Also serves for constant expressions that the linker cannot work out.

@@ -15,6 +15,8 @@ pub const REACH: i64 = 1 << 24;
 /// A witness that has this input is for a sequence of calls.
 pub const FIRST_CHOICE: &str = "choice:1";
 
+pub const PLACEMENT: &str = "placement";
+
 /// Where an input comes from.
 #[derive(Debug, Clone, PartialEq)]
 pub enum InputId {
@@ -65,8 +67,8 @@ impl InputId {
             InputId::Failure(function) => format!("{function}:fails"),
             InputId::Result(function) => format!("{function}:result"),
             InputId::Garbage { step, pc } => format!("garbage@{step}.{pc}"),
-            InputId::Placement(Some(owner)) => format!("placement of {owner}"),
-            InputId::Placement(None) => "placement".into(),
+            InputId::Placement(Some(owner)) => format!("{PLACEMENT} of {owner}"),
+            InputId::Placement(None) => PLACEMENT.into(),
             InputId::ComparedOffset => "offset compared".into(),
             InputId::Pointee { holder, field: None } => format!("*{}", terms.name(*holder)),
             InputId::Pointee { holder, field: Some(field) } => format!("*({}{field:+})", terms.name(*holder)),

@@ -3,7 +3,8 @@
 //! Pointers keep the addresses that qsym chose. The real one is greater by a shift, which is a multiple of the
 //! alignment that the object is sure to have.
 
-use super::InputId;
+use super::input::PLACEMENT;
+use super::{InputId, Witness};
 use crate::harness::FUZZER_ENTRY;
 use crate::machine::{Assumption, Machine, OrEnd};
 use crate::memory::{ObjectId, Provenance, Value};
@@ -41,7 +42,9 @@ impl Machine<'_> {
             return Ok(Term::long(0));
         }
         let padding = Term::long(base.wrapping_neg() & (alignment - 1));
-        if seen < alignment {
+        // A long concrete run may look at a great many objects, and an input that the witness lacks is zero.
+        let is_unshifted = |witness: &Witness| !witness.0.iter().any(|input| input.name.starts_with(PLACEMENT));
+        if seen < alignment || self.given.is_some_and(is_unshifted) {
             return Ok(padding);
         }
         let shift = match self.state.world.shifts.iter().find(|own| own.0 == id) {
@@ -68,7 +71,7 @@ impl Machine<'_> {
             _ if is_declared || self.given.is_some() => 1,
             _ if self.promise_of(id).is_some() => WORD.min(1 << self.element_size(id).trailing_zeros()),
             _ => {
-                if seen % WORD != 0 {
+                if !seen.is_multiple_of(WORD) {
                     let text =
                         "a pointer input of unknown type is aligned to 8 bytes, unless the code tests that first";
                     self.note(Assumption::Environment(text));

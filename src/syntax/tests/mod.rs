@@ -7,7 +7,7 @@ use crate::source::Sources;
 /// The module, or the rendered diagnostic.
 fn parse_named(name: &str, text: impl AsRef<[u8]>) -> Result<Module, String> {
     let mut sources = Sources::default();
-    let file = sources.add(name.into(), text.as_ref().into()).unwrap();
+    let file = sources.add(name.into(), text.as_ref().into()).map_err(|refusal| sources.render(&refusal, false))?;
     super::parse(&sources, file).map_err(|diagnostic| sources.render(&diagnostic, false))
 }
 

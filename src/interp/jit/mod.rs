@@ -1,0 +1,123 @@
+//! Runs a long path as amd64 code, because choosing each instruction costs more than doing it.
+//!
+//! The code does only what [`fast`] does in line, on the same slots and memory. It returns before any other
+//! instruction, so that faults, forks and terms all keep their one implementation.
+
+mod access;
+mod assemble;
+mod compiled;
+mod known;
+mod windows;
+
+pub use compiled::Compiled;
+pub use windows::Windows;
+
+use super::{Executable, call, detour, fast};
+use crate::ir::Rule;
+use crate::machine::{Machine, State};
+use crate::memory::Storage;
+use crate::program::{Code, Kind, Operation};
+use crate::term::Term;
+
+/// A shorter path would not repay its compilation. Tests are short, and must meet both ways of running.
+const WARM_UP_STEPS: u64 = if cfg!(debug_assertions) { 1 << 8 } else { 1 << 20 };
+
+pub fn is_suited(machine: &Machine) -> bool {
+    cfg!(target_arch = "x86_64")
+        && machine.state.steps >= WARM_UP_STEPS
+        && machine.comparisons.is_none()
+        && machine.state.world.fence.is_none()
+        && !machine.settings().record.blocks
+}
+
+/// Stands in for [`fast::run`].
+pub fn run(machine: &mut Machine, executable: &Executable, windows: &mut Windows, until: u64) -> bool {
+    // The general path may have moved, shared or freed any chunk.
+    windows.close_all();
+    loop {
+        let function = machine.state.top().function;
+        let (code, Some(compiled)) = (machine.image.code(function), executable.compiled(function)) else {
+            return fast::run(machine, executable, until);
+        };
+        let pc = run_frame(machine, code, compiled, windows, until);
+        let has_moved = match code.instructions[pc].kind {
+            Kind::Jump | Kind::Branch => fast::run(machine, executable, 0),
+            Kind::Call => call::transfer_plainly(machine, executable, code, pc),
+            Kind::Return => {
+                let state = &machine.state;
+                for &id in &state.stack_objects[state.top().first_object as usize..] {
+                    windows.close_object(machine.object(id));
+                }
+                call::transfer_plainly(machine, executable, code, pc)
+            }
+            _ if change_local(machine, code, pc, windows).is_some() => continue,
+            _ => false,
+        };
+        if !has_moved || machine.state.steps >= until {
+            return has_moved;
+        }
+    }
+}
+
+/// Gives the position of the first instruction that needs more than the slots and memory.
+#[inline]
+fn run_frame(machine: &mut Machine, code: &Code, compiled: &Compiled, windows: &mut Windows, until: u64) -> usize {
+    let (image, terms) = (machine.image, machine.terms);
+    let State { frames, registers, memory, steps, .. } = &mut *machine.state;
+    let frame = frames.last_mut().expect("a running state has a frame");
+    let slots = &mut registers[frame.base as usize..];
+    let (mut pc, fuel) = (frame.pc as usize, until.saturating_sub(*steps).min(1 << 32) as i64);
+    let mut left = fuel;
+    loop {
+        // SAFETY: `run` and this loop close each window before its chunk can move or be freed.
+        (pc, left) = unsafe { compiled.run(image, pc, slots, windows, left) };
+        let instruction = &code.instructions[pc];
+        if matches!(instruction.kind, Kind::Call | Kind::Return) {
+            break;
+        }
+        let (operation, operand) = (code.details[pc].operation, |slot: u32| slots[slot as usize]);
+        match operation {
+            Operation::Load { .. } if windows.open_to_read(memory, &image.globals, operand(instruction.first)) => {
+                continue;
+            }
+            Operation::Store { .. } if windows.open_to_write(memory, operand(instruction.second)) => continue,
+            Operation::Store { bytes } => windows.close_shared(operand(instruction.second).bits, bytes.into()),
+            Operation::Blit { bytes } => {
+                // Each of the two may close the other, so they are only for the next time.
+                windows.open_to_read(memory, &image.globals, operand(instruction.first));
+                windows.open_to_write(memory, operand(instruction.second));
+                windows.close_shared(operand(instruction.second).bits, bytes);
+            }
+            Operation::Load { .. } | Operation::Compute(..) => {}
+            _ => break,
+        }
+        if detour::execute(image, terms, memory, slots, false, instruction, operation).is_none() {
+            break;
+        }
+        pc += 1;
+    }
+    (frame.pc, *steps) = (pc as u32, *steps + (fuel - left) as u64);
+    pc
+}
+
+/// Makes a local of a known size, or begins or ends its scope. These are too frequent to close every window for.
+fn change_local(machine: &mut Machine, code: &Code, pc: usize, windows: &mut Windows) -> Option<()> {
+    let instruction = &code.instructions[pc];
+    match code.details[pc].operation {
+        Operation::Alloc { align } => {
+            let size = machine.state.slot(instruction.first);
+            let size = Term::long(u32::try_from(size.bits).ok().filter(|_| size.is_plain())?.into());
+            let local =
+                machine.allocate_aligned(Storage::Stack, size, align.into(), machine.unwritten().into()).ok()?;
+            machine.state.set_slot(instruction.result, local);
+        }
+        Operation::Check(rule @ (Rule::ScopeBegins | Rule::ScopeEnds), _) => {
+            let local = machine.state.slot(instruction.first);
+            windows.close_object(machine.state.memory.get(&machine.image.globals, local.concrete_object()?)?);
+            machine.set_scope(local, rule == Rule::ScopeBegins).ok()?;
+        }
+        _ => return None,
+    }
+    machine.state.top_mut().pc += 1;
+    Some(())
+}
