@@ -336,10 +336,10 @@ fn sarif_counts_characters_and_gives_a_whole_path_its_scheme() {
 fn a_verdict_names_the_flag_that_it_rests_on() {
     needs_clang!();
     let source = "#include <string.h>\nint f(void) { char s[4] = {0}; memcpy(s + 1, s, 2); return 1; }\n";
-    let directory = files(&[("a.c", source)]);
+    let directory = files(&[("a.c", source), ("b.c", "int f(void) { return 2; }\n")]);
     for (words, named) in [
         (&["check", "a.c", "f", "--allow=overlap"][..], "overlap"),
-        (&["equiv", "--refines", "a.c", "f", "a.c", "f"], "(--refines)"),
+        (&["equiv", "--refines", "a.c", "f", "b.c", "f"], "(--refines)"),
     ] {
         let run = run_in(directory.path(), words, &[]);
         let is_named = run.transcript().lines().any(|line| line.starts_with("assumed:") && line.contains(named));
