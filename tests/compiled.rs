@@ -152,7 +152,8 @@ fn a_fault_is_found_in_a_chunk_that_was_just_used() {
 
 #[test]
 fn a_write_reaches_no_copy_and_no_other_path() {
-    let require = |holds: &str| format!("%holds =w {holds}; jnz %holds, @right, @wrong; @wrong; hlt; @right");
+    let require =
+        |holds: &str| format!("%holds =w {holds}; jnz %holds, @right, @wrong; @wrong; call $abort(); hlt; @right");
     // The first write gives the path its own copy of the global.
     let global = format!("%old =l loadl $cell; storel 2, $cell; %new =l loadl $cell; {}", require("ceql %new, 2"));
     let fork = format!(
@@ -162,17 +163,15 @@ fn a_write_reaches_no_copy_and_no_other_path() {
         require("ceql %old, 4")
     );
     let copy = format!(
-        "%local =l alloc8 8; storel 7, %local; %copy =:pair call $same(:pair %local); storel 8, %local; \
+        "%local =l alloc8 8; storel 6, %local; storel 7, %local; %copy =:pair call $same(:pair %local); storel 8, %local; \
          %kept =l loadl %copy; {}",
         require("ceql %kept, 7")
     );
     let others = "data $cell = { l 1 }; data $name = { b \"x\", b 0 }; type :pair = { w, w }; \
                   function :pair $same(:pair %p) {; @start; ret %p; }";
-    for body in [global, fork, copy] {
-        let text = program(others, &body);
-        for words in [&["-", "main", "-q"][..], &["check", "-", "main"]] {
-            assert_eq!(qsym_on(&text, words).status, Some(0), "{body}");
-        }
+    let texts = [global, fork, copy].map(|body| program(others, &body));
+    for words in [&["-", "main", "-q"][..], &["check", "-", "main"]] {
+        assert_eq!(texts.each_ref().map(|text| qsym_on(text, words).status), [Some(0); 3], "{words:?}");
     }
 }
 
