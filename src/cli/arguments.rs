@@ -130,7 +130,7 @@ impl Compiler {
     }
 }
 
-/// The options of every command that runs a program.
+// The options of every command that runs a program. Clap would take a doc comment for each command's own.
 #[derive(Debug, Clone, clap::Args)]
 pub struct Common {
     #[command(flatten)]

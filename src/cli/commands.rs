@@ -46,6 +46,7 @@ pub struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Report only faults and the verdict
     Check(Box<check::Arguments>),
@@ -125,8 +126,9 @@ impl Arguments {
 /// Runs the `qsym` command and gives its exit status.
 pub fn main() -> u8 {
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
+    let check = |own| lead_with_usual(<check::Arguments as clap::Args>::augment_args(own));
     let command = lead_with_usual(Arguments::command().version(version))
-        .mut_subcommands(|own| if own.get_name() == "check" { lead_with_usual(own) } else { own });
+        .mut_subcommands(|own| if own.get_name() == "check" { own.defer(check) } else { own });
     let arguments =
         Arguments::from_arg_matches(&command.clone().get_matches_from(words())).unwrap_or_else(|error| error.exit());
     let mut terminal = Terminal::new(arguments.display().cloned().unwrap_or_else(Display::default));

@@ -114,7 +114,7 @@ impl Content {
     /// Prepares for a walk in equal strides, which the processor cannot see through the trie.
     #[inline(always)]
     pub fn prefetch(&self, offset: u64, stride: u64) {
-        for (strides, levels) in [(32, 1), (16, 0)] {
+        for (strides, levels) in [(16, 1), (8, 0)] {
             self.chunks.prefetch(offset.wrapping_add(stride.wrapping_mul(strides)) / CHUNK, levels);
         }
     }

@@ -191,6 +191,7 @@ impl Value {
     #[inline(always)]
     pub fn term(self, terms: &Terms, width: u8) -> Term {
         match self.is_symbolic() {
+            true if Term::from_handle(self.bits).width() == width => Term::from_handle(self.bits),
             true => terms.zext(Term::from_handle(self.bits), width),
             false => Term::constant(self.bits, width),
         }

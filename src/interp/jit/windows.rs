@@ -7,6 +7,9 @@ pub const COUNT: usize = 1024;
 /// The addresses that share a window. Objects start at multiples of it more often than of a whole chunk.
 pub const GRAIN: u64 = 16;
 
+/// The chunks of a smaller object stay in the processor's cache.
+const LEAST_PREFETCHED: u64 = 1 << 20;
+
 /// A chunk of a live object.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -85,7 +88,9 @@ impl Windows {
     fn open_unshared(&mut self, memory: &mut Memory, address: Value) -> Option<()> {
         let object = memory.get_unshared(address.concrete_object()?).filter(|object| !object.read_only)?;
         let (offset, size) = (object.plain_offset(address.bits, 1)?, object.size?.value()?);
-        self.look_ahead(object, offset);
+        if size >= LEAST_PREFETCHED {
+            self.look_ahead(object, offset);
+        }
         self.open(address, std::ptr::from_mut(object.content.unshared_chunk(offset)?), offset, size, true);
         Some(())
     }
