@@ -13,7 +13,7 @@ use crate::load;
 use crate::machine::FaultKind;
 use crate::source::description::TEST_SUFFIX;
 
-// The flags that speak of one function.
+/// The flags that speak of one function.
 const FOR_ONE: [&str; 8] = ["args", "inputs", "shard", "reach", "seed", "tree", "trace", "explain"];
 
 #[derive(clap::Args)]

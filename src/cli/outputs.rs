@@ -17,7 +17,7 @@ use crate::program::Program;
 /// A trace holds every step in memory.
 const MAX_TRACED_STEPS: u64 = 100_000;
 const FILES: &str = "Files to write";
-// The options that need each path by itself.
+/// The options that need each path by itself.
 pub const PER_PATH: [&str; 6] = ["emit_tests", "emit_ktest", "emit_smt", "tree", "trace", "explain"];
 
 #[derive(Default, clap::Args)]
