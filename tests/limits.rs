@@ -113,7 +113,9 @@ fn memory_that_grows_without_end_spends_the_budget() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_default_budget_keeps_within_the_systems_cap() {
-    assert_eq!(check(&main_of(HOARDING), &[]), gap("max-memory"));
+    for jobs in [&[][..], &["--jobs=4"]] {
+        assert_eq!(check(&main_of(HOARDING), jobs), gap("max-memory"));
+    }
 }
 
 #[test]

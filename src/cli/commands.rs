@@ -125,6 +125,7 @@ impl Arguments {
 
 /// Runs the `qsym` command and gives its exit status.
 pub fn main() -> u8 {
+    crate::explore::share_one_heap_if_capped();
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
     let check = |own| lead_with_usual(<check::Arguments as clap::Args>::augment_args(own));
     let command = lead_with_usual(Arguments::command().version(version))

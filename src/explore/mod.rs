@@ -22,5 +22,5 @@ pub use concrete::{ConcreteRun, Runner};
 pub use observer::{EndedPath, Kept, Needs, Observer, Progress};
 pub use order::{Guide, Search};
 pub use plan::{Explored, Findings, Interlude, Plan, Shard};
-pub use room::{safe_bytes, safe_threads};
+pub use room::{safe_bytes, safe_threads, share_one_heap_if_capped};
 pub use watchdog::Watchdog;

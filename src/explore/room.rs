@@ -21,6 +21,15 @@ pub fn safe_threads() -> usize {
     (address_cap() / ADDRESSES_PER_THREAD).try_into().unwrap_or(usize::MAX).max(1)
 }
 
+/// glibc reserves 64 MiB of addresses for the heap of each thread, which would leave the budget no room under a cap.
+pub fn share_one_heap_if_capped() {
+    #[cfg(target_env = "gnu")]
+    if address_cap() != u64::MAX {
+        // SAFETY: `mallopt` has no preconditions.
+        unsafe { ::libc::mallopt(::libc::M_ARENA_MAX, 1) };
+    }
+}
+
 /// What `ulimit -v` and `ulimit -d` set.
 fn address_cap() -> u64 {
     let cap = |resource: rlimit::Resource| resource.get_soft().unwrap_or(u64::MAX);
