@@ -100,6 +100,23 @@ fn a_string_is_exactly_valid_utf8() {
     assert_eq!(rows.len(), strings.len() + 1);
 }
 
+/// The loop keeps the run going until mutation has had its turn.
+#[test]
+fn mutated_inputs_are_values_of_their_types() {
+    needs_harec!();
+    let endless =
+        "let h = n | 1; for (h != 1) { h = if (h % 2 == 0) h / 2 else 3 * h + 1; assert(h != 0 || n > 1000); };";
+    let source = format!(
+        "type e = enum u8 {{ A = 1, B = 4 }};
+        fn f(r: rune, v: e, n: u32) void = {{ assert(r: u32 <= 0x10ffff && (v == e::A || v == e::B)); {endless} }};
+        fn g(s: str, n: u32) void = {{ const b = *(&s: *[]u8); assert(len(b) == 0 || b[0] != 0xff); {endless} }};"
+    );
+    for entry in ["f", "g --arg=s=str:4"] {
+        let run = qsym(&project(&[("a.ha", &source)]), &format!("check a.ha {entry} --max-time=2s --format=json"));
+        assert_eq!(run.summary()["faults"], serde_json::json!([]), "{entry}");
+    }
+}
+
 #[test]
 fn declarations_narrow_strings_and_slices() {
     needs_harec!();

@@ -131,3 +131,16 @@ fn under_a_property_unwritten_memory_has_one_value_but_any() {
     assert_eq!(status("unreach-call", "int x, a[9]; if (x == 7 && a[n & 7] == 8) reach_error();"), Some(1));
     assert_eq!(status("unreach-call", "int x, a[9]; if (x > 0 && a[1] && (x < 0 || !a[1])) reach_error();"), Some(0));
 }
+
+/// No invariant rules out the assertion, so inputs are tried that pass it and go on to the pointer.
+#[test]
+fn a_pointer_that_is_first_used_after_a_loop_has_an_object() {
+    needs_clang!();
+    for (pointer, used) in [("struct s { int x; } *p", "p->x"), ("int (*p)(void)", "p()"), ("int **p", "**p")] {
+        let source = format!(
+            "int f(unsigned rounds, {pointer}) {{ unsigned s = 1; \
+             for (unsigned i = 0; i < rounds; i++) s = s * s * 7 + i; assert(s != 0x12345677); return {used}; }}"
+        );
+        assert_eq!(by_induction(&source), ["max-paths"], "{source}");
+    }
+}

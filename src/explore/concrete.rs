@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Watchdog;
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Console, Ending, Fault, Gap, Machine, Reason, State, Witness};
+use crate::machine::{Comparison, Console, Ending, Fault, Gap, Machine, Reason, State, Witness};
 use crate::record::{self, Cost, Report};
 use crate::solver::{Limits, Model};
 use crate::term::Terms;
@@ -46,10 +46,16 @@ impl<'a> Runner<'a> {
         self.run_within(self.machine().with_inputs(witness, None), max_steps)
     }
 
-    /// As [`Runner::run_for`], and keeps what the run compared.
-    pub fn run_logging(&self, witness: &'a Witness, max_steps: u64) -> ConcreteRun<'a> {
+    /// Runs inputs that come from no path, and excludes those that are no values of their types. It adds
+    /// what the run compared to `comparisons`.
+    pub fn try_out(
+        &self,
+        witness: &'a Witness,
+        max_steps: u64,
+        comparisons: Option<Vec<Comparison>>,
+    ) -> ConcreteRun<'a> {
         let mut machine = self.machine().with_inputs(witness, None);
-        machine.comparisons = Some(Vec::new());
+        (machine.is_trial, machine.comparisons) = (true, comparisons);
         self.run_within(machine, max_steps)
     }
 

@@ -85,7 +85,7 @@ pub fn attempt(
     let limits = watchdog.bound(&Limits { query_time: limits.query_time.min(share), ..limits.clone() });
     let terms = &Terms::new(unfolded.image.arena.clone());
     let runner = Runner { executable: confirming, terms, limits: limits.clone() };
-    let confirmed = known.iter().filter_map(|inputs| witness::run(&runner, inputs, u64::MAX)).collect();
+    let confirmed = known.iter().filter_map(|inputs| witness::run(&runner, inputs, u64::MAX, |_| true)).collect();
     let mut search = Search { runner, watchdog, confirmed, stops_at_fault, started: Instant::now() };
     let second = if let Goal::Difference(second) = confirming.image.settings.goal { Some(second) } else { None };
     let unfold = |strategy| {

@@ -3,7 +3,7 @@
 use super::clauses::{Premises, Role};
 use super::houdini::Prover;
 use crate::explore::Runner;
-use crate::machine::{Ending, FaultKind, InputKind, State, Witness};
+use crate::machine::{Ending, Fault, FaultKind, InputKind, State, Witness};
 use crate::memory::Site;
 use crate::record;
 use crate::solver::Model;
@@ -15,11 +15,11 @@ const MOST_SHRUNK: usize = 6;
 
 pub type Confirmed = ((FaultKind, Site), record::Fault);
 
-/// The fault that a concrete run has, if it has one within so many steps.
-pub fn run(runner: &Runner, witness: &Witness, max_steps: u64) -> Option<Confirmed> {
-    let run = runner.run_for(witness, max_steps);
+/// The fault that a concrete run has, if it has one that counts within so many steps.
+pub fn run(runner: &Runner, witness: &Witness, max_steps: u64, counts: impl Fn(&Fault) -> bool) -> Option<Confirmed> {
+    let run = runner.try_out(witness, max_steps, None);
     match &run.ending {
-        Ending::Fault(fault) if run.machine.checks(fault.kind) => {
+        Ending::Fault(fault) if run.machine.checks(fault.kind) && counts(fault) => {
             Some((fault.key(), record::Fault::new(&run.machine, fault, run.inputs())))
         }
         _ => None,
@@ -69,6 +69,9 @@ impl Prover<'_> {
         let (model, rounds) = self.small_model(premises, conditions, state)?;
         let mut machine = runner.machine();
         *machine.state = state.clone();
-        run(runner, &machine.witness(&model), state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20))
+        // The run may go past the state, and use a pointer that had yet to get its object there.
+        let counts =
+            |fault: &Fault| !fault.is_stray() || self.system.hazards.iter().any(|own| own.fault == Some(fault.key()));
+        run(runner, &machine.witness(&model), state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20), counts)
     }
 }

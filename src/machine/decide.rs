@@ -27,6 +27,8 @@ pub struct Machine<'a> {
     pub wider_path: Option<PathCondition>,
     /// Present in a run on mutated inputs, which adds what it finds unequal.
     pub comparisons: Option<Vec<Comparison>>,
+    /// Whether the given inputs come from no path, and so may be values that their types do not have.
+    pub is_trial: bool,
     /// Values for the inputs, which make the run concrete.
     pub(super) given: Option<&'a Witness>,
     pub(super) console: Option<&'a mut Console>,
@@ -90,6 +92,7 @@ impl<'a> Machine<'a> {
             log,
             wider_path: None,
             comparisons: None,
+            is_trial: false,
             given: None,
             console: None,
             mutated: false,

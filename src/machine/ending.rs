@@ -131,6 +131,11 @@ impl Fault {
         (self.kind, self.site)
     }
 
+    /// Whether an address that belongs to no object was used.
+    pub fn is_stray(&self) -> bool {
+        self.kind.misuses_memory() && self.object.is_none() || self.kind == FaultKind::InvalidFree
+    }
+
     pub fn about(self, object: ObjectId) -> Fault {
         Fault { object: Some(object), ..self }
     }

@@ -10,9 +10,7 @@ use super::corpus::{Corpus, Entry, News};
 use super::edits::{edit, random_bytes, satisfy};
 use crate::explore::{EndedPath, Kept, Needs, Observer, Plan, Runner, Watchdog, explore};
 use crate::interp::Executable;
-use crate::machine::{
-    Assumption, Bits, Comparison, Ending, Fault, FaultKind, InputRules, Models, Reason, Settings, Witness,
-};
+use crate::machine::{Assumption, Bits, Comparison, Ending, FaultKind, InputRules, Models, Reason, Settings, Witness};
 use crate::memory::Site;
 use crate::saved::{fuzzer_bytes, fuzzer_witness};
 use crate::solver::Limits;
@@ -172,7 +170,7 @@ impl Campaign {
     }
 
     fn run(&mut self, runner: &Runner, inputs: &Witness, needs_repairs: bool, watchdog: &Arc<Watchdog>) -> Outcome {
-        let mut run = runner.run_logging(inputs, LONGEST_RUN);
+        let mut run = runner.try_out(inputs, LONGEST_RUN, Some(Vec::new()));
         let (mut comparisons, steps) = (run.machine.comparisons.take().unwrap_or_default(), run.machine.state.steps);
         let is_wide = |own: &&Comparison| own.is_of_numbers && own.operands.iter().any(|&own| own > 0xffff);
         let outcome = Outcome { steps, last_comparison: comparisons.iter().rfind(is_wide).copied() };
@@ -184,7 +182,7 @@ impl Campaign {
                     let is_guessed = run.machine.log.assumptions.iter().any(|own| matches!(own, Assumption::Guess(_)));
                     let has_pointers =
                         self.largest.is_none() && run.machine.state.world.inputs.iter().any(|own| own.holds_pointers);
-                    self.report(run.inputs(), is_guessed || has_pointers && is_stray(fault), &runner.limits, watchdog);
+                    self.report(run.inputs(), is_guessed || has_pointers && fault.is_stray(), &runner.limits, watchdog);
                 }
                 return outcome;
             }
@@ -247,9 +245,4 @@ impl Campaign {
             if explored.cut_by == Some(Reason::Time) { 2 * PATIENCE } else { 20 * explored.work.max(START_STEPS) };
         (solutions.0, explored.report.faults.into_iter().map(|fault| fault.inputs).collect())
     }
-}
-
-/// Whether an address that belongs to no object was used.
-fn is_stray(fault: &Fault) -> bool {
-    fault.kind.misuses_memory() && fault.object.is_none() || fault.kind == FaultKind::InvalidFree
 }

@@ -1,6 +1,6 @@
 //! Gives inputs what their types promise: numbers get their ranges, and pointers their targets.
 //!
-//! A concrete run takes its numbers as they are given, and only learns where its objects end.
+//! A concrete run takes its numbers as they are given unless it is a trial, and only learns where its objects end.
 
 use std::ops::Range;
 
@@ -137,11 +137,13 @@ impl<'a> Machine<'a> {
     fn constrain_field(&mut self, field: &Field, read: Reader) -> OrEnd<()> {
         let Some(condition) = self.condition(field, read) else { return Ok(()) };
         self.note_field(field);
-        if self.given.is_some() {
+        if self.given.is_some() && !self.is_trial {
             return Ok(());
         }
         // Two ends are only in order if they lie in one object.
-        if matches!(&field.rule, Rule::Pointer(target) if matches!(target.extent, Extent::Until { .. })) {
+        if self.given.is_none()
+            && matches!(&field.rule, Rule::Pointer(target) if matches!(target.extent, Extent::Until { .. }))
+        {
             self.resolve_input(read(field.at), read(field.at))?;
         }
         self.assume(self.terms.or(self.terms.not(self.is_present(field, read)), condition))

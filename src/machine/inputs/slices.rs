@@ -109,7 +109,7 @@ impl Machine<'_> {
 
     /// Where a path has no fault, nothing is lost if this rules out too much, so it looks at fewer bytes.
     pub(in crate::machine) fn assume_valid_text(&mut self, has_fault: bool) -> OrEnd<()> {
-        if self.given.is_some() || !self.state.world.inputs.iter().any(|input| self.is_utf8(input)) {
+        if self.given.is_some() && !self.is_trial || !self.state.world.inputs.iter().any(|input| self.is_utf8(input)) {
             return Ok(());
         }
         let world = self.state.world.clone();
@@ -119,6 +119,13 @@ impl Machine<'_> {
             else {
                 continue;
             };
+            if let Some(witness) = self.given {
+                // The other bytes are zeros, each of which is a whole character.
+                let ((start, bytes), within) = (witness.bytes(self.terms.name(input.name)), 0..self.bounds(length).max);
+                let text = (start..).zip(bytes).filter(|&(at, _)| within.contains(&(at as u64))).map(|(_, byte)| byte);
+                self.assume(if String::from_utf8(text.collect()).is_ok() { Term::TRUE } else { Term::FALSE })?;
+                continue;
+            }
             let far = if has_fault {
                 pointee.reachable.end
             } else {
