@@ -10,7 +10,7 @@ use super::orderings::Orderings;
 use super::ranges;
 use super::sat::Sat;
 use super::{algebra, diagrams, enumeration, z3};
-use crate::term::{Bounds, Tape, Term, TermMap, Terms};
+use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
 /// Z3 needs a tenth of a second for the simplest float query, so guessing may take longer.
@@ -19,6 +19,7 @@ const GUESSING_WORK: usize = 3_000_000;
 const QUICK_CONFLICTS: u32 = 2_000;
 const PATIENT_CONFLICTS: u32 = 20_000;
 const INTEGER_WORK: u32 = 400_000;
+const SMALL_SUM: u64 = 15;
 const QUICK_STEPS: u32 = 1 << 22;
 const PATIENT_STEPS: u32 = 1 << 28;
 /// A smaller query is likelier to be settled at once by a circuit than by trying every value.
@@ -82,6 +83,14 @@ impl<'a> Query<'a> {
     fn is_nonlinear(&self) -> bool {
         let steps = &self.tape.steps;
         steps.iter().any(|step| step.op.multiplies() && !steps[step.operands[1] as usize].term.is_constant())
+    }
+
+    /// Whole numbers beat a circuit on sums and on wide values, and only lose time on choices among bytes.
+    fn suits_integers(&self) -> bool {
+        self.tape.steps.iter().zip(&self.bounds).any(|(step, bounds)| {
+            let is_arithmetic = step.op.multiplies() || matches!(step.op, Op::Add | Op::Sub);
+            bounds.shortest_range().0 > if is_arithmetic { SMALL_SUM } else { u8::MAX.into() }
+        })
     }
 
     fn is_satisfied_by(&self, model: &[u64]) -> bool {
@@ -235,6 +244,7 @@ impl Search {
             Layer::Algebra => algebra::solve(tape, timer),
             _ if tape.steps.len() > z3::MOST_NODES => None,
             Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
+            Layer::Integers if !query.suits_integers() => None,
             Layer::Integers => {
                 z3::solve_over_integers(tape, &query.bounds, budget, timer, &mut self.integers_are_stuck)
             }
@@ -244,7 +254,8 @@ impl Search {
                 self.sat.get_or_insert_default().solve(terms, tape, budget, timer)
             }
             Layer::Diagrams => diagrams::solve(terms, tape, timer),
-            Layer::Z3 if query.afresh => z3::solve_in_new_context(terms, tape, timer),
+            // A context keeps the memory of its largest query, which for floats can be hundreds of megabytes.
+            Layer::Z3 if query.afresh || tape.has_float_arithmetic() => z3::solve_in_new_context(terms, tape, timer),
             Layer::Z3 => self.z3.get_or_insert_default().solve(terms, tape, timer),
         }
     }
