@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use super::c::{CompilerFlags, Invocation, Unit, search_path, variable};
 use super::cache::{Entry, stamp};
 use super::declarations;
+use super::llvm::TEXT;
 use super::translation::{Translation, read};
 use crate::error::Error;
 
@@ -25,20 +26,6 @@ const DEFAULTS: [&str; 6] = [
     // A written `memcpy` stays a call, which sets it apart from an assignment.
     "-fno-builtin",
     "-ffp-contract=off",
-];
-
-/// These come last, since the translator relies on them.
-#[rustfmt::skip]
-const TEXT: [&str; 14] = [
-    // A static function that nothing calls may be the entry.
-    "-femit-all-decls",
-    "-S", "-emit-llvm", "-o-", "-O0", "-fno-discard-value-names",
-    // Version 5 has the checksums of source files.
-    "-g", "-gdwarf-5",
-    // This marks where each local's scope begins and ends, and adds nothing else of ASan.
-    "-Xclang", "-fsanitize-address-use-after-scope",
-    // The guards show which left shifts are signed.
-    "-fno-sanitize=all", "-fsanitize=shift-base", "-fsanitize-trap=shift-base", "-fno-sanitize-ignorelist",
 ];
 
 /// A plain `clang` says its version in the name of the file that it links to, if at all.
@@ -88,7 +75,7 @@ pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Trans
     let (output, preprocessed) = thread::scope(|scope| {
         let beside = thread::Builder::new().spawn_scoped(scope, preprocess);
         // An unused function may not compile by itself, as in clang 14's own immintrin.h.
-        let output = clang.run(&before, &TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE));
+        let output = clang.run(&before, TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE));
         (output, beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(preprocess))
     });
     let output = output?;

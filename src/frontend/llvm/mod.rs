@@ -8,6 +8,7 @@ mod builder;
 mod constant;
 mod data;
 mod describe;
+mod flags;
 mod float;
 mod flow;
 mod function;
@@ -28,4 +29,5 @@ mod types;
 mod unit;
 mod vector;
 
+pub use flags::TEXT;
 pub use unit::translate;
