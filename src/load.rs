@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::Error;
 use crate::frontend::{CompilerFlags, add_files};
 use crate::ir;
-use crate::program::{Library, Program};
+use crate::program::Program;
 use crate::source::description::Role;
 use crate::source::{Diagnostic, FileId, Sources};
 
@@ -22,9 +22,7 @@ pub fn load(units: &[&[PathBuf]], flags: &CompilerFlags) -> Result<Arc<Program>,
 }
 
 pub fn link(sources: Sources, units: &[Vec<FileId>]) -> Result<Arc<Program>, Error> {
-    let library =
-        Library { member: crate::libc::find_member, has_model: |name| crate::libc::find_model(name).is_some() };
-    let linked = Program::link(sources, units, library);
+    let linked = Program::link(sources, units, crate::libc::LIBRARY);
     linked.map(Arc::new).map_err(|failure| Error::quoting(&failure.1, &failure.0))
 }
 

@@ -27,6 +27,8 @@ const LONGEST_TIME: Duration = Duration::from_secs(1 << 30);
 const MAX_MEMORY: u64 = 2 << 30;
 const MAX_STEPS: u64 = 1_000_000_000;
 pub(super) const MAX_BRANCHES: usize = 10_000;
+/// What Linux gives a process unless `ulimit -s` says otherwise.
+const STACK_SIZE: u64 = 8 << 20;
 const DEPTH: u32 = 3;
 const LENGTH: u64 = 8;
 pub const LONGEST_INPUT: u64 = 1 << 24;
@@ -65,6 +67,8 @@ pub struct Options {
     pub deny: Vec<FaultKind>,
     /// Whether each allocation may also fail.
     pub malloc_may_fail: bool,
+    /// The bytes that the program's stack holds (default 8 MiB).
+    pub stack_size: Option<u64>,
     /// The time for the whole run (default 5 minutes).
     pub max_time: Option<Duration>,
     /// How many paths the run may follow.
@@ -149,6 +153,10 @@ impl Options {
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
             max_steps: self.max_steps.unwrap_or(MAX_STEPS),
             unroll: self.unroll,
+            stack_size: match checks.allowed.contains(&FaultKind::StackOverflow) {
+                true => u64::MAX,
+                false => self.stack_size.unwrap_or(STACK_SIZE),
+            },
         };
         Ok(Settings {
             entry,
@@ -249,6 +257,7 @@ impl Options {
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));
         words.extend(self.depth.map(|depth| format!("--depth={depth}")));
         words.extend(self.length.map(|length| format!("--length={length}")));
+        words.extend(self.stack_size.map(|size| format!("--stack-size={size}")));
         words.extend(self.max_steps.map(|steps| format!("--max-steps={steps}")));
         words.extend(self.sym_stdin.map(|size| format!("--sym-stdin={size}")));
         words.extend(self.sym_args.first().map(|_| "--sym-args".into()));

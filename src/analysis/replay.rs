@@ -78,6 +78,7 @@ fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options,
             }
             ("--malloc-may-fail", "") => options.malloc_may_fail = true,
             ("--unknown-calls", "havoc") => drop(options.unknown_calls.get_or_insert(UnknownCalls::Havoc)),
+            ("--stack-size", text) if let Ok(size) = text.parse() => drop(options.stack_size.get_or_insert(size)),
             ("--max-steps", text) if let Ok(steps) = text.parse() => drop(options.max_steps.get_or_insert(steps)),
             _ => return Err(Error::new(format!("{name} was saved with `{flag}`, which this qsym does not know"))),
         }

@@ -5,7 +5,7 @@ use triomphe::Arc;
 use super::clauses::{Binding, System, any_offset};
 use super::names::{self, Cell};
 use crate::machine::{InputKind, Machine, State, World};
-use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Provenance, Unknown, Value};
+use crate::memory::{Background, Content, Member, ObjectId, Offsets, Origin, Provenance, Unknown, Value};
 use crate::merge::{Change, changed_cells};
 use crate::term::{Term, Terms};
 
@@ -19,6 +19,8 @@ struct Scalar {
     width: u8,
     /// A pointer is one of these and an offset.
     origins: Vec<Origin>,
+    /// The member that it stays in, once some value has shown whether there is one.
+    member: Option<Member>,
     may_be_undefined: bool,
 }
 
@@ -72,8 +74,8 @@ pub fn is_same_world(head: &World, back: &World) -> bool {
         && back.inputs[head.inputs.len()..].iter().all(|input| is_plain(&input.kind))
         && head.output.is(&back.output)
         && head.calls.is(&back.calls)
-        && (head.fence, head.expects_abort, &head.exit_handlers, &head.trusted)
-            == (back.fence, back.expects_abort, &back.exit_handlers, &back.trusted)
+        && (&head.handles, head.expects_abort, &head.exit_handlers, &head.trusted)
+            == (&back.handles, back.expects_abort, &back.exit_handlers, &back.trusted)
 }
 
 impl Cell {
@@ -117,6 +119,12 @@ impl Shape {
                 scalar.width = scalar.width.min(Term::from_handle(value.bits).width());
             }
             scalar.may_be_undefined |= !value.is_defined();
+            // A proof must hold a pointer to its member, so one that moves between members gets none.
+            if value.origin() != Origin::NONE || value.member(terms).is_some() {
+                let member = value.member(terms).unwrap_or(Member::NONE);
+                (*scalar.member.get_or_insert(member) == member && member.is_known()).then_some(())?;
+            }
+            (!scalar.may_be_undefined || scalar.member.is_none_or(|member| member == Member::NONE)).then_some(())?;
             for origin in origin(machine, state, value).candidates(terms) {
                 scalar.origins.extend((!scalar.origins.contains(&origin)).then_some(origin));
             }
@@ -164,7 +172,7 @@ impl Shape {
 
     fn add(&mut self, cell: Cell, width: u8) {
         if self.scalars.iter().all(|own| own.cell != cell) {
-            self.scalars.push(Scalar { cell, width, origins: Vec::new(), may_be_undefined: false });
+            self.scalars.push(Scalar { cell, width, origins: Vec::new(), member: None, may_be_undefined: false });
         }
     }
 
@@ -223,6 +231,7 @@ impl Shape {
                 Value::choose(terms, scalar.width, terms.equals(choice, at as u64), targets[at], rest)
             });
             let mut value = Value::from(terms.add(target.term(terms, scalar.width), bits)).with_origin(target.origin());
+            value = value.with_member(terms, scalar.member.unwrap_or(Member::NONE));
             if scalar.may_be_undefined {
                 value = value.with_undefined(terms, variable(format!("undefined({name})"), scalar.width));
             }

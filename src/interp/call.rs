@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Executable, unknown};
+use super::{Executable, fit, unknown};
 use crate::ir::{AbiType, Function};
-use crate::machine::{CallResult, Effect, Ending, Frame, Machine, OrEnd, Passed, Returned};
+use crate::machine::{CallResult, Effect, Frame, Machine, OrEnd, Passed, Returned};
 use crate::memory::{Background, ObjectId, Storage, Value};
-use crate::program::{Code, Instruction, Operation};
+use crate::program::{CallSite, Code, Instruction, Operation};
 use crate::term::Term;
 
 /// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
@@ -62,6 +62,7 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
     };
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
         let caller = machine.state.top().site();
+        check_fit(machine, function, site, &arguments)?;
         machine.enter(function, &arguments, site.env.map(|slot| machine.state.slot(slot)), false)?;
         if image.settings.record.steps {
             let parameters = image.code(function).parameters.iter().map(|&slot| machine.state.slot(slot)).collect();
@@ -70,7 +71,12 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
         return Ok(());
     }
     let returned = match target.map(|id| (executable.model(id), &image.program.symbols[id.0 as usize].name)) {
-        Some((Some(model), _)) => model(machine, &arguments)?,
+        Some((Some(model), name)) => {
+            if name.ends_with("printf") {
+                fit::check_ellipsis(machine, name, site, 0)?;
+            }
+            model(machine, &arguments)?
+        }
         Some((None, name)) => return unknown::havoc(machine, Some(name), &arguments, site),
         None => return unknown::havoc(machine, None, &arguments, site),
     };
@@ -81,7 +87,24 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
     }
 }
 
+fn check_fit(machine: &Machine, function: u32, site: &CallSite, arguments: &[Passed]) -> OrEnd<()> {
+    let program = &machine.image.program;
+    let callee = program.function(function);
+    if callee.ir.variadic {
+        let fixed_floats = callee.ir.parameters.iter().filter(|(abi, _)| abi.class().is_float()).count();
+        fit::check_ellipsis(machine, &callee.ir.name, site, fixed_floats)?;
+    }
+    // The library names only the parameters that it uses, and calls back with more than a callback may want.
+    match callee.built_in || machine.settings().checks.has_property {
+        true => Ok(()),
+        false => fit::check(machine, &callee.ir, site, arguments),
+    }
+}
+
 pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) -> OrEnd<()> {
+    if let ([_], Some(departure)) = (&machine.state.frames[..], machine.state.world.returned.clone()) {
+        return machine.continue_departure(&departure);
+    }
     let function = &machine.image.program.function(machine.state.top().function).ir;
     let value = has_value.then(|| machine.state.slot(instruction.first));
     let result = match (&function.returns, value) {
@@ -103,39 +126,36 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
     }
 }
 
-/// The outermost call returns. If it is the last, its frame stays for the report to show.
+/// The outermost call returns.
 fn finish(
     machine: &mut Machine,
     function: &Function,
     instruction: &Instruction,
     result: Option<CallResult>,
 ) -> OrEnd<()> {
-    if &*function.name == "main" && machine.run_exit_handler()? {
-        return Ok(());
-    }
-    let checked = match (&function.returns, &result) {
-        (Some(abi), &Some(CallResult::Scalar(value))) if machine.is_in_entry() => {
-            let width = if let AbiType::SubWord { bits, .. } = abi { *bits } else { abi.class().bits() };
-            Some(Value::from(machine.defined(value, width, "the result")?).with_origin(value.origin()))
-        }
+    let checked = match &result {
+        Some(result) if machine.is_in_entry() => machine.check_result(function, result)?,
         _ => None,
     };
+    if machine.is_in_entry() {
+        machine.check_stores()?;
+    }
     if machine.state.world.sequence.is_some() {
         machine.image.cover(instruction.mark);
         machine.continue_sequence(&result.unwrap_or(CallResult::Scalar(Value::UNDEFINED)), checked)?;
         machine.state.steps += u64::from(instruction.cost);
         return Ok(());
     }
+    let roots = result.as_ref().map(|result| machine.held_in(result)).unwrap_or_default();
+    machine.check_departure(&roots)?;
     let value = match (&function.returns, result) {
         (Some(AbiType::Aggregate(aggregate)), Some(CallResult::Aggregate(content))) => {
-            let roots = content.pointers(machine.terms).into_iter().map(|held| Value::ZERO.with_origin(held.origin));
-            machine.check_leaks(roots.collect(), false)?;
             Some(machine.allocate(Storage::Input, Term::long(aggregate.size), content)?)
         }
-        _ => machine.check_leaks(checked.into_iter().collect(), false).map(|()| checked)?,
+        _ => checked,
     };
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
     machine.image.cover(instruction.mark);
     machine.state.steps += u64::from(instruction.cost);
-    Err(Box::new(Ending::Return(value)))
+    machine.depart(value, roots)
 }

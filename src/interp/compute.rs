@@ -184,7 +184,11 @@ pub fn compute(terms: &Terms, opcode: Opcode, class: Class, first: Value, second
             result = result.with_origin(origin);
         }
     }
-    if first.is_defined() && second.is_defined() {
+    // Front ends move a pointer by adding to it. Any other arithmetic makes it a number, which has no member.
+    if opcode == Opcode::Add && class == Class::Long && result.origin() == first.origin() && second.is_defined() {
+        result = result.in_member_of(first);
+    }
+    if result.member(terms).is_some() || first.is_defined() && second.is_defined() {
         return result;
     }
     let undefined = [first.undefined(terms, width), second.undefined(terms, width)];

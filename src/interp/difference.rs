@@ -286,7 +286,7 @@ impl Comparison<'_, '_> {
                 self.pending.push((ids, format!("the literal that {name} points to")));
                 true
             }
-            [Storage::Input, Storage::Input] if ids[0] == ids[1] => true,
+            [Storage::Input, Storage::Input] | [Storage::Library, Storage::Library] if ids[0] == ids[1] => true,
             [Storage::Heap, Storage::Heap] => self.pair(ids, format!("what {name} points to")),
             [Storage::Stack, Storage::Stack] => !self.is_at_call || self.pair(ids, format!("what {name} points to")),
             _ => false,

@@ -1,7 +1,8 @@
 //! The loop for instructions that need no solver and cannot fail. It leaves any other untouched, for the
 //! general path.
 
-use super::{Executable, address, call, detour};
+use super::{Executable, address, call, detour, pointers};
+use crate::ir::Rule;
 use crate::machine::{Comparison, Machine, State};
 use crate::memory::{Origin, Value};
 use crate::program::{Code, Kind};
@@ -42,11 +43,11 @@ fn run_calls<const LOGS: bool>(machine: &mut Machine, executable: &Executable, u
 #[inline(always)]
 fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -> Stop {
     let (image, terms) = (machine.image, machine.terms);
-    let State { frames, registers, memory, steps, trail, world, .. } = &mut *machine.state;
+    let State { frames, registers, memory, steps, trail, .. } = &mut *machine.state;
     let frame = frames.last_mut().expect("a running state has a frame");
     let instructions = &code.instructions[..];
     let slots = &mut registers[frame.base as usize..];
-    let (records_blocks, is_fenced) = (image.settings.record.blocks, world.fence.is_some());
+    let records_blocks = image.settings.record.blocks;
     let (mut pc, mut done) = (frame.pc as usize, *steps);
     let stop = 'run: loop {
         let instruction = &instructions[pc];
@@ -56,9 +57,14 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                     slots[instruction.first as usize]
                 };
             }
+            macro_rules! second {
+                () => {
+                    slots[instruction.second as usize]
+                };
+            }
             macro_rules! arithmetic {
                 ($op:expr, $width:literal, $result:literal, $usable:ident, $count_mask:expr, $flip:expr, $swap:expr) => {{
-                    let (mut a, mut b) = (first!(), slots[instruction.second as usize]);
+                    let (mut a, mut b) = (first!(), second!());
                     if !(a.$usable() && b.$usable()) {
                         break 'inline;
                     }
@@ -89,7 +95,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             }
             macro_rules! equality {
             ($width:literal, $($form:tt)*) => {{
-                let pair = [first!(), slots[instruction.second as usize]];
+                let pair = [first!(), second!()];
                 let [a, b] = pair.map(|own| own.bits & crate::term::mask($width));
                 if LOGS && a != b && a | b > 1 && pair.iter().all(|own| own.is_plain()) {
                     machine.comparisons.iter_mut().for_each(|log| log.push(Comparison::of_numbers([a, b])));
@@ -124,8 +130,8 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             }
             macro_rules! store {
                 ($bytes:literal) => {{
-                    let (value, address) = (first!(), slots[instruction.second as usize]);
-                    let id = address.concrete_object().filter(|_| value.is_concrete() && !is_fenced);
+                    let (value, address) = (first!(), second!());
+                    let id = address.concrete_object().filter(|_| value.is_concrete());
                     let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
                     let Some((offset, object)) =
                         object.and_then(|own| Some((own.plain_offset(address.bits, $bytes)?, own)))
@@ -141,7 +147,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             }
             macro_rules! check {
                 ($kind:ty, |$a:ident, $b:ident| $holds:expr) => {{
-                    let (a, b) = (first!(), slots[instruction.second as usize]);
+                    let (a, b) = (first!(), second!());
                     let ($a, $b) = (a.bits as $kind, b.bits as $kind);
                     if !(a.is_concrete() && b.is_concrete() && $holds) {
                         break 'inline;
@@ -149,6 +155,20 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                     pc += 1;
                     continue 'run;
                 }};
+            }
+            macro_rules! pass_if {
+                ($holds:expr) => {{
+                    if !$holds {
+                        break 'run Stop::Other;
+                    }
+                    pc += 1;
+                    continue 'run;
+                }};
+            }
+            macro_rules! advance {
+                ($rule:expr) => {
+                    pass_if!(pointers::plainly_advances($rule, first!(), second!(), instruction.mark))
+                };
             }
             macro_rules! jump {
                 ($jump:expr, $is_first:expr) => {{
@@ -187,15 +207,18 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             slots[instruction.result as usize] = match instruction.kind {
                 Kind::Move => first!(),
                 Kind::Add64 => {
-                    let (a, b) = (first!(), slots[instruction.second as usize]);
+                    let (a, b) = (first!(), second!());
                     match (a.is_plain(), b.is_plain()) {
                         (_, true) if a.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), a.origin()),
                         (true, _) if b.is_concrete() => Value::concrete(a.bits.wrapping_add(b.bits), b.origin()),
+                        (_, true) if a.is_known() => {
+                            Value::concrete(a.bits.wrapping_add(b.bits), a.origin()).in_member_of(a)
+                        }
                         _ => break 'inline,
                     }
                 }
                 Kind::Sub64 => {
-                    let (a, b) = (first!(), slots[instruction.second as usize]);
+                    let (a, b) = (first!(), second!());
                     let origin = match a.is_concrete() && b.is_concrete() {
                         true if b.is_plain() => a.origin(),
                         true if a.origin() == b.origin() && a.origin().as_object().is_some() => Origin::NONE,
@@ -223,9 +246,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                 Kind::Eq64 => equality!(64, Op::Eq, 64),
                 Kind::Ne32 => equality!(32, not swapped Op::Eq, 32),
                 Kind::Ne64 => equality!(64, not swapped Op::Eq, 64),
-                Kind::Lt64 | Kind::Le64 | Kind::ULt64 | Kind::ULe64
-                    if address::are_apart(first!(), slots[instruction.second as usize]) =>
-                {
+                Kind::Lt64 | Kind::Le64 | Kind::ULt64 | Kind::ULe64 if address::are_apart(first!(), second!()) => {
                     break 'run Stop::Other;
                 }
                 Kind::Lt32 => compare!(Op::SLt, 32),
@@ -262,17 +283,24 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                 Kind::CheckBelow32 => check!(u32, |a, b| a < b),
                 Kind::CheckBelow64 => check!(u64, |a, b| a < b),
                 Kind::CheckNonzero => check!(u32, |a, _b| a != 0),
+                Kind::CheckDefined => pass_if!(first!().is_defined()),
+                Kind::CheckAlignment => pass_if!(pointers::is_plainly_aligned(image, memory, first!(), second!().bits)),
+                Kind::CheckAdvance => advance!(Rule::Advance),
+                Kind::CheckAdvanceUp => advance!(Rule::AdvanceUp),
+                Kind::CheckAdvanceDown => advance!(Rule::AdvanceDown),
+                Kind::CheckObject => pass_if!(first!().known_object().is_some()),
+                Kind::CheckSameObject => pass_if!(first!().origin() == second!().origin()),
                 Kind::Jump => jump!(instruction, true),
                 Kind::Branch if !first!().is_concrete() => break 'run Stop::Other,
                 Kind::Branch => jump!(instruction, first!().bits as u32 != 0),
                 Kind::Call | Kind::Return => break 'run Stop::Transfer,
-                Kind::Compute | Kind::Blit => break 'inline,
+                Kind::Compute | Kind::Blit | Kind::Check => break 'inline,
                 Kind::Other => break 'run Stop::Other,
             };
             pc += 1;
             continue 'run;
         }
-        if detour::execute(image, terms, memory, slots, is_fenced, instruction, code.details[pc].operation).is_none() {
+        if detour::execute(image, terms, memory, slots, instruction, code.details[pc].operation).is_none() {
             break Stop::Other;
         }
         pc += 1;

@@ -1,48 +1,91 @@
 //! Checks of a source language's rules. Where an operand is undefined they hold, since using it is
 //! a fault of its own.
 
+use super::{members, pointers};
 use crate::ir::{Class, Rule};
 use crate::machine::{Assumption, Fault, FaultKind, Gap, Machine, OrEnd, Reason};
 use crate::memory::Value;
 use crate::term::{Op, Term, Terms, mask, sign_bit, signed};
 
-pub fn check(machine: &mut Machine, rule: Rule, class: Class, operands: [Value; 2]) -> OrEnd<()> {
-    let (terms, width) = (machine.terms, class.bits());
-    let [a, b] = operands.map(|operand| operand.term(terms, width));
-    let (kind, holds) = match rule {
-        Rule::ScopeBegins | Rule::ScopeEnds => return machine.set_scope(operands[0], rule == Rule::ScopeBegins),
+/// Gives the new value of the first operand, if the rule [assigns](Rule::assigns) one.
+pub fn apply(
+    machine: &mut Machine,
+    rule: Rule,
+    class: Class,
+    operands: [Value; 2],
+    constant: u32,
+) -> OrEnd<Option<Value>> {
+    let [first, second] = operands;
+    match rule {
+        Rule::Member | Rule::Container | Rule::Enclosing => {
+            return members::apply(machine, rule, first, second.bits).map(Some);
+        }
+        Rule::RoundBegins => return machine.begin_round(second).map(Some),
+        Rule::StackSave => return Ok(Some(machine.stack_mark())),
+        Rule::ScopeBegins | Rule::ScopeEnds => machine.set_scope(first, rule == Rule::ScopeBegins),
+        Rule::ScopeResumes => machine.resume_scope(first),
+        Rule::RoundEnds => machine.end_round(first),
+        Rule::StackRestore => machine.restore_stack(first),
+        Rule::Constant => machine.set_constant(first, second.bits != 0),
+        Rule::Aligned => machine.set_alignment(first, second.bits),
         Rule::Doubt => {
             let reason = Reason::Unmodelled("a constant that the compiler finds to be out of range".into());
             machine.log.gaps.insert(Gap { site: machine.site(), reason });
-            return Ok(());
         }
-        Rule::Aligned => {
-            machine.set_alignment(operands[0], b.value().unwrap_or(1));
-            return Ok(());
+        Rule::Defined if machine.checks(FaultKind::Uninitialized) => {
+            machine.defined(first, class.bits(), if second.bits == 0 { "an argument" } else { "the result" })?;
         }
-        Rule::Fence => return machine.set_fence(operands[0], b),
+        Rule::Defined => {}
+        Rule::Variadic => {
+            let wanted = Class::with_letter((second.bits as u8).into()).unwrap_or(Class::Long);
+            machine.check_variadic(first, wanted, true)?
+        }
+        Rule::Alignment
+        | Rule::Advance
+        | Rule::AdvanceUp
+        | Rule::AdvanceDown
+        | Rule::HasMembers
+        | Rule::SameObject
+        | Rule::Apart
+        | Rule::NonNullArgument
+        | Rule::NonNullResult
+        | Rule::NoReturn
+        | Rule::Prototype => pointers::check(machine, rule, operands, constant)?,
+        _ => check_numbers(machine, rule, class, operands, constant)?,
+    }
+    Ok(None)
+}
+
+fn check_numbers(machine: &mut Machine, rule: Rule, class: Class, operands: [Value; 2], constant: u32) -> OrEnd<()> {
+    let (terms, width) = (machine.terms, class.bits());
+    let [a, b] = operands.map(|operand| operand.term(terms, width));
+    let (kind, holds) = match rule {
         Rule::Sum | Rule::Difference | Rule::Product => (FaultKind::SignedOverflow, fits(terms, rule, a, b)),
         Rule::Fits => (FaultKind::SignedOverflow, terms.nonzero(a)),
         Rule::ShiftCount => (FaultKind::BadShift, terms.ult(a, b)),
+        Rule::ConstantShift => (FaultKind::BadShift, Term::FALSE),
+        Rule::ConstantDivision => (FaultKind::DivisionByZero, Term::FALSE),
         Rule::Conversion => (FaultKind::BadConversion, terms.nonzero(a)),
         Rule::Reachable => (FaultKind::Unreachable, terms.nonzero(a)),
         Rule::Label | Rule::HasBits => (FaultKind::BadCall, terms.nonzero(a)),
+        Rule::ArraySize => (FaultKind::BadValue, terms.nonzero(a)),
+        Rule::Boolean => (FaultKind::BadValue, terms.ult(a, b)),
+        Rule::Index if constant == 1 => (FaultKind::OutOfBounds, terms.ule(a, b)),
         Rule::Index => (FaultKind::OutOfBounds, terms.ult(a, b)),
-        Rule::Length => (FaultKind::OutOfBounds, terms.ule(a, b)),
+        Rule::ScannedType => (FaultKind::BadArgument, Term::FALSE),
+        _ => unreachable!("{rule:?} is not about numbers"),
     };
     let holds = terms.or(holds, terms.any(operands.map(|operand| terms.nonzero(operand.undefined(terms, width)))));
-    // The IL gives these a meaning, so a run that allows them goes on with it.
-    if matches!(kind, FaultKind::SignedOverflow | FaultKind::BadShift | FaultKind::BadConversion)
-        && !machine.checks(kind)
-    {
-        if holds != Term::TRUE {
-            machine.note(Assumption::Allowed(kind));
-        }
+    if rule == Rule::Boolean && machine.is_from_untyped_input(a) {
+        let assumption = Assumption::Environment("a `bool` in an input whose type is not known is 0 or 1");
+        machine.presume(holds, assumption)?;
+    }
+    if machine.passes_over(kind, holds) {
         return Ok(());
     }
     machine.require(holds, |machine| {
         // Just outside is easiest to follow, and is where sanitizers look.
-        let is_limit = matches!(rule, Rule::ShiftCount | Rule::Index | Rule::Length);
+        let is_limit = matches!(rule, Rule::ShiftCount | Rule::Index);
         let preferences = Vec::from_iter(is_limit.then(|| terms.between(terms.sub(a, b), 0, 1)));
         Fault { preferences, ..machine.fault(kind, message(rule, a, b)) }
     })
@@ -56,12 +99,17 @@ fn message(rule: Rule, a: Term, b: Term) -> String {
         Rule::Difference => format!("{a} - {b} does not fit in a signed integer of {width} bits"),
         Rule::Product => format!("{a} * {b} does not fit in a signed integer of {width} bits"),
         Rule::ShiftCount => format!("a value of {b} bits is shifted by {a}"),
+        Rule::ConstantShift => "a constant is shifted by a count that is negative, or its width or more".into(),
+        Rule::ConstantDivision => "a constant is divided by zero, or the least integer by -1".into(),
         Rule::Conversion => "the float does not fit in the integer type".into(),
         Rule::Reachable => "control gets to a place that is declared unreachable".into(),
         Rule::Label => "what is jumped to is not a label of this function".into(),
         Rule::HasBits => "the zeros of 0 are counted, which is undefined".into(),
-        Rule::Index => format!("access at offset {a} of a member or row of {b} bytes"),
-        Rule::Length => format!("read of {} bytes from a member that has {b} left", a as u64),
+        Rule::ArraySize => "the size of a variable-length array is not positive".into(),
+        Rule::Boolean => format!("a `bool` holds {a}, which is neither 0 nor 1"),
+        Rule::Index if b == 0 => "a constant index is outside its array".into(),
+        Rule::Index => format!("index {a} is outside an array of {b} elements"),
+        Rule::ScannedType => format!("argument {a} points to another type than its conversion stores"),
         _ => "the result does not fit in its signed type".into(),
     }
 }

@@ -38,6 +38,7 @@ pub fn start_second(machine: &mut Machine, second: u32) -> OrEnd<()> {
     state.memory = state.memory.emptied();
     let world = state.world_mut();
     (world.output, world.calls, world.reread_from) = (Default::default(), Default::default(), world.inputs.len());
+    (world.handles, world.returned) = (Vec::new(), None);
     machine.reset_inputs();
     machine.begin(second)
 }

@@ -2,7 +2,7 @@
 
 use super::{Executable, address, branch, call, compute, fast, jit, rules, sides};
 use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Limit, Machine, OrEnd, Reason, VA_CURSOR};
-use crate::memory::{Site, Storage, Value};
+use crate::memory::{Site, Value};
 use crate::program::{Instruction, Operation};
 use crate::solver::Model;
 use crate::term::Term;
@@ -124,12 +124,13 @@ impl<'a> Interpreter<'a> {
                 None
             }
             Operation::Check(rule, class) => {
-                rules::check(machine, rule, class, [operand(instruction.first), operand(instruction.second)])?;
-                None
+                let operands = [instruction.first, instruction.second].map(operand);
+                rules::apply(machine, rule, class, operands, instruction.mark)?
             }
             Operation::VaArg(class) => {
                 let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
                 let cursor = machine.read(list, VA_CURSOR, 8)?;
+                machine.check_variadic(cursor, class, false)?;
                 let value = machine.load(cursor, class.bits() / 8)?;
                 machine.write(list, VA_CURSOR, 8, cursor.offset_by(terms, Term::long(8)))?;
                 Some(value)
@@ -193,8 +194,5 @@ pub fn check_growth(machine: &Machine) -> OrEnd<()> {
 
 fn alloc(machine: &mut Machine, size: Value, align: u8) -> OrEnd<Value> {
     let size = machine.defined(size, 64, "the size of an allocation")?;
-    if !machine.size_fits(size)? {
-        return Err(machine.gap(Reason::Limit(Limit::ObjectSize)));
-    }
-    machine.allocate_aligned(Storage::Stack, size, align.into(), machine.unwritten().into())
+    machine.allocate_local(size, align.into())
 }

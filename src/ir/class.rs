@@ -33,6 +33,15 @@ impl Class {
         }
     }
 
+    pub fn with_letter(letter: char) -> Option<Class> {
+        Class::ALL.into_iter().find(|class| class.letter() == letter)
+    }
+
+    /// Whether a value of this class may stand where one of the other is wanted.
+    pub fn serves_for(self, wanted: Class) -> bool {
+        self == wanted || (self, wanted) == (Long, Word)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Word => "word",

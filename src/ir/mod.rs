@@ -9,7 +9,7 @@ mod rule;
 
 pub use class::Class;
 pub use opcode::{Comparison, Opcode};
-pub use rule::Rule;
+pub use rule::{ArrayShape, Rule};
 
 use smallvec::{SmallVec, smallvec};
 
@@ -33,6 +33,10 @@ pub enum AbiType {
 }
 
 impl AbiType {
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, AbiType::Aggregate(_))
+    }
+
     /// The class of a temporary that holds this type; an aggregate is held by address.
     pub fn class(&self) -> Class {
         match self {
@@ -74,6 +78,8 @@ pub struct Linkage {
     pub thread: bool,
     pub common: bool,
     pub section: Option<String>,
+    /// Whether the section's flags ask for memory that is only read.
+    pub is_constant: bool,
 }
 
 #[derive(Debug)]
@@ -93,6 +99,7 @@ impl Data {
     pub fn is_read_only(&self) -> bool {
         let section = self.linkage.section.as_deref().unwrap_or_default();
         self.name.starts_with(".Lstring.")
+            || self.linkage.is_constant
             || [".rodata", ".data.rel.ro", ".text"].iter().any(|prefix| section.starts_with(prefix))
     }
 }
@@ -181,7 +188,7 @@ pub enum InstructionKind {
     Blit { source: Operand, target: Operand, bytes: u64 },
     Call(Box<Call>),
     VaStart(Operand),
-    Check { rule: Rule, class: Class, operands: [Operand; 2] },
+    Check { rule: Rule, class: Class, operands: [Operand; 2], constant: u32 },
     DebugLocation { line: u32, column: u32 },
 }
 
@@ -190,8 +197,9 @@ pub struct Call {
     pub result: Option<(AbiType, TempId)>,
     pub callee: Operand,
     pub env: Option<Operand>,
-    /// The place of `...` is not kept: producers disagree on it, so it must not bind parameters.
     pub arguments: Vec<(AbiType, Operand)>,
+    /// The place of `...` is not kept: producers disagree on it, so it must not bind parameters.
+    pub has_ellipsis: bool,
 }
 
 #[derive(Debug)]

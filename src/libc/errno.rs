@@ -42,5 +42,7 @@ fn strerror(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let text = text.trim_end_matches(&format!(" (os error {code})"));
     let mut content = Content::from(Background::Zero);
     content.store_bytes(0, text.as_bytes());
-    returns(machine.allocate(Storage::Input, Term::long(text.len() as u64 + 1), content)?)
+    let message = machine.allocate(Storage::Library, Term::long(text.len() as u64 + 1), content)?;
+    machine.state.memory.get_mut(&machine.image.globals, machine.start_of(message, 0).object).read_only = true;
+    returns(message)
 }

@@ -3,7 +3,7 @@
 
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Limit, MALLOC_ALIGNMENT, Machine, OrEnd, Reason, Returned};
+use crate::machine::{FaultKind, Intent, MALLOC_ALIGNMENT, Machine, OrEnd, Returned};
 use crate::memory::{Background, Storage, Value};
 use crate::term::{Op, Term};
 
@@ -36,6 +36,8 @@ fn out_of_memory(machine: &mut Machine) -> OrEnd<Returned> {
 fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (alignment, size) = (arguments.integer(machine, 0, 64)?, arguments.integer(machine, 1, 64)?);
     let alignment = each_value(machine, alignment, || "an alignment that depends on an input".into())?;
+    let message = || format!("the alignment {alignment} is not a power of two");
+    machine.check_rule(FaultKind::BadArgument, Term::boolean(alignment.is_power_of_two()), message)?;
     if alignment > LARGEST_ALIGNMENT {
         return out_of_memory(machine);
     }
@@ -109,8 +111,5 @@ pub fn free(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn alloca(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
-    match machine.size_fits(size)? {
-        true => returns(machine.allocate(Storage::Stack, size, machine.unwritten().into())?),
-        false => Err(machine.gap(Reason::Limit(Limit::ObjectSize))),
-    }
+    returns(machine.allocate_local(size, MALLOC_ALIGNMENT)?)
 }

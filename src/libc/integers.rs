@@ -1,13 +1,13 @@
 //! Integer arithmetic and byte order, without a branch.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Machine, OrEnd, Returned};
-use crate::term::{Term, Terms};
+use crate::machine::{FaultKind, Machine, OrEnd, Returned};
+use crate::term::{Term, Terms, sign_bit};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
-        "abs" => |machine, arguments| apply(machine, arguments, 32, magnitude),
-        "labs" | "llabs" | "imaxabs" => |machine, arguments| apply(machine, arguments, 64, magnitude),
+        "abs" => |machine, arguments| abs(machine, arguments, 32),
+        "labs" | "llabs" | "imaxabs" => |machine, arguments| abs(machine, arguments, 64),
         "ffs" => |machine, arguments| apply(machine, arguments, 32, first_set),
         "ffsl" | "ffsll" => |machine, arguments| apply(machine, arguments, 64, first_set),
         "htons" | "ntohs" => |machine, arguments| apply(machine, arguments, 16, swapped),
@@ -24,6 +24,16 @@ fn apply(
 ) -> OrEnd<Returned> {
     let operand = arguments.integer(machine, 0, width)?;
     returns(operation(machine.terms, operand))
+}
+
+fn abs(machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
+    let (terms, number) = (machine.terms, arguments.integer(machine, 0, width)?);
+    let fits = terms.not(terms.equals(number, sign_bit(width)));
+    if machine.is_in_c() && !machine.passes_over(FaultKind::SignedOverflow, fits) {
+        let message = format!("the magnitude of the least integer of {width} bits does not fit in it");
+        machine.require(fits, |machine| machine.fault(FaultKind::SignedOverflow, message))?;
+    }
+    returns(magnitude(terms, number))
 }
 
 pub fn magnitude(terms: &Terms, number: Term) -> Term {

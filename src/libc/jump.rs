@@ -18,22 +18,17 @@ pub fn find(name: &str) -> Option<Function> {
     })
 }
 
-/// The slots of a frame that later code reuses for other values.
-fn scratch_slots(machine: &Machine, function: u32) -> std::ops::Range<u32> {
-    let code = machine.image.code(function);
-    code.first_scratch..code.frame.len() as u32
-}
-
+/// The record holds each slot of the frame.
 fn record_size(machine: &Machine, function: u32) -> Term {
-    Term::long(8 * scratch_slots(machine, function).len() as u64 + 1)
+    Term::long(8 * machine.image.code(function).frame.len() as u64 + 1)
 }
 
 fn setjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (buffer, function) =
         (machine.locate(arguments.get(0), BUFFER_SIZE, Intent::Write)?, machine.state.top().function);
     let mut saved = Content::from(Background::Zero);
-    for (at, slot) in (0..).zip(scratch_slots(machine, function)) {
-        saved.store(machine.terms, 8 * at, 8, machine.state.slot(slot));
+    for slot in 0..machine.image.code(function).frame.len() as u32 {
+        saved.store(machine.terms, 8 * u64::from(slot), 8, machine.state.slot(slot));
     }
     let record = machine.allocate(Storage::Stack, record_size(machine, function), saved)?;
     machine.write(buffer, 0, 8, record)?;
@@ -59,9 +54,19 @@ fn longjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     while machine.state.frames.len() > depth + 1 {
         machine.leave();
     }
-    for (at, slot) in (0..).zip(scratch_slots(machine, site.function)) {
-        let saved = machine.read(record, 8 * at, 8)?;
-        machine.state.set_slot(slot, saved);
+    let code = machine.image.code(site.function);
+    // A variable that is a register here may be one in an optimised build, where the jump would undo its changes.
+    let loses_changes = machine.is_in_c() && machine.checks(FaultKind::Uninitialized);
+    for slot in 0..code.frame.len() as u32 {
+        let (saved, latest) = (machine.read(record, 8 * u64::from(slot), 8)?, machine.state.slot(slot));
+        if slot >= code.first_scratch {
+            // Later code has reused it for other values.
+            machine.state.set_slot(slot, saved);
+        } else if loses_changes && code.variables.contains(&slot) {
+            let is_changed = terms.not(terms.eq(saved.term(terms, 64), latest.term(terms, 64)));
+            let is_lost = terms.or(is_changed, terms.nonzero(saved.undefined(terms, 64)));
+            machine.state.set_slot(slot, Value::choose(terms, 64, is_lost, Value::UNDEFINED, latest));
+        }
     }
     machine.state.top_mut().pc = site.pc;
     machine.resume(CallResult::Scalar(terms.ite(terms.nonzero(value), value, Term::word(1)).into()))?;

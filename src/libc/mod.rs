@@ -28,12 +28,15 @@ mod strings;
 mod tests;
 mod wide;
 
-pub use prelude::find_member;
-
 use std::sync::Arc;
 
 use crate::machine::{FunctionModel, Machine, Passed};
+use crate::program::Library;
 use call::{Arguments, Function, each_value, returns, unmodelled};
+use prelude::find_member;
+
+pub const LIBRARY: Library =
+    Library { member: find_member, has_model: |name| find_model(name).is_some(), is_native: is_in_host_library };
 
 const FINDERS: &[fn(&str) -> Option<Function>] = &[
     heap::find,
@@ -60,4 +63,14 @@ pub fn find_model(name: &str) -> Option<FunctionModel> {
         Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as FunctionModel
     });
     plain.or_else(|| math::find(name)).or_else(|| wide::find(name)).or_else(|| harness::find_nondet(name))
+}
+
+/// The host's C library stands for the target's. This only looks the name up.
+fn is_in_host_library(name: &str) -> bool {
+    let Ok(name) = std::ffi::CString::new(name) else { return false };
+    // SAFETY: both strings are terminated, and `RTLD_NOLOAD` runs no code.
+    unsafe {
+        let glibc = libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        !libc::dlsym(if glibc.is_null() { libc::RTLD_DEFAULT } else { glibc }, name.as_ptr()).is_null()
+    }
 }

@@ -27,6 +27,7 @@ const MEMBERS: &[(&str, &str)] = members![
     "memory_extras",
     "options",
     "paths",
+    "power",
     "random",
     "scan",
     "signals",

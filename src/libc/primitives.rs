@@ -1,8 +1,8 @@
 //! What the prelude needs and C cannot say. `prelude/prelude.h` describes each.
 
 use super::process::message;
-use super::{Arguments, Function, heap, returns, unmodelled};
-use crate::machine::{Assumption, Intent, Machine, OrEnd, Returned};
+use super::{Arguments, Function, returns, unmodelled};
+use crate::machine::{Assumption, FaultKind, Handle, Intent, Machine, OrEnd, Reason, Returned};
 use crate::memory::{Background, Storage};
 use crate::term::Term;
 
@@ -16,7 +16,17 @@ pub fn find(name: &str) -> Option<Function> {
         "reserve" => reserve,
         "map" => map,
         "protect" => protect,
-        "release" => heap::free,
+        "release" => release,
+        "misuse" => misuse,
+        "unheld" => unheld,
+        "deadlock" => deadlock,
+        "room" => room,
+        "is_set" => |_, arguments| returns(Term::word(arguments.get(0).is_defined().into())),
+        "use" => |machine, arguments| arguments.integer(machine, 0, 64).map(|_| Returned::Nothing),
+        "is_input" => is_input,
+        "is_result_used" => is_result_used,
+        "opened" => opened,
+        "closed" => closed,
         "standard_input" => standard_input,
         _ => return None,
     })
@@ -33,6 +43,66 @@ fn refuse(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     Err(unmodelled(machine, what))
 }
 
+fn misuse(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let what = message(machine, arguments.get(0))?;
+    machine.check_rule(FaultKind::BadArgument, Term::FALSE, || what).map(|()| Returned::Nothing)
+}
+
+/// In a table, the entry's caller may well have taken a lock that is a global.
+fn unheld(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let lock = machine.locate(arguments.get(1), 1, Intent::Read)?.object;
+    let is_shared = machine.object(lock).storage == Storage::Global && machine.settings().checks.trusts_assertions;
+    if is_shared && machine.checks(FaultKind::BadArgument) {
+        return Err(machine.gap(Reason::Precondition(FaultKind::BadArgument, "a lock that nobody has taken".into())));
+    }
+    misuse(machine, arguments)
+}
+
+fn deadlock(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let what = message(machine, arguments.get(0))?;
+    Err(machine.fault(FaultKind::Deadlock, what).into())
+}
+
+fn room(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let size = arguments.integer(machine, 1, 64)?;
+    machine.check_room(arguments.get(0), size).map(|()| Returned::Nothing)
+}
+
+fn is_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let object = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
+    returns(Term::word(machine.state.world.input_at(object).is_some().into()))
+}
+
+fn is_result_used(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
+    let caller = machine.state.own_frames(machine.image).next();
+    returns(Term::word(caller.is_some_and(|&frame| machine.is_result_used(frame)).into()))
+}
+
+fn opened(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let stream = machine.chosen_origin(arguments.get(1))?.as_object();
+    let handle = Handle { descriptor: forget_handle(machine, arguments)?, stream, opened: machine.site() };
+    machine.state.world_mut().handles.push(handle);
+    Ok(Returned::Nothing)
+}
+
+fn closed(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    forget_handle(machine, arguments).map(|_| Returned::Nothing)
+}
+
+/// Gives the descriptor, which is the first argument.
+fn forget_handle(machine: &mut Machine, arguments: Arguments) -> OrEnd<u32> {
+    let descriptor = arguments.integer(machine, 0, 32)?;
+    let descriptor = machine.concretize(descriptor)? as u32;
+    machine.state.world_mut().handles.retain(|handle| handle.descriptor != descriptor);
+    Ok(descriptor)
+}
+
+fn release(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let block = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
+    machine.release(block);
+    Ok(Returned::Nothing)
+}
+
 fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = message(machine, arguments.get(0))?;
     returns(machine.fresh(&name, 32, false))
@@ -40,13 +110,13 @@ fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
-    returns(machine.allocate(Storage::Input, size, Background::Zero.into())?)
+    returns(machine.allocate(Storage::Library, size, Background::Zero.into())?)
 }
 
 fn map(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
     match machine.heap_has_room(size)? {
-        true => returns(machine.allocate_aligned(Storage::Input, size, PAGE, Background::Zero.into())?),
+        true => returns(machine.allocate_aligned(Storage::Library, size, PAGE, Background::Zero.into())?),
         false => returns(Term::long(0)),
     }
 }

@@ -12,6 +12,7 @@ pub const EOF: Term = Term::word(u32::MAX);
 /// Where `FILE` in `prelude/stream.h` has the two fields that are read here.
 const WRITER: u64 = 0;
 const DESCRIPTOR: u64 = 8;
+const BUFSIZ: u64 = 8192;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name.strip_suffix("_unlocked").unwrap_or(name) {
@@ -21,7 +22,12 @@ pub fn find(name: &str) -> Option<Function> {
         "fputc" | "putc" | "_IO_putc" => fputc,
         "fwrite" => fwrite,
         "fflush" => fflush,
-        "setvbuf" | "setbuf" | "setlinebuf" | "flockfile" | "ftrylockfile" | "funlockfile" => {
+        "setvbuf" => |machine, arguments| {
+            let size = arguments.integer(machine, 3, 64)?;
+            set_buffer(machine, arguments, size)
+        },
+        "setbuf" => |machine, arguments| set_buffer(machine, arguments, Term::long(BUFSIZ)),
+        "setlinebuf" | "flockfile" | "ftrylockfile" | "funlockfile" => {
             |machine, arguments| sink(machine, arguments.get(0)).and(returns(Value::ZERO))
         }
         "__qsym_is_foreign" => |machine, arguments| returns(Term::boolean(is_foreign(machine, arguments.get(0))?)),
@@ -126,6 +132,16 @@ fn fwrite(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let chars = read_block(machine, arguments.get(0), terms.mul(each, count))?;
     let (sink, none) = (sink(machine, arguments.get(3))?, Term::long(0));
     write(machine, sink, vec![Run::Text(chars)], [terms.ite(terms.nonzero(each), count, none), none])
+}
+
+/// Nothing is buffered, so this only checks the stream and the room that it is given.
+fn set_buffer(machine: &mut Machine, arguments: Arguments, size: Term) -> OrEnd<Returned> {
+    sink(machine, arguments.get(0))?;
+    let buffer = machine.defined(arguments.get(1), 64, "a buffer")?;
+    if machine.decide(machine.terms.nonzero(buffer))? {
+        machine.locate_range(arguments.get(1), size, Intent::Write)?;
+    }
+    returns(Value::ZERO)
 }
 
 /// Nothing is buffered, so this only checks the stream.

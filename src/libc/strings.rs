@@ -70,6 +70,9 @@ fn stpncpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn concatenate(machine: &mut Machine, arguments: Arguments, count: Option<Term>) -> OrEnd<Returned> {
     let length = machine.read_string(arguments.get(0), None)?.length;
+    // The source may not lie in what is already there, though that is only read.
+    let first = count.map_or(Term::long(1), |count| least(machine, count, Term::long(1)));
+    machine.require_apart((arguments.get(0), length), (arguments.get(1), first))?;
     append(machine, arguments, arguments.get(0).offset_by(machine.terms, length), count)?;
     target(arguments)
 }
@@ -81,6 +84,7 @@ fn strncat(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn strlcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, target, size) = (machine.terms, arguments.get(0), arguments.integer(machine, 2, 64)?);
+    machine.check_room(target, size)?;
     let Chars { bytes, length } =
         machine.read_long_string(arguments.get(1), None, overflowing_length(machine, target))?;
     let written = least(machine, terms.plus(length, 1), size);

@@ -56,14 +56,19 @@ impl Machine<'_> {
         result.map_err(|error| self.gap(error.into()))
     }
 
+    /// The origin of a pointer, on a path for each that it may have.
+    pub fn chosen_origin(&mut self, pointer: Value) -> OrEnd<Origin> {
+        let origin = pointer.implied_origin(self.terms);
+        match origin.provenance(self.terms) {
+            Provenance::Choice(code) => Ok(Origin::from_term(Term::word(self.concretize(code)? as u32))),
+            _ => Ok(origin),
+        }
+    }
+
     /// The object, live or dead, that an address is meant for.
     pub fn resolve(&mut self, address: Value, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
-        let mut origin = address.implied_origin(terms);
-        if let Provenance::Choice(code) = origin.provenance(terms) {
-            origin = Origin::from_term(Term::word(self.concretize(code)? as u32));
-        }
-        match origin.provenance(terms) {
+        match self.chosen_origin(address)?.provenance(terms) {
             Provenance::Object(id) => Ok(Some(id)),
             Provenance::Input(root) => self.resolve_input(root, bits),
             Provenance::None if !bits.is_constant() => self.resolve_unknown(bits),
@@ -77,8 +82,12 @@ impl Machine<'_> {
         let known = self.bounds(bits);
         let (symbols, unit) = (&self.image.program.symbols, self.running_unit());
         let globals = (0..).map(ObjectId).zip(self.image.globals.iter());
-        let globals = globals.filter(|(id, _)| symbols[id.0 as usize].unit == unit);
-        let made = self.state.memory.touched().into_iter().filter(|(_, object)| object.storage != Storage::Global);
+        let globals =
+            globals.filter(|(id, _)| symbols[id.0 as usize].unit == unit && symbols[id.0 as usize].within.is_none());
+        let mut made = self.state.memory.touched();
+        made.retain(|(_, object)| object.storage != Storage::Global);
+        // The locals of a loop's rounds share an address, and only the latest is alive.
+        made.sort_by_key(|(_, object)| object.storage == Storage::Stack && object.released.is_some());
         let window = Term::long(2 * REACH as u64);
         let inside = |(id, object): (ObjectId, &Object)| {
             let (start, size) =
@@ -124,6 +133,35 @@ impl Machine<'_> {
         }
     }
 
+    /// The offset of an address in a live object.
+    pub fn offset_in(&self, id: ObjectId, bits: Term) -> Term {
+        let object = self.object(id);
+        let offset = self.terms.sub(bits, Term::long(object.base));
+        // A pointer input that has an object is known, so put it in and let it cancel.
+        let pointer = if object.size.is_none() { self.pointee(id).pointer } else { None };
+        pointer.map_or(offset, |pointer| self.terms.replace(offset, pointer, Term::long(object.base)))
+    }
+
+    /// Checks a size that a library function is told, of which it may use less. An input with no end has any.
+    pub fn check_room(&mut self, address: Value, size: Term) -> OrEnd<()> {
+        let terms = self.terms;
+        let known = self.chosen_origin(address)?.as_object().or_else(|| self.object_of_input(address));
+        let Some(id) = known.filter(|&id| address.is_defined() && self.death(id, Term::long(0)).is_none()) else {
+            return Ok(());
+        };
+        let offset = self.offset_in(id, address.term(terms, 64));
+        let in_object = self.end_of(id).map_or(Term::long(u64::MAX), |end| terms.sub(end, offset));
+        let room = address.member(terms).map_or(in_object, |member| {
+            let left = terms.sub(member.size(terms), member.distance_to(terms, offset));
+            terms.ite(terms.and(terms.nonzero(member.size(terms)), terms.ult(left, in_object)), left, in_object)
+        });
+        self.require(terms.ule(size, room), |machine| {
+            let [size, room] = [size, room].map(|term| term.value().unwrap_or(0));
+            let message = format!("a buffer with room for {} is said to have {size}", counted(room, "byte"));
+            machine.fault(FaultKind::OutOfBounds, message).about(id)
+        })
+    }
+
     pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> OrEnd<Place> {
         let place = self.locate_if(Term::TRUE, address, Term::long(length), intent)?;
         Ok(place.expect("an access that happens has a place"))
@@ -154,11 +192,11 @@ impl Machine<'_> {
             return Err(self.stray(bits, &action())?.into());
         };
         self.check_usable(id, bits, intent, action)?;
-        if intent == Intent::Write && self.state.world.fence.is_some() {
-            self.check_fence(guard, address, length)?;
+        if let Some(member) = address.member(terms) {
+            self.stay_in_member(id, member, guard, (self.offset_in(id, bits), length), intent)?;
         }
         let object = self.object(id);
-        let offset = terms.sub(bits, Term::long(object.base));
+        let offset = self.offset_in(id, bits);
         let Some(size) = object.size else {
             return self.grow_input(id, guard, offset, length, intent);
         };
@@ -183,7 +221,7 @@ impl Machine<'_> {
     fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> OrEnd<()> {
         let fault = |kind, state: &str| Err(self.fault(kind, format!("{} {state}", action())).about(id).into());
         match (self.death(id, bits), self.image.program.symbol(id)) {
-            (Some(Storage::Stack), _) if self.state.stack_objects.contains(&id) => {
+            (Some(Storage::Stack), _) if self.has_live_frame(id, bits) => {
                 fault(FaultKind::UseAfterScope, "in a local whose block has ended")
             }
             (Some(Storage::Stack), _) => fault(FaultKind::UseAfterReturn, "in a local whose function has returned"),

@@ -1,11 +1,13 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, Limit, Machine, OrEnd, Reason, SHIFT_BITS};
+use super::{Assumption, FaultKind, InputId, Limit, Machine, OrEnd, Reason, SHIFT_BITS};
 use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, Storage, Value};
 use crate::term::Term;
 
 pub const LARGEST_OBJECT: u64 = 1 << 40;
 pub const MALLOC_ALIGNMENT: u64 = 16;
+/// The default of libFuzzer's `-malloc_limit_mb`.
+const FUZZER_LIMIT: u64 = 2048 << 20;
 /// Dead objects with higher numbers are forgotten, so that a long run stays small.
 const REMEMBERED: u32 = 1 << 18;
 
@@ -58,13 +60,19 @@ impl Machine<'_> {
             return Err(self.gap(Reason::Unmodelled(format!("a fixed object at {base:#x}, among other objects,"))));
         }
         let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());
-        let object = Object { base, size, storage, alignment: 1, read_only: false, allocated, released: None, content };
+        let alignment = 1 << base.trailing_zeros().min(SHIFT_BITS.into());
+        let object = Object { base, size, storage, alignment, read_only: false, allocated, released: None, content };
         self.mutated = true;
         self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))
     }
 
     /// Whether an allocation of this size on the heap succeeds on this path.
     pub fn heap_has_room(&mut self, size: Term) -> OrEnd<bool> {
+        if self.is_fuzzer_entry() {
+            let message = "2 GiB or more are asked for at once, which libFuzzer counts as a crash";
+            let is_modest = self.terms.ult(size, Term::long(FUZZER_LIMIT));
+            self.check_rule(FaultKind::BadArgument, is_modest, || message.into())?;
+        }
         if !self.size_fits(size)? {
             return Ok(false);
         }
@@ -82,12 +90,18 @@ impl Machine<'_> {
         self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
         // Reports come from concrete runs, so only those need a dead local's story.
         let remembered = storage != Storage::Stack || self.given.is_some();
-        if storage == Storage::Input || remembered && id.0 < REMEMBERED {
+        if matches!(storage, Storage::Input | Storage::Library) || remembered && id.0 < REMEMBERED {
             let object = self.state.memory.get_mut(&self.image.globals, id);
             (object.released, object.content) = (Some(site), Background::Undefined.into());
         } else {
             self.state.memory.forget(id);
         }
+    }
+
+    /// Whether an input is an argument of `main`, or the bytes of a fuzzer's entry.
+    fn is_lent(&self, id: ObjectId) -> bool {
+        let input = self.state.world.input_at(id);
+        self.object(id).read_only || input.is_some_and(|(input, _)| matches!(input.id, InputId::Argument(_)))
     }
 
     /// The heap block that the pointer may free; `None` for null.
@@ -105,18 +119,27 @@ impl Machine<'_> {
         match death.unwrap_or_else(|| self.object(id).storage) {
             Storage::Stack => return Err(fault(self, FaultKind::InvalidFree, "what is freed is on the stack").into()),
             Storage::Global => return Err(fault(self, FaultKind::InvalidFree, "what is freed is static").into()),
+            Storage::Library => {
+                return Err(fault(self, FaultKind::InvalidFree, "what is freed did not come from `malloc`").into());
+            }
             _ if death.is_some() => {
                 return Err(fault(self, FaultKind::DoubleFree, "the block is freed a second time").into());
             }
             Storage::Heap => {}
+            Storage::Input if self.is_lent(id) => {
+                return Err(fault(self, FaultKind::InvalidFree, "what is freed belongs to the caller").into());
+            }
             Storage::Input => {
                 self.use_input(id);
                 self.note_made_up();
             }
         }
-        // A pointer input may point past a header, so any start will do for its object.
-        let object = self.object(id);
-        let at_start = if object.size.is_none() { Term::TRUE } else { terms.equals(bits, object.base) };
+        // A pointer input may point past a header, so its block may start before it.
+        let offset = self.offset_in(id, bits);
+        let at_start = match self.object(id).size {
+            Some(_) => terms.equals(offset, 0),
+            None => terms.sle(offset, Term::long(0)),
+        };
         self.require(at_start, |machine| {
             fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
         })?;

@@ -53,9 +53,9 @@ pub enum FaultKind {
     DivisionByZero,
     /// The least integer is divided by -1.
     DivisionOverflow,
-    /// What is called is not a function.
+    /// What is called is not a function, or does not fit the call.
     BadCall,
-    /// A heap block is left with nothing pointing to it.
+    /// A heap block, a stream or a descriptor is left with nothing that holds it.
     Leak,
     /// `hlt` is reached; not checked by default.
     Halt,
@@ -75,11 +75,27 @@ pub enum FaultKind {
     Overlap,
     /// A float does not fit the integer type that it is converted to.
     BadConversion,
-    /// `__builtin_unreachable` is reached.
+    /// `__builtin_unreachable` is reached, or a function returns that is declared never to.
     Unreachable,
+    /// An access is less aligned than its type requires.
+    Misaligned,
+    /// A call breaks its callee's rules, as with a format that does not fit or a descriptor that was closed.
+    BadArgument,
+    /// A `bool`, or the size of a variable-length array, has a value that it may not have.
+    BadValue,
+    /// The frames need more than the stack holds.
+    StackOverflow,
+    /// No thread can go on.
+    Deadlock,
 }
 
 impl FaultKind {
+    /// Whether the program has a meaning past such a fault, so that a run which allows it can go on.
+    pub(crate) fn is_survivable(self) -> bool {
+        use FaultKind::*;
+        matches!(self, SignedOverflow | BadShift | BadConversion | Overlap | Misaligned | BadArgument | BadValue)
+    }
+
     pub(crate) fn misuses_memory(self) -> bool {
         use FaultKind::*;
         matches!(self, OutOfBounds | NullDereference | UseAfterFree | UseAfterReturn | UseAfterScope)
@@ -240,7 +256,7 @@ impl fmt::Display for Reason {
             }
             Reason::Unroll => write!(out, "the loop can run more often than --unroll allows; raise it"),
             Reason::CallDepth => {
-                write!(out, "calls nest more than 200,000 deep, or hold 2^24 temporaries; the recursion may never end")
+                write!(out, "calls nest more than 2^20 deep, or hold 2^24 temporaries; the recursion may never end")
             }
             Reason::Interrupted => write!(out, "the run was interrupted"),
             Reason::Solver => write!(out, "the solver could not decide a condition; raise --solver-timeout"),

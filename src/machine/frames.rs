@@ -2,15 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::{Effect, Ending, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
+use super::{Effect, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
 use crate::program::{CallSite, Code, Definition, Operation};
 use crate::term::Term;
 
-/// Where a `va_list` holds the address of the next argument in memory. All of them are there.
-pub const VA_CURSOR: u64 = 8;
-const MOST_FRAMES: usize = 200_000;
+const MOST_FRAMES: usize = 1 << 20;
 const MOST_SLOTS: usize = 1 << 24;
 
 /// An argument as the caller passed it; an aggregate is passed by its address.
@@ -42,7 +40,7 @@ impl Machine<'_> {
     pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> OrEnd<Content> {
         let object = address.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
         let left = object
-            .filter(|_| address.is_concrete())
+            .filter(|_| address.is_known())
             .and_then(|object| object.size?.value()?.checked_sub(address.bits.wrapping_sub(object.base)));
         let size = left.filter(|&left| left > 0 && left < size && size - left < 8).unwrap_or(size);
         let mut copy = Content::from(Background::Undefined);
@@ -61,31 +59,14 @@ impl Machine<'_> {
         Ok(copy)
     }
 
-    /// Surplus arguments as `vaarg` reads them: eight bytes each, in order.
-    pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> OrEnd<(Content, u64)> {
-        let terms = self.terms;
-        let (mut area, mut size) = (Content::from(Background::Undefined), 0u64);
-        for argument in arguments {
-            let bytes = argument.aggregate.map(|(size, _)| self.aggregate_bytes(argument.value, size)).transpose()?;
-            let (length, align) = argument.aggregate.unwrap_or((8, 8));
-            size = size.next_multiple_of(align.clamp(8, 16));
-            for at in (0..length).step_by(8) {
-                let value = match &bytes {
-                    Some(bytes) => bytes.load(terms, at, 8).map_err(|error| self.gap(error.into()))?,
-                    None => argument.value.rearranged(terms, argument.class.bits(), |bits| terms.zext(bits, 64)),
-                };
-                area.store(terms, size, 8, value);
-                size += 8;
-            }
-        }
-        Ok((area, size))
-    }
-
     /// Pushes a frame. Integers and floats are matched in separate sequences.
     pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> OrEnd<()> {
         let (callee, code) = (self.image.program.function(function), self.image.code(function));
         if self.is_stack_full() {
             return Err(self.gap(Reason::CallDepth));
+        }
+        if !self.state.frames.is_empty() && !interrupts {
+            self.check_stack(Term::long(code.frame_bytes))?;
         }
         let mut values = SmallVec::<[Value; 8]>::new();
         let mut copies = Vec::new();
@@ -134,10 +115,11 @@ impl Machine<'_> {
     /// As [`Machine::enter`] for a call's [`CallSite::plain_callee`]. False, with nothing done, if the stack is full.
     #[inline(always)]
     pub fn enter_plainly(&mut self, function: u32, call: &CallSite) -> bool {
-        if self.is_stack_full() {
+        let code = self.image.code(function);
+        if self.is_stack_full() || !self.has_stack_for(code.frame_bytes) {
             return false;
         }
-        let (caller, base, code) = (self.state.top().base, self.state.registers.len(), self.image.code(function));
+        let (caller, base) = (self.state.top().base, self.state.registers.len());
         self.push_frame(function, code, false);
         let (below, frame) = self.state.registers.split_at_mut(base);
         for (&slot, argument) in code.parameters.iter().zip(&call.arguments) {
@@ -157,7 +139,8 @@ impl Machine<'_> {
         let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
         let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
         state.registers.extend_from_slice(&code.frame);
-        state.frames.push(Frame { function, pc: 0, base, first_object, serial, interrupts });
+        let stack_bytes = state.frames.last().map_or(0, |caller| caller.stack_bytes) + code.frame_bytes;
+        state.frames.push(Frame { function, pc: 0, base, first_object, stack_bytes, serial, interrupts });
         self.image.cover(mark);
         if self.image.settings.record.blocks {
             state.trail.push(mark, false);
@@ -192,11 +175,16 @@ impl Machine<'_> {
             (Some(AbiType::Aggregate(aggregate)), CallResult::Aggregate(content)) => {
                 Some(self.keep_result(site, aggregate.size, content)?)
             }
+            // A small aggregate comes back in a register, whichever side calls it one.
+            (Some(AbiType::Aggregate(aggregate)), CallResult::Scalar(value)) => {
+                let mut content = Content::from(Background::Undefined);
+                content.store(self.terms, 0, 8, value);
+                Some(self.keep_result(site, aggregate.size, content)?)
+            }
             (Some(abi), CallResult::Scalar(value)) if value.is_symbolic() => {
                 Some(value.cut(self.terms, abi.class().bits()))
             }
             (Some(_), CallResult::Scalar(value)) => Some(value),
-            // A small aggregate comes back in a register.
             (Some(_), CallResult::Aggregate(content)) => {
                 Some(content.load(self.terms, 0, 8).map_err(|error| self.gap(error.into()))?)
             }
@@ -219,6 +207,17 @@ impl Machine<'_> {
             self.state.set_slot(slot, space);
         }
         Ok(self.state.slot(slot))
+    }
+
+    /// Whether a frame that waits at a call may look at what the call returns.
+    pub fn is_result_used(&self, frame: Frame) -> bool {
+        let (code, pc) = (self.image.code(frame.function), frame.pc as usize);
+        let Some(result) = code.effects(pc).1 else { return false };
+        let mut effects = (pc + 1..code.details.len()).chain(0..=pc).map(|other| code.effects(other));
+        // A scratch slot holds a new value each time that it is written.
+        let ends_life = |written| result >= code.first_scratch && written == Some(result);
+        let next = effects.find(|(read, written)| read.contains(&result) || ends_life(*written));
+        next.is_some_and(|(read, _)| read.contains(&result))
     }
 
     /// Adds the current instruction to the trace, if there is one.
@@ -249,22 +248,5 @@ impl Machine<'_> {
             None => machine.fault(FaultKind::BadCall, "what is called is not a function"),
         })?;
         Ok(found)
-    }
-
-    /// Enters the next exit handler, if there is one, after which this instruction runs again.
-    pub fn run_exit_handler(&mut self) -> OrEnd<bool> {
-        let Some(&handler) = self.state.world.exit_handlers.last() else {
-            return Ok(false);
-        };
-        self.state.world_mut().exit_handlers.pop();
-        self.enter(handler, &[], None, true)?;
-        Ok(true)
-    }
-
-    /// Ends the path as `_exit` does.
-    pub fn exit(&mut self, status: Value) -> OrEnd<std::convert::Infallible> {
-        let status = self.defined(status, 8, "the exit status")?;
-        self.check_leaks(self.state.registers.clone(), true)?;
-        Err(Box::new(Ending::Exit(status)))
     }
 }

@@ -15,17 +15,10 @@ impl Machine<'_> {
     pub fn pin(&mut self, pointer: Value) -> OrEnd<Value> {
         let (terms, bits) = (self.terms, pointer.term(self.terms, 64));
         let object = match pointer.implied_origin(terms).provenance(terms) {
-            _ if pointer.is_concrete() || !pointer.is_defined() => None,
+            _ if pointer.is_known() || !pointer.is_defined() => None,
             Provenance::Object(_) | Provenance::Choice(_) => self.resolve(pointer, bits)?,
             // What has not been read is as unknown as it can be.
-            Provenance::Input(root) => self
-                .state
-                .world
-                .inputs
-                .iter()
-                .filter_map(|input| input.pointee())
-                .find(|own| own.pointer == Some(root))
-                .map(|own| own.object),
+            Provenance::Input(_) => self.object_of_input(pointer),
             _ => None,
         };
         object.map_or(Ok(pointer), |id| Ok(Value::pointer(self.concretize(bits)?, id)))
@@ -75,7 +68,7 @@ impl Machine<'_> {
         while let Some((pointer, is_copied, name)) = pending.pop() {
             for id in pointer.origin().candidates(self.terms).into_iter().filter_map(|origin| origin.as_object()) {
                 let Some(object) = self.state.memory.get(&self.image.globals, id) else { continue };
-                let address = if pointer.is_concrete() { pointer.bits } else { object.base };
+                let address = if pointer.is_known() { pointer.bits } else { object.base };
                 // The C library's own objects, such as streams, stay as they are.
                 let is_library = self.image.program.symbol(id).is_some_and(|symbol| symbol.built_in);
                 if !is_library && seen.insert((id, address)) {

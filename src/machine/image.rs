@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Goal, Settings, Witness};
-use crate::ir::{DataItem, Function};
+use super::{Goal, SHIFT_BITS, Settings, Witness};
+use crate::ir::{Data, DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
-use crate::program::{Code, Definition, Detail, MemoryField, Program, Symbol, Usage};
+use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 
 pub struct Image {
@@ -28,7 +28,8 @@ pub struct Image {
 impl Image {
     pub fn new(program: Arc<Program>, settings: Settings) -> Image {
         let terms = Terms::default();
-        let globals = || program.symbols.iter().map(|symbol| initial_object(&program, &terms, symbol)).collect();
+        let globals =
+            || (0..program.symbols.len() as u32).map(|id| initial_object(&program, &terms, ObjectId(id))).collect();
         let (code, prepared) = (|| program.functions.iter().map(|_| OnceLock::new()).collect(), &program.prepared);
         let (code, steering_fields) = match settings.record.locals
             || settings.inputs.settles_garbage
@@ -135,24 +136,35 @@ impl Image {
     }
 }
 
-fn initial_object(program: &Program, terms: &Terms, symbol: &Symbol) -> Object {
+fn store_items(program: &Program, terms: &Terms, content: &mut Content, data: &Data, mut at: u64) {
+    for item in &data.items {
+        at += match item {
+            DataItem::Zeros(count) => *count,
+            DataItem::Bytes(bytes) => {
+                content.store_bytes(at, bytes);
+                bytes.len() as u64
+            }
+            DataItem::Address { symbol, offset, bytes } => {
+                let address = program.address_of(data.span.file, symbol);
+                content.store(terms, at, *bytes, address.offset_by(terms, Term::long(*offset)));
+                u64::from(*bytes)
+            }
+        };
+    }
+}
+
+fn initial_object(program: &Program, terms: &Terms, id: ObjectId) -> Object {
+    let symbol = &program.symbols[id.0 as usize];
     let mut content = Content::from(Background::Zero);
     let (mut size, mut read_only, mut alignment) = (0, true, 16);
-    if let Definition::Data(data) = &symbol.definition {
-        (read_only, alignment) = (data.is_read_only(), data.align as u32);
-        for item in &data.items {
-            size += match item {
-                DataItem::Zeros(count) => *count,
-                DataItem::Bytes(bytes) => {
-                    content.store_bytes(size, bytes);
-                    bytes.len() as u64
-                }
-                DataItem::Address { symbol, offset, bytes } => {
-                    let address = program.address_of(data.span.file, symbol);
-                    content.store(terms, size, *bytes, address.offset_by(terms, Term::long(*offset)));
-                    u64::from(*bytes)
-                }
-            };
+    // What lies in a section has no bytes of its own.
+    if let (Definition::Data(data), None) = (&symbol.definition, symbol.within) {
+        (size, read_only, alignment) = (data.size, data.is_read_only(), data.align.min(1 << SHIFT_BITS) as u32);
+        store_items(program, terms, &mut content, data, 0);
+    }
+    for part in program.sections.get(&id).into_iter().flatten().map(|part| &program.symbols[part.0 as usize]) {
+        if let (Definition::Data(data), Some((_, offset))) = (&part.definition, part.within) {
+            store_items(program, terms, &mut content, data, offset);
         }
     }
     let size = Some(Term::long(size));

@@ -1,10 +1,13 @@
-//! Heap blocks that nothing reaches when the program ends.
+//! Heap blocks, streams and descriptors that nothing holds when the program ends.
 
 use std::collections::BTreeMap;
 
 use super::{Fault, FaultKind, Machine, OrEnd};
-use crate::memory::{Object, ObjectId, Origin, Provenance, Storage, Value};
+use crate::memory::{Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
 use crate::term::Term;
+
+/// The library's list of open streams, in `libc/prelude/stream.h`.
+const STREAM_TABLE: &str = "__qsym_streams";
 
 impl Machine<'_> {
     /// The objects that a value points into, each with the condition under which it does.
@@ -34,24 +37,33 @@ impl Machine<'_> {
         }
     }
 
-    /// For each live heap block, the condition under which something still reaches it.
-    fn reachability(&self, roots: &[Value], stack_is_live: bool) -> Vec<(ObjectId, Term)> {
-        let terms = self.terms;
+    fn live_objects(&self, stack_is_live: bool) -> Vec<(ObjectId, &Object)> {
         let mut objects = self.state.memory.touched();
         objects.retain(|(_, object)| object.released.is_none() && (stack_is_live || object.storage != Storage::Stack));
+        objects
+    }
+
+    /// For each of the objects that is not held from the start, the condition under which something reaches it.
+    fn reachability(
+        &self,
+        roots: &[Value],
+        objects: &[(ObjectId, &Object)],
+        is_held: impl Fn(ObjectId, &Object) -> bool,
+    ) -> Vec<(ObjectId, Term)> {
+        let terms = self.terms;
         let mut edges = BTreeMap::new();
         let mut reached = BTreeMap::new();
-        for &(id, object) in &objects {
+        for &(id, object) in objects {
             let word = |offset: Option<u64>| object.content.load(terms, offset? & !7, 8).ok()?.term(terms, 64).value();
             let targets = object.content.pointers(terms).into_iter().flat_map(|held| {
-                let targets = self.targets(held.origin, || word(held.offset.value()), &objects).into_iter();
+                let targets = self.targets(held.origin, || word(held.offset.value()), objects).into_iter();
                 targets.map(move |(target, when)| (target, terms.and(held.is_there, when)))
             });
             edges.insert(id, targets.collect::<Vec<_>>());
-            reached.insert(id, Term::boolean(object.storage != Storage::Heap));
+            reached.insert(id, Term::boolean(is_held(id, object)));
         }
         let from_roots =
-            roots.iter().flat_map(|root| self.targets(root.origin(), || root.term(terms, 64).value(), &objects));
+            roots.iter().flat_map(|root| self.targets(root.origin(), || root.term(terms, 64).value(), objects));
         let mut pending: Vec<(ObjectId, Term)> = from_roots.collect();
         pending.extend(reached.iter().filter(|&(_, &is)| is == Term::TRUE).flat_map(|(id, _)| edges[id].clone()));
         // Each round follows one more pointer, and no shortest route is longer than this.
@@ -75,7 +87,8 @@ impl Machine<'_> {
         if self.state.memory.live_heap_blocks == 0 || !self.checks(FaultKind::Leak) {
             return Ok(());
         }
-        for (id, reached) in self.reachability(&roots, stack_is_live) {
+        let is_held = |_, object: &Object| object.storage != Storage::Heap;
+        for (id, reached) in self.reachability(&roots, &self.live_objects(stack_is_live), is_held) {
             self.require(reached, |machine| {
                 let block = machine.object(id);
                 let size = block.size.and_then(Term::value).map(|size| format!("{size}-byte ")).unwrap_or_default();
@@ -84,6 +97,45 @@ impl Machine<'_> {
                     format!("this {size}block is never freed, and nothing points to it at the end"),
                 );
                 Fault { site: block.allocated, ..fault.about(id) }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A descriptor is a number, so it counts as held if any word that the program has kept is equal to it.
+    pub(super) fn check_handles(&mut self, roots: &[Value], stack_is_live: bool) -> OrEnd<()> {
+        let (terms, handles) = (self.terms, self.state.world.handles.clone());
+        if handles.is_empty() || !self.checks(FaultKind::Leak) || self.settings().checks.has_property {
+            return Ok(());
+        }
+        let is_table = |id| self.image.program.symbol(id).is_some_and(|symbol| &*symbol.name == STREAM_TABLE);
+        let mut objects = self.live_objects(stack_is_live);
+        objects.retain(|&(id, _)| !is_table(id));
+        let is_held = |id, _: &Object| handles.iter().all(|handle| handle.stream != Some(id));
+        let streams = self.reachability(roots, &objects, is_held);
+        let is_built_in = |id| self.image.program.symbol(id).is_some_and(|symbol| symbol.built_in);
+        let contents = objects.iter().filter(|&&(id, object)| object.storage != Storage::Library && !is_built_in(id));
+        let mut words = Vec::from_iter(
+            roots
+                .iter()
+                .flat_map(|root| [0, 32].map(|low| root.rearranged(terms, 64, |bits| terms.extract(bits, low, 32)))),
+        );
+        for (_, Object { content, .. }) in contents {
+            words.extend(content.written_words().into_iter().filter_map(|offset| content.load(terms, offset, 4).ok()));
+            let patched = content.patches().map(|(start, _)| Offsets::between(terms, start, 0, u64::MAX - 8, 0));
+            words.extend(patched.filter_map(|offsets| content.read(terms, offsets, 4).ok()));
+        }
+        for handle in handles {
+            let is_it = |word: &Value| terms.equals(word.term(terms, 32), handle.descriptor.into());
+            let (what, is_kept) = match handle.stream {
+                Some(stream) => {
+                    ("stream", streams.iter().find(|(id, _)| *id == stream).map_or(Term::TRUE, |found| found.1))
+                }
+                None => ("descriptor", terms.any(words.iter().map(is_it))),
+            };
+            self.require(is_kept, |machine| {
+                let message = format!("this {what} is never closed, and nothing holds it at the end");
+                Fault { site: handle.opened, ..machine.fault(FaultKind::Leak, message) }
             })?;
         }
         Ok(())

@@ -10,6 +10,7 @@ mod assumption;
 mod blame;
 mod decide;
 mod ending;
+mod exit;
 mod footprint;
 mod frames;
 mod havoc;
@@ -17,8 +18,10 @@ mod image;
 mod inputs;
 mod leaks;
 mod limit;
+mod locals;
 mod model;
 mod output;
+mod results;
 mod rules;
 mod seeds;
 mod sequence;
@@ -28,6 +31,7 @@ mod streams;
 mod strings;
 mod surroundings;
 mod undefined;
+mod variadic;
 
 pub use access::{Intent, Place};
 pub use allocate::MALLOC_ALIGNMENT;
@@ -35,7 +39,7 @@ pub use assumption::Assumption;
 pub use decide::{Comparison, Log, Machine};
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use footprint::{Footprints, Surroundings};
-pub use frames::{CallResult, Passed, VA_CURSOR};
+pub use frames::{CallResult, Passed};
 pub use image::Image;
 pub use inputs::{
     ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, SHIFT_BITS, Witness,
@@ -48,5 +52,9 @@ pub use sequence::{Held, Operand, Purpose, Sequence, Step};
 pub use settings::{
     Binding, Changes, Checks, CommandLine, Goal, InputRules, MOST_SHORTER_BY, PathLimits, Recording, Settings, Shape,
 };
-pub use state::{Called, Draw, Effect, Event, Executed, Finished, Frame, RuledOut, State, States, UnknownCall, World};
+pub use state::{
+    Called, Departure, Draw, Effect, Event, Executed, Finished, Frame, Handle, RuledOut, State, States, UnknownCall,
+    World,
+};
 pub use strings::Text;
+pub use variadic::VA_CURSOR;

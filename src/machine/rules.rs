@@ -1,9 +1,12 @@
-//! What the rules of a source language need of memory: scopes, fences round members, and copies
-//! that must not overlap or may run over.
+//! What the rules of a source language need of the machine: the bounds of members, and copies that must not
+//! overlap or may run over.
 
-use super::{Assumption, FaultKind, Intent, Machine, OrEnd};
-use crate::memory::{Offsets, Storage, Value};
+use super::{Assumption, Bound, Fault, FaultKind, Intent, Machine, OrEnd};
+use crate::memory::{Member, ObjectId, Offsets, Origin, Storage, Value};
 use crate::term::Term;
+
+/// A longer array in an input is not taken for a string.
+const LONGEST_TERMINATED: u64 = 4096;
 
 impl Machine<'_> {
     /// From 0.25 on, harec widens a union by copying the wider one's size from the narrower one. This does
@@ -34,53 +37,96 @@ impl Machine<'_> {
         self.copy_from(place, (&bytes, Offsets::exactly(0)), place.most, length, place.most).map(|()| true)
     }
 
-    /// A stack slot keeps its address from one life to the next.
-    pub fn set_scope(&mut self, slot: Value, is_alive: bool) -> OrEnd<()> {
-        let site = self.site();
-        if let Some(id) =
-            slot.origin().as_object().filter(|id| self.state.stack_objects.iter().rev().any(|own| own == id))
-        {
-            self.mutated = true;
-            let content = self.unwritten().into();
-            let object = self.state.memory.get_mut(&self.image.globals, id);
-            (object.released, object.content) = ((!is_alive).then_some(site), content);
+    /// Whether the innermost of the program's own functions is C that has kept its rules.
+    pub fn is_in_c(&self) -> bool {
+        let program = &self.image.program;
+        program.sources.description(program.function(self.site().function).ir.span.file).has_checks
+    }
+
+    /// Whether faults of this kind are allowed, and the program goes on past them.
+    pub fn passes_over(&mut self, kind: FaultKind, holds: Term) -> bool {
+        let passes = kind.is_survivable() && !self.checks(kind);
+        if passes && holds != Term::TRUE {
+            self.note(Assumption::Allowed(kind));
         }
-        Ok(())
+        passes
     }
 
-    pub fn set_fence(&mut self, start: Value, size: Term) -> OrEnd<()> {
-        self.state.world_mut().fence = (!size.is(0)).then_some((start, size));
-        Ok(())
+    /// Checks a rule that is not about an access. SV-COMP's properties have no such rules.
+    pub fn check_rule(&mut self, kind: FaultKind, holds: Term, message: impl FnOnce() -> String) -> OrEnd<()> {
+        if self.passes_over(kind, holds) || self.settings().checks.has_property {
+            return Ok(());
+        }
+        self.require(holds, |machine| machine.fault(kind, message()))
     }
 
-    /// A write that starts in the fenced member, or just after it, must end in it.
-    pub(super) fn check_fence(&mut self, guard: Term, address: Value, length: Term) -> OrEnd<()> {
+    /// The pointer as a defined value, and the live object that it points into, if it is both.
+    pub fn live_target(&mut self, pointer: Value) -> OrEnd<Option<(Value, ObjectId)>> {
         let terms = self.terms;
-        let fence =
-            self.state.world.fence.filter(|(start, _)| start.implied_origin(terms) == address.implied_origin(terms));
-        let Some((start, size)) = fence else { return Ok(()) };
-        let offset = terms.sub(address.term(terms, 64), start.term(terms, 64));
-        let leaves = terms.all([guard, terms.ule(offset, size), terms.ult(terms.sub(size, offset), length)]);
-        self.require(terms.not(leaves), |machine| {
-            let [offset, size, written] = [offset, size, length].map(|term| term.value().unwrap_or(0));
-            let mut fault = machine.fault(
-                FaultKind::OutOfBounds,
-                format!("write of {written} bytes at offset {offset} of a member of {size} bytes"),
-            );
-            fault.preferences.push(terms.equals(length, size.wrapping_sub(offset).wrapping_add(1)));
-            fault
+        if !self.decide(terms.equals(pointer.undefined(terms, 64), 0))? {
+            return Ok(None);
+        }
+        let bits = pointer.term(terms, 64);
+        let Some(id) = self.resolve(pointer, bits)?.filter(|&id| self.death(id, bits).is_none()) else {
+            return Ok(None);
+        };
+        let origin =
+            Some(pointer.implied_origin(terms)).filter(|origin| origin.is_input()).unwrap_or(Origin::object(id));
+        let member = pointer.member(terms).unwrap_or(Member::NONE);
+        Ok(Some((Value::from(bits).with_origin(origin).with_member(terms, member), id)))
+    }
+
+    pub(super) fn stay_in_member(
+        &mut self,
+        id: ObjectId,
+        member: Member,
+        guard: Term,
+        (offset, length): (Term, Term),
+        intent: Intent,
+    ) -> OrEnd<()> {
+        let terms = self.terms;
+        let stays = terms.or(terms.not(guard), member.holds(terms, offset, length));
+        if stays != Term::TRUE
+            && let Some(is_terminated) = self.caller_terminates(id, member).filter(|_| length.is(1))
+        {
+            let assumption = Assumption::Environment("an array in an input that is read as a string has a terminator");
+            if !self.presume(terms.or(stays, is_terminated), assumption.clone())? && self.given.is_none() {
+                self.note(assumption);
+                return Err(Box::new(super::Ending::Excluded));
+            }
+        }
+        self.require(stays, |machine| {
+            let (distance, size) = (member.distance_to(terms, offset), member.size(terms));
+            let [shown_distance, shown_size] = [distance, size].map(|term| term.value().unwrap_or(0) as i64);
+            let message =
+                format!("{} at offset {shown_distance} of a member of {shown_size} bytes", intent.describe(length));
+            // Just outside is easiest to follow.
+            let preferences = vec![terms.equals(terms.sub(terms.add(distance, length), size), 1)];
+            Fault { preferences, ..machine.fault(FaultKind::OutOfBounds, message) }
         })
+    }
+
+    /// Where the caller has put a zero in a member of a struct that it passes.
+    fn caller_terminates(&self, id: ObjectId, member: Member) -> Option<Term> {
+        let terms = self.terms;
+        let (input, pointee) = self.state.world.input_at(id)?;
+        let size = member.size(terms).value().filter(|&size| size <= LONGEST_TERMINATED)?;
+        let is_struct = !matches!(pointee.bound, Bound::String { .. }) && !self.holds_outside_bytes(input);
+        let content = is_struct.then(|| self.input_content(input.name))?;
+        let start = member.start(terms).value()?;
+        let bytes = (0..size).filter_map(|at| content.load(terms, start.wrapping_add(at), 1).ok());
+        Some(terms.any(bytes.map(|byte| terms.equals(byte.term(terms, 8), 0))))
     }
 
     /// For a library function that copies. IL that was given as IL may copy as `memmove` does.
     pub fn require_apart(&mut self, (target, written): (Value, Term), (source, read): (Value, Term)) -> OrEnd<()> {
-        let (terms, program) = (self.terms, &self.image.program);
-        let caller = &program.function(self.state.top().function).ir;
-        if !program.sources.description(caller.span.file).has_checks {
+        let terms = self.terms;
+        if !self.is_in_c() {
             return Ok(());
         }
         let [to, from] = [target, source].map(|pointer| pointer.term(terms, 64));
-        let [own, other] = [target, source].map(|pointer| pointer.origin().as_object());
+        let [own, other] =
+            [target, source].map(|pointer| pointer.origin().as_object().or_else(|| self.object_of_input(pointer)));
         if own.zip(other).is_some_and(|(own, other)| own != other)
             || self.unused_input(target) != self.unused_input(source)
         {
@@ -88,10 +134,7 @@ impl Machine<'_> {
         }
         let meets = terms.or(terms.ult(terms.sub(from, to), written), terms.ult(terms.sub(to, from), read));
         let is_apart = terms.not(terms.all([meets, terms.nonzero(written), terms.nonzero(read)]));
-        if !self.checks(FaultKind::Overlap) {
-            if is_apart != Term::TRUE {
-                self.note(Assumption::Allowed(FaultKind::Overlap));
-            }
+        if self.passes_over(FaultKind::Overlap, is_apart) {
             return Ok(());
         }
         self.require(is_apart, |machine| {

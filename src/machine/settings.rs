@@ -93,6 +93,8 @@ pub struct PathLimits {
     pub max_decisions: usize,
     pub max_steps: u64,
     pub unroll: Option<u32>,
+    /// In bytes. It is the greatest number if a stack that overflows is allowed.
+    pub stack_size: u64,
 }
 
 /// What a state keeps only to be shown.

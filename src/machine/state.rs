@@ -53,6 +53,8 @@ pub struct Frame {
     pub pc: u32,
     pub base: u32,
     pub first_object: u32,
+    /// The bytes of the native stack that this call and its callers take, but for arrays of unknown size.
+    pub stack_bytes: u64,
     /// Tells this call from others of the same function, for `longjmp`.
     pub serial: u32,
     /// Whether the frame below runs its instruction again afterwards, as for an exit handler.
@@ -73,8 +75,10 @@ pub struct World {
     /// Whether a test has said that it must abort.
     pub expects_abort: bool,
     pub output: List<Printed>,
-    /// The start and size of the member that the library call in progress must write within.
-    pub fence: Option<(Value, Term)>,
+    /// The descriptors that the program has opened and not closed.
+    pub handles: Vec<Handle>,
+    /// Present once the outermost call has returned, while the exit handlers run.
+    pub returned: Option<Arc<Departure>>,
     /// Run last to first.
     pub exit_handlers: Vec<u32>,
     /// How often each branch in a frame has let a loop go round on a symbolic condition.
@@ -91,6 +95,24 @@ pub struct World {
     pub draws: List<Draw>,
     /// Kept only to be compared.
     pub calls: List<UnknownCall>,
+}
+
+/// An open descriptor.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Handle {
+    pub descriptor: u32,
+    /// The `FILE`, if the program was given one.
+    pub stream: Option<ObjectId>,
+    pub opened: Site,
+}
+
+/// What the outermost call handed back, and the state in which it did so.
+pub struct Departure {
+    pub result: Option<Value>,
+    /// What the caller holds, which is therefore no leak.
+    pub roots: Vec<Value>,
+    pub memory: Memory,
+    pub output: List<Printed>,
 }
 
 /// One result of `rand`, after a seed that depends on inputs.

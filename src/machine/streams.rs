@@ -46,7 +46,7 @@ impl Machine<'_> {
         } else if let Some(size) = self.settings().inputs.symbolic_stdin.or(self.given_size(&InputId::Stdin)) {
             self.note(Assumption::Declared(format!("standard input has {} (--sym-stdin)", counted(size, "byte"))));
             let content = self.fresh_bytes(InputId::Stdin, Term::long(size));
-            return Ok((self.allocate(Storage::Input, Term::long(size), content)?, size));
+            return Ok((self.allocate(Storage::Library, Term::long(size), content)?, size));
         } else {
             self.note(Assumption::Environment("standard input is empty (--sym-stdin)"));
             self.reserve_name(InputId::Stdin);
@@ -54,6 +54,6 @@ impl Machine<'_> {
         let mut content = Content::from(Background::Zero);
         content.store_bytes(0, &bytes);
         let size = bytes.len() as u64;
-        Ok((self.allocate(Storage::Input, Term::long(size), content)?, size))
+        Ok((self.allocate(Storage::Library, Term::long(size), content)?, size))
     }
 }

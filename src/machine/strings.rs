@@ -102,9 +102,9 @@ impl Machine<'_> {
     /// A byte that is plainly in bounds and defined.
     #[inline]
     fn plain_byte(&self, text: Text, index: u64) -> Option<Term> {
-        let id = text.start.origin().as_object().filter(|_| text.start.is_concrete())?;
-        let object = self.state.memory.get(&self.image.globals, id)?;
-        let offset = object.plain_offset(text.start.bits.wrapping_add(index), 1)?;
+        let object = self.state.memory.get(&self.image.globals, text.start.known_object()?)?;
+        let address = Value::number(text.start.bits.wrapping_add(index)).in_member_of(text.start);
+        let offset = object.plain_offset_of(self.terms, address, 1)?;
         let byte = object.content.load_quickly(self.terms, offset, 1)?;
         byte.is_defined().then(|| byte.term(self.terms, 8))
     }

@@ -132,7 +132,7 @@ impl<'a> Machine<'a> {
         let calls = self.state.world.calls.len() + 1;
         let is_local = |value: &Value| {
             let object = value.origin().as_object().and_then(|id| memory.get(&self.image.globals, id));
-            object.is_some_and(|object| object.storage != Storage::Input)
+            object.is_some_and(|object| !matches!(object.storage, Storage::Input | Storage::Library))
         };
         let kept =
             earlier.filter(|&&(.., is_copy)| !is_copy).map(|own| own.1).enumerate().filter(|own| is_local(&own.1));

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::value::Shadow;
+use super::value::{Shadow, is_uniform};
 use super::{Origin, Value};
 use crate::term::{Term, Terms, mask};
 
@@ -99,7 +99,7 @@ impl Chunk {
         let first = cells[0];
         if self.special & span != span
             || cells.iter().any(|&cell| cell != first)
-            || count > 1 && first.shadow > Value::UNDEFINED.shadow()
+            || count > 1 && !is_uniform(first.shadow)
         {
             return None;
         }

@@ -9,6 +9,7 @@ use triomphe::Arc;
 use super::chunk::{CHUNK, Chunk};
 use super::history::History;
 use super::trie::Trie;
+use super::value::is_uniform;
 use super::{Offsets, Origin, Unknown, Value};
 use crate::term::{NameId, Op, Term, Terms, mask};
 
@@ -136,9 +137,7 @@ impl Content {
 
     pub fn store(&mut self, terms: &Terms, offset: u64, bytes: u8, value: Value) {
         let value = value.cut(terms, bytes * 8);
-        if bytes == 1
-            || in_one_chunk(offset, bytes) && (value.is_defined() || value.shadow() == Value::UNDEFINED.shadow())
-        {
+        if bytes == 1 || in_one_chunk(offset, bytes) && is_uniform(value.shadow()) {
             let (key, at) = locate(offset);
             return self.chunks.get_or_insert(key, Chunk::default).store(at, bytes, value);
         }
@@ -232,6 +231,15 @@ impl Content {
     pub fn is_defined(&self) -> bool {
         matches!(self.background, Background::Zero | Background::Input(_))
             && self.chunks.entries(0, u64::MAX).is_empty()
+    }
+
+    /// The offset of each aligned word of which a byte was written at a known offset.
+    pub fn written_words(&self) -> Vec<u64> {
+        let chunks = self.layers().flat_map(|layer| layer.chunks.entries(0, u64::MAX));
+        let words = chunks.flat_map(|(key, chunk)| {
+            (0..CHUNK).step_by(4).filter(move |&at| !chunk.lacks(at as usize, 4)).map(move |at| key * CHUNK + at)
+        });
+        words.collect()
     }
 
     /// The start and the length of each write at a symbolic offset, newest first.

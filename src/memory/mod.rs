@@ -6,6 +6,7 @@ mod chars;
 mod chunk;
 mod content;
 mod history;
+mod member;
 mod offsets;
 mod trie;
 mod unknown;
@@ -16,11 +17,12 @@ use triomphe::Arc;
 pub use chars::Chars;
 pub use chunk::{CHUNK, Chunk};
 pub use content::{Background, Content, TooComplex};
+pub use member::Member;
 pub use offsets::Offsets;
 pub use unknown::{Read, Reads, Unknown};
 pub use value::{ObjectId, Origin, Provenance, Value};
 
-use crate::term::Term;
+use crate::term::{Term, Terms};
 use trie::Trie;
 
 /// An instruction: a function's number and a position in its lowered code.
@@ -37,6 +39,8 @@ pub enum Storage {
     Heap,
     /// What a pointer input points to, or another object that the caller owns.
     Input,
+    /// The C library's own, such as a stream or a mapping, which the program may not free.
+    Library,
 }
 
 #[derive(Clone)]
@@ -61,6 +65,13 @@ impl Object {
         let offset = address.wrapping_sub(self.base);
         let size = self.size?.value()?;
         (offset < size && bytes <= size - offset && self.released.is_none()).then_some(offset)
+    }
+
+    /// The same for a known pointer, which may have to stay in a member.
+    #[inline(always)]
+    pub fn plain_offset_of(&self, terms: &Terms, pointer: Value, bytes: u64) -> Option<u64> {
+        let offset = self.plain_offset(pointer.bits, bytes)?;
+        pointer.member(terms).is_none_or(|member| member.plainly_holds(offset, bytes)).then_some(offset)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a temporary or a byte holds: bits, where they came from, and which of them are undefined.
 
+use super::Member;
 use crate::term::{Op, Term, Terms, mask};
 
 /// Never reused, and the same on a path whichever thread runs it.
@@ -104,10 +105,20 @@ const _: () = assert!(size_of::<Value>() == 16);
 const SYMBOLIC: u64 = 1 << 63;
 const ORIGIN: u64 = mask(32);
 
-/// Which bits are undefined: none, all, or those of a packed term.
+/// Which bits are undefined: none, all, or those of a packed term. A pointer has no use for that, so with
+/// [`IN_MEMBER`] the packed term is its [`Member`].
 pub(super) type Shadow = u32;
 const ALL_UNDEFINED: Shadow = 1;
 const FIRST_PACKED: Shadow = 2;
+const IN_MEMBER: Shadow = 1 << 30;
+/// With [`IN_MEMBER`], the value is wholly undefined where its member is [`Member::UNSET`].
+const MAY_BE_UNSET: Shadow = 1 << 29;
+
+/// Whether each byte of a value has the shadow that the whole has.
+#[inline(always)]
+pub(super) fn is_uniform(shadow: Shadow) -> bool {
+    shadow < FIRST_PACKED || shadow & IN_MEMBER != 0
+}
 
 impl Value {
     /// For compiled code: where the tag is, and the shift that leaves 1 of the tag of a concrete pointer.
@@ -137,8 +148,45 @@ impl Value {
 
     /// Whether the bits are a number, and all defined.
     #[inline(always)]
+    pub fn is_known(self) -> bool {
+        !self.is_symbolic() && self.is_defined()
+    }
+
+    /// Whether it is known and has no member, so that its bits and its origin say all.
+    #[inline(always)]
     pub fn is_concrete(self) -> bool {
         self.tag <= ORIGIN
+    }
+
+    /// The object of a known pointer.
+    #[inline(always)]
+    pub fn known_object(self) -> Option<ObjectId> {
+        self.origin().as_object().filter(|_| self.is_known())
+    }
+
+    /// The array that a pointer must stay in, if that is less than its object.
+    #[inline(always)]
+    pub fn member(self, terms: &Terms) -> Option<Member> {
+        (self.shadow() & IN_MEMBER != 0).then(|| Member(terms.unpack(self.shadow() & (MAY_BE_UNSET - 1))))
+    }
+
+    /// For a value that is defined.
+    pub fn with_member(self, terms: &Terms, member: Member) -> Value {
+        self.with_shadow(if member == Member::NONE { 0 } else { IN_MEMBER | terms.pack(member.0) })
+    }
+
+    /// For the result of moving a pointer by a defined distance.
+    pub fn in_member_of(self, pointer: Value) -> Value {
+        if pointer.shadow() & IN_MEMBER == 0 { self } else { self.with_shadow(pointer.shadow()) }
+    }
+
+    /// Its member, or what stands for the lack of one. `None` if only some of its bits may be undefined.
+    fn member_in_choice(self, terms: &Terms) -> Option<Member> {
+        match self.shadow() {
+            0 => Some(Member::NONE),
+            ALL_UNDEFINED => Some(Member::UNSET),
+            _ => self.member(terms),
+        }
     }
 
     /// The object of a concrete pointer.
@@ -160,7 +208,7 @@ impl Value {
 
     #[inline(always)]
     pub fn is_defined(self) -> bool {
-        self.shadow() == 0
+        self.shadow() == 0 || self.shadow() & (IN_MEMBER | MAY_BE_UNSET) == IN_MEMBER
     }
 
     #[inline(always)]
@@ -201,8 +249,9 @@ impl Value {
     #[inline]
     pub fn undefined(self, terms: &Terms, width: u8) -> Term {
         match self.shadow() {
-            0 => Term::constant(0, width),
+            _ if self.is_defined() => Term::constant(0, width),
             ALL_UNDEFINED => Term::constant(u64::MAX, width),
+            _ if let Some(member) = self.member(terms) => terms.sext(terms.eq(member.0, Member::UNSET.0), width),
             packed => terms.zext(terms.unpack(packed - FIRST_PACKED), width),
         }
     }
@@ -210,10 +259,12 @@ impl Value {
     /// Applies an operation that only moves bits about, such as a cut or an extension.
     #[inline]
     pub fn rearranged(self, terms: &Terms, width: u8, arrange: impl Fn(Term) -> Term) -> Value {
-        let moved = Value::from(arrange(self.term(terms, width))).with_origin(self.origin());
-        match self.is_defined() {
-            true => moved,
-            false => moved.with_undefined(terms, arrange(self.undefined(terms, width))),
+        let bits = arrange(self.term(terms, width));
+        let moved = Value::from(bits).with_origin(self.origin());
+        match self.shadow() {
+            0 => moved,
+            shadow if shadow & IN_MEMBER != 0 && bits.width() <= width => moved.with_shadow(shadow),
+            _ => moved.with_undefined(terms, arrange(self.undefined(terms, width))),
         }
     }
 
@@ -250,10 +301,20 @@ impl Value {
                 false => Origin::from_term(each(&|value| value.origin().to_term(terms))),
             },
         );
-        match values.iter().all(|value| value.is_defined()) {
-            true => picked,
-            false => picked.with_undefined(terms, each(&|value| value.undefined(terms, width))),
+        if values.iter().all(|value| value.shadow() == 0) {
+            return picked;
         }
+        let is_defined = values.iter().all(|value| value.is_defined());
+        if values.iter().any(|value| value.member(terms).is_some()) {
+            let member = Member(each(&|value| value.member_in_choice(terms).unwrap_or(Member::NONE).0));
+            if is_defined {
+                return picked.with_member(terms, member);
+            }
+            if values.iter().all(|value| value.member_in_choice(terms).is_some()) {
+                return picked.with_shadow(IN_MEMBER | MAY_BE_UNSET | terms.pack(member.0));
+            }
+        }
+        picked.with_undefined(terms, each(&|value| value.undefined(terms, width)))
     }
 
     pub fn choose(terms: &Terms, width: u8, condition: Term, then: Value, otherwise: Value) -> Value {
@@ -274,8 +335,8 @@ impl Value {
         let origins = bytes.iter().map(|byte| byte.origin()).filter(|&origin| origin != Origin::NONE);
         let origin = origins.reduce(|a, b| if a == b { a } else { Origin::WILD });
         let value = Value::from(join(&|byte| byte.term(terms, 8))).with_origin(origin.unwrap_or_default());
-        match bytes.iter().all(|byte| byte.is_defined()) {
-            true => value,
+        match bytes.iter().all(|byte| byte.shadow() == bytes[0].shadow() && is_uniform(byte.shadow())) {
+            true => value.with_shadow(bytes[0].shadow()),
             false => value.with_undefined(terms, join(&|byte| byte.undefined(terms, 8))),
         }
     }

@@ -22,7 +22,7 @@ fn common_width(values: [Value; 2]) -> u8 {
 /// With `weighs`, it also declines where a join is likely to cost more than it saves.
 pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result<Box<State>, Refusal> {
     let terms = machine.terms;
-    let place = |frame: &Frame| (frame.site(), frame.first_object, frame.interrupts);
+    let place = |frame: &Frame| (frame.site(), frame.first_object, frame.stack_bytes, frame.interrupts);
     if !a.frames.iter().map(place).eq(b.frames.iter().map(place)) || a.stack_objects != b.stack_objects {
         return Err(Refusal::Frames);
     }
@@ -145,7 +145,8 @@ fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
     if Arc::ptr_eq(a, b) {
         return Some(a.clone());
     }
-    let same_side = (a.fence, a.expects_abort) == (b.fence, b.expects_abort)
+    let same_side = (&a.handles, a.expects_abort) == (&b.handles, b.expects_abort)
+        && a.returned.as_ref().map(Arc::as_ptr) == b.returned.as_ref().map(Arc::as_ptr)
         && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
     let same_calls =
         a.sequence.as_ref().map(Arc::as_ptr) == b.sequence.as_ref().map(Arc::as_ptr) && a.trusted == b.trusted;

@@ -48,7 +48,7 @@ pub fn parting_sides(machine: &Machine, state: &State, branch: Site) -> [bool; 2
     let block = code.block_at(branch.pc);
     let is_search = |header: crate::ir::BlockId| {
         let header = &code.blocks[header.0 as usize];
-        let is_concrete = |&slot: &u32| state.slot(slot).is_concrete();
+        let is_concrete = |&slot: &u32| state.slot(slot).is_known();
         !header.has_effects && header.guards.iter().any(|guard| guard.iter().all(is_concrete))
     };
     block.exits.map(|exits| exits && !block.in_loop.is_some_and(is_search))
@@ -61,7 +61,7 @@ fn loses_concreteness(terms: &Terms, values: [Value; 2]) -> bool {
         Provenance::Input(root) => {
             terms.split_constant(value.term(terms, 64)).0 == root && terms.under(Op::Ite, root).is_none()
         }
-        _ => value.is_concrete(),
+        _ => value.is_known(),
     };
     values.iter().all(|value| value.is_defined()) && values.iter().any(is_fixed)
 }

@@ -27,11 +27,15 @@ pub struct Code {
     pub surplus: Option<Slot>,
     /// The name, slot and width of each local that a report can show, sorted.
     pub locals: Vec<(String, Slot, u8)>,
+    /// The stack slots that have become registers.
+    pub variables: Vec<Slot>,
     /// By source order, like the IR's.
     pub blocks: Vec<Block>,
     /// Slots from here on hold nothing from one block to the next.
     pub first_scratch: Slot,
     pub returns_aggregate: bool,
+    /// The stack that a native call takes besides its objects: the way back, and the slots that are registers here.
+    pub frame_bytes: u64,
     /// Whether it calls `setjmp`, so that control can come back to it from any call.
     pub(super) sets_jumps: bool,
     pub(super) usage: OnceLock<Usage>,
@@ -61,7 +65,7 @@ pub struct Instruction {
     pub result: Slot,
     pub first: Slot,
     pub second: Slot,
-    /// For a jump, the coverage mark of its first side.
+    /// For a jump, the coverage mark of its first side. For a check, its constant.
     pub mark: u32,
 }
 
@@ -125,6 +129,15 @@ pub enum Kind {
     CheckBelow32,
     CheckBelow64,
     CheckNonzero,
+    CheckDefined,
+    CheckAlignment,
+    CheckAdvance,
+    CheckAdvanceUp,
+    CheckAdvanceDown,
+    CheckObject,
+    CheckSameObject,
+    /// Any other check that known operands may settle.
+    Check,
     /// Any other operation that only computes.
     Compute,
     Blit,
@@ -183,6 +196,7 @@ pub enum Operation {
 
 pub struct CallSite {
     pub arguments: Vec<Argument>,
+    pub has_ellipsis: bool,
     pub env: Option<Slot>,
     pub result: Option<AbiType>,
     /// Holds the address of the space for an aggregate result, once the call has been made.
@@ -219,8 +233,16 @@ impl Operation {
                 Rule::Sum => by_width(class, CheckSum32, CheckSum64),
                 Rule::Difference => by_width(class, CheckDifference32, CheckDifference64),
                 Rule::Product => by_width(class, CheckProduct32, CheckProduct64),
-                Rule::ShiftCount | Rule::Index => by_width(class, CheckBelow32, CheckBelow64),
-                Rule::Fits | Rule::Conversion => CheckNonzero,
+                Rule::ShiftCount | Rule::Index | Rule::Boolean => by_width(class, CheckBelow32, CheckBelow64),
+                Rule::Fits | Rule::Conversion | Rule::ArraySize | Rule::HasBits | Rule::Reachable => CheckNonzero,
+                Rule::Defined => CheckDefined,
+                Rule::Alignment => CheckAlignment,
+                Rule::Advance => CheckAdvance,
+                Rule::AdvanceUp => CheckAdvanceUp,
+                Rule::AdvanceDown => CheckAdvanceDown,
+                Rule::HasMembers | Rule::NonNullArgument | Rule::NonNullResult => CheckObject,
+                Rule::SameObject => CheckSameObject,
+                Rule::Apart | Rule::Prototype | Rule::Member | Rule::Container | Rule::Enclosing => Check,
                 _ => Other,
             },
             Operation::Compute(opcode, class) => match opcode {
@@ -257,6 +279,7 @@ impl Code {
             Operation::Move | Operation::Load { .. } | Operation::Alloc { .. } | Operation::VaArg(_) => {
                 (smallvec![first], Some(result))
             }
+            Operation::Check(rule, _) if rule.assigns() => (smallvec![first, second], Some(result)),
             Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) => (smallvec![first, second], None),
             Operation::VaStart => ([first].into_iter().chain(self.surplus).collect(), None),
             Operation::Branch | Operation::Return { has_value: true } => (smallvec![first], None),

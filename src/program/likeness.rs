@@ -118,10 +118,12 @@ fn alike_but_for_operands(a: &InstructionKind, b: &InstructionKind) -> bool {
             (result, class, opcode) == (r, c, o)
         }
         (Store { bytes: a, .. }, Store { bytes: b, .. }) => a == b,
-        (Check { rule, class, .. }, Check { rule: r, class: c, .. }) => (rule, class) == (r, c),
+        (Check { rule, class, constant, .. }, Check { rule: r, class: c, constant: k, .. }) => {
+            (rule, class, constant) == (r, c, k)
+        }
         (Blit { bytes: a, .. }, Blit { bytes: b, .. }) => a == b,
         (Call(a), Call(b)) => {
-            (&a.result, a.env.is_some()) == (&b.result, b.env.is_some())
+            (&a.result, a.env.is_some(), a.has_ellipsis) == (&b.result, b.env.is_some(), b.has_ellipsis)
                 && each(&a.arguments, &b.arguments, |a, b| a.0 == b.0)
         }
         _ => matches!((a, b), (VaStart(_), VaStart(_))),

@@ -14,6 +14,14 @@ pub struct Library {
     /// The name and IL of the member that defines a symbol.
     pub member: fn(&str) -> Option<(&'static str, &'static str)>,
     pub has_model: fn(&str) -> bool,
+    /// Whether the real C library defines a symbol, so that a weak reference to it is not null.
+    pub is_native: fn(&str) -> bool,
+}
+
+impl Library {
+    fn defines(&self, name: &str) -> bool {
+        (self.member)(name).is_some() || (self.has_model)(name) || (self.is_native)(name)
+    }
 }
 
 /// The only functions through which the built-in library calls a program's own definitions.
@@ -46,6 +54,7 @@ impl Program {
             symbols: Vec::new(),
             functions: Vec::new(),
             scopes: FxHashMap::default(),
+            sections: FxHashMap::default(),
             marks: 0,
             prepared: Default::default(),
         };
@@ -64,17 +73,24 @@ impl Program {
                 return Err(Box::new((diagnostic, program.sources)));
             }
         }
+        program.gather_sections();
         let mut next = GLOBALS_START;
         let mut exported = rustc_hash::FxHashMap::default();
         for symbol in &mut program.symbols {
             let data = if let Definition::Data(data) = &symbol.definition { Some(data) } else { None };
             let size = data.map_or(0, |data| data.size);
+            next = next.next_multiple_of(data.map_or(1, |data| data.align));
             // A pointer to an exported variable must mean that variable to both of two compared functions.
             symbol.address = match data.is_some_and(|data| data.linkage.export) {
                 true => *exported.entry((symbol.name.clone(), size)).or_insert(next),
                 false => next,
             };
             next += (size + RED_ZONE).next_multiple_of(64);
+        }
+        for id in 0..program.symbols.len() {
+            if let Some((section, offset)) = program.symbols[id].within {
+                program.symbols[id].address = program.symbols[section.0 as usize].address + offset;
+            }
         }
         Ok(program)
     }
@@ -83,7 +99,8 @@ impl Program {
 impl Linker<'_> {
     fn add_file(&mut self, file: FileId, built_in: bool) -> Result<(), Diagnostic> {
         let module = syntax::parse(&self.program.sources, file)?;
-        for data in module.data {
+        for mut data in module.data {
+            data.align = *self.program.sources.description(file).alignments.get(&*data.name).unwrap_or(&data.align);
             self.wanted.extend(data_references(&data).map(|name| (file, name.clone(), built_in)));
             self.define(file, data.name.clone(), data.linkage.clone(), Definition::Data(data), built_in)?;
         }
@@ -93,6 +110,7 @@ impl Linker<'_> {
             let (name, linkage, first_mark) = (ir.name.clone(), ir.linkage.clone(), program.marks);
             program.marks += 1 + 2 * ir.blocks.len() as u32;
             program.functions.push(Function {
+                prototype: program.sources.description(file).prototypes.get(&*name).copied(),
                 ir,
                 symbol: ObjectId(program.symbols.len() as u32),
                 first_mark,
@@ -110,7 +128,7 @@ impl Linker<'_> {
     }
 
     fn add_symbol(&mut self, name: ir::Symbol, definition: Definition, built_in: bool) -> ObjectId {
-        self.program.symbols.push(Symbol { name, address: 0, definition, unit: self.unit, built_in, is_null: false });
+        self.program.symbols.push(Symbol::new(name, definition, self.unit, built_in));
         ObjectId(self.program.symbols.len() as u32 - 1)
     }
 
@@ -145,8 +163,14 @@ impl Linker<'_> {
         let earlier = &self.program.symbols[id.0 as usize];
         match (&earlier.definition, &definition) {
             (Definition::Data(old), Definition::Data(new)) if old.linkage.common || new.linkage.common => {
-                if old.linkage.common && (!new.linkage.common || new.size > old.size) {
-                    self.program.symbols[id.0 as usize].definition = definition;
+                let align = old.align.max(new.align);
+                let is_replaced = old.linkage.common && (!new.linkage.common || new.size > old.size);
+                let kept = &mut self.program.symbols[id.0 as usize].definition;
+                if is_replaced {
+                    *kept = definition;
+                }
+                if let Definition::Data(data) = kept {
+                    data.align = align;
                 }
                 Ok(id)
             }
@@ -177,7 +201,7 @@ impl Linker<'_> {
             let own = self.exports[0].get(&name).filter(|_| !built_in || INTERPOSED.contains(&&*name));
             let is_weak = own.is_none() && self.program.sources.description(file).weak.contains(&*name);
             let id = match own.or(self.exports[1].get(&name)) {
-                _ if is_weak && (self.library.member)(&name).is_none() && !(self.library.has_model)(&name) => {
+                _ if is_weak && !self.library.defines(&name) => {
                     let id = self.add_symbol(name.clone(), Definition::Missing, true);
                     self.program.symbols[id.0 as usize].is_null = true;
                     id
@@ -196,6 +220,7 @@ impl Linker<'_> {
             self.add_file(file, true)?;
         } else {
             let id = self.add_symbol(name.clone(), Definition::Missing, true);
+            self.program.symbols[id.0 as usize].is_in_library = (self.library.has_model)(name);
             self.exports[1].insert(name.clone(), id);
         }
         Ok(self.exports[1][name])

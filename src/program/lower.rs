@@ -9,6 +9,11 @@ use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump
 use crate::memory::{ObjectId, Value};
 use crate::source::Span;
 
+/// A return address and a frame pointer.
+const LINKAGE_BYTES: u64 = 16;
+/// A larger slot stays an object, so that its room on the stack is counted.
+const LARGEST_PROMOTED: u64 = 64;
+
 struct Lowering<'a> {
     program: &'a Program,
     function: &'a Function,
@@ -52,6 +57,9 @@ impl Program {
         lowering.lower_blocks();
         let Lowering { mut code, promoted, .. } = lowering;
         code.first_scratch = code.frame.len() as Slot;
+        code.variables = (0..).zip(&promoted).filter_map(|(slot, width)| width.and(Some(slot))).collect();
+        let registers: u64 = promoted.iter().flatten().map(|&bytes| u64::from(bytes)).sum();
+        code.frame_bytes = if function.built_in { 0 } else { (LINKAGE_BYTES + registers).next_multiple_of(16) };
         if keep_locals {
             let local = |((slot, temp), promoted): ((Slot, &ir::Temporary), Option<u8>)| match promoted {
                 Some(bytes) => (format!("*{}", temp.name), slot, bytes * 8),
@@ -118,7 +126,7 @@ fn promotable(function: &ir::Function, keep_locals: bool) -> Vec<Option<u8>> {
             if let Some(bytes) = accessed
                 && let Some(address) = operands.pop().and_then(temp)
             {
-                let fits = sizes[address].is_some_and(|size| u64::from(bytes) <= size);
+                let fits = sizes[address].is_some_and(|size| (bytes.into()..=LARGEST_PROMOTED).contains(&size));
                 escapes[address] |= !fits || *widths[address].get_or_insert(bytes) != bytes;
             }
             operands.into_iter().filter_map(temp).for_each(|used| escapes[used] = true);
@@ -271,16 +279,9 @@ impl<'a> Lowering<'a> {
                 let slots = [0, self.slot(source), self.slot(target)];
                 self.emit(Operation::Blit { bytes: *bytes }, slots, span);
             }
-            InstructionKind::Check { rule, class, operands } => {
-                match (rule, operands.each_ref().map(|operand| self.slot(operand))) {
-                    (Rule::ScopeEnds, [slot, _]) if self.is_promoted(slot) => {}
-                    (Rule::ScopeBegins, [slot, _]) if self.is_promoted(slot) => {
-                        let nothing = self.undefined.unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
-                        self.undefined = Some(nothing);
-                        self.emit(Operation::Move, [slot, nothing, nothing], span)
-                    }
-                    (_, [first, second]) => self.emit(Operation::Check(*rule, *class), [0, first, second], span),
-                }
+            InstructionKind::Check { rule, class, operands, constant } => {
+                let operands = operands.each_ref().map(|operand| self.slot(operand));
+                self.lower_check(*rule, *class, operands, *constant, span);
             }
             InstructionKind::VaStart(list) => {
                 let list = self.slot(list);
@@ -294,6 +295,7 @@ impl<'a> Lowering<'a> {
                         .iter()
                         .map(|(abi, operand)| Argument { abi: abi.clone(), slot: self.slot(operand) })
                         .collect(),
+                    has_ellipsis: call.has_ellipsis,
                     env: call.env.as_ref().map(|env| self.slot(env)),
                     result: call.result.as_ref().map(|(abi, _)| abi.clone()),
                     result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
@@ -307,6 +309,31 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    fn lower_check(&mut self, rule: Rule, class: Class, [first, second]: [Slot; 2], constant: u32, span: Span) {
+        let slots = match rule {
+            Rule::ScopeEnds | Rule::ScopeResumes if self.is_promoted(first) => return,
+            Rule::ScopeBegins if self.is_promoted(first) => {
+                let nothing = self.undefined.unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
+                self.undefined = Some(nothing);
+                return self.emit(Operation::Move, [first, nothing, nothing], span);
+            }
+            // Most locals that are less aligned than `alloc4` are small arrays of bytes, which are made often.
+            Rule::Aligned
+                if self.code.instructions.last().is_some_and(|last| last.result == first)
+                    && let Some(Detail { operation: Operation::Alloc { align }, .. }) =
+                        self.code.details.last_mut()
+                    && let Ok(stated @ 1..=16) = u8::try_from(self.code.frame[second as usize].bits) =>
+            {
+                return *align = stated;
+            }
+            // The earlier value is not read, so that it is dead between rounds.
+            Rule::RoundBegins => [first, second, second],
+            _ => [first, first, second],
+        };
+        self.emit(Operation::Check(rule, class), slots, span);
+        self.code.instructions.last_mut().expect("just emitted").mark = constant;
+    }
+
     fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {
         let Operand::Symbol(name) = &call.callee else { return None };
         let symbol = self.program.address_of(self.function.ir.span.file, name).origin().as_object()?;
@@ -315,7 +342,12 @@ impl<'a> Lowering<'a> {
         let (taken, passed) = (callee.parameters.iter().map(|own| &own.0), call.arguments.iter().map(|own| &own.0));
         let is_plain = taken.len() == passed.len()
             && taken.zip(passed).all(|pair| matches!(pair, (AbiType::Base(a), AbiType::Base(b)) if a == b));
-        (is_plain && !callee.variadic && callee.env.is_none()).then_some((symbol, number))
+        let result = call.result.as_ref().map(|(abi, _)| abi);
+        let returns_plainly = match &callee.returns {
+            Some(AbiType::Aggregate(_)) => result == callee.returns.as_ref(),
+            returned => result.zip(returned.as_ref()).is_none_or(|(a, b)| a.class() == b.class() && !a.is_aggregate()),
+        };
+        (is_plain && returns_plainly && !callee.variadic && callee.env.is_none()).then_some((symbol, number))
     }
 
     /// The operation, and whether it takes its operands in the other order.

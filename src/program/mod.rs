@@ -8,6 +8,7 @@ mod likeness;
 mod link;
 mod lower;
 mod scan;
+mod sections;
 mod slots;
 mod usage;
 
@@ -32,6 +33,8 @@ pub struct Program {
     pub functions: Vec<Function>,
     /// What each name means in each file.
     scopes: FxHashMap<(FileId, ir::Symbol), ObjectId>,
+    /// The data in each section that is one object.
+    pub sections: FxHashMap<ObjectId, Vec<ObjectId>>,
     /// Two for each block, one for each way out of it, and one for entering each function.
     pub marks: u32,
     /// What every run on the program would otherwise make again.
@@ -59,8 +62,12 @@ pub struct Symbol {
     pub unit: usize,
     /// Whether it comes from the built-in C library.
     pub built_in: bool,
+    /// Whether that library defines it, in IL or as a model.
+    pub is_in_library: bool,
     /// Whether it is a weak reference that nothing defines.
     is_null: bool,
+    /// The section that it lies in, and its offset there, if the program walks that section as one object.
+    pub within: Option<(ObjectId, u64)>,
 }
 
 pub enum Definition {
@@ -74,6 +81,8 @@ pub struct Function {
     pub symbol: ObjectId,
     pub first_mark: u32,
     pub built_in: bool,
+    /// As [`Description::prototypes`] has it.
+    pub prototype: Option<u64>,
 }
 
 impl Function {
@@ -92,6 +101,11 @@ impl Function {
 }
 
 impl Symbol {
+    fn new(name: ir::Symbol, definition: Definition, unit: usize, built_in: bool) -> Symbol {
+        let is_in_library = built_in && !matches!(definition, Definition::Missing);
+        Symbol { name, address: 0, definition, unit, built_in, is_in_library, is_null: false, within: None }
+    }
+
     pub fn span(&self, program: &Program) -> Option<Span> {
         match &self.definition {
             Definition::Data(data) => Some(data.span),
@@ -119,7 +133,8 @@ impl Program {
     pub fn address_of(&self, file: FileId, name: &Arc<str>) -> Value {
         let id = self.scopes[&(file, name.clone())];
         let symbol = &self.symbols[id.0 as usize];
-        if symbol.is_null { Value::ZERO } else { Value::pointer(symbol.address, id) }
+        let object = symbol.within.map_or(id, |(section, _)| section);
+        if symbol.is_null { Value::ZERO } else { Value::pointer(symbol.address, object) }
     }
 
     /// The symbol that a name stands for in a file that mentions it.
@@ -181,6 +196,8 @@ impl Program {
             Definition::Missing => Vec::new(),
         };
         let resolve = |name: &ir::Symbol| Some(self.scopes[&(symbol.span(self)?.file, name.clone())]);
-        names.into_iter().filter_map(resolve).collect()
+        let section = symbol.within.map(|(section, _)| section);
+        let parts = self.sections.get(&id).into_iter().flatten().copied();
+        names.into_iter().filter_map(resolve).chain(section).chain(parts).collect()
     }
 }

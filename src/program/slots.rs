@@ -109,8 +109,10 @@ fn share_scratch(code: &mut Code, lives: &[Option<usize>], kept: &[bool]) {
         );
     }
     let guards = code.blocks.iter_mut().flat_map(|block| block.guards.iter_mut().flatten());
+    code.variables.retain(|&slot| lives[slot as usize].is_none());
     code.parameters
         .iter_mut()
+        .chain(&mut code.variables)
         .chain(&mut code.env)
         .chain(&mut code.surplus)
         .chain(guards)

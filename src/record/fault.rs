@@ -167,6 +167,7 @@ impl Object {
             Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
             Storage::Stack => ("stack", variable_name(image, object.allocated)),
             Storage::Heap => ("heap", None),
+            Storage::Library => ("library", None),
         };
         let declared = input.filter(|input| input.pointee().is_some_and(|own| own.bound != Bound::None));
         let declared = declared.map(|input| machine.extent(input, &Model::default()).end as u64);

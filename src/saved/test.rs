@@ -4,8 +4,16 @@ use crate::machine::{Bits, FaultKind, Witness};
 use crate::record::Outcome;
 
 /// How each option starts that is saved with a test, other than `--arg`.
-pub const FLAGS: [&str; 7] =
-    ["--property=", "--allow=", "--deny=", "--malloc-may-fail", "--unknown-calls=", "--max-steps=", GUESSES];
+pub const FLAGS: [&str; 8] = [
+    "--property=",
+    "--allow=",
+    "--deny=",
+    "--malloc-may-fail",
+    "--unknown-calls=",
+    "--stack-size=",
+    "--max-steps=",
+    GUESSES,
+];
 /// Says that the inputs have the sizes and the values that their types suggest.
 pub const GUESSES: &str = "--guesses";
 

@@ -16,6 +16,10 @@ pub struct Description {
     pub weak: BTreeSet<String>,
     /// Further exported names, each with the symbol that it stands for.
     pub aliases: Vec<(String, String)>,
+    /// The globals that are more aligned than IL can say.
+    pub alignments: BTreeMap<String, u64>,
+    /// For each function, a number that stands for its type as far as a call depends on that.
+    pub prototypes: BTreeMap<String, u64>,
     /// The MD5 sum of each source file. Only a file that still has it is quoted.
     pub files: BTreeMap<String, String>,
     pub signatures: BTreeMap<String, Signature>,

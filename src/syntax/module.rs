@@ -19,7 +19,8 @@ pub enum LinkageWord<'s> {
     Export,
     Thread,
     Common,
-    Section(&'s [u8]),
+    /// The name, and the assembler's flags.
+    Section(&'s [u8], Option<&'s [u8]>),
 }
 
 impl LinkageWord<'_> {
@@ -30,10 +31,13 @@ impl LinkageWord<'_> {
                 Self::Export => linkage.export = true,
                 Self::Thread => linkage.thread = true,
                 Self::Common => linkage.common = true,
-                Self::Section(_) if linkage.section.is_some() => {
+                Self::Section(..) if linkage.section.is_some() => {
                     return Err(error(word.span, "a definition can have only one section"));
                 }
-                Self::Section(name) => linkage.section = Some(literal::text(name)),
+                Self::Section(name, flags) => {
+                    linkage.section = Some(literal::text(name));
+                    linkage.is_constant = flags.is_some_and(|flags| literal::text(flags) == "a");
+                }
             }
         }
         Ok(linkage)

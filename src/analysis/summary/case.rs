@@ -89,7 +89,7 @@ fn outliving(machine: &Machine, id: ObjectId, object: &Object, result: Option<Ob
     let (name, before) = match object.storage {
         _ if object.released.is_some() => return None,
         _ if Some(id) == result => ("result".into(), Background::Undefined.into()),
-        Storage::Stack => return None,
+        Storage::Stack | Storage::Library => return None,
         Storage::Heap => (format!("*{:#x}", object.base), Background::Undefined.into()),
         Storage::Global => {
             let symbol = image.program.symbol(id).filter(|symbol| !symbol.built_in)?;

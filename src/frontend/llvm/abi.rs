@@ -123,9 +123,7 @@ impl<'s> Builder<'_, 's> {
             list.extend((fixed == Some(position)).then(|| "...".into()));
             match passing {
                 Passing { result: Some(of), .. } => space = Some((of, value)),
-                Passing { copied: Some(of), .. } => {
-                    list.push(format!("{} {}", self.opaque(of), self.checked_address(value)?))
-                }
+                Passing { copied: Some(of), .. } => list.push(format!("{} {}", self.opaque(of), value.only()?)),
                 // `va_arg` expects it at a multiple of 16 bytes.
                 _ if value.of == Type::Float(80) && fixed.is_some_and(|fixed| position >= fixed) => {
                     list.push(format!("{} {}", self.opaque(&value.of), self.spill(value)?));
@@ -143,8 +141,7 @@ impl<'s> Builder<'_, 's> {
             None => self.line(format_args!("call {callee}({list})")),
         }
         if let Some((of, target)) = space {
-            let target = self.checked_address(target)?;
-            self.copy(&target, &returned, &Operand::Bits(self.module.types.size(of)));
+            self.copy(target.only()?, &returned, &Operand::Bits(self.module.types.size(of)));
             return Ok(Value::new(Type::Void, Vec::new()));
         }
         match self.words(result)?.len() {

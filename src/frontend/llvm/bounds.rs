@@ -1,93 +1,190 @@
 //! Address arithmetic, and the bounds of the members and rows that it passes through.
 //!
-//! Bounds follow an expression such as `s.rows[i][j]` to its access. A cast ends them, as does storing
-//! the pointer, which leaves `container_of`, unions and access by bytes to the bounds of the object.
+//! An index that is used at once is held to its array by clang's guard. A pointer that goes further takes the array's
+//! bounds with it, which `interp/members.rs` looks after.
 
-use std::rc::Rc;
-
-use super::builder::{Builder, Operand, Region, Target, Value, ZERO};
+use super::builder::{Builder, Operand, Position, Target, Value, ZERO};
 use super::describe::last_members;
+use super::designators::Purpose;
 use super::integer::Integer;
-use super::item::{Translated, malformed};
+use super::item::{Item, Translated, malformed};
 use super::types::{Parts, Type};
+use super::uses::Use;
 use crate::ir::Class::Long;
-use crate::ir::Rule;
+use crate::ir::{ArrayShape, Rule};
 
-/// A library function, and the argument that it writes through.
-const WRITERS: [(&str, usize); 20] = [
-    ("memcpy", 0),
-    ("memmove", 0),
-    ("mempcpy", 0),
-    ("memset", 0),
-    ("bzero", 0),
-    ("explicit_bzero", 0),
-    ("bcopy", 1),
-    ("strcpy", 0),
-    ("stpcpy", 0),
-    ("strncpy", 0),
-    ("strlcpy", 0),
-    ("strcat", 0),
-    ("strncat", 0),
-    ("sprintf", 0),
-    ("snprintf", 0),
-    ("vsprintf", 0),
-    ("vsnprintf", 0),
-    ("fgets", 0),
-    ("fread", 0),
-    ("read", 1),
-];
-/// A library function, and an argument that it reads as many bytes from as its third says.
-const READERS: [(&str, usize); 6] =
-    [("memcpy", 1), ("memmove", 1), ("mempcpy", 1), ("memcmp", 0), ("memcmp", 1), ("write", 1)];
+/// What is known of a `getelementptr` beyond its operands.
+#[derive(Default)]
+pub struct Context<'s> {
+    /// Clang names the result after the kind of expression.
+    pub name: &'s str,
+    pub uses: Use,
+    /// Whether its last index has at most 32 bits.
+    pub is_narrow: bool,
+    /// Whether that index is the negation of a count.
+    pub is_negated: bool,
+    pub advance: Option<Rule>,
+    pub guard: Option<IndexGuard>,
+}
+
+pub struct IndexGuard {
+    pub index: Operand,
+    pub count: Operand,
+    pub may_be_count: bool,
+}
+
+/// The alignment that an address keeps when it moves by a multiple of `distance`.
+pub fn moved_alignment(alignment: u64, distance: u64) -> u64 {
+    if distance == 0 { alignment } else { alignment.min(1 << distance.trailing_zeros()) }
+}
+
+fn starts_with_array(of: &Type) -> bool {
+    match of.parts() {
+        Some(Parts::Struct { fields, .. }) => fields.first().is_some_and(|(_, first)| starts_with_array(first)),
+        parts => matches!(parts, Some(Parts::Array(..))),
+    }
+}
 
 impl<'s> Builder<'_, 's> {
     /// `getelementptr`.
-    pub fn element_address(&mut self, of: &Type, base: &Value<'s>, indices: &[Value]) -> Translated<Value<'s>> {
-        let mut target = match base.target.as_deref() {
-            Some(known) if known.of.as_ref() == Some(of) => known.clone(),
-            Some(&Target { global: Some((name, offset)), .. }) => {
-                self.part_of_global(name, offset, of).unwrap_or_default()
-            }
-            _ => Target::default(),
+    pub fn element_address(
+        &mut self,
+        of: &Type,
+        base: &Value<'s>,
+        indices: &[Value],
+        context: Context,
+    ) -> Translated<Value<'s>> {
+        let indices = indices.iter().map(|index| Ok(self.resize(&Integer::of(index)?, 64, true).limbs.remove(0)));
+        let indices = indices.collect::<Translated<Vec<Operand>>>()?;
+        let (Some((first, rest)), mut target) = (indices.split_first(), base.known_target()) else {
+            return malformed();
         };
-        let (types, mut of, mut address) = (&self.module.types, of, base.only()?.clone());
-        for (position, index) in indices.iter().enumerate() {
-            let index = self.resize(&Integer::of(index)?, 64, true).limbs.remove(0);
-            let (index, stride) = match (of.parts(), index) {
-                // One array among several is a row.
-                (parts, index) if position == 0 => {
-                    target.is_enclosed |= indices.len() == 1 && matches!(parts, Some(Parts::Array(..)));
-                    (index, types.size(of))
+        let types = &self.module.types;
+        let is_whole = target.whole_size == Some(types.size(of));
+        let is_in_range = match (of.parts(), &indices[..]) {
+            (Some(Parts::Array(_, count)), [ZERO, Operand::Bits(index)]) => index < count,
+            (Some(Parts::Struct { .. }), [ZERO, _]) => true,
+            _ => context.guard.is_some(),
+        };
+        let needs_bounds = (context.uses.wanders || !is_in_range) && !context.name.starts_with("arrayinit");
+        let purpose = if context.uses.spans_rows { Purpose::Bytes } else { Purpose::Any };
+        let mut address = if needs_bounds && !is_whole {
+            self.passed_on(base, purpose).only()?.clone()
+        } else {
+            base.only()?.clone()
+        };
+        if target.of.as_ref() != Some(of) {
+            target.position = Position::Unknown;
+        }
+        self.check_move(of, &address, &indices, is_whole, &context)?;
+
+        address = self.moved(&address, first, types.size(of), &mut target);
+        match (rest, of.parts()) {
+            // One array among several is a row.
+            ([], Some(Parts::Array(..))) => target.position = Position::Element { is_first: *first == ZERO },
+            ([], _) if types.size(of) == 1 && context.name.starts_with("add.ptr") && !context.uses.is_accessed => {
+                if context.is_negated || matches!(*first, Operand::Bits(bits) if (bits as i64) < 0) {
+                    address = self.assigned(Rule::Container, &address, 0);
                 }
-                (Some(Parts::Struct { fields, is_union }), Operand::Bits(number)) => {
-                    let (offset, field) = types.part(of, number)?;
-                    target.is_enclosed =
-                        !is_union && (target.is_enclosed || !self.is_last(of, fields, number as usize));
-                    (target.is_member, of) = (true, field);
-                    (Operand::Bits(offset), 1)
+            }
+            ([_, ..], Some(Parts::Struct { .. })) if target.position == Position::Unknown => {
+                if context.uses.wanders && !target.is_in_variable && !matches!(address, Operand::Bits(_)) {
+                    self.check(Rule::HasMembers, Long, &address, &ZERO);
                 }
-                (Some(Parts::Array(element, _) | Parts::Vector(element, _)), index) => {
-                    let (start, size, is_member) = (address.clone(), types.size(of), target.is_member);
-                    target.regions.extend((target.is_enclosed && size > 0).then_some(Region {
-                        start,
-                        size,
-                        offset: Some(0),
-                        is_member,
-                    }));
-                    (target.is_enclosed, target.is_member, of) = (true, false, element);
-                    (index, types.size(element))
+                if starts_with_array(of) && target.whole_size.is_none() && target.global.is_none() {
+                    address = self.assigned(Rule::Enclosing, &address, types.size(of));
+                }
+            }
+            _ => {}
+        }
+        let mut of = of;
+        for index in rest {
+            match (of.parts(), index) {
+                (Some(Parts::Struct { fields, .. }), &Operand::Bits(number)) => {
+                    let (lead, field) = types.part(of, number)?;
+                    let outermost = match target.position {
+                        Position::Unknown => Some(types.size(of)),
+                        Position::Member { last_of, .. } => last_of,
+                        Position::Element { .. } => None,
+                    };
+                    let last_of = outermost.filter(|_| self.is_last(of, fields, number as usize));
+                    address = self.moved(&address, &Operand::Bits(1), lead, &mut target);
+                    (target.position, of) = (Position::Member { lead, last_of }, field);
+                }
+                (Some(Parts::Array(element, count) | Parts::Vector(element, count)), index) => {
+                    if let Some(shape) =
+                        self.array_shape(of, *count, target.position, index, &context).filter(|_| needs_bounds)
+                    {
+                        address = self.assigned(Rule::Member, &address, shape.to_bits());
+                    }
+                    address = self.moved(&address, index, types.size(element), &mut target);
+                    let is_first = *index == ZERO && target.position != Position::Element { is_first: false };
+                    (target.position, of) = (Position::Element { is_first }, element);
                 }
                 _ => return malformed(),
-            };
-            let constant = if let Operand::Bits(index) = index { Some(index.wrapping_mul(stride)) } else { None };
-            let distance = constant.map_or_else(|| self.with_bits(Long, "mul", &index, stride), Operand::Bits);
-            address = self.binary(Long, "add", &address, &distance);
-            for region in &mut target.regions {
-                region.offset = region.offset.zip(constant).map(|(offset, distance)| offset.wrapping_add(distance));
             }
         }
-        let target = Rc::new(Target { of: Some(of.clone()), global: None, ..target });
-        Ok(Value { target: Some(target), ..Value::new(Type::Pointer, vec![address]) })
+        Ok(Value::pointer(address, Target { of: Some(of.clone()), whole_size: None, global: None, ..target }))
+    }
+
+    fn moved(&mut self, address: &Operand, index: &Operand, stride: u64, target: &mut Target) -> Operand {
+        let constant = if let Operand::Bits(index) = index { Some(index.wrapping_mul(stride)) } else { None };
+        target.alignment = moved_alignment(target.alignment, constant.unwrap_or(stride));
+        let distance = constant.map_or_else(|| self.with_bits(Long, "mul", index, stride), Operand::Bits);
+        self.binary(Long, "add", address, &distance)
+    }
+
+    /// Checks the last index, unless the access that follows is sure to find all that would be wrong with it.
+    fn check_move(
+        &mut self,
+        of: &Type,
+        address: &Operand,
+        indices: &[Operand],
+        is_whole: bool,
+        context: &Context,
+    ) -> Translated<()> {
+        let is_plain_access = context.is_narrow && !context.uses.escapes && !context.uses.wanders;
+        match (&context.guard, context.advance, indices) {
+            (Some(guard), ..) if is_plain_access && is_whole && !guard.may_be_count && indices.len() == 2 => {}
+            (Some(guard), ..) => self.check_index(guard),
+            (None, Some(rule), [index] | [ZERO, index]) if !is_plain_access && *index != ZERO => {
+                let element = if indices.len() == 1 { of } else { self.module.types.part(of, 0)?.1 };
+                let stride = self.module.types.size(element).min(u32::MAX.into()) as u32;
+                self.check_with(rule, Long, [address, index], stride);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn check_index(&mut self, guard: &IndexGuard) {
+        self.check_with(Rule::Index, Long, [&guard.index, &guard.count], guard.may_be_count.into());
+    }
+
+    /// The bounds that a pointer to an element of this array takes with it, if they may be less than its object's.
+    fn array_shape(
+        &self,
+        of: &Type,
+        count: u64,
+        position: Position,
+        index: &Operand,
+        context: &Context,
+    ) -> Option<ArrayShape> {
+        let (lead, open_in) = match position {
+            Position::Unknown => return None,
+            // The address of the first element of the first row stands for all the rows.
+            Position::Element { is_first: true } if *index == ZERO && context.name.starts_with("arrayidx") => {
+                return None;
+            }
+            Position::Element { .. } if context.uses.spans_rows => return None,
+            Position::Element { .. } => (0, 0),
+            Position::Member { lead, last_of: None } => (lead, 0),
+            // A last member of one element always stands for a longer one.
+            Position::Member { lead, last_of: Some(outermost) } => {
+                (lead, u32::try_from(outermost).ok().filter(|_| count > 1)?)
+            }
+        };
+        ArrayShape::new(self.module.types.size(of), lead, open_in)
     }
 
     /// Bytes at the end may be a member or padding, which only the debug information can tell.
@@ -104,87 +201,38 @@ impl<'s> Builder<'_, 's> {
         }
     }
 
-    /// The parts of a global that start at an offset, the outermost first. Clang writes a constant
-    /// address without the way to it.
-    fn parts_of_global(&self, name: &str, mut offset: u64) -> Option<Vec<Target<'s>>> {
-        let (types, whole) = (&self.module.types, self.module.variable(self.module.globals.get(name)?).ok()?.0);
-        let (mut of, mut target, mut found) = (&whole, Target::default(), Vec::new());
-        loop {
-            found.extend((offset == 0).then(|| Target { of: Some(of.clone()), ..target.clone() }));
-            let (index, is_last) = match of.parts() {
-                Some(Parts::Array(element, _)) if offset < types.size(of) => (offset / types.size(element), false),
-                Some(Parts::Struct { fields, is_union: false }) => {
-                    let number = fields.iter().rposition(|(start, _)| *start <= offset)?;
-                    (number as u64, self.is_last(of, fields, number))
-                }
-                _ => return Some(found),
-            };
-            (target.is_enclosed, target.is_member) =
-                (target.is_enclosed || !is_last, matches!(of.parts(), Some(Parts::Struct { .. })));
-            let start;
-            (start, of) = types.part(of, index).ok()?;
-            offset -= start;
-        }
+    /// A constant address as an operand.
+    pub fn global_address(&mut self, name: &'s str, offset: u64) -> Value<'s> {
+        let address = self.with_bits(Long, "add", &Operand::Named(self.module.symbol(name)), offset);
+        let global = self.module.globals.get(name);
+        let alignment = global.and_then(|global| global.attribute("align")).and_then(Item::number).unwrap_or(0);
+        let of = global.and_then(|global| self.module.variable(global).ok()).map(|(of, _)| of).filter(|_| offset == 0);
+        let whole_size = of.as_ref().map(|of| self.module.types.size(of));
+        let alignment = moved_alignment(alignment, offset);
+        Value::pointer(
+            address,
+            Target {
+                of,
+                alignment,
+                whole_size,
+                is_in_variable: true,
+                global: Some((name, offset)),
+                ..Target::default()
+            },
+        )
     }
 
-    fn part_of_global(&self, name: &str, offset: u64, of: &Type) -> Option<Target<'s>> {
-        self.parts_of_global(name, offset)?.into_iter().find(|part| part.of.as_ref() == Some(of))
-    }
-
-    fn offset_in(&mut self, region: &Region, pointer: &Operand) -> Operand {
-        region.offset.map_or_else(|| self.binary(Long, "sub", pointer, &region.start), Operand::Bits)
-    }
-
-    /// Comes before an access through the pointer, and gives its address.
-    pub fn checked_address(&mut self, pointer: &Value) -> Translated<Operand> {
-        let address = pointer.only()?;
-        let regions = pointer.target.iter().flat_map(|target| &target.regions);
-        for region in regions.filter(|region| region.offset.is_none_or(|offset| offset >= region.size)) {
-            let offset = self.checking(|own| own.offset_in(region, address));
-            self.check(Rule::Index, Long, &offset, &Operand::Bits(region.size));
-        }
-        Ok(address.clone())
-    }
-
-    /// The array member that a pointer is in. A library function may go through all the rows of an array.
-    fn member(&self, pointer: &Value) -> Option<Region> {
-        let target = pointer.target.as_deref()?;
-        if let Some((name, offset @ 1..)) = target.global {
-            let part = self
-                .parts_of_global(name, offset)?
-                .into_iter()
-                .next()
-                .filter(|part| part.is_member && part.is_enclosed)?;
-            let array = part.of.filter(|of| matches!(of.parts(), Some(Parts::Array(..))))?;
-            let (start, size) = (pointer.parts[0].clone(), self.module.types.size(&array));
-            return Some(Region { start, size, offset: Some(0), is_member: true });
-        }
-        target.regions.iter().rfind(|region| region.is_member).cloned()
-    }
-
-    /// Keeps a call of a library function within the members that it is given.
-    pub fn within_members<T>(&mut self, function: &str, arguments: &[Value], call: impl FnOnce(&mut Self) -> T) -> T {
-        let member = |own: &Self, &(name, position): &(&str, usize)| {
-            let pointer = arguments.get(position).filter(|_| name == function)?;
-            Some((pointer.parts.first()?, own.member(pointer)?))
+    /// A value that is stored or passed. A constant address within a global gets its bounds here.
+    pub fn passed_on(&mut self, value: &Value<'s>, purpose: Purpose) -> Value<'s> {
+        let Some((name, offset)) = value.target.as_ref().and_then(|target| target.global) else { return value.clone() };
+        let array = self.module.designated(name, offset, self.location, purpose);
+        let Some((start, shape)) =
+            array.and_then(|array| Some((array.start, ArrayShape::new(array.size, array.lead, 0)?)))
+        else {
+            return value.clone();
         };
-        for reader in &READERS {
-            if let (Some((pointer, region)), Some(Value { of: Type::Integer(64), parts, .. })) =
-                (member(self, reader), arguments.get(2))
-            {
-                self.checking(|own| {
-                    let offset = own.offset_in(&region, pointer);
-                    let room = own.binary(Long, "sub", &Operand::Bits(region.size), &offset);
-                    own.check(Rule::Length, Long, &parts[0], &room);
-                });
-            }
-        }
-        let written = WRITERS.iter().find_map(|writer| member(self, writer));
-        written
-            .iter()
-            .for_each(|(_, region)| self.check(Rule::Fence, Long, &region.start, &Operand::Bits(region.size)));
-        let result = call(self);
-        written.iter().for_each(|_| self.check(Rule::Fence, Long, &ZERO, &ZERO));
-        result
+        let array = self.global_address(name, start).parts.remove(0);
+        let array = self.assigned(Rule::Member, &array, shape.to_bits());
+        Value { parts: vec![self.with_bits(Long, "add", &array, offset - start)], ..value.clone() }
     }
 }

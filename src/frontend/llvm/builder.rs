@@ -1,7 +1,7 @@
 //! Writes the IL of one function.
 //!
 //! A line that starts with `#!` is a comment to `qbe`, and an instruction to qsym. Such lines check
-//! the rules of C, and the other lines never use what they compute.
+//! the rules of C, and the other lines never use what they compute, though they may give a pointer its bounds.
 
 use std::fmt::{self, Write};
 use std::rc::Rc;
@@ -35,27 +35,30 @@ impl fmt::Display for Operand {
     }
 }
 
-/// An array that is a member or a row, which a pointer into it must not leave.
-#[derive(Clone)]
-pub struct Region {
-    pub start: Operand,
-    pub size: u64,
-    /// How far from the start the pointer is, if that is a constant.
-    pub offset: Option<u64>,
-    pub is_member: bool,
-}
-
 /// What the expression that made a pointer says about its target.
 #[derive(Clone, Default)]
 pub struct Target<'s> {
     pub of: Option<Type>,
-    /// Whether something follows the target within its object, so that it cannot stand for a longer one.
-    pub is_enclosed: bool,
-    pub is_member: bool,
-    /// The outermost comes first.
-    pub regions: Vec<Region>,
+    pub position: Position,
+    /// The one that the address is known to have, or zero.
+    pub alignment: u64,
+    /// The size of the local or global that it is in, if it is the address of all of that.
+    pub whole_size: Option<u64>,
+    /// Whether it is computed from the address of a local or a global.
+    pub is_in_variable: bool,
     /// For a constant address, the global and the offset.
     pub global: Option<(&'s str, u64)>,
+}
+
+/// Where a target stands in what is around it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Position {
+    #[default]
+    Unknown,
+    /// Of an array. `is_first` says that all the indices so far were zero.
+    Element { is_first: bool },
+    /// At this offset in its struct. If nothing follows it in the outermost struct, that one's size is given.
+    Member { lead: u64, last_of: Option<u64> },
 }
 
 #[derive(Clone)]
@@ -69,6 +72,14 @@ pub struct Value<'s> {
 impl<'s> Value<'s> {
     pub fn new(of: Type, parts: Vec<Operand>) -> Value<'s> {
         Value { of, parts, target: None }
+    }
+
+    pub fn pointer(address: Operand, target: Target<'s>) -> Value<'s> {
+        Value { of: Type::Pointer, parts: vec![address], target: Some(Rc::new(target)) }
+    }
+
+    pub fn known_target(&self) -> Target<'s> {
+        self.target.as_deref().cloned().unwrap_or_default()
     }
 
     /// The one part of a pointer or a narrow scalar.
@@ -98,6 +109,10 @@ pub struct Builder<'m, 's> {
     pub label: String,
     /// The stack slots that have been neither read nor written so far.
     pub untouched: FxHashSet<Operand>,
+    /// The node of the place in the source of the statement that is being translated.
+    pub location: Option<&'s str>,
+    /// What the latest call went to.
+    pub latest_callee: Operand,
     is_checking: bool,
     names: u32,
 }
@@ -105,7 +120,18 @@ pub struct Builder<'m, 's> {
 impl<'m, 's> Builder<'m, 's> {
     pub fn new(module: &'m Module<'s>) -> Self {
         let (values, prologue, lines, label, untouched) = Default::default();
-        Builder { module, values, prologue, lines, label, untouched, is_checking: false, names: 0 }
+        Builder {
+            module,
+            values,
+            prologue,
+            lines,
+            label,
+            untouched,
+            location: None,
+            latest_callee: ZERO,
+            is_checking: false,
+            names: 0,
+        }
     }
 
     pub fn temporary(&mut self) -> Operand {
@@ -143,8 +169,20 @@ impl<'m, 's> Builder<'m, 's> {
     }
 
     pub fn check(&mut self, rule: Rule, class: Class, first: &Operand, second: &Operand) {
+        self.check_with(rule, class, [first, second], 0);
+    }
+
+    pub fn check_with(&mut self, rule: Rule, class: Class, [first, second]: [&Operand; 2], constant: u32) {
         let (name, class) = (rule.name(), class.letter());
-        self.checking(|own| own.line(format_args!("call ${name}({class} {first}, {class} {second})")));
+        let constant = if constant == 0 { String::new() } else { format!(", w {constant}") };
+        self.checking(|own| own.line(format_args!("call ${name}({class} {first}, {class} {second}{constant})")));
+    }
+
+    /// A copy of the operand, to which a rule that [assigns](Rule::assigns) has been applied.
+    pub fn assigned(&mut self, rule: Rule, operand: &Operand, second: u64) -> Operand {
+        let copy = self.unary(Class::Long, "copy", operand);
+        self.check(rule, Class::Long, &copy, &Operand::Bits(second));
+        copy
     }
 
     /// A rule that holds where the condition is not zero.

@@ -1,12 +1,13 @@
 //! Global variables, and the lists of constructors and destructors.
 
 use super::constant::{Constant, Written, take_operand};
-use super::item::{Bracket, Clause, Item, Translated, after, clause, malformed, text, unescape};
+use super::item::{Bracket, Clause, Item, Translated, clause, malformed, text, unescape};
 use super::module::{Global, Module};
 use super::names;
 use super::types::{Parts, Type};
 
-const LARGEST_ALIGNMENT: u64 = 64;
+/// `qbe` takes no more. The description has the rest.
+pub const LARGEST_ALIGNMENT: u64 = 64;
 const MOST_REPEATS: u64 = 4096;
 
 /// The operands of the parts of an array, a vector or a struct.
@@ -61,21 +62,31 @@ impl<'s> Module<'s> {
         match name {
             "llvm.global_ctors" => return self.handlers(elements(written, &of)?, "init"),
             "llvm.global_dtors" => return self.handlers(elements(written, &of)?, "fini"),
+            _ if global.has(&["common"]) => {}
             _ => self.fill(&mut contents, 0, &of, written)?,
         }
         contents.skip_to(self.types.size(&of))?;
-        let attribute = |word: &str| global.clauses.iter().find_map(|clause| after(clause, word));
-        let align =
-            attribute("align").and_then(Item::number).unwrap_or(8).clamp(1, LARGEST_ALIGNMENT).next_power_of_two();
-        let section = match attribute("section") {
+        let align = global
+            .attribute("align")
+            .and_then(Item::number)
+            .unwrap_or(8)
+            .clamp(1, LARGEST_ALIGNMENT)
+            .next_power_of_two();
+        let is_constant = global.has(&["constant"]);
+        let quoted = |section: &str| names::string(text(section).as_bytes());
+        // The linker gives bounds to a section whose name is an identifier.
+        let is_identifier = |section: &str| section.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let section = match global.attribute("section") {
             Some(Item::Text(section)) if section.starts_with(".init_array") || section.starts_with(".fini_array") => {
-                Some(text(section))
+                format!("section {} ", quoted(section))
             }
-            _ if !global.has(&["constant"]) => None,
-            _ => Some(if contents.has_addresses { ".data.rel.ro" } else { ".rodata" }.into()),
+            Some(Item::Text(section)) if is_identifier(section) => {
+                format!("section {} \"{}\" ", quoted(section), if is_constant { "a" } else { "aw" })
+            }
+            _ if global.has(&["common"]) => "common ".into(),
+            _ if !is_constant => String::new(),
+            _ => format!("section \"{}\" ", if contents.has_addresses { ".data.rel.ro" } else { ".rodata" }),
         };
-        let section =
-            section.map(|section| format!("section {} ", names::string(section.as_bytes()))).unwrap_or_default();
         let export = if global.is_private() { "" } else { "export " };
         Ok(format!("{export}{section}data {} = align {align} {{ {} }}\n", self.symbol(name), contents.items.join(", ")))
     }

@@ -10,6 +10,10 @@ pub const TEXT: &[&str] = &[
     "-g", "-gdwarf-5",
     // This marks where each local's scope begins and ends, and adds nothing else of ASan.
     "-Xclang", "-fsanitize-address-use-after-scope",
-    // The guards show which left shifts are signed.
-    "-fno-sanitize=all", "-fsanitize=shift-base", "-fsanitize-trap=shift-base", "-fno-sanitize-ignorelist",
+    // Clang's own guards know C's types, and see constants before they are folded. The minimal runtime names each
+    // guard's rule and adds no data.
+    "-fno-sanitize=all", "-fno-sanitize-ignorelist",
+    "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,bool,vla-bound",
+    "-fsanitize=array-bounds,alignment,pointer-overflow,nonnull-attribute",
+    "-fsanitize-minimal-runtime", "-fno-sanitize-trap=all", "-fno-sanitize-recover=all",
 ];

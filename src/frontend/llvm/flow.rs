@@ -11,7 +11,7 @@ use super::constant::take_operand;
 use super::integer::Integer;
 use super::item::{Bracket, Item, Translated, clause, malformed};
 use super::names;
-use super::statement::{Block, Statement};
+use super::statement::{Block, Statement, positions};
 use super::types::Type;
 use crate::ir::{Class, Rule};
 
@@ -40,7 +40,7 @@ pub struct Flow<'b, 's> {
 
 impl<'b, 's> Flow<'b, 's> {
     pub fn new(blocks: &'b [Block<'s>]) -> Self {
-        let positions = blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect();
+        let positions = positions(blocks);
         Flow {
             blocks,
             positions,

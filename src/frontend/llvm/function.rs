@@ -1,20 +1,22 @@
 //! One function: its parameters, its variables, and its blocks in turn.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
+use super::bounds::{Context, IndexGuard};
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::describe::TypeTable;
+use super::designators::Purpose;
 use super::flow::{Flow, label};
-use super::idioms::{copy_returns, excuse_tested_zeros, mark_signed_shifts, thread_cleanups};
-use super::integer::Integer;
-use super::item::{Item, Translated, after, clause, has_word, malformed};
+use super::idioms::{copy_returns, excuse_tested_zeros, thread_cleanups};
+use super::item::{Item, Translated, clause, has_word, malformed};
+use super::locals::{Locals, lifetime};
 use super::metadata::LAST_LINE;
-use super::module::{Global, Module};
-use super::names;
+use super::module::Module;
 use super::preconditions::opening_assertions;
-use super::statement::{Block, Statement, blocks};
-use super::types::Type;
+use super::statement::{Block, Check, Statement, blocks, local};
+use super::uses::Uses;
+use super::{guards, lives, names};
 use crate::ir::Class::Long;
 use crate::ir::Rule;
 use crate::source::description::{Signature, Variable};
@@ -35,26 +37,19 @@ struct Translator<'m, 's> {
     is_in_file: FxHashMap<&'s str, bool>,
     /// The `dbgloc` in force.
     place: Option<(u32, u32)>,
-    /// For the address of each variable, the nodes of the variable and of its place.
-    declarations: FxHashMap<&'s str, (&'s str, &'s str)>,
-    /// The stack slots whose scope may end before the call does, and those of them that have begun.
-    may_end: FxHashSet<Operand>,
-    scoped: FxHashSet<Operand>,
+    uses: Uses<'m, 's>,
+    locals: Locals<'s>,
+    /// The guard on the index of the next address.
+    index_guard: Option<IndexGuard>,
     doubtful_lines: Vec<u32>,
     /// The last of those that this block has had.
     doubted: Option<u32>,
     returns_signed: bool,
+    returns_not_null: bool,
+    never_returns: bool,
     /// The space for a result that is returned in memory.
     result_space: Option<Operand>,
     parameters: Vec<String>,
-}
-
-/// The node of a function in the debug information.
-pub fn subprogram<'s>(global: &Global<'s>) -> Option<&'s str> {
-    global.clauses.iter().flat_map(|clause| clause.windows(2)).find_map(|pair| match pair {
-        [Item::Metadata("dbg"), Item::Metadata(node)] => Some(*node),
-        _ => None,
-    })
 }
 
 pub fn translate<'s>(
@@ -64,39 +59,41 @@ pub fn translate<'s>(
     types: &mut TypeTable<'s>,
 ) -> Translated<Function> {
     let global = &module.globals[name];
-    let header = &global.clauses[0];
-    let at = header.iter().position(|item| *item == Item::Global(name)).unwrap_or(0);
-    let Some(Item::Group(_, parameters)) = header.get(at + 1) else { return malformed() };
+    let (header, parameters) = global.header()?;
     // A first block with no label has the number after those of the parameters.
     let is_numbered =
         |parameter: &&Vec<Item>| matches!(parameter.last(), Some(Item::Local(name)) if name.parse::<u32>().is_ok());
     let number = parameters.iter().filter(is_numbered).count().to_string();
     let entry = body.find(&format!("%{number} ]")).map_or("start", |at| &body[at + 1..][..number.len()]);
     let mut blocks = blocks(body, entry);
-    mark_signed_shifts(&mut blocks);
+    guards::lift(&mut blocks);
     thread_cleanups(&mut blocks);
     copy_returns(&mut blocks);
     blocks.iter_mut().for_each(excuse_tested_zeros);
+    lives::mark(&module.metadata, &mut blocks);
+    let uses = Uses::new(&blocks);
     let statements = blocks.iter().flat_map(|block| &block.statements);
     let declared: Vec<_> = statements.filter_map(Statement::declaration).collect();
-    let file = subprogram(global).and_then(|node| module.metadata.file(node));
+    let file = global.debug_node().and_then(|node| module.metadata.file(node));
     let is_in = |name: &str| file.as_ref().is_some_and(|(path, _)| path.rsplit('/').next() == name.rsplit('/').next());
     let mut translator = Translator {
         builder: Builder::new(module),
         name,
-        subprogram: subprogram(global),
+        subprogram: global.debug_node(),
         is_in_file: FxHashMap::default(),
         place: None,
-        declarations: declared.iter().map(|&(address, variable, place)| (address, (variable, place))).collect(),
-        may_end: FxHashSet::default(),
-        scoped: FxHashSet::default(),
-        returns_signed: has_word(&header[..at], "signext"),
+        locals: Locals::new(&blocks, &uses, global.debug_node()),
+        uses,
+        index_guard: None,
+        returns_not_null: has_word(header, "nonnull"),
+        never_returns: module.never_returns(&global.clauses),
+        returns_signed: has_word(header, "signext"),
         doubtful_lines: module.doubts.iter().filter(|(name, _)| is_in(name)).map(|&(_, line)| line).collect(),
         doubted: None,
         result_space: None,
         parameters: Vec::new(),
     };
-    let mut result = translator.builder.result_type(&module.types.of(&header[..at])?, translator.returns_signed)?;
+    let mut result = translator.builder.result_type(&module.types.of(header)?, translator.returns_signed)?;
     let line = translator
         .subprogram
         .and_then(|node| module.metadata.node(node)?.number("line"))
@@ -184,6 +181,7 @@ impl<'s> Translator<'_, 's> {
                 "phi" => self.add_phi(statement, &mut phis).map(|()| false),
                 _ => self.statement(&mut flow, block, statement, position == 0),
             });
+            self.index_guard = None;
             if let Err(what) = outcome.and_then(|has_ended| if has_ended { Ok(()) } else { malformed() }) {
                 self.give_up(&what);
             }
@@ -223,107 +221,111 @@ impl<'s> Translator<'_, 's> {
         statement: &Statement<'s>,
         is_first: bool,
     ) -> Translated<bool> {
-        let callee = statement.global().filter(|_| statement.opcode == "call").unwrap_or_default();
-        if statement.opcode.starts_with("#dbg_") || callee.starts_with("llvm.dbg.") {
+        if statement.is_marker() {
+            if let Some((slot, begins)) = lifetime(statement, &self.uses).filter(|(slot, _)| self.locals.may_end(slot))
+            {
+                let place = self.find_place(statement.location);
+                self.set_place(place);
+                self.locals.mark_scope(&mut self.builder, slot, begins);
+            }
             return Ok(false);
-        }
-        if let Some(marker) = callee.strip_prefix("llvm.lifetime.") {
-            return self.lifetime(marker.starts_with("start"), statement).map(|()| false);
         }
         // A cast of a pointer writes no line, and clang gives it the place of a scope's end.
         if statement.opcode != "bitcast" {
             let place = self.find_place(statement.location);
             self.set_place(place);
-            if place.is_some_and(|(line, _)| {
-                self.doubtful_lines.contains(&line) && self.doubted.replace(line) != Some(line)
-            }) {
-                self.builder.check(Rule::Doubt, Long, &ZERO, &ZERO);
-            }
+            self.check_doubt(block, place);
         }
-        let value = match statement.opcode {
-            "alloca" => self.allocate(statement, is_first)?,
-            "br" | "switch" | "indirectbr" => {
+        self.builder.location = statement.location;
+        self.builder.check_before(statement, &self.uses)?;
+        let value = match (statement.opcode, statement.check) {
+            ("check", Some(check)) => {
+                if let Some(guard) = self.builder.check_statement(check, statement, &self.uses)? {
+                    self.index_guard.replace(guard).inspect(|unused| self.builder.check_index(unused));
+                }
+                return Ok(false);
+            }
+            ("getelementptr", check) => self.address(statement, check)?,
+            ("alloca", _) => {
+                let declared =
+                    statement.result.and_then(|name| self.locals.declarations.get(name)).map(|&(_, place)| place);
+                let early = is_first.then(|| self.find_place(declared));
+                self.locals.allocate(&mut self.builder, statement, &self.uses, early)?
+            }
+            ("br" | "switch" | "indirectbr", _) => {
+                self.index_guard.take().inspect(|unused| self.builder.check_index(unused));
                 return flow.jump(&mut self.builder, self.name, block, statement).map(|()| true);
             }
-            "ret" => return self.leave(clause(&statement.clauses, 0)?).map(|()| true),
-            "unreachable" => {
-                let never_returns = |item: &Item| matches!(item, Item::Word(group) if self.builder.module.never_returning.contains(group));
-                let before = block.statements.iter().rev().nth(1).filter(|before| before.opcode == "call");
-                if !before.is_some_and(|call| call.clauses.iter().flatten().any(never_returns)) {
-                    self.builder.require(Rule::Reachable, &ZERO);
+            ("ret", _) => return self.leave(clause(&statement.clauses, 0)?).map(|()| true),
+            ("unreachable", _) => {
+                let before = block.statements.iter().rev().nth(1).filter(|before| before.is_call());
+                match before.filter(|call| self.builder.module.never_returns(&call.clauses)) {
+                    Some(_) => self.builder.check_no_return(&self.builder.latest_callee.clone()),
+                    None => self.builder.require(Rule::Reachable, &ZERO),
                 }
                 self.builder.line(format_args!("hlt"));
                 return Ok(true);
             }
-            // Clang cuts the count of a shift to the width of what is shifted, under this name.
-            "trunc" if statement.result.is_some_and(|name| name.starts_with("sh_prom")) => {
-                self.builder.check_wide_count(clause(&statement.clauses, 0)?)?;
-                self.builder.instruction("trunc", &statement.clauses)?
-            }
-            "callbr" => return Err("inline assembly".into()),
-            opcode => self.builder.instruction(opcode, &statement.clauses)?,
+            ("callbr", _) => return Err("inline assembly".into()),
+            _ if statement.is_call() => self.builder.call_instruction(&statement.clauses, &self.uses)?,
+            (opcode, _) => self.builder.instruction(opcode, &statement.clauses)?,
         };
         self.builder.values.extend(statement.result.map(|name| (name, value)));
         Ok(false)
     }
 
+    /// Clang has warned of a constant on this line. Unless a guard has kept it, it is folded into an initializer.
+    fn check_doubt(&mut self, block: &Block<'s>, place: Option<(u32, u32)>) {
+        let Some((line, _)) = place.filter(|(line, _)| self.doubtful_lines.contains(line)) else { return };
+        if self.doubted.replace(line) == Some(line) {
+            return;
+        }
+        let is_constant = |statement: &&Statement| {
+            let is_folded = has_word(statement.clauses.first().map_or(&[], Vec::as_slice), "nsw")
+                && (0..2).all(|position| statement.operand(position).is_none());
+            is_folded || matches!(statement.check, Some(Check::Broken(_)))
+        };
+        let mut guarded = block.statements.iter().filter(is_constant);
+        if !guarded.any(|statement| self.find_place(statement.location).is_some_and(|found| found.0 == line)) {
+            self.builder.check(Rule::Doubt, Long, &ZERO, &ZERO);
+        }
+    }
+
+    fn address(&mut self, statement: &Statement<'s>, check: Option<Check>) -> Translated<Value<'s>> {
+        let name = statement.result.unwrap_or_default();
+        let index = statement.clauses.last().map_or(&[][..], Vec::as_slice);
+        let context = Context {
+            name,
+            uses: self.uses.of(name),
+            is_narrow: self.uses.is_narrow(index),
+            is_negated: local(index).is_some_and(|index| index.starts_with("idx.neg")),
+            advance: if let Some(Check::Holds(rule)) = check { Some(rule) } else { None },
+            guard: self.index_guard.take(),
+        };
+        self.builder.address_instruction(&statement.clauses, context)
+    }
+
     fn leave(&mut self, operand: &[Item<'s>]) -> Translated<()> {
-        if operand != [Item::Word("void")] {
-            let value = self.builder.typed(operand)?;
-            return self.builder.return_value(&value, self.returns_signed);
+        let builder = &mut self.builder;
+        if self.never_returns {
+            builder.check_no_return(&Operand::Named(builder.module.symbol(self.name)));
         }
-        let space = self.result_space.as_ref().map(|space| format!(" {space}")).unwrap_or_default();
-        self.builder.line(format_args!("ret{space}"));
-        Ok(())
-    }
-
-    fn allocate(&mut self, statement: &Statement<'s>, is_first: bool) -> Translated<Value<'s>> {
-        let (module, name) = (self.builder.module, statement.result.map_or_else(malformed, Ok)?);
-        let address = Operand::Named(format!("%{}", names::local(name)).into());
-        let size = module.types.size(&module.types.of(clause(&statement.clauses, 0)?)?);
-        let stated = statement.clauses.iter().find_map(|clause| after(clause, "align")?.number()).unwrap_or(16);
-        let align = stated.clamp(4, 16).next_power_of_two();
-        let declaration = self.declarations.get(name).copied();
-        match statement.clauses.get(1).filter(|clause| !has_word(clause, "align")) {
-            None if is_first => {
-                let scope = declaration.and_then(|(variable, _)| module.metadata.node(variable)?.link("scope"));
-                self.may_end.extend((scope.is_none() || scope != self.subprogram).then(|| address.clone()));
-                let place = self.find_place(declaration.map(|(_, place)| place));
-                self.builder.untouched.insert(address.clone());
-                self.builder.early(|builder| {
-                    place.iter().for_each(|(line, column)| builder.line(format_args!("dbgloc {line}, {column}")));
-                    builder.line(format_args!("{address} =l alloc{align} {size}"));
-                });
-            }
-            count => {
-                let count =
-                    count.map_or(Ok(Integer::constant(64, 1)), |count| Integer::of(&self.builder.typed(count)?))?;
-                let count = self.builder.resize(&count, 64, false);
-                let size = self.builder.with_bits(Long, "mul", &count.limbs[0], size);
-                self.builder.line(format_args!("{address} =l alloc{align} {size}"));
-            }
-        }
-        if stated > align {
-            self.builder.check(Rule::Aligned, Long, &address, &Operand::Bits(stated));
-        }
-        Ok(Value::new(Type::Pointer, vec![address]))
-    }
-
-    /// A slot with a scope is dead from the start of the function until its block begins.
-    fn lifetime(&mut self, begins: bool, statement: &Statement<'s>) -> Translated<()> {
-        let arguments = statement.clauses[0].iter().rfind(|item| matches!(item, Item::Group(..)));
-        let Some(Item::Group(_, arguments)) = arguments else { return malformed() };
-        let slot = self.builder.typed(arguments.last().map_or(&[], Vec::as_slice))?.only()?.clone();
-        if !self.may_end.contains(&slot) {
+        if operand == [Item::Word("void")] {
+            let space = self.result_space.as_ref().map(|space| format!(" {space}")).unwrap_or_default();
+            builder.line(format_args!("ret{space}"));
             return Ok(());
         }
-        if begins && self.scoped.insert(slot.clone()) {
-            self.builder.early(|builder| builder.check(Rule::ScopeEnds, Long, &slot, &ZERO));
+        let value = builder.typed(operand)?;
+        let value = builder.passed_on(&value, Purpose::Any);
+        // A struct may have unset parts, and so may the result of a function that runs off its end.
+        let is_kept = |name: &&str| {
+            self.uses.loaded_from(name).is_some_and(|slot| slot.starts_with("retval") || slot.starts_with("tmp.coerce"))
+        };
+        builder.check_defined(local(operand).filter(|name| !is_kept(name)), &value, true, &self.uses);
+        if self.returns_not_null {
+            builder.check(Rule::NonNullResult, Long, value.only()?, &ZERO);
         }
-        let place = self.find_place(statement.location);
-        self.set_place(place);
-        self.builder.check(if begins { Rule::ScopeBegins } else { Rule::ScopeEnds }, Long, &slot, &ZERO);
-        Ok(())
+        builder.return_value(&value, self.returns_signed)
     }
 
     fn signature(

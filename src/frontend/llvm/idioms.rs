@@ -1,17 +1,13 @@
 //! Patterns of several statements that say more about the C than each does alone.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::item::Item;
-use super::statement::{Block, Statement};
+use super::statement::{Block, Statement, positions};
 
 /// The slot in which clang notes where to go on after leaving some scopes.
 const DESTINATION: Item = Item::Local("cleanup.dest.slot");
 const MOST_SCOPES_LEFT: usize = 32;
-
-fn positions<'s>(blocks: &[Block<'s>]) -> FxHashMap<&'s str, usize> {
-    blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect()
-}
 
 fn jump_to<'s>(label: &'s str, location: Option<&'s str>) -> Statement<'s> {
     Statement {
@@ -105,30 +101,6 @@ pub fn thread_cleanups(blocks: &mut [Block]) {
             let (jump, statements) = (jump_to(target, jump.location), &mut blocks[leaving].statements);
             statements.pop();
             statements.extend(copied.into_iter().take(count).chain([jump]));
-        }
-    }
-}
-
-/// LLVM's `shl` does not say whether C's shift was signed, so clang is asked to guard the signed
-/// ones. This takes each guard out again, and marks its shift `nsw`.
-pub fn mark_signed_shifts(blocks: &mut [Block]) {
-    let positions = positions(blocks);
-    let sides = |block: &Block| match (block.statements.last(), &block.successors()[..]) {
-        (Some(last), [yes, no]) if last.is_instrumentation => Some((*positions.get(yes)?, *positions.get(no)?)),
-        _ => None,
-    };
-    for before in 0..blocks.len() {
-        if let Some((guard, join)) = sides(&blocks[before])
-            && blocks[guard].successors() == [blocks[join].label]
-            && [guard, join].iter().flat_map(|&at| &blocks[at].statements).all(|statement| statement.is_instrumentation)
-            && let Some((after, _)) = sides(&blocks[join])
-        {
-            blocks[before].statements.pop();
-            let jump = jump_to(blocks[after].label, None);
-            blocks[before].statements.push(jump);
-            if let Some(shift) = blocks[after].statements.first_mut().filter(|first| first.opcode == "shl") {
-                shift.clauses.iter_mut().take(1).for_each(|first| first.insert(0, Item::Word("nsw")));
-            }
         }
     }
 }

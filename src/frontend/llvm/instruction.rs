@@ -1,19 +1,17 @@
 //! The instructions that stay within their block, and their operands.
 
-use std::rc::Rc;
-
-use super::abi::Passing;
-use super::builder::{Builder, Operand, Target, Value, ZERO};
+use super::bounds::Context;
+use super::builder::{Builder, Operand, Value, ZERO};
 use super::constant::{Constant, Written, take_operand};
 use super::data::elements;
+use super::designators::Purpose;
 use super::integer::Integer;
-use super::item::{Bracket, Clause, Item, Translated, clause, has_word, malformed};
-use super::module::Definition;
+use super::item::{Clause, Item, Translated, clause, has_word, malformed};
 use super::types::{Parts, Type};
 use crate::ir::Class::Long;
 use crate::ir::Rule;
 
-fn void<'s>() -> Value<'s> {
+pub fn void<'s>() -> Value<'s> {
     Value::new(Type::Void, Vec::new())
 }
 
@@ -61,9 +59,7 @@ impl<'s> Builder<'_, 's> {
                     Ok(Value::new(of.clone(), limbs.into_iter().map(Operand::Bits).collect()))
                 }
                 (Ok(Constant { base: Some(name), limbs }), _) => {
-                    let address = self.with_bits(Long, "add", &Operand::Named(self.module.symbol(name)), limbs[0]);
-                    let target = Rc::new(Target { global: Some((name, limbs[0])), ..Target::default() });
-                    Ok(Value { of: of.clone(), parts: vec![address], target: Some(target) })
+                    Ok(Value { of: of.clone(), ..self.global_address(name, limbs[0]) })
                 }
                 (Err(_), Written::Expression(operator, flags, [first, rest @ ..])) => {
                     let value = self.instruction(operator, &[&[[flags, first].concat()], rest].concat())?;
@@ -74,12 +70,12 @@ impl<'s> Builder<'_, 's> {
         }
     }
 
-    fn fitted(&self, of: &Type, parts: Vec<Operand>) -> Translated<Value<'s>> {
+    pub fn fitted(&self, of: &Type, parts: Vec<Operand>) -> Translated<Value<'s>> {
         if parts.len() == self.classes(of)?.len() { Ok(Value::new(of.clone(), parts)) } else { malformed() }
     }
 
     /// Two operands, of which the second may leave out the type.
-    fn pair(&mut self, clauses: &[Clause<'s>]) -> Translated<[Value<'s>; 2]> {
+    pub fn pair(&mut self, clauses: &[Clause<'s>]) -> Translated<[Value<'s>; 2]> {
         let (first, mut second) = (self.typed(clause(clauses, 0)?)?, clause(clauses, 1)?);
         if second.len() > 1
             && matches!(second[0], Item::Word(word) if word == "ptr" || word.strip_prefix('i').is_some_and(|width| width.parse::<u32>().is_ok()))
@@ -108,21 +104,14 @@ impl<'s> Builder<'_, 's> {
         let value = match opcode {
             "load" => {
                 let (of, pointer) = (types.of(first)?, self.typed(clause(clauses, 1)?)?);
-                let address = self.checked_address(&pointer)?;
-                self.load(&of, &address)?
+                self.load(&of, pointer.only()?)?
             }
             "store" => {
                 let (value, pointer) = (self.typed(first)?, self.typed(clause(clauses, 1)?)?);
-                let address = self.checked_address(&pointer)?;
-                self.store(&value, &address).map(|()| void())?
+                let value = self.passed_on(&value, Purpose::Any);
+                self.store(&value, pointer.only()?).map(|()| void())?
             }
-            "getelementptr" => {
-                let operands =
-                    clauses[1..].iter().map(|operand| self.typed(operand)).collect::<Translated<Vec<_>>>()?;
-                let Some((base, indices)) = operands.split_first() else { return malformed() };
-                self.element_address(&types.of(first)?, base, indices)?
-            }
-            "call" | "tail" | "notail" | "musttail" => self.call_instruction(first)?,
+            "getelementptr" => self.address_instruction(clauses, Context::default())?,
             "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
             | "ashr" => {
                 let operands = self.pair(clauses)?;
@@ -153,7 +142,8 @@ impl<'s> Builder<'_, 's> {
             }
             "select" => {
                 let [condition, yes, no] = [0, 1, 2].map(|position| self.typed(clause(clauses, position)?));
-                let (condition, yes, no) = (condition?, yes?, no?);
+                let (condition, yes, no) =
+                    (condition?, self.passed_on(&yes?, Purpose::Any), self.passed_on(&no?, Purpose::Any));
                 let pick = |own: &mut Self, lanes: &[Value<'s>]| {
                     own.choose(lanes[2].only()?, &lanes[0], &lanes[1]).and_then(|parts| own.fitted(&lanes[0].of, parts))
                 };
@@ -229,7 +219,7 @@ impl<'s> Builder<'_, 's> {
     /// There is one thread, so these are a load and a store.
     fn atomic(&mut self, opcode: &str, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
         let (pointer, operand) = (self.typed(&clauses[0])?, self.typed(clause(clauses, 1)?)?);
-        let address = self.checked_address(&pointer)?;
+        let address = pointer.only()?.clone();
         let old = self.load(&operand.of, &address)?;
         let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
         if opcode == "cmpxchg" {
@@ -253,29 +243,10 @@ impl<'s> Builder<'_, 's> {
         self.store(&new, &address).map(|()| old)
     }
 
-    fn call_instruction(&mut self, mut items: &[Item<'s>]) -> Translated<Value<'s>> {
-        let (result, fixed) = match self.module.types.take(&mut items)? {
-            Type::Function(result, fixed) => (Type::clone(&result), fixed),
-            result => (result, None),
-        };
-        if has_word(items, "asm") {
-            // A barrier to the compiler does nothing when it runs.
-            let is_empty = items.iter().find(|item| matches!(item, Item::Text(_))) == Some(&Item::Text(""));
-            return if is_empty && result == Type::Void { Ok(void()) } else { Err("inline assembly".into()) };
-        }
-        let callee = take_operand(&mut items)?;
-        let [Item::Group(Bracket::Round, list), ..] = items else { return malformed() };
-        let name = if let Written::Item(Item::Global(name)) = callee { name } else { "" };
-        let values = list.iter().map(|argument| self.typed(argument)).collect::<Translated<Vec<_>>>()?;
-        if let Some(intrinsic) = name.strip_prefix("llvm.") {
-            return self.intrinsic(intrinsic, &result, &values);
-        }
-        let passings = list.iter().map(|argument| self.passing(argument)).collect::<Translated<Vec<Passing>>>()?;
-        let (callee, arguments) =
-            (self.value(&Type::Pointer, callee)?, Vec::from_iter(values.iter().cloned().zip(passings)));
-        let is_library = self.module.globals.get(name).is_some_and(|global| global.definition == Definition::Elsewhere);
-        self.within_members(if is_library { name } else { "" }, &values, |own| {
-            own.call(callee.only()?, &result, &arguments, fixed)
-        })
+    pub fn address_instruction(&mut self, clauses: &[Clause<'s>], context: Context) -> Translated<Value<'s>> {
+        let of = self.module.types.of(clause(clauses, 0)?)?;
+        let operands = clauses[1..].iter().map(|operand| self.typed(operand)).collect::<Translated<Vec<_>>>()?;
+        let Some((base, indices)) = operands.split_first() else { return malformed() };
+        self.element_address(&of, base, indices, context)
     }
 }

@@ -280,7 +280,9 @@ impl Builder<'_, '_> {
                 "shl" => {
                     let shifted = own.arithmetic("shl", a, b)?;
                     let back = own.arithmetic("ashr", &shifted, b)?;
-                    let fits = own.compare("eq", &back, a)?;
+                    let is_kept = own.compare("eq", &back, a)?;
+                    let is_positive = own.compare("sge", a, &Integer::constant(a.width, 0))?;
+                    let fits = own.binary(Word, "and", &is_kept, &is_positive);
                     own.require(Rule::Fits, &fits);
                 }
                 _ => {

@@ -4,11 +4,11 @@ use super::builder::{Builder, Operand, Value, ZERO};
 use super::integer::Integer;
 use super::item::{Translated, malformed};
 use super::types::{Parts, Type};
-use crate::ir::Class::Word;
+use crate::ir::Class::{Long, Word};
 use crate::ir::Rule;
 
-const IGNORED: [&str; 9] =
-    ["va_end", "stackrestore", "prefetch", "donothing", "sideeffect", "experimental", "var", "clear_cache", "fake"];
+const IGNORED: [&str; 8] =
+    ["va_end", "prefetch", "donothing", "sideeffect", "experimental", "var", "clear_cache", "fake"];
 const MATHS: [&str; 31] = [
     "sqrt",
     "sin",
@@ -59,7 +59,10 @@ impl<'s> Builder<'_, 's> {
             "trap" | "debugtrap" | "ubsantrap" => self.line(format_args!("call $abort()")),
             "assume" => self.require(Rule::Reachable, argument(0)?.only()?),
             "expect" | "threadlocal" | "annotation" | "ptr" => return argument(0).cloned(),
-            "stacksave" => return constant(0),
+            "stacksave" => return Ok(Value::new(result.clone(), vec![self.assigned(Rule::StackSave, &ZERO, 0)])),
+            "stackrestore" => self.check(Rule::StackRestore, Long, argument(0)?.only()?, &ZERO),
+            "powi" if *result == Type::Float(32) => return self.call_library("__powisf2", result, arguments),
+            "powi" if *result == Type::Float(64) => return self.call_library("__powidf2", result, arguments),
             "is" if rest.starts_with("constant") => return constant(0),
             "objectsize" => return constant(if argument(1)?.parts == [ZERO] { u64::MAX } else { 0 }),
             "flt" | "get" if rest.starts_with("round") => return constant(1),
@@ -106,11 +109,11 @@ impl<'s> Builder<'_, 's> {
         let arguments = [target.clone(), source.clone(), size];
         match &arguments[2].parts[0] {
             // This may be an assignment, which is an access to one element.
-            size @ Operand::Bits(1..) if name == "memcpy" => {
-                let (source, target) = (self.checked_address(source)?, self.checked_address(target)?);
-                self.copy(&target, &source, size);
+            size @ &Operand::Bits(bytes @ 1..) if name == "memcpy" => {
+                self.check_apart([target, source], bytes)?;
+                self.copy(target.only()?, source.only()?, size);
             }
-            _ => drop(self.within_members(name, &arguments, |own| own.call_library(name, &Type::Void, &arguments))?),
+            _ => drop(self.call_library(name, &Type::Void, &arguments)?),
         }
         Ok(())
     }

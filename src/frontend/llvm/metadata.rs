@@ -45,6 +45,11 @@ impl<'s> Node<'s> {
         if let Some(Item::Word(word)) = self.field(name) { word } else { "" }
     }
 
+    pub fn is_alias(&self) -> bool {
+        let tag = self.word("tag").trim_start_matches("DW_TAG_");
+        matches!(tag, "typedef" | "const_type" | "volatile_type" | "restrict_type" | "atomic_type")
+    }
+
     pub fn link(&self, name: &str) -> Option<&'s str> {
         if let Item::Metadata(node) = self.field(name)? { Some(node) } else { None }
     }
@@ -64,6 +69,21 @@ impl<'s> Metadata<'s> {
     /// The entries of the list that a field names.
     pub fn list(&self, node: &Node, field: &str) -> Vec<Option<&'s str>> {
         self.follow(node, field).map(|list| list.entries()).unwrap_or_default()
+    }
+
+    /// A type, and each that its aliases and qualifiers lead to.
+    pub fn aliases(&self, of: Option<Node<'s>>) -> impl Iterator<Item = Node<'s>> {
+        let next = |node: &Node<'s>| self.follow(node, "baseType").filter(|_| node.is_alias());
+        std::iter::successors(of, next).take(DEEPEST_NESTING)
+    }
+
+    /// Whether the type of a variable, or of its elements, has the qualifier with this tag.
+    pub fn is_qualified(&self, variable: &str, tag: &str) -> bool {
+        let inner = |node: &Node<'s>| {
+            self.follow(node, "baseType").filter(|_| node.is_alias() || node.word("tag") == "DW_TAG_array_type")
+        };
+        let of = self.node(variable).and_then(|variable| self.follow(&variable, "type"));
+        std::iter::successors(of, inner).take(DEEPEST_NESTING).any(|node| node.word("tag") == tag)
     }
 
     /// The scope, line and column of a place. Code that was inlined is put at its call.

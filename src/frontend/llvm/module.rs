@@ -7,7 +7,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::item::{Clause, Item, has_word, text};
+use super::item::{Clause, Item, Translated, after, has_word, malformed, text};
 use super::metadata::Metadata;
 use super::names;
 use super::statement::parse;
@@ -27,7 +27,31 @@ pub struct Global<'s> {
     pub clauses: Vec<Clause<'s>>,
 }
 
-impl Global<'_> {
+impl<'s> Global<'s> {
+    /// Its node in the debug information.
+    pub fn debug_node(&self) -> Option<&'s str> {
+        self.clauses.iter().flat_map(|clause| clause.windows(2)).find_map(|pair| match pair {
+            [Item::Metadata("dbg"), Item::Metadata(node)] => Some(*node),
+            _ => None,
+        })
+    }
+
+    /// What follows a word such as `align` or `section`.
+    pub fn attribute(&self, word: &str) -> Option<&Item<'s>> {
+        self.clauses.iter().find_map(|clause| after(clause, word))
+    }
+
+    /// For a function, all that comes before its name, and its parameters.
+    pub fn header(&self) -> Translated<(&[Item<'s>], &[Clause<'s>])> {
+        let header = &self.clauses[0];
+        let at = header.iter().position(|item| matches!(item, Item::Global(_))).unwrap_or(0);
+        if let Some(Item::Group(_, parameters)) = header.get(at + 1) {
+            Ok((&header[..at], parameters))
+        } else {
+            malformed()
+        }
+    }
+
     pub fn has(&self, words: &[&str]) -> bool {
         words.iter().any(|word| has_word(&self.clauses[0], word))
     }
@@ -57,10 +81,14 @@ pub struct Module<'s> {
     /// The `type` and `data` definitions that the translation itself needs.
     pub helpers: RefCell<BTreeSet<String>>,
     pub last_members: OnceCell<FxHashSet<(u64, u64)>>,
+    /// The lines of each source file that has been asked for, if it is still as clang read it.
+    pub source_lines: RefCell<FxHashMap<String, Option<Lines>>>,
     spellings: RefCell<FxHashMap<&'s str, Rc<str>>>,
     /// The number that stands for the address of each label of each function.
     labels: RefCell<FxHashMap<(&'s str, &'s str), u64>>,
 }
+
+pub type Lines = Rc<[String]>;
 
 /// What is wrong, and the line that it is on.
 pub type Refusal = (String, usize);
@@ -123,6 +151,11 @@ impl<'s> Module<'s> {
         };
         self.globals.insert(name, Global { definition, clauses });
         Ok(())
+    }
+
+    /// Whether a call or a definition says that the function never returns.
+    pub fn never_returns(&self, clauses: &[Clause]) -> bool {
+        clauses.iter().flatten().any(|item| matches!(item, Item::Word(group) if self.never_returning.contains(group)))
     }
 
     /// The name that the linker knows a global by.

@@ -13,12 +13,8 @@ pub fn opening_assertions(metadata: &Metadata, blocks: &[Block], parameters: &[&
     let place = |statement: &Statement| metadata.place(statement.location?).map(|(_, line, column)| (line, column));
     let failures = statements().filter(|statement| statement.global() == Some("__assert_fail"));
     let assertions: BTreeSet<(u32, u32)> = failures.filter_map(place).collect();
-    let is_work = |statement: &&Statement| {
-        let is_marker = |callee: &str| callee.starts_with("llvm.dbg.") || callee.starts_with("llvm.lifetime.");
-        !statement.global().is_some_and(is_marker)
-            && !statement.opcode.starts_with("#dbg_")
-            && !matches!(statement.opcode, "bitcast" | "br")
-    };
+    let is_work =
+        |statement: &&Statement| !statement.is_marker() && !matches!(statement.opcode, "bitcast" | "br" | "check");
     let reads_parameter = |statement: &Statement| {
         let is_parameter =
             |item: &Item| matches!(item, Item::Local(name) if parameters.contains(&&*names::local(name)));

@@ -1,7 +1,10 @@
 //! Reads the body of a function into blocks of statements.
 
+use rustc_hash::FxHashMap;
+
 use super::item::{Clause, Item, Translated, after};
 use super::lexer::tokens;
+use crate::ir::Rule;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
@@ -26,11 +29,46 @@ pub struct Statement<'s> {
     pub location: Option<&'s str>,
     /// Whether a sanitizer added it.
     pub is_instrumentation: bool,
+    /// For a statement of the translator's own, what it checks. For a `getelementptr`, the rule for its move.
+    pub check: Option<Check>,
+}
+
+/// A rule of C, whose operands are the clauses of its statement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    /// Constants have broken it.
+    Broken(Rule),
+    /// The bit is set.
+    Holds(Rule),
+    /// The rule takes the value and this constant.
+    With(Rule, u64),
+    /// The index is below the count, or at most that where only an address is taken.
+    Index { may_be_count: bool },
+    /// The pointer is passed for a parameter that must not be null. The callee follows, if it is named.
+    NonNull,
 }
 
 pub struct Block<'s> {
     pub label: &'s str,
     pub statements: Vec<Statement<'s>>,
+}
+
+pub fn local<'s>(clause: &[Item<'s>]) -> Option<&'s str> {
+    if let Item::Local(name) = clause.last()? { Some(name) } else { None }
+}
+
+fn each_local<'s>(clauses: &[Clause<'s>], visit: &mut impl FnMut(&'s str)) {
+    for item in clauses.iter().flatten() {
+        match item {
+            Item::Local(name) => visit(name),
+            Item::Group(_, inner) => each_local(inner, visit),
+            _ => {}
+        }
+    }
+}
+
+pub fn positions<'s>(blocks: &[Block<'s>]) -> FxHashMap<&'s str, usize> {
+    blocks.iter().enumerate().map(|(position, block)| (block.label, position)).collect()
 }
 
 /// A switch is the one statement that takes several lines.
@@ -78,6 +116,43 @@ pub fn blocks<'s>(body: &'s str, entry: &'s str) -> Vec<Block<'s>> {
 }
 
 impl<'s> Statement<'s> {
+    pub fn checking(check: Check, clauses: Vec<Clause<'s>>, location: Option<&'s str>) -> Statement<'s> {
+        Statement { opcode: "check", clauses, location, check: Some(check), ..Statement::default() }
+    }
+
+    /// The temporary that a clause ends in.
+    pub fn operand(&self, position: usize) -> Option<&'s str> {
+        local(self.clauses.get(position)?)
+    }
+
+    /// The arguments, if it is a call.
+    pub fn arguments(&self) -> &[Clause<'s>] {
+        // The two strings of inline assembly have a comma between them.
+        let items = self.clauses.iter().filter(|_| self.is_call()).flatten();
+        let list = items.rev().find_map(|item| if let Item::Group(_, list) = item { Some(list) } else { None });
+        list.map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self.opcode, "call" | "tail" | "notail" | "musttail")
+    }
+
+    /// The function that a call names.
+    pub fn callee(&self) -> Option<&'s str> {
+        self.global().filter(|_| self.is_call())
+    }
+
+    /// Whether it only tells a debugger or a sanitizer of a variable.
+    pub fn is_marker(&self) -> bool {
+        self.opcode.starts_with("#dbg_")
+            || self.callee().is_some_and(|name| name.starts_with("llvm.dbg.") || name.starts_with("llvm.lifetime."))
+    }
+
+    /// Calls `visit` with each temporary that it mentions. Labels and the names of types are among them.
+    pub fn each_local(&self, visit: &mut impl FnMut(&'s str)) {
+        each_local(&self.clauses, visit)
+    }
+
     /// The name that follows a statement's type, which for a direct call is its callee.
     pub fn global(&self) -> Option<&'s str> {
         self.clauses.first()?.iter().find_map(|item| if let Item::Global(name) = item { Some(*name) } else { None })

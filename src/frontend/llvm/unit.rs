@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::constant::{Constant, Written};
+use super::data::LARGEST_ALIGNMENT;
 use super::describe::TypeTable;
-use super::function::{self, subprogram};
+use super::function;
 use super::item::Item;
 use super::module::{Definition, Module, Refusal};
 use super::names;
@@ -22,7 +23,7 @@ pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result
     for (&name, global) in &module.globals {
         // A static function may be named as the entry, unless it is a header's.
         let is_own =
-            || subprogram(global).and_then(|node| module.metadata.file(node)).map(|(path, _)| path) == main_file;
+            || global.debug_node().and_then(|node| module.metadata.file(node)).map(|(path, _)| path) == main_file;
         let is_root = match global.definition {
             Definition::Function(_) => !global.is_private() || is_own(),
             Definition::Data => {
@@ -51,10 +52,19 @@ pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result
     while let Some(name) = { module.wanted.borrow_mut().pop() } {
         let Some((position, _, global)) = module.globals.get_full(name) else { continue };
         match global.definition {
-            Definition::Data => data.extend(module.data(name, global).map(|text| (position, text))),
-            Definition::Function(body) => functions.extend(
-                function::translate(&module, name, body, &mut types).map(|function| (position, (name, function))),
-            ),
+            Definition::Data => {
+                data.extend(module.data(name, global).map(|text| (position, text)));
+                let alignment =
+                    global.attribute("align").and_then(Item::number).filter(|&align| align > LARGEST_ALIGNMENT);
+                description
+                    .alignments
+                    .extend(alignment.map(|align| (module.link_name(name), align.min(1 << 32).next_power_of_two())));
+            }
+            Definition::Function(body) => {
+                let function = function::translate(&module, name, body, &mut types);
+                functions.extend(function.map(|function| (position, (name, function))));
+                description.prototypes.extend(module.prototype_of(global).map(|code| (module.link_name(name), code)));
+            }
             Definition::Alias | Definition::Elsewhere => {}
         }
     }

@@ -31,7 +31,7 @@ impl Writer<'_> {
             ; cmp rax, [r8 + TAG]
             ; jne =>self.exits[self.pc]
             ; sub rcx, [r8]
-            ; mov eax, [r8 + limit as i32]
+            ; movzx eax, WORD [r8 + limit as i32]
             ; sub rax, rcx
             ; jbe =>self.exits[self.pc]
         );
@@ -39,6 +39,22 @@ impl Writer<'_> {
             asm!(self; cmp eax, bytes.into(); jb =>self.exits[self.pc]);
         }
         asm!(self; mov r8, [r8 + offset_of!(Window, chunk) as i32]);
+    }
+
+    /// Any window on the object knows its alignment, even one that has been closed since.
+    pub fn check_alignment(&mut self, address: Slot, alignment: u64) {
+        self.read(Rq::RCX, address);
+        asm!(self
+            ; mov r8d, ecx
+            ; and r8d, ((COUNT as u64 - 1) * GRAIN) as i32
+            ; lea r8, [rsi + r8 * 2]
+            ; mov r11, [rdi + tag(address)]
+            ; cmp r11, [r8 + TAG]
+            ; jne =>self.exits[self.pc]
+            ; or ecx, [r8 + offset_of!(Window, alignment) as i32]
+            ; test cl, (alignment - 1) as i8
+            ; jnz =>self.exits[self.pc]
+        );
     }
 
     /// Also sets the zero flag if the bytes are all present and plain.

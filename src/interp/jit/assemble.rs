@@ -11,6 +11,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer};
 
 use super::known::{Known, Tag};
 use super::windows::Window;
+use crate::interp::pointers::BASE_ALIGNMENT;
 use crate::ir::{Class, Opcode};
 use crate::machine::Image;
 use crate::memory::{Chunk, Value};
@@ -193,6 +194,17 @@ impl<'a> Writer<'a> {
             CheckBelow32 => check!(cmp eax, ecx, jae),
             CheckBelow64 => check!(cmp rax, rcx, jae),
             CheckNonzero => check!(test eax, eax, jz),
+            CheckDefined => self.require(first, Tag::Concrete),
+            CheckAlignment => match self.constant(second) {
+                Some(Value { bits: alignment @ 1..=BASE_ALIGNMENT, .. }) => self.check_alignment(first, alignment),
+                _ => return asm!(self; mov eax, pc as i32; ret),
+            },
+            CheckAdvance | CheckAdvanceUp | CheckAdvanceDown => match i32::try_from(mark) {
+                Ok(stride) => self.check_advance(instruction, stride),
+                Err(_) => return asm!(self; mov eax, pc as i32; ret),
+            },
+            CheckObject => self.require_object(first),
+            CheckSameObject => asm!(self; mov ecx, [rdi + tag(first)]; cmp ecx, [rdi + tag(second)]; jne =>exit),
             Jump => return self.jump(result, mark, labels, true),
             Branch => {
                 self.require(first, Tag::Concrete);
@@ -202,7 +214,7 @@ impl<'a> Writer<'a> {
                 asm!(self; zero:);
                 return self.jump(second, mark + 1, labels, true);
             }
-            Compute | Blit | Call | Return | Other => match self.code.details[pc].operation {
+            Check | Compute | Blit | Call | Return | Other => match self.code.details[pc].operation {
                 Operation::Blit { bytes: 8 } => {
                     self.load_long(first);
                     self.store_long(second);
@@ -244,6 +256,28 @@ impl<'a> Writer<'a> {
             _ => asm!(self; cmp DWORD [rdi + tag(slot) + 4], 0; jne =>self.exits[self.pc]),
         }
         self.known.set_tag(slot, least);
+    }
+
+    /// A concrete pointer into an object.
+    fn require_object(&mut self, slot: Slot) {
+        asm!(self; mov rcx, [rdi + tag(slot)]; shr rcx, Value::KIND_SHIFT as i8; dec rcx; jnz =>self.exits[self.pc]);
+        self.known.set_tag(slot, Tag::Concrete);
+    }
+
+    /// As `pointers::plainly_advances`.
+    fn check_advance(&mut self, instruction: &Instruction, stride: i32) {
+        let exit = self.exits[self.pc];
+        self.require_object(instruction.first);
+        self.require(instruction.second, Tag::Concrete);
+        self.read(Rq::RCX, instruction.second);
+        self.read(Rq::R10, instruction.first);
+        asm!(self; imul rcx, rcx, stride; jo =>exit);
+        match instruction.kind {
+            Kind::CheckAdvanceUp => asm!(self; test rcx, rcx; js =>exit),
+            Kind::CheckAdvanceDown => asm!(self; test rcx, rcx; jg =>exit),
+            _ => {}
+        }
+        asm!(self; add rcx, r10; jo =>exit; jle =>exit);
     }
 
     /// Or one of the two with none.

@@ -12,10 +12,10 @@ mod windows;
 pub use compiled::Compiled;
 pub use windows::Windows;
 
-use super::{Executable, call, detour, fast};
+use super::{Executable, call, detour, fast, rules};
 use crate::ir::Rule;
 use crate::machine::{Machine, State};
-use crate::memory::Storage;
+use crate::memory::Value;
 use crate::program::{Code, Kind, Operation};
 use crate::term::Term;
 
@@ -26,7 +26,6 @@ pub fn is_suited(machine: &Machine) -> bool {
     cfg!(target_arch = "x86_64")
         && machine.state.steps >= WARM_UP_STEPS
         && machine.comparisons.is_none()
-        && machine.state.world.fence.is_none()
         && !machine.settings().record.blocks
 }
 
@@ -88,10 +87,14 @@ fn run_frame(machine: &mut Machine, code: &Code, compiled: &Compiled, windows: &
                 windows.open_to_write(memory, operand(instruction.second));
                 windows.close_shared(operand(instruction.second).bits, bytes);
             }
-            Operation::Load { .. } | Operation::Compute(..) => {}
+            // The access that follows wants the same window, which the check will use the next time.
+            Operation::Check(Rule::Alignment, _) => {
+                windows.open_to_read(memory, &image.globals, operand(instruction.first));
+            }
+            Operation::Load { .. } | Operation::Compute(..) | Operation::Check(..) => {}
             _ => break,
         }
-        if detour::execute(image, terms, memory, slots, false, instruction, operation).is_none() {
+        if detour::execute(image, terms, memory, slots, instruction, operation).is_none() {
             break;
         }
         pc += 1;
@@ -106,15 +109,22 @@ fn change_local(machine: &mut Machine, code: &Code, pc: usize, windows: &mut Win
     match code.details[pc].operation {
         Operation::Alloc { align } => {
             let size = machine.state.slot(instruction.first);
-            let size = Term::long(u32::try_from(size.bits).ok().filter(|_| size.is_plain())?.into());
-            let local =
-                machine.allocate_aligned(Storage::Stack, size, align.into(), machine.unwritten().into()).ok()?;
+            let size =
+                Some(size.bits).filter(|&bits| size.is_plain() && bits < 1 << 32 && machine.has_stack_for(bits))?;
+            let local = machine.allocate_local(Term::long(size), align.into()).ok()?;
             machine.state.set_slot(instruction.result, local);
         }
-        Operation::Check(rule @ (Rule::ScopeBegins | Rule::ScopeEnds), _) => {
+        Operation::Check(Rule::RoundBegins, _) => {
+            let local = machine.begin_round(machine.state.slot(instruction.first)).ok()?;
+            machine.state.set_slot(instruction.result, local);
+        }
+        Operation::Check(
+            rule @ (Rule::ScopeBegins | Rule::ScopeResumes | Rule::ScopeEnds | Rule::RoundEnds),
+            class,
+        ) => {
             let local = machine.state.slot(instruction.first);
             windows.close_object(machine.state.memory.get(&machine.image.globals, local.concrete_object()?)?);
-            machine.set_scope(local, rule == Rule::ScopeBegins).ok()?;
+            rules::apply(machine, rule, class, [local, Value::ZERO], 0).ok()?;
         }
         _ => return None,
     }

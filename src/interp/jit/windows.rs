@@ -19,12 +19,14 @@ pub struct Window {
     /// The host's.
     pub chunk: usize,
     /// How many of its bytes lie within the object.
-    pub readable: u32,
+    pub readable: u16,
     /// The same, or none if the object is read-only or something else shares the chunk.
-    pub writable: u32,
+    pub writable: u16,
+    /// The one that the object is sure to have natively.
+    pub alignment: u32,
 }
 
-const CLOSED: Window = Window { start: Value::ZERO, chunk: 0, readable: 0, writable: 0 };
+const CLOSED: Window = Window { start: Value::ZERO, chunk: 0, readable: 0, writable: 0, alignment: 1 };
 
 pub struct Windows {
     table: Box<[Window; COUNT]>,
@@ -52,7 +54,7 @@ fn places(address: u64, bytes: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Window {
-    fn shows(&self, address: Value, bytes: u32) -> bool {
+    fn shows(&self, address: Value, bytes: u16) -> bool {
         self.start.origin() == address.origin() && address.bits.wrapping_sub(self.start.bits) < bytes.into()
     }
 }
@@ -80,7 +82,7 @@ impl Windows {
     fn open_shared(&mut self, memory: &Memory, globals: &[Object], address: Value) -> Option<()> {
         let object = memory.get(globals, address.concrete_object()?)?;
         let offset = object.plain_offset(address.bits, 1)?;
-        self.open(address, object.content.chunk(offset)?, offset, object.size?.value()?, false);
+        self.open(address, object.content.chunk(offset)?, offset, (object.size?.value()?, object.alignment), false);
         Some(())
     }
 
@@ -91,7 +93,8 @@ impl Windows {
         if size >= LEAST_PREFETCHED {
             self.look_ahead(object, offset);
         }
-        self.open(address, std::ptr::from_mut(object.content.unshared_chunk(offset)?), offset, size, true);
+        let alignment = object.alignment;
+        self.open(address, std::ptr::from_mut(object.content.unshared_chunk(offset)?), offset, (size, alignment), true);
         Some(())
     }
 
@@ -104,15 +107,22 @@ impl Windows {
     }
 
     #[inline]
-    fn open(&mut self, address: Value, chunk: *const Chunk, offset: u64, size: u64, is_writable: bool) {
+    fn open(
+        &mut self,
+        address: Value,
+        chunk: *const Chunk,
+        offset: u64,
+        (size, alignment): (u64, u32),
+        is_writable: bool,
+    ) {
         let (place, within) = (place(address.bits), offset % CHUNK);
         if self.table[place].chunk == 0 {
             self.used.push(place as u16);
         }
-        let readable = (size - (offset - within)).min(CHUNK) as u32;
+        let readable = (size - (offset - within)).min(CHUNK) as u16;
         let start = Value::concrete(address.bits - within, address.origin());
         let writable = if is_writable { readable } else { 0 };
-        self.table[place] = Window { start, chunk: chunk.expose_provenance(), readable, writable };
+        self.table[place] = Window { start, chunk: chunk.expose_provenance(), readable, writable, alignment };
     }
 
     /// Before a write, which copies a chunk that is shared.

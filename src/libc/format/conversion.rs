@@ -7,6 +7,7 @@ use super::variadic::Variadic;
 use crate::libc::each_value;
 use crate::libc::integers::magnitude;
 use crate::libc::run::{Run, total_length};
+use crate::libc::strings::least;
 use crate::machine::{Limit, Machine, OrEnd, Reason};
 use crate::memory::Chars;
 use crate::term::{Term, Terms, signed};
@@ -56,7 +57,9 @@ pub fn convert(
         b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),
         b's' => {
             let (string, count) = (values.pointer(machine)?, Some(precision).filter(|&count| count != NO_PRECISION));
-            Field::plain(Run::Text(machine.read_long_string(string, count, needs.reach)?))
+            let chars = machine.read_long_string(string, count, needs.reach)?;
+            values.strings.push((string, least(machine, terms.plus(chars.length, 1), precision)));
+            Field::plain(Run::Text(chars))
         }
         b'p' => pointer(terms, values.integer(machine, 64)?),
         b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
@@ -64,7 +67,7 @@ pub fn convert(
                 if specification.bits == 80 { values.long_double(machine)? } else { vec![values.double(machine)?] };
             if !(needs.spelling
                 || value.iter().all(|part| part.is_constant()) && precision.is_constant()
-                || result_is_used(machine))
+                || machine.is_result_used(*machine.state.top()))
             {
                 return Ok(vec![Run::Unspelt(
                     specification.text.escape_ascii().to_string(),
@@ -79,18 +82,6 @@ pub fn convert(
         }
     };
     Ok(pad(machine, specification, field, width))
-}
-
-/// Whether the caller may look at what this call returns, which is the length of the text.
-fn result_is_used(machine: &Machine) -> bool {
-    let frame = machine.state.top();
-    let (code, pc) = (machine.image.code(frame.function), frame.pc as usize);
-    let Some(result) = code.effects(pc).1 else { return false };
-    let mut effects = (pc + 1..code.details.len()).chain(0..=pc).map(|other| code.effects(other));
-    // A scratch slot holds a new value each time that it is written.
-    let ends_life = |written| result >= code.first_scratch && written == Some(result);
-    let next = effects.find(|(read, written)| read.contains(&result) || ends_life(*written));
-    next.is_some_and(|(read, _)| read.contains(&result))
 }
 
 fn is_negative(terms: &Terms, number: Term) -> Term {

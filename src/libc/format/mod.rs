@@ -10,12 +10,12 @@ use super::run::{self, Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
+use crate::machine::{FaultKind, Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
 use crate::memory::{Chars, Value};
 use crate::term::Term;
 use conversion::Needs;
 use specification::Specification;
-use variadic::Variadic;
+use variadic::{Source, Variadic};
 
 /// How the values after the format are passed.
 #[derive(Clone, Copy)]
@@ -44,6 +44,8 @@ struct Formatted {
     length: Term,
     /// What each `%n` is to store, and where.
     counts: Vec<(Place, Term)>,
+    /// The format and each string that was read, with its count of bytes.
+    strings: Vec<(Value, Term)>,
 }
 
 fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> OrEnd<()> {
@@ -53,13 +55,11 @@ fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> OrEnd<()> {
 /// The format is the first of the arguments.
 fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> OrEnd<Formatted> {
     let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
-    let mut values = match passing {
-        Passing::Direct => Variadic::direct(arguments.after(1)),
-        Passing::List => Variadic::List {
-            cursor: machine.load(arguments.get(1).offset_by(terms, Term::long(VA_CURSOR)), 8)?,
-            next: 0,
-        },
-    };
+    let mut values = Variadic::new(match passing {
+        Passing::Direct => Source::Direct(arguments.after(1)),
+        Passing::List => Source::List(machine.load(arguments.get(1).offset_by(terms, Term::long(VA_CURSOR)), 8)?),
+    });
+    values.strings.push((arguments.get(0), Term::long(format.len() as u64 + 1)));
     let (mut runs, mut counts, mut rest) = (Vec::new(), Vec::new(), &format[..]);
     while let Some(at) = rest.iter().position(|&byte| byte == b'%') {
         runs.push(Run::Literal(rest[..at].into()));
@@ -73,6 +73,10 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
         if runs.iter().any(|run| matches!(run, Run::Unspelt(..))) {
             return Err(unmodelled(machine, "`%n` after a float that depends on an input"));
         }
+        let holder = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
+        let is_safe = Term::boolean(machine.object(holder).read_only || !machine.is_in_c());
+        let message = "`%n` is in a format that can be written, at which a fortified build aborts";
+        machine.check_rule(FaultKind::BadArgument, is_safe, || message.into())?;
         values.seek(specification.position);
         let target = values.pointer(machine)?;
         let place = machine.locate(target, (specification.bits / 8).into(), Intent::Write)?;
@@ -80,12 +84,13 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
     }
     runs.push(Run::Literal(rest.into()));
     runs.retain(|run| !run.length().is(0));
-    Ok(Formatted { length: run::total_length(terms, &runs), runs, counts })
+    values.check_positions(machine)?;
+    Ok(Formatted { length: run::total_length(terms, &runs), runs, counts, strings: values.strings })
 }
 
 fn print(machine: &mut Machine, sink: Sink, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let spelling = matches!(sink, Sink::File(..));
-    let Formatted { runs, length, counts } = format(machine, arguments, passing, Needs { spelling, reach: 0 })?;
+    let Formatted { runs, length, counts, .. } = format(machine, arguments, passing, Needs { spelling, reach: 0 })?;
     store_counts(machine, &counts)?;
     streams::write(machine, sink, runs, [length, EOF])
 }
@@ -101,6 +106,7 @@ fn sprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrE
 
 fn snprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
+    machine.check_room(arguments.get(0), size)?;
     print_into(machine, arguments.get(0), size, arguments.after(2), passing)
 }
 
@@ -112,9 +118,10 @@ fn print_into(
     passing: Passing,
 ) -> OrEnd<Returned> {
     let (terms, needs) = (machine.terms, Needs { spelling: true, reach: overflowing_length(machine, target) });
-    let Formatted { runs, length, counts } = format(machine, arguments, passing, needs)?;
+    let Formatted { runs, length, counts, strings } = format(machine, arguments, passing, needs)?;
     let written = least(machine, terms.plus(length, 1), size);
     if let Some(place) = machine.locate_range(target, written, Intent::Write)? {
+        strings.into_iter().try_for_each(|source| machine.require_apart((target, written), source))?;
         let chars = Chars { length: terms.plus(written, u64::MAX), ..spell(machine, &runs, place.most)? };
         write_padded(machine, place, &chars, written)?;
     }

@@ -1,66 +1,96 @@
 //! The values that a format takes.
 
+use std::collections::BTreeSet;
+
+use crate::ir::Class;
 use crate::libc::Arguments;
-use crate::machine::{Machine, OrEnd};
+use crate::machine::{FaultKind, Machine, OrEnd};
 use crate::memory::Value;
 use crate::term::Term;
 
-pub enum Variadic<'a> {
-    /// Integers and floats are taken in separate sequences, as from registers.
-    Direct { arguments: Arguments<'a>, next: [usize; 2] },
-    /// The cursor of a `va_list`, and how many values after it have been taken.
-    List { cursor: Value, next: usize },
+pub enum Source<'a> {
+    Direct(Arguments<'a>),
+    /// The cursor of a `va_list`.
+    List(Value),
+}
+
+pub struct Variadic<'a> {
+    source: Source<'a>,
+    /// The position of the next integer and of the next float. Only IL takes them in separate sequences, as
+    /// registers do.
+    next: [usize; 2],
+    /// The positions that the format has stated.
+    stated: BTreeSet<usize>,
+    /// The strings that have been read, each with the count of its bytes that were.
+    pub strings: Vec<(Value, Term)>,
 }
 
 impl<'a> Variadic<'a> {
-    pub fn direct(arguments: Arguments<'a>) -> Variadic<'a> {
-        Variadic::Direct { arguments, next: [0, 0] }
+    pub fn new(source: Source<'a>) -> Variadic<'a> {
+        Variadic { source, next: [0, 0], stated: BTreeSet::new(), strings: Vec::new() }
     }
 
     /// Goes to a position that the format states, if it states one.
     pub fn seek(&mut self, position: Option<usize>) {
-        match (self, position) {
-            (Variadic::Direct { next, .. }, Some(position)) => *next = [position; 2],
-            (Variadic::List { next, .. }, Some(position)) => *next = position,
-            (_, None) => {}
+        if let Some(position) = position {
+            self.next = [position; 2];
+            self.stated.insert(position);
         }
     }
 
-    fn next(&mut self, machine: &mut Machine, is_float: bool) -> OrEnd<Value> {
-        match self {
-            Variadic::Direct { arguments, next } => {
-                let next = &mut next[usize::from(is_float)];
+    /// A format that states positions must name each up to its last, or their types would not be known.
+    pub fn check_positions(&self, machine: &mut Machine) -> OrEnd<()> {
+        let skipped = (0..self.stated.len()).find(|position| !self.stated.contains(position));
+        let message = || format!("the format skips its argument {}", skipped.unwrap_or(0) + 1);
+        machine.check_rule(FaultKind::BadArgument, Term::boolean(skipped.is_none()), message)
+    }
+
+    /// `wanted` is `None` for a `long double`, which is passed as an aggregate.
+    fn next(&mut self, machine: &mut Machine, wanted: Option<Class>) -> OrEnd<Value> {
+        let is_exact = machine.is_in_c();
+        let is_float = wanted.is_some_and(Class::is_float);
+        let (value, passed) = match self.source {
+            Source::Direct(arguments) => {
+                let next = &mut self.next[usize::from(is_float && !is_exact)];
                 let mut rest = arguments.0.iter().enumerate().skip(*next);
-                let Some((at, argument)) = rest.find(|(_, argument)| argument.class.is_float() == is_float) else {
-                    return Ok(Value::UNDEFINED);
+                let Some((at, argument)) = rest.find(|(_, argument)| is_exact || argument.class.is_float() == is_float)
+                else {
+                    let message = || format!("the format takes {} that is not passed", describe(wanted));
+                    return machine.check_rule(FaultKind::BadArgument, Term::FALSE, message).map(|()| Value::UNDEFINED);
                 };
                 *next = at + 1;
-                Ok(argument.value.cut(machine.terms, argument.class.bits()))
+                let class = argument.aggregate.is_none().then_some(argument.class);
+                (argument.value.cut(machine.terms, argument.class.bits()), class)
             }
-            Variadic::List { cursor, next } => {
-                let address = cursor.offset_by(machine.terms, Term::long(8 * *next as u64));
-                *next += 1;
-                machine.load(address, 8)
+            Source::List(cursor) => {
+                let address = cursor.offset_by(machine.terms, Term::long(8 * self.next[0] as u64));
+                self.next[0] += 1;
+                (machine.load(address, 8)?, machine.variadic_class(address).or(wanted))
             }
-        }
+        };
+        let fits = passed == wanted
+            || !is_exact && passed.zip(wanted).is_some_and(|(passed, wanted)| passed.serves_for(wanted));
+        let message = || format!("the format takes {}, and is passed {}", describe(wanted), describe(passed));
+        machine.check_rule(FaultKind::BadArgument, Term::boolean(fits), message).map(|()| value)
     }
 
     pub fn pointer(&mut self, machine: &mut Machine) -> OrEnd<Value> {
-        self.next(machine, false)
+        self.next(machine, Some(Class::Long))
     }
 
     pub fn integer(&mut self, machine: &mut Machine, width: u8) -> OrEnd<Term> {
-        let value = self.next(machine, false)?;
+        let value = self.next(machine, Some(if width == 64 { Class::Long } else { Class::Word }))?;
         machine.defined(value, width, "what is printed")
     }
 
     /// The significand, and the sign and exponent. It is passed in memory, at a multiple of 16 bytes.
     pub fn long_double(&mut self, machine: &mut Machine) -> OrEnd<Vec<Term>> {
-        let address = match self {
-            Variadic::Direct { .. } => self.pointer(machine)?,
-            Variadic::List { cursor, next } => {
-                *next += 2 + (cursor.bits as usize / 8 + *next) % 2;
-                cursor.offset_by(machine.terms, Term::long(8 * (*next as u64 - 2)))
+        let address = match self.source {
+            Source::Direct(_) => self.next(machine, None)?,
+            Source::List(cursor) => {
+                let first = self.next[0] + (cursor.bits as usize / 8 + self.next[0]) % 2;
+                self.next[0] = first + 2;
+                cursor.offset_by(machine.terms, Term::long(8 * first as u64))
             }
         };
         let part = |(offset, bytes): (u64, u8)| {
@@ -71,7 +101,17 @@ impl<'a> Variadic<'a> {
     }
 
     pub fn double(&mut self, machine: &mut Machine) -> OrEnd<Term> {
-        let value = self.next(machine, true)?;
+        let value = self.next(machine, Some(Class::Double))?;
         machine.defined(value, 64, "what is printed")
+    }
+}
+
+fn describe(class: Option<Class>) -> &'static str {
+    match class {
+        Some(Class::Word) => "an integer of 32 bits",
+        Some(Class::Long) => "a pointer or an integer of 64 bits",
+        Some(Class::Single) => "a float",
+        Some(Class::Double) => "a double",
+        None => "a `long double` or a struct",
     }
 }

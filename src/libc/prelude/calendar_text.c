@@ -80,6 +80,7 @@ size_t strftime(char *bytes, size_t size, const char *format, const struct tm *d
 {
 	struct text text = {bytes, size};
 
+	__qsym_room(bytes, size);
 	put(&text, "");
 	expand(&text, format, date);
 	return text.length < size ? text.length : 0;

@@ -26,6 +26,7 @@ int __xpg_strerror_r(int code, char *bytes, size_t size)
 
 char *strerror_r(int code, char *bytes, size_t size)
 {
+	__qsym_room(bytes, size);
 	return is_known(code) ? strerror(code) : (strlcpy(bytes, strerror(code), size), bytes);
 }
 

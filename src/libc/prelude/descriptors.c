@@ -14,6 +14,7 @@ static long transfer(int descriptor, void *bytes, size_t count, _Bool writes)
 	FILE *stream = __qsym_stream_of(descriptor), kept;
 	long done;
 
+	__qsym_room(bytes, count);
 	if (!stream || stream->access == (writes ? O_RDONLY : O_WRONLY))
 		return errno = EBADF, -1;
 	kept = *stream;
@@ -121,10 +122,14 @@ int dup2(int old, unsigned new)
 
 int dup(int old)
 {
-	for (int new = 0; new < MOST_STREAMS; new++)
-		if (!__qsym_streams[new])
-			return dup2(old, new);
-	return errno = EMFILE, -1;
+	int new = 0;
+
+	while (__qsym_streams[new])
+		if (++new == MOST_STREAMS)
+			return errno = EMFILE, -1;
+	if ((new = dup2(old, new)) >= 3)
+		__qsym_opened(new, NULL);
+	return new;
 }
 
 int isatty(int descriptor)

@@ -68,12 +68,20 @@ static FILE *open_stream(const char *path, int flags, unsigned mode, int least_d
 	return new_stream(place.file, flags, least_descriptor);
 }
 
-/* The mode is passed only with `O_CREAT`. */
+/* The mode is passed only with `O_CREAT`. A file that takes a standard descriptor is known by that number. */
 int open(const char *path, int flags, unsigned mode)
 {
-	FILE *stream = open_stream(path, flags, mode, 0);
+	FILE *stream;
 
-	return stream ? stream->descriptor : -1;
+	if (!__qsym_is_set(mode) && (flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE)) {
+		__qsym_misuse("`open` may create a file, and is given no mode");
+		mode = FOR_OWNER;
+	}
+	if (!(stream = open_stream(path, flags, mode, 0)))
+		return -1;
+	if (stream->descriptor >= 3)
+		__qsym_opened(stream->descriptor, NULL);
+	return stream->descriptor;
 }
 
 int open64(const char *path, int flags, unsigned mode) { return open(path, flags, mode); }
@@ -83,6 +91,8 @@ static FILE *given(FILE *stream)
 {
 	if (stream)
 		stream->is_given = 1;
+	if (stream && stream->descriptor >= 3)
+		__qsym_opened(stream->descriptor, stream);
 	return stream;
 }
 
@@ -138,6 +148,7 @@ FILE *fmemopen(char *bytes, size_t size, const char *mode)
 
 	if (*mode != 'r' || strchr(mode, '+'))
 		__qsym_unmodelled("`fmemopen` for writing");
+	__qsym_room(bytes, size);
 	*file = (struct file){bytes, size};
 	/* It has no descriptor natively, so it must not take one that the program expects. */
 	return given(new_stream(file, O_RDONLY, MOST_STREAMS / 2));
@@ -151,6 +162,7 @@ FILE *freopen(const char *path, const char *mode, FILE *stream)
 		__qsym_unmodelled("`freopen` with no name, of `stdout`, or of a `FILE` that is an input, closed or shared");
 	if (!(opened = open_by_mode(path, mode, 3)))
 		return NULL;
+	__qsym_closed(opened->descriptor);
 	__qsym_streams[opened->descriptor] = NULL;
 	opened->descriptor = stream->descriptor;
 	*stream = *opened;

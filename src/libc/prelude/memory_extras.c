@@ -28,6 +28,7 @@ size_t strlcat(char *target, const char *source, size_t size)
 {
 	size_t used = strnlen(target, size);
 
+	__qsym_room(target, size);
 	return used + strlcpy(target + used, source, size - used);
 }
 

@@ -36,6 +36,19 @@ int vsnprintf(char *, size_t, const char *, va_list);
 void __qsym_assuming(const char *sentence);
 /* Ends the path as a gap. */
 _Noreturn void __qsym_unmodelled(const char *what);
+/* The program has broken a rule of the function that it called. This returns only if such faults are allowed. */
+void __qsym_misuse(const char *what);
+/* The same, for the release of a lock that has never been taken. */
+void __qsym_unheld(const char *what, const void *lock);
+_Noreturn void __qsym_deadlock(const char *what);
+/* Checks that a buffer has the size that the program says, though less of it may be used. */
+void __qsym_room(const void *, size_t);
+/* Whether an argument was passed and is defined. */
+_Bool __qsym_is_set(unsigned);
+/* Whether the object comes from the entry's caller, who may have done anything with it. */
+_Bool __qsym_is_input(const void *);
+/* Whether the program looks at the result of the call that it has made. */
+_Bool __qsym_is_result_used(void);
 /* A new input. */
 unsigned __qsym_input(const char *name);
 /* Whether a number depends on inputs. A concrete run, which confirms each fault, always says no. */
@@ -47,6 +60,9 @@ void __qsym_release(void *);
 char *__qsym_standard_input(size_t *size);
 /* How many of the first `count` bytes are in the set, or outside it, before one that is not; never forks. */
 size_t __qsym_span(const char *bytes, size_t count, const char *set, size_t members, _Bool outside);
+
+/* Uses all of a number's bits, which must therefore be defined. This never forks. */
+void __qsym_use(size_t);
 
 /* The lesser, with no branch to fork on. */
 #define LEAST(a, b) ((a) + (((b) - (a)) & -(size_t)((b) < (a))))

@@ -27,8 +27,12 @@ int sigaction(int number, const struct action *new, struct action *old)
 	if (!(bit(number) & USABLE) || (new && (number == SIGKILL || number == SIGSTOP)))
 		return invalid();
 	earlier = actions[number];
-	if (new)
+	if (new) {
 		actions[number] = *new;
+		__qsym_use((size_t)new->handler);
+		__qsym_use(*new->mask);
+		__qsym_use(new->flags);
+	}
 	if (old)
 		*old = earlier;
 	return 0;
@@ -43,8 +47,8 @@ void *signal(int number, void *handler)
 
 void *__sysv_signal(int number, void *handler) { return signal(number, handler); }
 
-int sigemptyset(set signals) { return *signals = 0; }
-int sigfillset(set signals) { return *signals = USABLE, 0; }
+int sigemptyset(set signals) { return memset(signals, 0, sizeof(set)), 0; }
+int sigfillset(set signals) { return sigemptyset(signals), *signals = USABLE, 0; }
 int sigaddset(set signals, int number) { return bit(number) & USABLE ? *signals |= bit(number), 0 : invalid(); }
 int sigdelset(set signals, int number) { return bit(number) & USABLE ? *signals &= ~bit(number), 0 : invalid(); }
 int sigismember(const set signals, int number) { return bit(number) ? (*signals & bit(number)) != 0 : invalid(); }

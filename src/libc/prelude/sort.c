@@ -47,6 +47,7 @@ void qsort(void *base, size_t count, size_t each, int (*compare)(const void *, c
 
 void *bsearch(const void *key, char *base, size_t count, size_t each, int (*compare)(const void *, const void *))
 {
+	__qsym_room(base, count * each);
 	for (size_t low = 0, high = count; low < high;) {
 		size_t middle = (low + high) / 2;
 		int order = compare(key, base + middle * each);

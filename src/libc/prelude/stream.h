@@ -8,6 +8,7 @@
 typedef struct stream FILE;
 
 enum { O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE, O_CREAT = 0100, O_EXCL = 0200, O_TRUNC = 01000, O_APPEND = 02000, O_DIRECTORY = 0200000 };
+enum { O_TMPFILE = 020000000 | O_DIRECTORY };
 enum { SEEK_SET, SEEK_CUR, SEEK_END };
 enum { DEVICE = 020000, DIRECTORY = 040000, REGULAR = 0100000, PERMISSIONS = 07777 };
 
@@ -46,7 +47,7 @@ struct place {
 };
 
 extern FILE *stdin, *stdout, *stderr;
-/* By descriptor. */
+/* By descriptor. The search for leaks knows this name. */
 extern FILE *__qsym_streams[MOST_STREAMS];
 extern FILE __qsym_standard_streams[3];
 
@@ -54,6 +55,9 @@ extern FILE __qsym_standard_streams[3];
 _Bool __qsym_is_foreign(FILE *);
 /* The stream to read in its place, with its file loaded; null if it cannot be read. */
 FILE *__qsym_readable(FILE *);
+/* The program has been given this descriptor, or this stream on it, and must not lose it. */
+void __qsym_opened(int descriptor, FILE *);
+void __qsym_closed(int descriptor);
 /* Null, with `errno` set, if it is not open. */
 FILE *__qsym_stream_of(unsigned descriptor);
 /* Takes back what `ungetc` has changed. */

@@ -75,6 +75,7 @@ size_t fread(void *target, size_t each, size_t count, FILE *stream)
 {
 	size_t wanted = each * count, unread;
 
+	__qsym_room(target, wanted);
 	if (!wanted || !(stream = unfinished(stream)))
 		return 0;
 	unread = stream->file->size - stream->position;
@@ -99,7 +100,10 @@ char *fgets(char *line, int size, FILE *stream)
 {
 	size_t length = 0;
 
-	if (size < 1 || (size > 1 && !(stream = unfinished(stream))))
+	if (size < 1)
+		return NULL;
+	__qsym_room(line, size);
+	if (size > 1 && !(stream = unfinished(stream)))
 		return NULL;
 	if (size > 1)
 		take(stream, line, length = line_length(stream, '\n', size - 1));
@@ -118,6 +122,7 @@ long getdelim(char **line, size_t *size, int end, FILE *stream)
 		if (!(*line = malloc(*size = FIRST_LINE_BUFFER)))
 			return -1;
 	}
+	__qsym_room(*line, *size);
 	if (!(stream = unfinished(stream)))
 		return -1;
 	length = line_length(stream, end, -1);

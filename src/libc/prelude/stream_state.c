@@ -12,9 +12,21 @@ int ferror_unlocked(FILE *stream) { return ferror(stream); }
 int fileno_unlocked(FILE *stream) { return fileno(stream); }
 void clearerr_unlocked(FILE *stream) { clearerr(stream); }
 
+static _Bool was_closed[MOST_STREAMS];
+
 FILE *__qsym_stream_of(unsigned descriptor)
 {
-	return descriptor < MOST_STREAMS && __qsym_streams[descriptor] ? __qsym_streams[descriptor] : (errno = EBADF, NULL);
+	if (descriptor >= MOST_STREAMS)
+		return errno = EBADF, NULL;
+	if (__qsym_streams[descriptor])
+		return __qsym_streams[descriptor];
+	/*
+	 * A program may ask whether a standard descriptor is open. One from the caller was open before, so it is none
+	 * that the program has opened since.
+	 */
+	if ((descriptor < 3 ? !__qsym_is_result_used() : !__qsym_is_symbolic(descriptor)) && was_closed[descriptor])
+		__qsym_misuse("a descriptor is used after it was closed");
+	return errno = EBADF, NULL;
 }
 
 static _Bool is_standard(const FILE *stream)
@@ -34,6 +46,8 @@ int close(int descriptor)
 
 	if (!stream)
 		return -1;
+	__qsym_closed(descriptor);
+	was_closed[descriptor] = 1;
 	__qsym_streams[descriptor] = NULL;
 	stream->descriptors--;
 	if (descriptor == stream->descriptor)

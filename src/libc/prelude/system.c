@@ -11,8 +11,12 @@ long time(long *result)
 	return now;
 }
 
-int gettimeofday(long *result)
+int gettimeofday(long *result, int *zone)
 {
+	if (zone) {
+		__qsym_assuming("the time zone is UTC");
+		zone[0] = zone[1] = 0;
+	}
 	if (result) {
 		time(result);
 		result[1] = __qsym_input("microseconds") % 1000000;
@@ -45,8 +49,17 @@ int timespec_get(long *result, int base) { return base == 1 ? clock_gettime(0, r
 
 unsigned sleep(unsigned seconds) { return 0; }
 int usleep(unsigned microseconds) { return 0; }
-int nanosleep(const void *duration) { return 0; }
 int getpagesize(void) { return 4096; }
+
+/* Nothing interrupts it, so what is left is never stored. */
+int nanosleep(const long *duration, long *left)
+{
+	if ((duration[0] < 0) | ((size_t)duration[1] >= 1000000000))
+		return errno = EINVAL, -1;
+	if (left)
+		__qsym_room(left, 2 * sizeof *left);
+	return 0;
+}
 
 long clock(void)
 {

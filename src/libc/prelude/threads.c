@@ -27,11 +27,16 @@ void *pthread_getspecific(unsigned key) { return is_key(key) ? values[key] : NUL
 void *pthread_self(void) { return values; }
 int pthread_equal(void *a, void *b) { return a == b; }
 
-int pthread_once(int *is_done, void (*function)(void))
+int pthread_once(int *state, void (*function)(void))
 {
-	if (!*is_done) {
-		*is_done = 1;
+	enum { NOT_BEGUN, RUNNING, DONE };
+
+	if (*state == RUNNING && !__qsym_is_input(state))
+		__qsym_deadlock("`pthread_once` is called again by the function that it is running");
+	if (*state == NOT_BEGUN) {
+		*state = RUNNING;
 		function();
+		*state = DONE;
 	}
 	return 0;
 }

@@ -14,7 +14,7 @@ size_t wcsnlen(const int *string, size_t most)
 
 size_t wcslen(const int *string) { return wcsnlen(string, -1); }
 int *wmemmove(int *target, const int *source, size_t count) { return memmove(target, source, count * sizeof *target); }
-int *wmemcpy(int *target, const int *source, size_t count) { return wmemmove(target, source, count); }
+int *wmemcpy(int *target, const int *source, size_t count) { return memcpy(target, source, count * sizeof *target); }
 int *wcscpy(int *target, const int *source) { return wmemcpy(target, source, wcslen(source) + 1); }
 int *wcscat(int *target, const int *source) { return wcscpy(target + wcslen(target), source), target; }
 

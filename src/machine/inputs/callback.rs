@@ -55,7 +55,7 @@ impl<'a> Machine<'a> {
         let mut stores = Vec::new();
         let Behaviour::Any(writes) = &callback.behaviour else { unreachable!("an allocator has a model") };
         for &(position, written) in writes {
-            let Some(pointer) = arguments.get(position).map(|own| own.value).filter(|own| own.is_concrete()) else {
+            let Some(pointer) = arguments.get(position).map(|own| own.value).filter(|own| own.is_known()) else {
                 continue;
             };
             let Some(object) =

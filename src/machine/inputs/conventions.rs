@@ -6,7 +6,7 @@ use crate::harness::{FUZZER_SETUP, LayoutId};
 use crate::ir::{AbiType, Class};
 use crate::machine::{Assumption, CommandLine, Limit, Machine, OrEnd, Passed, Reason};
 use crate::memory::{Background, Content, Storage, Value};
-use crate::term::Term;
+use crate::term::{NameId, Term};
 
 /// How many arguments `main` has at most, unless the user says.
 const GUESSED_ARGUMENTS: u64 = 3;
@@ -49,8 +49,8 @@ impl Machine<'_> {
             table.store(self.terms, 8 * at, 8, string);
         }
         let count = strings.len() as u64;
-        let argv = self.allocate(Storage::Input, Term::long(8 * count + 8), table)?;
-        let envp = self.allocate(Storage::Input, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
+        let argv = self.allocate(Storage::Library, Term::long(8 * count + 8), table)?;
+        let envp = self.allocate(Storage::Library, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
         Ok(vec![Value::number(count), argv, envp])
     }
 
@@ -65,7 +65,7 @@ impl Machine<'_> {
     fn fixed_string(&mut self, bytes: &[u8]) -> OrEnd<Value> {
         let mut content = Content::from(Background::Zero);
         content.store_bytes(0, bytes);
-        self.allocate_aligned(Storage::Input, Term::long(bytes.len() as u64 + 1), 1, content)
+        self.allocate_aligned(Storage::Library, Term::long(bytes.len() as u64 + 1), 1, content)
     }
 
     /// Unless the user has spoken of the parameters themselves.
@@ -94,7 +94,13 @@ impl Machine<'_> {
         Ok(strings)
     }
 
-    fn is_fuzzer_entry(&self) -> bool {
+    /// Whether this names the bytes that a fuzzer's entry is given.
+    pub(super) fn is_fuzzer_data(&self, name: NameId) -> bool {
+        let data = || InputId::Pointee { holder: self.next_name(&InputId::Parameter(0)), field: None };
+        self.is_fuzzer_entry() && name == self.next_name(&data())
+    }
+
+    pub fn is_fuzzer_entry(&self) -> bool {
         self.harness().is_some_and(|harness| harness.is_fuzzer_entry(self.settings().entry))
     }
 

@@ -3,8 +3,9 @@
 //! Until then a pointer is an ordinary unknown, so it is null only on a path that tested for that.
 //! Making an object and letting it grow are both harmless to repeat, so decisions may follow them.
 
+use super::types::Bytes;
 use super::{Input, InputId, InputKind, Pointee, Promise, REACH};
-use crate::machine::{Assumption, Ending, Intent, Limit, Machine, OrEnd, Place, Reason, World};
+use crate::machine::{Assumption, Ending, FaultKind, Intent, Limit, Machine, OrEnd, Place, Reason, World};
 use crate::memory::{
     ALLOCATED, INPUT_SPACING, INPUTS_START, Object, ObjectId, Offsets, Provenance, Site, Storage, Value,
 };
@@ -69,7 +70,7 @@ impl Machine<'_> {
             let object = made.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
             // A call that only prepares an object is passed none of the program's sentinels either.
             if let Some(is_allocated) = object.map(|object| ALLOCATED.contains(&object.base))
-                && (is_allocated || made.is_concrete() && !self.is_in_entry())
+                && (is_allocated || made.is_known() && !self.is_in_entry())
                 && let Provenance::Input(root) = other.implied_origin(terms).provenance(terms)
                 && self.may_be_pointer(root)
             {
@@ -107,6 +108,33 @@ impl Machine<'_> {
     pub(in crate::machine) fn unused_input(&self, pointer: Value) -> Option<Term> {
         let Provenance::Input(root) = pointer.implied_origin(self.terms).provenance(self.terms) else { return None };
         (self.may_be_pointer(root) && self.pointees().all(|own| own.pointer != Some(root))).then_some(root)
+    }
+
+    /// The object that has been made for the pointer input that a value is an offset from.
+    pub fn object_of_input(&self, pointer: Value) -> Option<ObjectId> {
+        let Provenance::Input(root) = pointer.implied_origin(self.terms).provenance(self.terms) else { return None };
+        self.pointees().find(|pointee| pointee.pointer == Some(root)).map(|pointee| pointee.object)
+    }
+
+    /// Where `guard` holds and the pointer is null. As for an access, an input is null only if the code has tested it.
+    pub fn null_condition(&mut self, pointer: Value, guard: Term) -> OrEnd<Term> {
+        let terms = self.terms;
+        let bits = pointer.term(terms, 64);
+        let is_null = terms.and(guard, terms.equals(bits, 0));
+        if is_null == Term::FALSE || pointer.origin().as_object().or_else(|| self.object_of_input(pointer)).is_some() {
+            return Ok(Term::FALSE);
+        }
+        if let Some(root) = self.unused_input(pointer) {
+            if !self.is_free_input(root)? {
+                return Ok(is_null);
+            }
+            // This makes no object, and is not spelled as a test for null, so either may still follow.
+            let is_address = terms.ule(Term::long(crate::memory::GLOBALS_START), root);
+            self.presume(terms.or(terms.not(guard), is_address), Assumption::InputObjects)?;
+            return Ok(Term::FALSE);
+        }
+        let is_settled = bits.is_constant() || self.is_certain(terms.not(is_null));
+        Ok(if is_settled || self.resolve(pointer, bits)?.is_none() { is_null } else { Term::FALSE })
     }
 
     /// Resolves an address that is an offset from `root`.
@@ -237,7 +265,7 @@ impl Machine<'_> {
             size,
             storage: Storage::Input,
             alignment: 1,
-            read_only: false,
+            read_only: self.is_fuzzer_data(name),
             allocated,
             released: None,
             content,
@@ -294,10 +322,14 @@ impl Machine<'_> {
         intent: Intent,
     ) -> OrEnd<Option<Place>> {
         let terms = self.terms;
-        let pointee = self.pointee(id);
-        let (reached, pointer, base) = (pointee.reached.clone(), pointee.pointer, pointee.base);
-        // The pointer is now known, so put it in and let it cancel.
-        let offset = pointer.map_or(offset, |pointer| terms.replace(offset, pointer, Term::long(base)));
+        let reached = self.pointee(id).reached.clone();
+        if intent == Intent::Write
+            && self.checks(FaultKind::ReadOnlyWrite)
+            && self.byte_parameter(id) == Some(Bytes::Constant)
+        {
+            let message = format!("{} in bytes that the caller passes as `const`", intent.describe(length));
+            self.require(terms.not(guard), |machine| machine.fault(FaultKind::ReadOnlyWrite, message).about(id))?;
+        }
         self.settle_text_length(id, offset, length)?;
         self.stay_in_bound(id, guard, offset, length, intent)?;
         let most = self.bound_length(guard, length)?;

@@ -11,6 +11,7 @@ mod promise;
 mod slices;
 mod solution;
 mod start;
+mod types;
 mod walk;
 mod witness;
 

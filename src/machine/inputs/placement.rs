@@ -21,13 +21,10 @@ impl Machine<'_> {
     pub fn pointed_object(&mut self, value: Value) -> OrEnd<Option<ObjectId>> {
         let found = match value.implied_origin(self.terms).provenance(self.terms) {
             Provenance::Object(id) => Some(id),
-            Provenance::Input(root) => {
-                let known = self.pointees().find(|pointee| pointee.pointer == Some(root)).map(|own| own.object);
-                match known {
-                    None if self.promise_for(root).is_some() => self.resolve_input(root, root)?,
-                    known => known,
-                }
-            }
+            Provenance::Input(root) => match self.object_of_input(value) {
+                None if self.promise_for(root).is_some() => self.resolve_input(root, root)?,
+                known => known,
+            },
             _ => None,
         };
         Ok(found.filter(|&id| self.state.memory.get(&self.image.globals, id).is_some()))
@@ -58,6 +55,21 @@ impl Machine<'_> {
             }
         };
         Ok(terms.add(padding, terms.zext(shift, 64)))
+    }
+
+    /// How far an address in a live object lies past a multiple of `alignment`. Decisions may follow.
+    pub fn misalignment(&mut self, id: ObjectId, bits: Term, alignment: u64) -> OrEnd<Term> {
+        let terms = self.terms;
+        let seen = alignment - 1;
+        let is_input = self.state.world.input_at(id).is_some();
+        // The caller aligns what it passes, unless its type says that these are just bytes.
+        let shift = match self.state.world.shifts.iter().find(|(object, _)| *object == id) {
+            _ if !is_input || self.byte_parameter(id).is_some() => self.shift_of(id, seen)?,
+            Some(&(_, shift)) => terms.and(terms.zext(shift, 64), Term::long(WORD - 1)),
+            None => Term::long(0),
+        };
+        let address = terms.plus(self.offset_in(id, bits), self.object(id).base);
+        Ok(terms.and(terms.add(address, shift), Term::long(seen)))
     }
 
     fn alignment_of(&mut self, id: ObjectId, seen: u64) -> u64 {

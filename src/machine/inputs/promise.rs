@@ -37,7 +37,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn element_size(&self, id: ObjectId) -> u64 {
+    pub(in crate::machine) fn element_size(&self, id: ObjectId) -> u64 {
         let element = self.promise_of(id).and_then(|promise| self.element(promise));
         element.zip(self.harness()).map_or(1, |(element, harness)| harness.layout(element).size.max(1))
     }

@@ -21,7 +21,7 @@ impl Machine<'_> {
         self.is_hare() && element.zip(self.harness()).is_some_and(|(id, harness)| !harness.layout(id).fields.is_empty())
     }
 
-    pub(super) fn is_hare(&self) -> bool {
+    pub(in crate::machine) fn is_hare(&self) -> bool {
         self.image.program.sources.description(self.image.entry().span.file).module.is_some()
     }
 

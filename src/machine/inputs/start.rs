@@ -26,6 +26,12 @@ impl Machine<'_> {
         };
         self.state.world_mut().command_line.clone_from(&values);
         self.entry_arguments(values.into_iter().map(Some).collect())?;
+        // libFuzzer passes a block even for no bytes.
+        if let Some(root) = self.state.world.arguments.first().and_then(|&data| self.unused_input(data))
+            && self.is_fuzzer_entry()
+        {
+            self.resolve_input(root, root)?;
+        }
         self.begin(self.settings().entry)
     }
 

@@ -96,7 +96,7 @@ impl Machine<'_> {
         self.state.frames.iter().rev().take(8).find_map(|frame| {
             let code = self.image.code(frame.function);
             let guards = &code.blocks[code.block_at(frame.pc).in_loop?.0 as usize].guards;
-            let is_concrete = |slot: &u32| self.state.registers[(frame.base + slot) as usize].is_concrete();
+            let is_concrete = |slot: &u32| self.state.registers[(frame.base + slot) as usize].is_known();
             Some(guards.iter().any(|guard| guard.iter().all(is_concrete)))
         })
     }

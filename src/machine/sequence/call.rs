@@ -5,7 +5,7 @@ use triomphe::Arc;
 use super::record::{Operand, Purpose, Sequence, Step, Task};
 use crate::harness::{Extent, LayoutId, Passing, Product, Rule};
 use crate::ir::AbiType;
-use crate::machine::{Assumption, CallResult, Ending, FIRST_CHOICE, InputId, InputKind, Machine, OrEnd};
+use crate::machine::{Assumption, CallResult, FIRST_CHOICE, InputId, InputKind, Machine, OrEnd};
 use crate::memory::{Background, Content, Storage, Value};
 use crate::source::description::Role;
 use crate::term::Term;
@@ -55,11 +55,9 @@ impl Machine<'_> {
     ) -> OrEnd<()> {
         let next = self.next_step(&mut sequence)?;
         let sizes = next.as_ref().map(|step| self.choose_sizes(step, sequence.steps.len() + 1)).transpose()?;
+        let roots = Vec::from_iter(sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()));
         if next.is_none() {
-            self.check_leaks(
-                sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()).collect(),
-                false,
-            )?;
+            self.check_departure(&roots)?;
         }
         self.mutated = true;
         if let Some((bytes, AbiType::Aggregate(own))) = aggregate.zip(self.image.entry().returns.as_ref()) {
@@ -76,7 +74,7 @@ impl Machine<'_> {
         let Some((mut step, sizes)) = next.zip(sizes) else {
             let result = sequence.entry_result;
             self.state.world_mut().sequence = Some(Arc::new(sequence));
-            return Err(Box::new(Ending::Return(result)));
+            return self.depart(result, roots);
         };
         if !self.state.frames.is_empty() {
             self.leave();

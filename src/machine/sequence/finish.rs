@@ -28,12 +28,7 @@ impl Machine<'_> {
             sequence.before.take().expect("it was saved"),
         );
         let value = if let CallResult::Scalar(value) = result { *value } else { Value::UNDEFINED };
-        match result {
-            CallResult::Scalar(value) => sequence.results.push(*value),
-            CallResult::Aggregate(content) => sequence
-                .results
-                .extend(content.pointers(self.terms).iter().map(|held| Value::ZERO.with_origin(held.origin))),
-        }
+        sequence.results.extend(self.held_in(result));
         let (mut assigns, mut content) = (None, None);
         match (step.purpose, step.makes) {
             (Purpose::Make(Product::Pointer) | Purpose::Find, Some(made)) => {

@@ -161,7 +161,9 @@ impl Walk<'_, '_> {
         let (globals, name) = (&self.machine.image.globals, self.notation.object(memory, id));
         let size = |object: &Object| object.size.map(|size| self.notation.term(size)).unwrap_or_default();
         match (self.memory.get(globals, id), memory.get(globals, id)) {
-            (None, Some(new)) if new.storage != Storage::Input && new.released.is_none() => {
+            (None, Some(new))
+                if !matches!(new.storage, Storage::Input | Storage::Library) && new.released.is_none() =>
+            {
                 vec![format!("{name} is {} new bytes", size(new))]
             }
             (Some(old), new) if old.released.is_none() && new.is_none_or(|new| new.released.is_some()) => {

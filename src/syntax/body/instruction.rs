@@ -92,10 +92,10 @@ impl<'s> BodyBuilder<'s> {
     ) -> Result<(), Diagnostic> {
         check_markers(&arguments)?;
         let callee = self.operand(callee, Class::Long);
-        let mut call = Call { result: None, callee, env: None, arguments: Vec::new() };
+        let mut call = Call { result: None, callee, env: None, arguments: Vec::new(), has_ellipsis: false };
         for argument in arguments {
             match argument.value {
-                ListItem::Ellipsis => {}
+                ListItem::Ellipsis => call.has_ellipsis = true,
                 ListItem::Env(value) => call.env = Some(self.operand(value, Class::Long)),
                 ListItem::Typed(abi, value) => {
                     let operand = self.operand(value, abi.class());

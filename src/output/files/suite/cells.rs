@@ -20,8 +20,7 @@ pub enum Cell {
 pub fn cells(terms: &Terms, content: &Content, span: Range<i64>, is_address: impl Fn(u64) -> bool) -> Vec<(i64, Cell)> {
     let (mut cells, mut offset) = (Vec::new(), span.start);
     while offset < span.end {
-        let word =
-            content.load(terms, offset as u64, 8).ok().filter(|word| word.is_concrete() && offset + 8 <= span.end);
+        let word = content.load(terms, offset as u64, 8).ok().filter(|word| word.is_known() && offset + 8 <= span.end);
         let byte = content.plain_byte(terms, offset);
         let pointer = word.filter(|word| match word.origin() {
             Origin::NONE => offset % 8 == 0 && is_address(word.bits),

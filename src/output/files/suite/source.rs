@@ -42,7 +42,12 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> 
     let command = match fault.kind {
         FaultKind::Uninitialized => format!("cc -g {file} PROGRAM.c && valgrind --error-exitcode=1 ./a.out"),
         FaultKind::Reached => format!("cc -g {file} PROGRAM.c && ./a.out"),
-        FaultKind::SignedOverflow | FaultKind::BadShift | FaultKind::BadConversion | FaultKind::Unreachable => format!(
+        FaultKind::SignedOverflow
+        | FaultKind::BadShift
+        | FaultKind::BadConversion
+        | FaultKind::Unreachable
+        | FaultKind::Misaligned
+        | FaultKind::BadValue => format!(
             "cc -g -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all {file} PROGRAM.c && ./a.out"
         ),
         _ => format!("cc -g -fsanitize=address,undefined {file} PROGRAM.c && ./a.out"),

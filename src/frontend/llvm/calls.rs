@@ -1,0 +1,151 @@
+//! A call, and C's rules on what is passed to it.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::abi::Passing;
+use super::builder::{Builder, Operand, Value, ZERO, class};
+use super::constant::{Written, take_operand};
+use super::designators::Purpose;
+use super::instruction::void;
+use super::item::{Bracket, Clause, Item, Translated, after, clause, has_word, malformed};
+use super::module::{Definition, Global, Module};
+use super::statement::local;
+use super::types::Type;
+use super::uses::{Uses, takes_bytes};
+use crate::ir::Class::Long;
+use crate::ir::Rule;
+
+impl<'s> Module<'s> {
+    /// A number for a function's type. It leaves out what every compiler lets differ: signs, and what pointers point to.
+    fn prototype(&self, result: &Type, parameters: &[Clause<'s>]) -> Translated<u64> {
+        let spell = |of: &Type| match of {
+            Type::Composite(composite) => format!("{} bytes", composite.size),
+            scalar => format!("{scalar:?}"),
+        };
+        let mut types = vec![spell(result)];
+        for parameter in parameters.iter().filter(|parameter| parameter[..] != [Item::Word("...")]) {
+            types.push(spell(&match after(parameter, "byval").or_else(|| after(parameter, "sret")) {
+                Some(Item::Group(_, inner)) => self.types.of(inner.first().map_or(&[], Vec::as_slice))?,
+                _ => self.types.of(parameter)?,
+            }));
+        }
+        Ok(FxBuildHasher.hash_one(types))
+    }
+
+    pub fn prototype_of(&self, function: &Global<'s>) -> Option<u64> {
+        let (result, parameters) = function.header().ok()?;
+        self.prototype(&self.types.of(result).ok()?, parameters).ok()
+    }
+}
+
+fn purpose_of(library_function: &str) -> Purpose {
+    match library_function {
+        name if takes_bytes(name) => Purpose::Bytes,
+        "fgets" | "sprintf" | "snprintf" | "vsprintf" | "vsnprintf" | "strcpy" | "stpcpy" | "strncpy" | "strlcpy"
+        | "strcat" | "strncat" | "strlcat" | "strlen" | "strcmp" | "strchr" | "strdup" | "puts" => Purpose::String,
+        _ => Purpose::Any,
+    }
+}
+
+impl<'s> Builder<'_, 's> {
+    pub fn call_instruction(&mut self, clauses: &[Clause<'s>], uses: &Uses) -> Translated<Value<'s>> {
+        let module = self.module;
+        let mut items = clause(clauses, 0)?;
+        let (result, fixed) = match module.types.take(&mut items)? {
+            Type::Function(result, fixed) => (Type::clone(&result), fixed),
+            result => (result, None),
+        };
+        if has_word(items, "asm") {
+            return self.barrier(&clauses.concat(), &result);
+        }
+        let written = take_operand(&mut items)?;
+        let [Item::Group(Bracket::Round, list), ..] = items else { return malformed() };
+        let name = if let Written::Item(Item::Global(name)) = written { name } else { "" };
+        let is_elsewhere =
+            |name: &str| module.globals.get(name).is_some_and(|global| global.definition == Definition::Elsewhere);
+        let purpose = if is_elsewhere(name) { purpose_of(name) } else { Purpose::Any };
+        let values = list.iter().map(|argument| self.typed(argument)).collect::<Translated<Vec<_>>>()?;
+        if is_elsewhere(name) && name.ends_with("scanf") {
+            self.check_scanned_types(&list[..], &values, fixed);
+        }
+        let values = Vec::from_iter(values.iter().map(|value| self.passed_on(value, purpose)));
+        if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            return self.intrinsic(intrinsic, &result, &values);
+        }
+        for (argument, value) in list.iter().zip(&values).filter(|(argument, _)| has_word(argument, "noundef")) {
+            self.check_defined(local(argument), value, false, uses);
+        }
+        let callee = self.value(&Type::Pointer, written)?;
+        // Old code declares the functions of other files loosely, so those are held only to what the machine needs.
+        let prototype = module.prototype(&result, &list[..fixed.unwrap_or(list.len()).min(list.len())])?;
+        let named = callee.known_target().global.and_then(|(name, _)| module.globals.get(name));
+        if named.is_none_or(|named| {
+            named.definition != Definition::Elsewhere && module.prototype_of(named) != Some(prototype)
+        }) {
+            self.check(Rule::Prototype, Long, callee.only()?, &Operand::Bits(prototype));
+        }
+        let passings = list.iter().map(|argument| self.passing(argument)).collect::<Translated<Vec<Passing>>>()?;
+        self.latest_callee = callee.only()?.clone();
+        self.call(callee.only()?, &result, &Vec::from_iter(values.into_iter().zip(passings)), fixed)
+    }
+
+    /// For a scalar that is passed or returned. A parameter was checked by the caller, and a result by the callee.
+    pub fn check_defined(&mut self, name: Option<&str>, value: &Value, is_result: bool, uses: &Uses) {
+        let is_checked = |name: &str| {
+            uses.definition(name).is_none_or(|made| made.is_call())
+                || uses.loaded_from(name).is_some_and(|slot| slot.ends_with(".addr"))
+        };
+        if let ([part], None) = (&value.parts[..], value.of.parts())
+            && name.is_some_and(|name| !is_checked(name))
+            && !value.known_target().is_in_variable
+        {
+            self.check(Rule::Defined, class(&value.of), part, &Operand::Bits(is_result.into()));
+        }
+    }
+
+    /// Empty assembly only keeps the compiler from optimising. An output that is tied to an input gets its value.
+    fn barrier(&mut self, items: &[Item<'s>], result: &Type) -> Translated<Value<'s>> {
+        let unknown = || "inline assembly".to_owned();
+        let start = items.iter().position(|item| matches!(item, Item::Text(_))).ok_or_else(unknown)?;
+        let [Item::Text(code), Item::Text(constraints), Item::Group(_, list), ..] = &items[start..] else {
+            return Err(unknown());
+        };
+        if !code.trim().is_empty() {
+            return Err(unknown());
+        }
+        let constraints = Vec::from_iter(constraints.split(',').filter(|constraint| !constraint.starts_with('~')));
+        // An output in a register is part of the result, and each other constraint has an argument.
+        let is_returned = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
+        let passed =
+            Vec::from_iter((0..).zip(&constraints).filter(|(_, constraint)| !is_returned(constraint)).zip(list));
+        let mut parts = Vec::new();
+        for (number, output) in (0..).zip(&constraints).filter(|(_, constraint)| constraint.starts_with('=')) {
+            let tied =
+                passed.iter().find(|((_, input), _)| input.parse() == Ok(number)).map(|(_, value)| self.typed(value));
+            match (tied.transpose()?, passed.iter().find(|((position, _), _)| *position == number)) {
+                (Some(value), Some((_, address))) => {
+                    let address = self.typed(address)?;
+                    self.store(&value, address.only()?)?
+                }
+                (Some(value), None) => parts.extend(value.parts),
+                (None, _) if is_returned(output) => return Err(unknown()),
+                (None, _) => {}
+            }
+        }
+        if *result == Type::Void { Ok(void()) } else { self.fitted(result, parts).map_err(|_| unknown()) }
+    }
+
+    /// What the two sides of a copy of a fixed size may be: the same object, as in an assignment, or apart.
+    pub fn check_apart(&mut self, sides: [&Value; 2], size: u64) -> Translated<()> {
+        if sides.iter().all(|side| side.known_target().whole_size != Some(size)) {
+            self.check_with(Rule::Apart, Long, [sides[0].only()?, sides[1].only()?], size.min(u32::MAX.into()) as u32);
+        }
+        Ok(())
+    }
+
+    pub fn check_no_return(&mut self, function: &Operand) {
+        self.check(Rule::NoReturn, Long, function, &ZERO);
+    }
+}
