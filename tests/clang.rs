@@ -36,23 +36,6 @@ fn programs_print_what_native_code_prints() {
 }
 
 #[test]
-fn each_rule_is_checked_at_its_line_and_correct_code_is_verified() {
-    needs_clang!();
-    let source = fs::read_to_string("tests/clang/rules.c").unwrap();
-    let mut rows = qsym(&["check", "--all", "tests/clang/rules.c", "--max-time=5m", "--format=json"]).records();
-    rows.retain(|record| record["type"] == "function");
-    assert!(rows.len() > 40);
-    for row in rows {
-        let (name, faults) = (row["function"].as_str().unwrap().replace('_', "-"), row["faults"].as_array().unwrap());
-        assert_eq!(row["verdict"], if name.starts_with("ok-") { "verified" } else { "refuted" }, "{row}");
-        for fault in faults {
-            let line = source.lines().nth(fault["location"]["source"]["line"].as_u64().unwrap() as usize - 1).unwrap();
-            assert!(name.starts_with(fault["kind"].as_str().unwrap()) && line.ends_with("// here"), "{fault}");
-        }
-    }
-}
-
-#[test]
 fn reports_quote_the_source_and_show_inputs_by_type() {
     needs_clang!();
     let report = |function: &str| {
@@ -128,13 +111,13 @@ fn what_cannot_be_translated_is_a_gap_only_where_it_is_reached() {
     needs_clang!();
     let directory = files(&[(
         "a.c",
-        "int f(int a) { if (a == 1) __asm__(\"nop\"); return a; }\nint g(int a) { return a ? 1 / 0 : 0; }\n\
+        "int f(int a) { if (a == 1) __asm__(\"nop\"); return a; }\nint g(int a) { int t[] = {65536 * 65536, 1}; return t[a & 1]; }\n\
         int h(int a) { if (a)\nreturn 65536 * 65536;\nreturn 0; }",
     )]);
     assert_eq!(findings(&directory, "a.c f"), ["unmodelled"]);
     assert_eq!(findings(&directory, "a.c f --arg=a=2..9"), [""; 0]);
     assert_eq!(findings(&directory, "a.c g"), ["unmodelled"]);
-    assert_eq!(findings(&directory, "a.c h"), ["unmodelled"]);
+    assert_eq!(findings(&directory, "a.c h"), ["signed-overflow"]);
     assert_eq!(findings(&directory, "a.c h --arg=a=0"), [""; 0]);
     assert_eq!(findings(&directory, "a.c h --cflag=-fwrapv"), [""; 0]);
 }

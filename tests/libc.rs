@@ -13,7 +13,8 @@ fn read(path: &str) -> std::io::Result<String> {
 
 fn prints_what_glibc_does(name: &str) {
     let path = |extension: &str| format!("tests/libc/concrete/{name}.{extension}");
-    let run = qsym_on(read(&path("input")).unwrap_or_default(), &["run", &path("qbe")]);
+    // The programs make wrong calls on purpose, to see their errors.
+    let run = qsym_on(read(&path("input")).unwrap_or_default(), &["run", "--allow=bad-argument", &path("qbe")]);
     assert_eq!((run.status, &*run.stderr), (Some(0), ""));
     let expected = read(&path("expected")).unwrap();
     for (ours, native) in run.stdout.lines().zip(expected.lines()) {

@@ -54,9 +54,11 @@ fn an_object_costs_only_what_is_written() {
 #[test]
 fn a_stack_object_past_the_limit_is_a_gap() {
     let body = |size: u64| main_of(&format!("%p =l alloc8 {size}; %q =l add %p, 8; storew 1, %q; ret 0"));
-    assert_eq!(check(&body(1 << 40), &[]), (Some(0), String::new()));
-    assert_eq!(check(&body((1 << 40) + 1), &[]), gap("too-large"));
-    assert_eq!(check(&body(1 << 60), &[]), gap("too-large"));
+    let endless_stack = ["--allow=stack-overflow"];
+    assert_eq!(check(&body(1 << 40), &endless_stack), (Some(0), String::new()));
+    assert_eq!(check(&body((1 << 40) + 1), &endless_stack), gap("too-large"));
+    assert_eq!(check(&body(1 << 60), &endless_stack), gap("too-large"));
+    assert_eq!(check(&body(1 << 60), &[]), (Some(1), "stack-overflow".into()));
 }
 
 #[test]
@@ -74,12 +76,15 @@ fn a_comparison_past_the_limit_is_a_gap() {
 }
 
 #[test]
-fn deep_recursion_returns_and_endless_recursion_is_a_gap() {
+fn deep_recursion_returns_and_endless_recursion_ends() {
     let down = "jnz %n, @more, @end; @more; %m =w sub %n, 1; %r =w call $main(w %m); ret %r; @end; ret 0";
     assert_eq!(check(&function("main(w %n)", down), &["--arg=n=199000"]), (Some(0), String::new()));
     let endless = main_of("%frame =l alloc8 100000; %at =l add %frame, 8; storew 1, %at; %r =w call $main(); ret %r");
-    assert_eq!(check(&endless, &[]), gap("call-depth"));
-    assert!(capped(&endless, &["run", "-"]).stderr.contains("calls nest more than 200,000 deep"));
+    assert_eq!(check(&endless, &[]), (Some(1), "stack-overflow".into()));
+    assert_eq!(check(&endless, &["--allow=stack-overflow"]), gap("call-depth"));
+    assert!(
+        capped(&endless, &["run", "--allow=stack-overflow", "-"]).stderr.contains("calls nest more than 2^20 deep")
+    );
 }
 
 #[test]

@@ -38,7 +38,8 @@ fn an_input_never_points_to_what_the_function_allocates() {
             %new =l {allocation}; %is_after =w cugel %p, %new
             %end =l add %new, 16; %is_before =w cultl %p, %end; %is_inside =w and %is_after, %is_before
             jnz %is_inside, @inside, @outside; @inside; %byte =w loadub %p; jnz %byte, @outside, @outside
-            @outside; %is_same =w ceql %p, %new; jnz %is_same, @bad, @good; @bad; call $abort(); @good; ret %new; }}"
+            @outside; %is_same =w ceql %p, %new; jnz %is_same, @bad, @good; @bad; call $abort(); @good
+            storel %new, $kept; ret 0; }}; data $kept = {{ l 0 }}"
         );
         assert_eq!(check(&text, &[]).findings(), [""; 0], "{allocation}");
     }

@@ -1,8 +1,8 @@
 //! Instructions that look at the bits of an address, which are known only as far as its alignment goes.
 
 use crate::ir::{Class, Comparison, Opcode};
-use crate::machine::{Assumption, Machine, OrEnd, SHIFT_BITS};
-use crate::memory::{ALLOCATED, GLOBALS_START, Origin, Value};
+use crate::machine::{Assumption, Machine, OrEnd};
+use crate::memory::{ALLOCATED, GLOBALS_START, Origin, SHIFT_BITS, Value};
 use crate::term::{Op, Term, Terms, mask};
 
 const VARYING: u64 = mask(SHIFT_BITS);

@@ -1,7 +1,7 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, InputId, Limit, Machine, OrEnd, Reason, SHIFT_BITS};
-use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, Storage, Value};
+use super::{Assumption, FaultKind, InputId, Limit, Machine, OrEnd, Reason};
+use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, SHIFT_BITS, Storage, Value};
 use crate::term::Term;
 
 pub const LARGEST_OBJECT: u64 = 1 << 40;

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Goal, SHIFT_BITS, Settings, Witness};
+use super::{Goal, Settings, Witness};
 use crate::ir::{Data, DataItem, Function};
-use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
+use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Site, Storage};
 use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 

@@ -42,8 +42,7 @@ pub use footprint::{Footprints, Surroundings};
 pub use frames::{CallResult, Passed};
 pub use image::Image;
 pub use inputs::{
-    ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, SHIFT_BITS, Witness,
-    numbered,
+    ALWAYS_WRITTEN, Assignment, Bits, Bound, FIRST_CHOICE, Input, InputId, InputKind, REACH, Witness, numbered,
 };
 pub use limit::Limit;
 pub use model::{FunctionModel, Models, Returned};

@@ -75,6 +75,8 @@ impl Object {
     }
 }
 
+/// So many of the lowest bits of an address can vary natively.
+pub const SHIFT_BITS: u8 = 16;
 pub const GLOBALS_START: u64 = 0x40_0000;
 /// Kept free after each object, so that a stray address without an origin seldom finds another.
 pub const RED_ZONE: u64 = 256;

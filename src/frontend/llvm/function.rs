@@ -239,6 +239,11 @@ impl<'s> Translator<'_, 's> {
         self.builder.location = statement.location;
         self.builder.check_before(statement, &self.uses)?;
         let value = match (statement.opcode, statement.check) {
+            ("check", Some(Check::ShiftedOut))
+                if self.place.is_none_or(|(line, _)| !self.doubtful_lines.contains(&line)) =>
+            {
+                return Ok(false);
+            }
             ("check", Some(check)) => {
                 if let Some(guard) = self.builder.check_statement(check, statement, &self.uses)? {
                     self.index_guard.replace(guard).inspect(|unused| self.builder.check_index(unused));
@@ -283,7 +288,7 @@ impl<'s> Translator<'_, 's> {
         let is_constant = |statement: &&Statement| {
             let is_folded = has_word(statement.clauses.first().map_or(&[], Vec::as_slice), "nsw")
                 && (0..2).all(|position| statement.operand(position).is_none());
-            is_folded || matches!(statement.check, Some(Check::Broken(_)))
+            is_folded || matches!(statement.check, Some(Check::Broken(_) | Check::ShiftedOut))
         };
         let mut guarded = block.statements.iter().filter(is_constant);
         if !guarded.any(|statement| self.find_place(statement.location).is_some_and(|found| found.0 == line)) {

@@ -90,12 +90,12 @@ impl<'s> Lifter<'_, 's> {
             .any(|input| matches!(input, Item::Group(_, pair) if pair.iter().any(|part| has_word(part, "false"))));
         let has_shift = self.blocks[passed].statements.first().is_some_and(|first| first.opcode == "shl");
         let broken = match is_false(&branch) {
-            true => Some(Rule::ConstantShift).filter(|_| !has_shift),
-            false => Some(Rule::Fits).filter(|_| is_value_bad),
+            true => Some(Check::Broken(Rule::ConstantShift)).filter(|_| !has_shift),
+            false => Some(Check::ShiftedOut).filter(|_| is_value_bad),
         };
         self.blocks[head]
             .statements
-            .extend(broken.map(|rule| Statement::checking(Check::Broken(rule), Vec::new(), branch.location)));
+            .extend(broken.map(|check| Statement::checking(check, Vec::new(), branch.location)));
         if has_shift {
             self.blocks[passed].statements[0]
                 .clauses

@@ -280,9 +280,7 @@ impl Builder<'_, '_> {
                 "shl" => {
                     let shifted = own.arithmetic("shl", a, b)?;
                     let back = own.arithmetic("ashr", &shifted, b)?;
-                    let is_kept = own.compare("eq", &back, a)?;
-                    let is_positive = own.compare("sge", a, &Integer::constant(a.width, 0))?;
-                    let fits = own.binary(Word, "and", &is_kept, &is_positive);
+                    let fits = own.compare("eq", &back, a)?;
                     own.require(Rule::Fits, &fits);
                 }
                 _ => {

@@ -20,6 +20,7 @@ impl<'s> Builder<'_, 's> {
         let clauses = &statement.clauses;
         match check {
             Check::Broken(rule) => self.check(rule, Word, &ZERO, &ZERO),
+            Check::ShiftedOut => self.check(Rule::Fits, Word, &ZERO, &ZERO),
             Check::Holds(rule) => {
                 let condition = self.typed(clause(clauses, 0)?)?;
                 self.require(rule, condition.only()?);

@@ -38,6 +38,9 @@ pub struct Statement<'s> {
 pub enum Check {
     /// Constants have broken it.
     Broken(Rule),
+    /// A constant that is negative, or that does not fit, is shifted left. gcc defines that, and `1 << 31` is common,
+    /// so it is a fault only where clang warns that bits are lost.
+    ShiftedOut,
     /// The bit is set.
     Holds(Rule),
     /// The rule takes the value and this constant.

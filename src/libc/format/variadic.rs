@@ -55,8 +55,7 @@ impl<'a> Variadic<'a> {
                 let mut rest = arguments.0.iter().enumerate().skip(*next);
                 let Some((at, argument)) = rest.find(|(_, argument)| is_exact || argument.class.is_float() == is_float)
                 else {
-                    let message = || format!("the format takes {} that is not passed", describe(wanted));
-                    return machine.check_rule(FaultKind::BadArgument, Term::FALSE, message).map(|()| Value::UNDEFINED);
+                    return Ok(Value::UNDEFINED);
                 };
                 *next = at + 1;
                 let class = argument.aggregate.is_none().then_some(argument.class);

@@ -16,5 +16,4 @@ mod walk;
 mod witness;
 
 pub use input::{Bound, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, REACH, numbered};
-pub use placement::SHIFT_BITS;
 pub use witness::{ALWAYS_WRITTEN, Assignment, Bits, Witness};

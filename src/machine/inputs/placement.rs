@@ -7,11 +7,9 @@ use super::input::PLACEMENT;
 use super::{InputId, Witness};
 use crate::harness::FUZZER_ENTRY;
 use crate::machine::{Assumption, Machine, OrEnd};
-use crate::memory::{ObjectId, Provenance, Value};
+use crate::memory::{ObjectId, Provenance, SHIFT_BITS, Value};
 use crate::term::Term;
 
-/// So many of the lowest bits of an address can vary.
-pub const SHIFT_BITS: u8 = 16;
 const WORD: u64 = 8;
 /// A fuzzer's engine gets its buffer from `malloc`.
 const FUZZER_DATA: u64 = 16;

@@ -111,7 +111,9 @@ impl<'a, 'm> Objects<'a, 'm> {
         while let Some((name, pointer)) = pending.pop() {
             let id = self.target(pointer)?;
             let object = self.initial(id)?;
-            if object.storage != Storage::Input || self.named.iter().any(|named| named.id == id) {
+            if !matches!(object.storage, Storage::Input | Storage::Library)
+                || self.named.iter().any(|named| named.id == id)
+            {
                 continue;
             }
             let fields = self.declare(id, &object, &name);
