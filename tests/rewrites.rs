@@ -1,8 +1,6 @@
-//! What a compiler's writer needs of `equiv` and `passes`.
+//! What a compiler's writer needs of `equiv`.
 
 mod common;
-
-use std::os::unix::fs::PermissionsExt;
 
 use common::c::{files, run_in};
 
@@ -91,30 +89,4 @@ fn an_input_after_a_loop_is_not_taken_for_one_before_it() {
                  @end; %b =w call $__VERIFIER_nondet_int(); %d =w sub %a, %b; ret %d";
     assert_eq!(compare([first, "ret 0"], &[]), Some(1));
     assert_eq!(compare([first, "ret 0"], &["--induction-only"]), Some(3));
-}
-
-#[test]
-fn the_first_pass_that_breaks_a_function_is_named() {
-    let version = |title: &str, line: &str| {
-        format!("\n> After {title}:\nfunction $f() {{\n@start\n\t%x =w par\n\t{line}\n\tretw %y\n}}\n")
-    };
-    let passes = [
-        ("parsing", "%y =w div %x, 2"),
-        ("slot promotion", "%y =w div %x, 2\n\tnop"),
-        ("load elimination", "%y =w sar %x, 1"),
-        ("GCM", "%y =w copy 0"),
-    ];
-    let dump: String = passes.map(|(title, line)| version(title, line)).concat();
-    let directory = files(&[
-        ("f.qbe", "function w $f(w %x) {\n@start\n%y =w div %x, 2\nret %y\n}\n"),
-        ("qbe", &format!("#!/bin/sh\ncat >&2 <<'END'\n**** Function f ****{dump}END\n")),
-    ]);
-    let qbe = directory.path().join("qbe");
-    std::fs::set_permissions(&qbe, std::fs::Permissions::from_mode(0o755)).unwrap();
-    let run = run_in(directory.path(), &["passes", "f.qbe", "--emit-pairs=out"], &[("QBE", common::text(&qbe))]);
-    assert!(run.status == Some(1) && run.stdout.contains("load elimination breaks `f`"), "{run:#?}");
-    let pair = "out/f.load-elimination.qbe";
-    assert_eq!(run_in(directory.path(), &["equiv", "--refines", pair, "before", pair, "after"], &[]).status, Some(1));
-    assert_eq!(run_in(directory.path(), &["passes", "f.qbe"], &[("QBE", "false")]).status, Some(3));
-    assert_eq!(run_in(directory.path(), &["passes", "f.qbe"], &[("QBE", "./absent")]).status, Some(2));
 }

@@ -36,9 +36,29 @@ pub fn validate_passes(
     module: &Module,
     function: &Function,
     history: &History,
+    around_simpl: &Result<History, String>,
     options: &Options,
 ) -> (Report, Vec<Doubt>) {
     let options = &Options { refines: true, max_time: options.max_time.or(Some(TIME_PER_FUNCTION)), ..options.clone() };
+    let (mut total, mut doubts) = validate_history(module, function, history, options);
+    match around_simpl {
+        _ if total.verdict == Verdict::Refuted => {}
+        Ok(history) => {
+            let (report, more) = validate_history(module, function, history, options);
+            total.absorb(report);
+            doubts.extend(more);
+        }
+        Err(why) => gap(&mut total, format!("simpl of `{}`: {why}", function.name)),
+    }
+    (total, doubts)
+}
+
+fn validate_history(
+    module: &Module,
+    function: &Function,
+    history: &History,
+    options: &Options,
+) -> (Report, Vec<Doubt>) {
     let (mut total, mut doubts) = (Report::of(function), Vec::new());
     let mut base = 0;
     for (at, version) in history.iter().enumerate().skip(1) {

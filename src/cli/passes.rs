@@ -34,13 +34,13 @@ pub fn passes(Arguments { files, emit_pairs, common }: Arguments, terminal: &mut
         let mut sources = Sources::default();
         let file = sources.add(name, translation.il)?;
         let module = crate::syntax::parse(&sources, file).map_err(|own| Error::quoting(&sources, &own))?;
-        let passes::Histories { functions, failure } = passes::histories(sources.bytes(file))?;
+        let passes::Histories { functions, failure, around_simpl } = passes::histories(sources.bytes(file))?;
         let (table, mut faults) = (Table::new(module.functions.iter().map(|own| &*own.name)), Vec::new());
         let is_text = terminal.display.format == Format::Text;
         terminal.print(&if is_text { table.heading() } else { String::new() });
         for (at, function) in module.functions.iter().enumerate() {
             let (mut report, doubts) = match functions.get(at) {
-                Some(history) => validate_passes(&module, function, history, &options),
+                Some(history) => validate_passes(&module, function, history, &around_simpl[at], &options),
                 None => (Report::of(function), Vec::new()),
             };
             if failure.is_some() && at + 1 >= functions.len() || functions.get(at).is_none_or(|own| own.len() < 2) {

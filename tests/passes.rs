@@ -1,0 +1,160 @@
+//! `qsym passes`, on scripts that print what a right or a broken qbe would.
+
+mod common;
+
+use std::os::unix::fs::PermissionsExt;
+
+use common::Run;
+use common::c::{files, run_in};
+use tempfile::TempDir;
+
+const SOURCE: &str = "function w $f(w %x, l %p, l %q, d %d) {\n@start\nret %x\n}\n";
+const PARAMETERS: &str = "%x =w par; %p =l par; %q =l par; %d =d par";
+const REGISTERS: &str = "%d =d copy R40; %q =l copy R9; %p =l copy R8; %x =w copy R7";
+const ASSEMBLY: &str = ".Lfp0:\n\t.quad 4609434218613702656 /* 1.5 */\n.Lfp1:\n\t.quad 4611686018427387904 /* 2.0 */";
+
+/// The body sets `%y`, and semicolons part its lines.
+fn version(pass: &str, body: &str) -> String {
+    let body = match pass {
+        "ABI lowering" | "instruction selection" => format!("{REGISTERS}; {body}; R7 =w copy %y; ret0 0001"),
+        _ => format!("{PARAMETERS}; {body}; retw %y"),
+    };
+    format!("\n> After {pass}:\nfunction $f() {{\n@start\n\t{}\n}}\n", body.replace("; ", "\n\t"))
+}
+
+/// A folder with `f.qbe`, and a qbe that prints the first dump for its own target and the second for rv64.
+fn folder(early: &str, late: &str) -> TempDir {
+    let print = |dump| format!("cat >&2 <<'END'\n**** Function f ****{dump}\nEND\n");
+    let (early, late) = (print(early), print(late));
+    let script = format!(
+        "#!/bin/sh\ncase $* in\n-d*) {early};;\n*rv64*-d*) {late};;\n*) cat <<'END'\n{ASSEMBLY}\nEND\n;;\nesac\n"
+    );
+    let folder = files(&[("f.qbe", SOURCE), ("qbe", &script)]);
+    std::fs::set_permissions(folder.path().join("qbe"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    folder
+}
+
+fn passes(folder: &TempDir) -> Run {
+    let qbe = folder.path().join("qbe");
+    run_in(folder.path(), &["passes", "f.qbe", "--emit-pairs=out"], &[("QBE", common::text(&qbe))])
+}
+
+/// No pass changes `body`, until lowering adds `abi` and `simpl` with the selection makes `selected` of both.
+fn through_simpl(body: &str, abi: &str, selected: &str) -> Run {
+    let lowered = version("ABI lowering", &format!("{abi}; {body}"));
+    let late = version("GCM", body) + &lowered + &version("instruction selection", selected);
+    passes(&folder(&(version("parsing", body) + &version("GCM", body)), &late))
+}
+
+#[track_caller]
+fn assert_proved(body: &str, selected: &str) {
+    let run = through_simpl(body, "nop", selected);
+    assert!(run.status == Some(0) && run.stdout.contains("proved"), "{run:#?}");
+}
+
+#[track_caller]
+fn assert_broken(body: &str, selected: &str) {
+    let run = through_simpl(body, "nop", selected);
+    assert!(run.status == Some(1) && run.stdout.contains("simpl breaks `f`"), "{run:#?}");
+}
+
+#[track_caller]
+fn assert_gap(run: Run, message: &str) {
+    assert!(run.status == Some(3) && format!("{}{}", run.stdout, run.stderr).contains(message), "{run:#?}");
+}
+
+/// The loads and stores that copy four bytes at each offset.
+fn copy(source: &str, target: &str, offsets: &[u32]) -> String {
+    let piece = |at: &u32| {
+        let [from, value, to] = [1, 2, 3].map(|own| format!("%blt.{at}{own}"));
+        format!(
+            "{from} =l add {source}, {at}; {value} =w load {from}; {to} =l add {target}, {at}; storew {value}, {to}"
+        )
+    };
+    Vec::from_iter(offsets.iter().map(piece)).join("; ")
+}
+
+#[test]
+fn the_first_pass_that_breaks_a_function_is_named() {
+    let versions = [
+        ("parsing", "%y =w div %x, 2"),
+        ("slot promotion", "%y =w div %x, 2; nop"),
+        ("load elimination", "%y =w sar %x, 1"),
+        ("GCM", "%y =w copy 0"),
+    ];
+    let folder = folder(&versions.map(|(pass, body)| version(pass, body)).concat(), "");
+    let run = passes(&folder);
+    assert!(run.status == Some(1) && run.stdout.contains("load elimination breaks `f`"), "{run:#?}");
+    let pair = "out/f.load-elimination.qbe";
+    assert_eq!(run_in(folder.path(), &["equiv", "--refines", pair, "before", pair, "after"], &[]).status, Some(1));
+    assert_eq!(run_in(folder.path(), &["passes", "f.qbe"], &[("QBE", "false")]).status, Some(3));
+    assert_eq!(run_in(folder.path(), &["passes", "f.qbe"], &[("QBE", "./absent")]).status, Some(2));
+}
+
+#[test]
+fn a_rewrite_of_simpl_is_judged() {
+    assert_proved("%y =w udiv %x, 8", "%y =w shr %x, 3");
+    assert_broken("%y =w udiv %x, 8", "%y =w sar %x, 3");
+    assert_proved("%y =w urem %x, 65536", "%isel.1 =w copy 65535; %y =w and %x, %isel.1");
+    assert_broken("%y =w urem %x, 65536", "%isel.1 =w copy 65536; %y =w and %x, %isel.1");
+}
+
+#[test]
+fn a_rule_that_qbe_does_not_have_is_judged_too() {
+    assert_proved("%y =w mul %x, 3", "%twice =w add %x, %x; %y =w add %twice, %x");
+    assert_broken("%y =w div %x, 4", "%y =w sar %x, 2");
+    assert_broken("storew %x, %p; %y =w copy 1", "%y =w copy 1");
+    assert_broken("%y =w copy 1", "storew %x, %p; %y =w copy 1");
+}
+
+#[test]
+fn the_spelling_of_a_comparison_is_no_change_but_its_width_is() {
+    assert_proved("%y =w cslel %p, %q", "%isel.1 =w csltl %q, %p; %y =w xor %isel.1, 1");
+    assert_broken("%y =w cslel %p, %q", "%isel.1 =w csltl %p, %q; %y =w xor %isel.1, 1");
+    assert_proved("%y =w cnew %x, 7", "%isel.1 =w xor %x, 7; %y =w rnez %isel.1");
+    assert_broken("%y =w cnew %x, 7", "%isel.1 =w xor %x, 7; %y =w reqz %isel.1");
+    let on_words = "%isel.1 =l extsw %a; %y =w csltl %isel.1, 5";
+    assert_proved("%a =l loadl %p; %y =w csltw %a, 5", &format!("%a =l loadl %p; {on_words}"));
+    assert_broken("%a =l loadl %p; %y =w csltl %a, 5", &format!("%a =l loadl %p; {on_words}"));
+}
+
+#[test]
+fn a_float_constant_is_read_from_the_assembly() {
+    let body = "%y =w cltd %d, d_1.500000";
+    let selected = |label| format!("%isel.1 =d load $\".Lfp{label}\"; %y =w cltd %d, %isel.1");
+    assert_proved(body, &selected(0));
+    assert_gap(through_simpl(body, "nop", &selected(1)), "simpl of `f`: it folds floats");
+    assert_gap(through_simpl(body, "nop", &selected(2)), "cannot be read");
+}
+
+#[test]
+fn a_blit_must_be_copied_whole() {
+    let body = "blit0 %p, %q; blit1 12; %y =w copy 0";
+    assert_proved(body, &(copy("%p", "%q", &[0, 4, 8]) + "; %y =w copy 0"));
+    assert_broken(body, &(copy("%p", "%q", &[0, 4]) + "; %y =w copy 0"));
+    assert_broken(body, &(copy("%p", "%q", &[0, 8]) + "; %y =w copy 0"));
+}
+
+#[test]
+fn a_blit_within_a_slot_must_go_in_the_right_direction() {
+    let (start, end) = ("storew %x, S0; %t =l add S0, 4; storew 7, %t", "%u =l add S0, 8; %y =w load %u");
+    let body = format!("%s =l alloc4 12; {start}; blit0 %s, %t; blit1 -8; {end}").replace("S0", "%s");
+    assert_proved(&body, &format!("{start}; {}; {end}", copy("S0", "%t", &[4, 0])));
+    assert_broken(&body, &format!("{start}; {}; {end}", copy("S0", "%t", &[0, 4])));
+}
+
+#[test]
+fn a_change_to_the_code_of_the_abi_is_a_gap() {
+    let (body, abi) = ("%y =w copy 0", "%abi.1 =l copy R10; blit0 %p, %abi.1; blit1 8");
+    let selected = |offsets| format!("%abi.1 =l copy R10; {}; {body}", copy("%p", "%abi.1", offsets));
+    assert_eq!(through_simpl(body, abi, &selected(&[0, 4])).status, Some(0));
+    assert_gap(through_simpl(body, abi, &selected(&[0])), "which lowering the ABI added");
+}
+
+#[test]
+fn nothing_is_proved_if_simpl_cannot_be_seen() {
+    let body = "%y =w udiv %x, 8";
+    let early = version("parsing", body) + &version("GCM", body);
+    assert_gap(passes(&folder(&early, &early)), "simpl of `f`: qbe does not print the code around it");
+    assert_gap(through_simpl(body, "nop", "%isel.1 =w rotate %x; %y =w copy %isel.1"), "cannot be read");
+}
