@@ -11,7 +11,8 @@ use tempfile::TempDir;
 const SOURCE: &str = "function w $f(w %x, l %p, l %q, d %d) {\n@start\nret %x\n}\n";
 const PARAMETERS: &str = "%x =w par; %p =l par; %q =l par; %d =d par";
 const REGISTERS: &str = "%d =d copy R40; %q =l copy R9; %p =l copy R8; %x =w copy R7";
-const ASSEMBLY: &str = ".Lfp0:\n\t.quad 4609434218613702656 /* 1.5 */\n.Lfp1:\n\t.quad 4611686018427387904 /* 2.0 */";
+const ASSEMBLY: &str = ".Lfp0:\n\t.quad 4609434218613702656 /* 1.5 */\n.Lfp1:\n\t.quad 4611686018427387904 /* 2.0 */\n\
+                        .Lfp3:\n\t.quad -2251799813685248 /* -nan */";
 
 /// The body sets `%y`, and semicolons part its lines.
 fn version(pass: &str, body: &str) -> String {
@@ -123,6 +124,7 @@ fn a_float_constant_is_read_from_the_assembly() {
     let body = "%y =w cltd %d, d_1.500000";
     let selected = |label| format!("%isel.1 =d load $\".Lfp{label}\"; %y =w cltd %d, %isel.1");
     assert_proved(body, &selected(0));
+    assert_proved("%y =w cltd %d, d_-nan", &selected(3));
     assert_gap(through_simpl(body, "nop", &selected(1)), "simpl of `f`: it folds floats");
     assert_gap(through_simpl(body, "nop", &selected(2)), "cannot be read");
 }

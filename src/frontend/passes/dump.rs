@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::Version;
+use super::version::Version;
 use crate::ir::{AbiType, Function, InstructionKind, Module};
 
 /// The size given to data that another module defines.

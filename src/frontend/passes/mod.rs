@@ -5,6 +5,7 @@ mod dump;
 mod line;
 mod selection;
 mod simpl;
+mod version;
 
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Output};
@@ -13,6 +14,7 @@ use super::c::variable;
 use crate::error::Error;
 
 pub use dump::pair_of_versions;
+pub use version::{History, Version};
 
 /// The passes that come before anything depends on the target, by their letters for `qbe -d`.
 const PASSES: &str = "-dPMNCGK";
@@ -20,18 +22,6 @@ const PASSES: &str = "-dPMNCGK";
 const PLAINEST_TARGET: &str = "-trv64";
 /// The last passes whose result is IL, and the two on either side of `simpl`.
 const AROUND_SIMPL: &str = "-dGKAI";
-
-/// One function's versions, oldest first.
-pub type History = Vec<Version>;
-
-#[derive(Clone)]
-pub struct Version {
-    /// The pass that made it, in QBE's words.
-    pub pass: String,
-    /// From GVN until GCM, a value may be used where it has not been computed, which no program can do.
-    pub is_scheduled: bool,
-    pub lines: Vec<String>,
-}
 
 pub struct Histories {
     /// In source order.
@@ -45,7 +35,7 @@ pub struct Histories {
 pub fn histories(il: &[u8]) -> Result<Histories, Error> {
     let (early, late) = (run_qbe(il, &[PASSES])?, run_qbe(il, &[PLAINEST_TARGET, AROUND_SIMPL])?);
     let floats = selection::floats(&String::from_utf8_lossy(&run_qbe(il, &[PLAINEST_TARGET])?.stdout));
-    let [functions, lowered] = [&early, &late].map(|output| read(&String::from_utf8_lossy(&output.stderr)));
+    let [functions, lowered] = [&early, &late].map(|output| version::read(&String::from_utf8_lossy(&output.stderr)));
     let around_simpl = (0..functions.len()).map(|at| match failure(&late).filter(|_| at + 1 >= lowered.len()) {
         Some(why) => Err(format!("`qbe {PLAINEST_TARGET}` failed: {why}")),
         None => simpl::around_simpl(lowered.get(at).map_or(&[], |own| own), &floats),
@@ -74,21 +64,4 @@ fn failure(output: &Output) -> Option<String> {
         let text = String::from_utf8_lossy(&output.stderr);
         format!("{} ({})", text.lines().last().unwrap_or_default().trim(), output.status)
     })
-}
-
-fn read(text: &str) -> Vec<History> {
-    let (mut functions, mut lines, mut pass) = (Vec::<History>::new(), text.lines(), String::new());
-    while let Some(line) = lines.next() {
-        if line.starts_with("**** Function ") {
-            functions.push(History::new());
-        } else if let Some(title) = line.strip_prefix("> ") {
-            pass = title.trim_end_matches(':').trim_start_matches("After ").replace("Before ", "the steps before ");
-            pass = pass.replace("Slot ", "slot ");
-        } else if let Some(history) = functions.last_mut().filter(|_| line.starts_with("function $")) {
-            let body = lines.by_ref().take_while(|&line| line != "}").map(str::trim).filter(|&line| line != "nop");
-            let is_scheduled = pass == "GCM" || pass != "GVN" && history.last().is_none_or(|own| own.is_scheduled);
-            history.push(Version { pass: pass.clone(), is_scheduled, lines: body.map(String::from).collect() });
-        }
-    }
-    functions
 }

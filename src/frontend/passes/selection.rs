@@ -88,11 +88,13 @@ impl<'a> Spelling<'a> {
     /// QBE prints a constant as it was first written: as its bits, or as a float with six decimal places.
     fn float(&self, label: &str, class: &str) -> Option<String> {
         let bits = *self.floats.get(label)?;
-        let (exact, rounded) = match class {
-            "s" => ((bits as u32).to_string(), format!("s_{:.6}", f32::from_bits(bits as u32))),
-            _ => (bits.to_string(), format!("d_{:.6}", f64::from_bits(bits as u64))),
+        let (exact, is_negative, size) = match class {
+            "s" => ((bits as u32).to_string(), (bits as i32) < 0, f64::from(f32::from_bits(bits as u32).abs())),
+            _ => (bits.to_string(), bits < 0, f64::from_bits(bits as u64).abs()),
         };
-        let spellings = [exact.clone(), bits.to_string(), rounded.to_lowercase()];
+        // C prints the sign of a NaN, and Rust does not.
+        let rounded = format!("{class}_{}{size:.6}", if is_negative { "-" } else { "" }).to_lowercase();
+        let spellings = [exact.clone(), bits.to_string(), rounded];
         Some(spellings.into_iter().find(|own| self.values.contains(&**own)).unwrap_or(exact))
     }
 }

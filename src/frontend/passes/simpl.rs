@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::blits::fold_blits;
 use super::line::Line;
 use super::selection::{Floats, Spelling};
-use super::{History, Version};
+use super::version::{History, Version};
 
 /// The last version that is IL, and the same with the changes of `simpl`; or else why they cannot be told.
 pub fn around_simpl(history: &[Version], floats: &Floats) -> Result<History, String> {
