@@ -3,6 +3,7 @@
 mod common;
 
 use std::fs;
+use std::path::Path;
 
 use common::Run;
 use common::c::{files, findings, run_in};
@@ -138,4 +139,21 @@ fn the_page_colours_lines_and_keeps_markup_as_text() {
         assert!(page.contains(&format!("id=\"file0-{line}\" class=\"{class}\"")), "{line}: {page}");
     }
     assert!(page.contains("is true in <code>f</code><td><a href=\"#file0-5\">"), "{page}");
+}
+
+/// Users keep these files, so they are never written again.
+#[test]
+fn the_project_baselines_and_report_of_the_first_release_still_hold() {
+    needs_clang!();
+    let folder = "tests/saved/project-0.1.0";
+    let check = |directory: &str, line: &str| {
+        run_in(Path::new(directory), &Vec::from_iter(line.split(' ').chain(["--format=json"])), &[]).findings()
+    };
+    assert_eq!(check(folder, "check"), ["out-of-bounds", "signed-overflow", "division-by-zero"]);
+    for baseline in ["baseline.json", "renewed.json"] {
+        assert_eq!(check(folder, &format!("check --baseline {baseline}")), ["baseline"; 3]);
+        assert_eq!(check(".", &format!("check {folder}/qsym.toml --baseline {folder}/{baseline}")), ["baseline"; 3]);
+    }
+    assert_eq!(check(folder, "check --baseline report.json"), ["signed-overflow", "division-by-zero", "baseline"]);
+    assert_eq!(check(folder, "replay report.json table.c lookup -Iinclude"), ["out-of-bounds"]);
 }
