@@ -7,6 +7,7 @@ use std::path::Path;
 
 use common::Run;
 use common::c::{files, findings, run_in};
+use serde_json::Value;
 use tempfile::TempDir;
 
 const PROGRAM: &str = "export function w $half(w %n) {\n@start\n\t%r =w div %n, 2\n\tret %r\n}
@@ -124,6 +125,109 @@ fn a_report_with_no_fingerprints_is_a_baseline_too() {
     summary["faults"][0].as_object_mut().unwrap().remove("fingerprint").unwrap();
     fs::write(directory.path().join("old.json"), summary.to_string()).unwrap();
     assert_eq!(qsym(&directory, "check --format json").findings(), ["baseline"]);
+}
+
+/// The functions of the faults that a baseline holds.
+fn saved_functions(directory: &TempDir, name: &str) -> Vec<String> {
+    let saved: Value = serde_json::from_slice(&fs::read(directory.path().join(name)).unwrap()).unwrap();
+    let faults = ["faults", "known"].into_iter().flat_map(|list| saved[list].as_array()).flatten();
+    let mut functions = Vec::from_iter(faults.map(|fault| fault["location"]["function"].as_str().unwrap().to_owned()));
+    functions.sort();
+    functions
+}
+
+/// A function of IL that divides by `divisor`.
+fn dividing(name: &str, divisor: &str) -> String {
+    format!("export function w ${name}(w %n) {{\n@start\n\t%r =w udiv 9, {divisor}\n\tret %r\n}}\n")
+}
+
+#[test]
+fn saving_makes_a_baseline_and_forgets_only_what_is_gone() {
+    let directory = project("baseline = \"known.json\"");
+    let write = |functions: &[String]| fs::write(directory.path().join("a.qbe"), functions.concat()).unwrap();
+    let saved = |line: &str| {
+        assert!(qsym(&directory, line).stderr.contains("saved "), "{line}");
+        saved_functions(&directory, "known.json")
+    };
+    write(&[dividing("f", "%n"), dividing("g", "%n"), dividing("h", "%n")]);
+    assert!(qsym(&directory, "check").stderr.contains("--save-baseline"));
+    assert_eq!(saved("check --save-baseline"), ["f", "g", "h"]);
+    assert_eq!(qsym(&directory, "check").status, Some(3));
+    for line in [
+        "check --save-baseline",
+        "check --save-baseline qsym.toml",
+        "check --save-baseline --max-time=0s",
+        "check --save-baseline --allow=division-by-zero",
+        "check a.qbe f --arg=n=1 --save-baseline known.json",
+    ] {
+        assert_eq!(saved(line), ["f", "g", "h"], "{line}");
+    }
+    write(&[dividing("f", "%n"), dividing("g", "3"), dividing("new", "%n")]);
+    assert_eq!(qsym(&directory, "check").status, Some(1));
+    assert_eq!(saved("check --save-baseline"), ["f", "new"]);
+}
+
+#[test]
+fn a_fault_stays_known_while_an_unfinished_entry_may_reach_it() {
+    let caller = |name: &str, before: &str, argument: &str| {
+        format!("export function w ${name}(w %n) {{\n@start\n{before}\n%r =w call $f(w {argument})\nret %r\n}}\n")
+    };
+    let directory = project("skip = [\"f\"]\nbaseline = \"known.json\"");
+    let save = |first: String, second: String| {
+        fs::write(directory.path().join("a.qbe"), dividing("f", "%n") + &first + &second).unwrap();
+        qsym(&directory, "check --save-baseline");
+        saved_functions(&directory, "known.json")
+    };
+    assert_eq!(save(caller("one", "", "%n"), caller("two", "", "%n")), ["f"]);
+    assert_eq!(save(caller("one", "", "1"), caller("two", "call $absent()", "%n")), ["f"]);
+    assert_eq!(save(caller("one", "", "1"), caller("two", "", "1")), [""; 0]);
+}
+
+#[test]
+fn a_report_that_was_cut_short_keeps_the_known_faults() {
+    let directory = project("");
+    let save = |name: &str, line: &str| fs::write(directory.path().join(name), qsym(&directory, line).stdout).unwrap();
+    save("old.json", "check --format json");
+    save("new.json", "check --baseline old.json --max-time=0s --format json");
+    assert_eq!(qsym(&directory, "check --baseline new.json --format json").findings(), ["baseline"]);
+}
+
+#[test]
+fn saving_replaces_nothing_but_a_baseline() {
+    let directory = project("");
+    fs::write(directory.path().join("other.json"), "{\"mine\": 1}").unwrap();
+    for (line, cause) in [
+        ("check --save-baseline", "no file is named"),
+        ("check --save-baseline a.qbe", "is in the way"),
+        ("check --save-baseline other.json", "does not end in a summary"),
+        ("check --save-baseline absent/known.json", "cannot write"),
+    ] {
+        let run = qsym(&directory, line);
+        assert!(run.status == Some(2) && run.stderr.contains(cause), "{run:#?}");
+    }
+    assert_eq!(fs::read_to_string(directory.path().join("a.qbe")).unwrap(), PROGRAM);
+    assert_eq!(fs::read_to_string(directory.path().join("other.json")).unwrap(), "{\"mine\": 1}");
+}
+
+#[test]
+fn a_baseline_tells_files_apart_from_any_folder_and_follows_one_that_moves() {
+    needs_clang!();
+    let source =
+        |entry: &str| format!("static int get(int n) {{\nreturn 9 / n;\n}}\nint {entry}(int n) {{ return get(n); }}");
+    let directory = files(&[("util.c", &source("a")), ("lib/util.c", &source("b")), ("ci/.keep", "")]);
+    let status = |folder: &str, line: &str| {
+        run_in(&directory.path().join(folder), &Vec::from_iter(line.split(' ')), &[]).status.unwrap()
+    };
+    assert_eq!(status("", "check --all util.c --save-baseline ci/known.json"), 1);
+    assert_eq!(status("", "check --all ./util.c --baseline ci/known.json"), 3);
+    assert_eq!(status("", "check --all util.c lib/util.c --baseline ci/known.json"), 1);
+    assert_eq!(status("lib", "check --all util.c --baseline ../ci/known.json"), 1);
+    assert_eq!(status("lib", "check --all ../util.c --baseline ../ci/known.json"), 3);
+
+    fs::rename(directory.path().join("util.c"), directory.path().join("moved.c")).unwrap();
+    assert_eq!(status("", "check --all moved.c --save-baseline ci/known.json"), 3);
+    assert_eq!(status("lib", "check --all util.c --save-baseline ../ci/known.json"), 1);
+    assert_eq!(status("", "check --all moved.c lib/util.c --baseline ci/known.json"), 3);
 }
 
 #[test]

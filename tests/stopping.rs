@@ -5,9 +5,11 @@ mod common;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use common::c::{files, script};
 use common::{Run, tool};
 use tempfile::TempDir;
 
@@ -45,17 +47,71 @@ fn contents(directory: &Path) -> BTreeMap<String, Vec<u8>> {
     files.map(|path| (path.file_name().unwrap().display().to_string(), fs::read(path).unwrap())).collect()
 }
 
+fn send(signal: &str, child: &Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+}
+
 #[test]
-fn ctrl_c_ends_a_table_and_not_just_its_row() {
+fn a_signal_ends_a_table_and_not_just_its_row() {
     let directory = workspace();
-    for line in ["check --all old.qbe --format=json", "equiv old.qbe new.qbe --format=json"] {
+    let table = "check --all old.qbe --format=json";
+    for (signal, line) in [("INT", table), ("TERM", table), ("INT", "equiv old.qbe new.qbe --format=json")] {
         let mut child = start(directory.path(), line);
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         assert!(lines.next().unwrap().contains(r#""function":"quick""#));
-        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        send(signal, &child);
         let rest: Vec<String> = lines.collect();
         assert!(rest.len() <= 2 && rest.last().unwrap().contains("interrupted before the last"), "{rest:#?}");
         assert!(matches!(child.wait().unwrap().code(), Some(1 | 3)));
+    }
+}
+
+/// Starts a command whose compilers never end. Each leaves a file behind, and has a child that holds the
+/// pipe `alive` open.
+fn start_compiling(line: &str) -> (TempDir, Child) {
+    let directory = files(&[("a.c", "int main(void) { return 0; }"), ("a.ha", ""), ("tmp/.keep", "")]);
+    script(&directory, "stuck", "[ \"$1\" = -v ] || touch \"$TMPDIR/left\"; sleep 1000 >alive & wait");
+    assert_eq!(tool(directory.path(), "mkfifo", &["alive"]).unwrap().status, Some(0));
+    let mut command = common::command();
+    command.current_dir(directory.path()).args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .envs(["CLANG", "CPROC", "HAREC"].map(|name| (name, "./stuck")))
+        .env("TMPDIR", "tmp")
+        .env("QSYM_CC", "clang");
+    let child = command.spawn().unwrap();
+    (directory, child)
+}
+
+#[test]
+fn a_signal_ends_the_compiler_and_leaves_nothing_behind() {
+    for (signal, line, killed_by) in [
+        ("INT", "check a.c main --format=json", None),
+        ("TERM", "check --all a.c --cc=cproc --format=sarif", None),
+        ("TERM", "check a.ha main --format=json", None),
+        ("INT", "run a.c", Some(2)),
+        ("TERM", "translate a.c", Some(15)),
+    ] {
+        let (directory, child) = start_compiling(line);
+        let mut alive = fs::File::open(directory.path().join("alive")).unwrap();
+        send(signal, &child);
+        let output = child.wait_with_output().unwrap();
+        // The pipe ends only once the compiler's child is gone too.
+        std::io::copy(&mut alive, &mut std::io::sink()).unwrap();
+        assert_eq!(output.status.signal(), killed_by, "{line}");
+        if killed_by.is_none() {
+            assert_eq!(output.status.code(), Some(3), "{line}");
+            assert!(String::from_utf8_lossy(&output.stdout).contains("while compiling, the run was interrupted"));
+        }
+        assert_eq!(fs::read_dir(directory.path().join("tmp")).unwrap().count(), 1, "{line}");
+    }
+}
+
+#[test]
+fn time_runs_out_for_a_compiler() {
+    for line in ["check a.c main", "check --all a.c", "run a.c", "summary a.c main", "equiv a.c a.c", "passes a.c"] {
+        let (directory, mut child) = start_compiling(&format!("{line} --max-time=100ms"));
+        assert_eq!(child.wait().unwrap().code(), Some(3), "{line}");
+        assert_eq!(fs::read_dir(directory.path().join("tmp")).unwrap().count(), 1, "{line}");
     }
 }
 

@@ -28,8 +28,10 @@ pub fn run(
     let (terms, inputs) = (&Terms::new(executable.image.arena.clone()), options.inputs.clone().unwrap_or_default());
     let mut run =
         Runner { executable, terms, limits: watchdog.bound(&options.plan().solver) }.run(&inputs, Some(console));
+    let mut report = run.report(watchdog);
+    report.note_front_ends(program, executable.image.entry());
     // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.
-    let mut report = Report { paths: 1, assumptions: Vec::new(), ..run.report(watchdog) };
+    let mut report = Report { paths: 1, assumptions: Vec::new(), ..report };
     report.faults.iter_mut().for_each(|fault| (fault.inputs, fault.source_inputs) = Default::default());
     let status = match run.ending {
         Ending::Return(value) => Some(value.map_or(0, |value| value.bits as u8)),

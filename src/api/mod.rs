@@ -46,7 +46,7 @@ impl<F: FnMut(Path) -> ControlFlow<()>> Observer for Listener<'_, F> {
 }
 
 impl Program {
-    /// Reads and links files. C goes through cproc or clang, as it does for the command.
+    /// Reads and links files. C goes through clang, unless `QSYM_CC` or `CPROC` asks for cproc.
     pub fn load(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Program, Error> {
         let mut sources = Sources::default();
         let files = frontend::add_files(

@@ -7,7 +7,7 @@ use clap::{ColorChoice, ValueEnum};
 
 use crate::analysis::Options;
 use crate::error::Error;
-use crate::frontend::{CCompiler, CompilerFlags};
+use crate::frontend::{CCompiler, CompilerFlags, Cutoff};
 use crate::harness::FUZZER_ENTRY;
 use crate::load;
 use crate::output::text::Reproduction;
@@ -70,10 +70,10 @@ pub struct Compiler {
     /// Read FILE before each C file; also written -include FILE
     #[arg(long, value_name = "FILE")]
     pub include: Vec<PathBuf>,
-    /// Pass FLAG to the compiler, as in --cflag=-fwrapv
+    /// Compile with FLAG, which is read as gcc reads it, as in --cflag=-fwrapv
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     pub cflag: Vec<String>,
-    /// The compiler (default: QSYM_CC, else cproc if it is installed, else clang)
+    /// The compiler (default: QSYM_CC, else cproc if CPROC is set, else clang)
     #[arg(long, value_name = "NAME")]
     pub cc: Option<CCompiler>,
     /// Set or clear Hare's build tags, as in +debug-libc
@@ -88,23 +88,27 @@ pub fn parse_tags(text: &str) -> Result<String, &'static str> {
 }
 
 impl Compiler {
-    pub fn flags(&self) -> CompilerFlags {
+    pub fn flags(&self, cutoff: Cutoff) -> CompilerFlags {
         CompilerFlags {
             tags: self.tags.clone(),
             tests: self.with_tests,
             compiler: self.cc,
             words: self.standard_words().chain(self.cflag.iter().cloned()).collect(),
+            cutoff,
         }
     }
 
     /// The project's flags come first, so that the command's own win.
     pub fn after(self, project: Compiler) -> Compiler {
+        // `cflags` come after the plain flags, so those of the command are said again after them.
+        let plain = Compiler { defines: self.defines.clone(), std: self.std.clone(), ..Compiler::default() };
+        let repeated = Vec::from_iter(plain.standard_words().filter(|_| !project.cflag.is_empty()));
         Compiler {
             includes: [self.includes, project.includes].concat(),
             defines: [project.defines, self.defines].concat(),
             std: self.std.or(project.std),
             include: [project.include, self.include].concat(),
-            cflag: [project.cflag, self.cflag].concat(),
+            cflag: [project.cflag, repeated, self.cflag].concat(),
             cc: self.cc.or(project.cc),
             tags: [project.tags, self.tags].concat(),
             with_tests: self.with_tests,
@@ -142,34 +146,6 @@ pub struct Common {
 }
 
 impl Common {
-    /// Loads `FILE... FUNCTION`. A fuzzer's entry need not be named.
-    pub fn load_function(&self, words: &[PathBuf]) -> Result<(Arc<Program>, u32), Error> {
-        let (function, files) = words.split_last().expect("clap requires a word");
-        // `a::b::f` alone also names its module.
-        let module = function
-            .to_str()
-            .and_then(|name| name.rsplit_once("::"))
-            .filter(|_| files.is_empty())
-            .map(|(module, _)| [module.into()]);
-        let files = module.as_ref().map_or(files, |module| module);
-        let is_file_name = function.extension().is_some() && function.is_file();
-        let missing = || {
-            Error::with_help(
-                "a function must be named after the files",
-                "as in `qsym input.qbe main`; `qsym check --all FILE...` takes every exported one",
-            )
-        };
-        let load = |files: &[PathBuf], name: &str| {
-            let program = load::load(&[files], &self.compiler.flags())?;
-            Ok::<_, Error>(load::find_function(&program, 0, name).map(|entry| (program, entry)))
-        };
-        match (!files.is_empty()).then(|| load(files, &function.to_string_lossy())) {
-            Some(Ok(Ok(found))) => Ok(found),
-            _ if is_file_name => load(words, FUZZER_ENTRY)?.map_err(|_| missing()),
-            failure => failure.ok_or_else(missing)??,
-        }
-    }
-
     /// How to run `entry` again; `words` are the command's files and function names.
     pub fn reproduction<'a>(
         &'a self,
@@ -182,5 +158,33 @@ impl Common {
         all.extend(words.iter().map(|word| word.display().to_string()));
         all.extend(self.compiler.words().chain(self.options.words()));
         Reproduction { words: all, declarations: &self.options.args, function: &program.function(entry).ir }
+    }
+}
+
+/// Loads `FILE... FUNCTION`. A fuzzer's entry need not be named.
+pub fn load_function(words: &[PathBuf], flags: &CompilerFlags) -> Result<(Arc<Program>, u32), Error> {
+    let (function, files) = words.split_last().expect("clap requires a word");
+    // `a::b::f` alone also names its module.
+    let module = function
+        .to_str()
+        .and_then(|name| name.rsplit_once("::"))
+        .filter(|_| files.is_empty())
+        .map(|(module, _)| [module.into()]);
+    let files = module.as_ref().map_or(files, |module| module);
+    let is_file_name = function.extension().is_some() && function.is_file();
+    let missing = || {
+        Error::with_help(
+            "a function must be named after the files",
+            "as in `qsym input.qbe main`; `qsym check --all FILE...` takes every exported one",
+        )
+    };
+    let load = |files: &[PathBuf], name: &str| {
+        let program = load::load(&[files], flags)?;
+        Ok::<_, Error>(load::find_function(&program, 0, name).map(|entry| (program, entry)))
+    };
+    match (!files.is_empty()).then(|| load(files, &function.to_string_lossy())) {
+        Some(Ok(Ok(found))) => Ok(found),
+        _ if is_file_name => load(words, FUZZER_ENTRY)?.map_err(|_| missing()),
+        failure => failure.ok_or_else(missing)??,
     }
 }

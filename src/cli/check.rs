@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Keep all paths apart, as a listing does
     #[arg(long, help_heading = "Search")]
     no_merge: bool,
+    /// Write or renew the baseline (default: the one that --baseline or qsym.toml names)
+    #[arg(long, value_name = "FILE", help_heading = "Checks", conflicts_with = "reach")]
+    save_baseline: Option<Option<PathBuf>>,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -38,7 +41,7 @@ pub struct Arguments {
 }
 
 pub fn check(
-    Arguments { words, all, run_tests, no_merge, mut common, mut outputs }: Arguments,
+    Arguments { mut words, all, run_tests, no_merge, mut save_baseline, mut common, mut outputs }: Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
     terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif, Format::Html])?;
@@ -46,12 +49,23 @@ pub fn check(
     // Like a program that is run, a test need not free what it has.
     common.options.allow.extend(run_tests.then_some(FaultKind::Leak));
     let all = all || run_tests && !words.last().is_some_and(|word| word.to_string_lossy().ends_with(TEST_SUFFIX));
+    let is_project = |file: &Path| file.extension().is_some_and(|extension| extension == "toml");
+    // In `--save-baseline lib/qsym.toml`, the file is the project.
+    words.extend(save_baseline.as_mut().and_then(|file| file.take_if(|file| is_project(file))));
     let project = match &words[..] {
         [] => Some(Project::read(Path::new(PROJECT_FILE))?),
-        [file] if file.extension().is_some_and(|extension| extension == "toml") => Some(Project::read(file)?),
+        [file] if is_project(file) => Some(Project::read(file)?),
         _ => all.then(|| Project::of_files(words.clone())),
     };
     outputs.baseline = outputs.baseline.or_else(|| project.as_ref()?.baseline.clone());
+    let unnamed = || {
+        Error::with_help(
+            "no file is named for the baseline",
+            format!("write `--save-baseline FILE`, or put `baseline = \"FILE\"` in {PROJECT_FILE}"),
+        )
+    };
+    outputs.new_baseline =
+        save_baseline.map(|file| file.or(outputs.baseline.clone()).ok_or_else(unnamed)).transpose()?;
     common.options.no_merge = no_merge;
     outputs.apply(&mut common)?;
     let Some(project) = project else { return outputs.check(&words, &common, false, terminal) };
@@ -73,13 +87,18 @@ fn check_project(
     outputs: &outputs::Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
-    let program = load::load(&[&project.sources], &common.compiler.flags())?;
-    let (functions, skipped) = project.functions(&program, common.compiler.with_tests)?;
     let general = Common { options: refine(&project.options, common.options.clone()), ..common.clone() };
+    let program =
+        load::load(&[&project.sources], &terminal.compiler_flags(&common.compiler, general.options.max_time))?;
+    let (functions, skipped) = project.functions(&program, common.compiler.with_tests)?;
     let (mut printer, options) = outputs.open(&general, &project.sources, &program, false, terminal)?;
     let entry = |Entry { function, options: own }| {
         let max_time = own.max_time;
-        let options = Options { interrupt: options.interrupt.clone(), ..common.options.clone() };
+        let options = Options {
+            interrupt: options.interrupt.clone(),
+            baseline: options.baseline.clone(),
+            ..common.options.clone()
+        };
         Entry { function, options: Options { max_time, ..refine(&refine(&project.options, own), options) } }
     };
     let entries = Vec::from_iter(functions.into_iter().map(entry));

@@ -11,7 +11,7 @@ use super::terminal::Terminal;
 use super::{check, combine, equiv, init, list, passes, replay, run, summary};
 use crate::error::Error;
 use crate::frontend;
-use crate::source::Sources;
+use crate::source::{Sources, printable};
 
 const USUAL: [&str; 9] = ["all", "arg", "length", "max-time", "I", "D", "quiet", "format", "emit-tests"];
 
@@ -179,15 +179,23 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         Some(Command::Combine(combine)) => return combine::combine(combine, terminal),
         Some(Command::Validate { files, compiler, .. }) => {
             let mut sources = Sources::default();
-            for file in frontend::add_files(&mut sources, &files, &compiler.flags())? {
+            let added = frontend::add_files(&mut sources, &files, &terminal.compiler_flags(&compiler, None));
+            terminal.die_at_signal();
+            for file in added? {
                 crate::syntax::parse(&sources, file).map_err(|diagnostic| Error::quoting(&sources, &diagnostic))?;
             }
         }
-        Some(Command::Translate { files, compiler }) => generated.extend(
-            frontend::translate(&files, &compiler.flags(), true)?
-                .into_iter()
-                .flat_map(|(_, translation)| translation.il),
-        ),
+        Some(Command::Translate { files, compiler }) => {
+            let translations = frontend::translate(&files, &terminal.compiler_flags(&compiler, None), true);
+            terminal.die_at_signal();
+            for (_, translation) in translations? {
+                // IL has no way to carry a gap.
+                if let Some(doubt) = translation.description.doubt {
+                    terminal.say(&format!("warning: {}\n", printable(&doubt)));
+                }
+                generated.extend(translation.il);
+            }
+        }
         Some(Command::Header) => generated.extend(frontend::HEADER.bytes()),
         Some(Command::Completions { shell }) => clap_complete::generate(shell, &mut command, "qsym", &mut generated),
         Some(Command::Man { directory: Some(directory) }) => {

@@ -6,7 +6,7 @@ use std::slice::from_ref;
 use super::arguments::{Common, Format};
 use super::outputs;
 use super::terminal::Terminal;
-use crate::analysis::{self, Pair};
+use crate::analysis::{self, Options, Pair};
 use crate::error::Error;
 use crate::load;
 
@@ -42,7 +42,7 @@ pub fn equiv(
     };
     let units = [from_ref(old), from_ref(new)];
     let units = if old == new { &units[..1] } else { &units };
-    let program = load::load(units, &common.compiler.flags())?;
+    let program = load::load(units, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
     let find = |unit, name: &PathBuf| load::find_function(&program, unit, &name.to_string_lossy());
     let pair = Pair(find(0, first)?, find(units.len() - 1, second)?);
     let (mut printer, options) = outputs::Arguments::default().open(&common, &[], &program, false, terminal)?;
@@ -56,12 +56,17 @@ fn compare_files([old, new]: [&PathBuf; 2], common: &Common, terminal: &mut Term
     if !common.options.args.is_empty() {
         return Err(Error::new("--arg needs the two functions to be named"));
     }
-    let program = load::load(&[from_ref(old), from_ref(new)], &common.compiler.flags())?;
+    let program = load::load(
+        &[from_ref(old), from_ref(new)],
+        &terminal.compiler_flags(&common.compiler, common.options.max_time),
+    )?;
     let pairs = analysis::shared_functions(&program);
     if pairs.is_empty() {
         return Err(Error::new(format!("{} and {} share no function's name", old.display(), new.display())));
     }
     let (mut printer, options) = outputs::Arguments::default().open(common, &[], &program, false, terminal)?;
+    // Each pair has the whole time.
+    let options = Options { max_time: common.options.max_time, ..options };
     printer.begin_table(pairs.iter().map(|pair| pair.0));
     let report = analysis::compare_each(&program, &pairs, &options, &mut printer)?;
     drop(printer);

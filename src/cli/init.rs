@@ -24,7 +24,7 @@ const ADVICE: &str = r#"
 # max-time = "2m"
 # allow = ["leak"]
 
-# The faults in this output of `qsym check --format json` do not count.
+# The faults in this file do not count. `qsym check --save-baseline` writes and renews it.
 # baseline = "qsym-baseline.json"
 
 # A function may have flags of its own.

@@ -25,7 +25,10 @@ pub struct Arguments {
     outputs: outputs::Arguments,
 }
 
-pub fn list(Arguments { words, merge, mut common, outputs }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn list(
+    Arguments { words, merge, mut common, mut outputs }: Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
     terminal.require_format("a listing", &[Format::Text, Format::Json, Format::Sarif])?;
     // A search for a target lists nothing, and so runs as `check` does.
     let is_listing = outputs.reach.is_none();

@@ -1,13 +1,13 @@
 //! The command line: flags become options, and results are printed. Each command has a file.
 
 mod arguments;
+mod baseline;
 mod check;
 mod combine;
 mod commands;
 mod equiv;
 mod flags;
 mod init;
-mod interrupt;
 mod list;
 mod outputs;
 mod passes;
@@ -15,6 +15,8 @@ mod printer;
 mod project;
 mod replay;
 mod run;
+mod signals;
+mod streams;
 mod summary;
 mod terminal;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::arguments::{Common, Format};
-use super::combine::read_report;
+use super::arguments::{Common, Format, load_function};
+use super::baseline::{Renewal, narrows};
 use super::printer::{Printer, Shown};
 use super::terminal::Terminal;
 use crate::analysis::Options;
@@ -33,9 +33,15 @@ pub struct Arguments {
     /// Start LLVMFuzzerTestOneInput from the files in DIR
     #[arg(long, value_name = "DIR", help_heading = "Search", conflicts_with_all = ["shard", "inputs", "seed", "max_paths", "tree", "reach", "no_guesses", "args"])]
     corpus: Option<PathBuf>,
-    /// Do not count the faults that this output of --format json holds
+    /// Do not count the faults that this baseline, or this output of --format json, holds
     #[arg(long, value_name = "REPORT", help_heading = "Checks", conflicts_with = "reach")]
     pub baseline: Option<PathBuf>,
+    /// Where `check` saves the baseline.
+    #[arg(skip)]
+    pub new_baseline: Option<PathBuf>,
+    /// Whether the command line itself, and not a project, leaves out inputs or checks.
+    #[arg(skip)]
+    is_narrowed: bool,
 
     /// Show the blocks and branch sides reached in each function, and which are dead
     #[arg(long, help_heading = "Output")]
@@ -95,7 +101,7 @@ impl Arguments {
     }
 
     /// Sets the options that these flags stand for or need.
-    pub fn apply(&self, Common { options, display, .. }: &mut Common) -> Result<(), Error> {
+    pub fn apply(&mut self, Common { options, display, .. }: &mut Common) -> Result<(), Error> {
         if (self.trace || self.explain) && matches!(display.format, Format::Sarif | Format::Html) {
             return Err(Error::new(
                 format!("--trace and --explain have no --format {:?}", display.format).to_lowercase(),
@@ -105,15 +111,7 @@ impl Arguments {
             options.seeds.extend(crate::saved::load(path)?.into_iter().map(|(_, test)| test.inputs));
         }
         options.corpus = self.corpus.as_deref().map(crate::saved::read_corpus).transpose()?.unwrap_or_default().into();
-        if let Some(path) = &self.baseline {
-            let unfinished = || {
-                Error::with_help(
-                    format!("{} does not end in a summary", path.display()),
-                    "a baseline is the output of --format json",
-                )
-            };
-            options.baseline = Arc::new(read_report(path)?.ok_or_else(unfinished)?.into_baseline());
-        }
+        self.is_narrowed = narrows(options);
         options.is_one_tree = self.tree.is_some();
         options.reach.clone_from(&self.reach);
         options.no_merge |= self.trace || self.explain || self.destinations().kept() == Kept::All;
@@ -135,6 +133,7 @@ impl Arguments {
                 "--seed starts any function from saved tests",
             ));
         }
+        let renewal = Renewal::open(self.baseline.as_deref(), self.new_baseline.as_deref(), program, self.is_narrowed)?;
         let artifacts = Artifacts::open(
             self.destinations(),
             program,
@@ -142,10 +141,11 @@ impl Arguments {
             &[inputs, &self.seed].concat(),
         )?;
         let mut options = terminal.interruptible(&common.options);
+        options.baseline = renewal.baseline.clone();
         options.max_steps = options.max_steps.or(self.trace.then_some(MAX_TRACED_STEPS));
         let coverage = self.coverage || self.lcov.is_some() || self.graph.is_some();
         let shown = Shown { paths: lists_paths, trace: self.trace, explanations: self.explain, coverage };
-        Ok((Printer::new(terminal, program, shown, artifacts), options))
+        Ok((Printer::new(terminal, program, shown, artifacts, renewal), options))
     }
 
     /// Explores `FILE... FUNCTION`, and gives the exit status.
@@ -156,10 +156,12 @@ impl Arguments {
         lists_paths: bool,
         terminal: &mut Terminal,
     ) -> Result<u8, Error> {
-        let (program, entry) = common.load_function(words)?;
+        let (program, entry) =
+            load_function(words, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
         let (mut printer, options) = self.open(common, words, &program, lists_paths, terminal)?;
         printer.reproduction = Some(common.reproduction("check", words, &program, entry));
         let mut report = crate::analysis::check(&program, entry, &options, &mut printer)?;
+        printer.renewal.note(&report);
         printer.finish(&mut report)?;
         Ok(terminal.conclude(report))
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::{Common, Format};
 use super::terminal::Terminal;
-use crate::analysis::{Doubt, validate_passes};
+use crate::analysis::{Doubt, Options, validate_passes};
 use crate::error::Error;
 use crate::frontend::{self, passes};
 use crate::output::{json_line, text::Table};
@@ -29,8 +29,12 @@ pub struct Arguments {
 
 pub fn passes(Arguments { files, emit_pairs, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("`passes`", &[Format::Text, Format::Json])?;
-    let (options, mut total) = (terminal.interruptible(&common.options), Report::default());
-    for (name, translation) in frontend::translate(&files, &common.compiler.flags(), true)? {
+    let translations =
+        frontend::translate(&files, &terminal.compiler_flags(&common.compiler, common.options.max_time), true)?;
+    // Each function has the whole time.
+    let options = Options { max_time: common.options.max_time, ..terminal.interruptible(&common.options) };
+    let mut total = Report::default();
+    for (name, translation) in translations {
         let mut sources = Sources::default();
         let file = sources.add(name, translation.il)?;
         let module = crate::syntax::parse(&sources, file).map_err(|own| Error::quoting(&sources, &own))?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::arguments::{Format, Locals};
+use super::baseline::Renewal;
 use super::terminal::Terminal;
 use crate::error::Error;
 use crate::explore::{EndedPath, Kept, Needs, Observer, Progress, Runner};
@@ -33,6 +34,7 @@ pub struct Printer<'a> {
     program: &'a Program,
     shown: Shown,
     artifacts: Artifacts,
+    pub renewal: Renewal,
     /// With it, each fault is printed as it comes.
     pub reproduction: Option<Reproduction<'a>>,
     table: Option<Table>,
@@ -46,13 +48,20 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(terminal: &'a mut Terminal, program: &'a Program, shown: Shown, artifacts: Artifacts) -> Printer<'a> {
+    pub fn new(
+        terminal: &'a mut Terminal,
+        program: &'a Program,
+        shown: Shown,
+        artifacts: Artifacts,
+        renewal: Renewal,
+    ) -> Printer<'a> {
         let (reproduction, table, rows, tracer, traced_faults, explainer, paths, failure) = Default::default();
         Printer {
             terminal,
             program,
             shown,
             artifacts,
+            renewal,
             reproduction,
             table,
             rows,
@@ -66,15 +75,20 @@ impl<'a> Printer<'a> {
 
     /// Starts a table with a row for each of these functions.
     pub fn begin_table(&mut self, functions: impl Iterator<Item = u32>) {
-        let table = self.table.insert(Table::new(functions.map(|number| &*self.program.function(number).ir.name)));
+        let names = Vec::from_iter(functions.map(|number| &*self.program.function(number).ir.name));
+        self.renewal.expect(names.iter().copied());
+        let table = self.table.insert(Table::new(names.into_iter()));
         if self.terminal.display.format == Format::Text {
             self.terminal.print(&table.heading());
         }
     }
 
-    /// Writes what needed all the paths, and adds coverage to the report.
+    /// Writes what needed all the paths, and adds coverage and the known faults to the report.
     pub fn finish(mut self, report: &mut Report) -> Result<(), Error> {
         self.failure.take().map_or(Ok(()), Err)?;
+        if let Some(line) = self.renewal.finish(report, self.program)? {
+            self.terminal.say(&format!("{}\n", printable(&line)));
+        }
         if self.shown.explanations {
             self.print_explanations(self.explainer.explain_constants(self.program, &self.artifacts.coverage));
         }
@@ -183,6 +197,7 @@ impl Observer for Printer<'_> {
     }
 
     fn row(&mut self, report: &Report, word: &str) {
+        self.renewal.note(report);
         let mut report = report.clone();
         self.terminal.trim(&mut report);
         match (self.terminal.display.format, &self.table) {

@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::arguments::{Compiler, parse_tags};
-use crate::analysis::{Entry, Options};
+use crate::analysis::{Entry, Options, Property};
 use crate::error::Error;
 use crate::frontend::{self, CCompiler};
 use crate::ir::Function;
@@ -70,6 +70,7 @@ fn set_option(
     key: Spanned<&str>,
     value: &Spanned<DeValue>,
     others: &[&str],
+    folder: &Path,
 ) -> Result<(), Diagnostic> {
     let (command, name) = (Options::augment_args(Command::new("qsym").no_binary_name(true)), *key.get_ref());
     let is_key = |long: &&str| !NO_KEYS.contains(long) && (*long != "arg" || others.is_empty());
@@ -80,6 +81,9 @@ fn set_option(
         return Err(at(key.span(), format!("there is no key `{name}` here")).help(nearest(name, &known, "keys")));
     };
     let word = |item: &Spanned<DeValue>| match item.get_ref() {
+        DeValue::String(file) if name == "property" && Property::named(file).is_none() => {
+            Ok(folder.join(&**file).display().to_string())
+        }
         DeValue::String(text) => Ok(text.to_string()),
         DeValue::Float(number) => Ok(number.as_str().into()),
         DeValue::Integer(number) => {
@@ -156,7 +160,12 @@ impl Project {
                 "skip" => self.skip = strings(name, value)?,
                 "include" => self.compiler.includes = plain()?.iter().map(|own| folder.join(own)).collect(),
                 "define" => self.compiler.defines = plain()?,
-                "cflags" => self.compiler.cflag = plain()?,
+                "cflags" => {
+                    self.compiler.cflag = frontend::rebase_flags(&plain()?, folder).map_err(|error| {
+                        let why = error.to_string();
+                        at(value.span(), "`cflags` cannot have this value").note(why.trim_start_matches("error: "))
+                    })?
+                }
                 "tags" => {
                     self.compiler.tags = vec![
                         parse_tags(&string(name, value)?)
@@ -174,12 +183,12 @@ impl Project {
                     for (function, own) in table(name, value)? {
                         let mut options = Options::default();
                         for (key, value) in table(name, own)? {
-                            set_option(&mut options, Spanned::new(key.span(), key.get_ref()), value, &[])?;
+                            set_option(&mut options, Spanned::new(key.span(), key.get_ref()), value, &[], folder)?;
                         }
                         self.functions.push((Spanned::new(function.span(), function.get_ref().to_string()), options));
                     }
                 }
-                _ => set_option(&mut self.options, Spanned::new(key.span(), name), value, &PROJECT_KEYS)?,
+                _ => set_option(&mut self.options, Spanned::new(key.span(), name), value, &PROJECT_KEYS, folder)?,
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use colored::Color;
 
-use super::arguments::{Common, Format, Locals};
+use super::arguments::{Common, Format, Locals, load_function};
 use super::terminal::Terminal;
 use crate::analysis::{self, Replayed};
 use crate::error::Error;
@@ -33,7 +33,7 @@ pub struct Arguments {
 pub fn replay(Arguments { test, words, path, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("`replay`", &[Format::Text, Format::Json, Format::Sarif])?;
     let mut tests = saved::load(&test)?;
-    let (program, entry) = common.load_function(&words)?;
+    let (program, entry) = load_function(&words, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
     let function = program.function(entry).ir.name.to_string();
     if let Some(number) = path.map(usize::from) {
         let error = || Error::new(format!("{} holds only {}", test.display(), counted(tests.len() as u64, "test")));

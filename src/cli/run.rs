@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::arguments::{Common, Format};
-use super::interrupt;
+use super::streams;
 use super::terminal::Terminal;
 use crate::error::Error;
 use crate::explore::Watchdog;
@@ -35,7 +35,13 @@ pub struct Arguments {
 
 pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("`run`", &[Format::Text, Format::Json])?;
-    let program = load::load(&[&files], &common.compiler.flags())?;
+    let program = load::load(&[&files], &terminal.compiler_flags(&common.compiler, common.options.max_time));
+    terminal.die_at_signal();
+    if let Some(report) = terminal.stopped_report() {
+        explain(&report, &Sources::default(), terminal);
+        return Ok(3);
+    }
+    let program = program?;
     let argv = [files[0].clone().into_os_string()].into_iter().chain(arguments).map(OsString::into_encoded_bytes);
     let mut options = terminal.stop_with_output(&common.options);
     options.max_time.get_or_insert(Duration::MAX);
@@ -63,7 +69,7 @@ struct Input(Arc<Watchdog>);
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.0.spent().is_none() {
-            if interrupt::is_input_ready() {
+            if streams::is_input_ready() {
                 return io::stdin().read(buffer);
             }
         }

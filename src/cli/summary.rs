@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::arguments::{Common, Format};
+use super::arguments::{Common, Format, load_function};
 use super::terminal::Terminal;
 use crate::analysis::{self, TruthTable};
 use crate::error::Error;
@@ -27,7 +27,7 @@ pub fn summary(Arguments { words, table, common }: Arguments, terminal: &mut Ter
         true => terminal.require_format("`summary --table`", &[Format::Text, Format::Json])?,
         false => terminal.require_format("`summary`", &[Format::Text, Format::Json, Format::Smt])?,
     }
-    let (program, entry) = common.load_function(&words)?;
+    let (program, entry) = load_function(&words, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
     let options = terminal.interruptible(&common.options);
     let summary = analysis::summarize(&program, entry, &options, |progress| terminal.show_progress(progress))?;
     let table = table.then(|| TruthTable::new(&summary)).transpose()?;

@@ -3,19 +3,22 @@
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::ColorChoice;
 use indicatif::ProgressBar;
 
-use super::arguments::{Display, Format};
-use super::interrupt;
+use super::arguments::{Compiler, Display, Format};
+use super::signals::{Response, SignalHandler};
+use super::streams;
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::explore::Progress;
+use crate::frontend::{Cause, CompilerFlags, Cutoff};
+use crate::machine::Reason;
 use crate::output::text::{self, Reproduction, Style};
 use crate::output::{json_line, sarif};
-use crate::record::{Fault, Report, Verdict};
+use crate::record::{Fault, Gap, Report, Verdict};
 use crate::source::{Sources, counted};
 
 const BAD_INPUT: u8 = 2;
@@ -35,6 +38,9 @@ pub struct Terminal {
     spinner: Option<ProgressBar>,
     next_log: Duration,
     interrupt: Arc<AtomicBool>,
+    signals: SignalHandler,
+    started: Instant,
+    cutoff: Cutoff,
 }
 
 fn style(choice: ColorChoice, stream: &impl IsTerminal) -> Style {
@@ -46,6 +52,7 @@ impl Terminal {
     pub fn new(display: Display) -> Terminal {
         // `Style` decides for each stream, where the crate would decide once for both.
         colored::control::set_override(true);
+        let interrupt = Arc::<AtomicBool>::default();
         Terminal {
             style: style(display.color, &io::stdout()),
             error_style: style(display.color, &io::stderr()),
@@ -55,19 +62,47 @@ impl Terminal {
             has_printed: false,
             spinner: None,
             next_log: LOGGED_PROGRESS,
-            interrupt: Arc::default(),
+            signals: SignalHandler::install(interrupt.clone()),
+            interrupt,
+            started: Instant::now(),
+            cutoff: Cutoff::default(),
         }
     }
 
-    /// Options whose run ends when the output can no longer be written.
-    pub fn stop_with_output(&self, options: &Options) -> Options {
-        interrupt::raise_on_closed_output(self.interrupt.clone());
-        Options { interrupt: self.interrupt.clone(), ..options.clone() }
+    /// Flags whose compilers end at a signal, or once the command has taken `max_time`.
+    pub fn compiler_flags(&mut self, compiler: &Compiler, max_time: Option<Duration>) -> CompilerFlags {
+        self.cutoff = Cutoff::new(max_time.and_then(|time| self.started.checked_add(time)), self.interrupt.clone());
+        compiler.flags(self.cutoff.clone())
     }
 
-    /// Options whose run Ctrl-C also ends, with what is known.
+    /// The report of a command that was stopped while it compiled, if this one was.
+    pub fn stopped_report(&self) -> Option<Report> {
+        let reason = match self.cutoff.cause()? {
+            Cause::Deadline => Reason::Time,
+            Cause::Interrupt => Reason::Interrupted,
+        };
+        let mut gap = Gap::at(None, &reason);
+        gap.message.insert_str(0, "while compiling, ");
+        let mut report = Report { is_cut_short: true, ..Report::default() };
+        report.add_gap(gap);
+        Some(report)
+    }
+
+    /// From here on, a signal ends the process as it would any other.
+    pub fn die_at_signal(&self) {
+        self.signals.respond_with(Response::Die);
+    }
+
+    /// Options whose run has the time that loading has left, and ends when the output can no longer be written.
+    pub fn stop_with_output(&self, options: &Options) -> Options {
+        streams::raise_on_closed_output(self.interrupt.clone());
+        let max_time = options.max_time.map(|time| time.saturating_sub(self.started.elapsed()));
+        Options { interrupt: self.interrupt.clone(), max_time, ..options.clone() }
+    }
+
+    /// Options whose run a signal also ends, with what is known.
     pub fn interruptible(&self, options: &Options) -> Options {
-        interrupt::raise_on_ctrl_c(self.interrupt.clone());
+        self.signals.respond_with(Response::Report);
         self.stop_with_output(options)
     }
 
@@ -85,7 +120,7 @@ impl Terminal {
     /// False if a write has failed, or the run was cut short and its pipe is closed.
     pub fn has_reader(&mut self, report: &Report) -> bool {
         self.flush();
-        if report.is_cut_short && interrupt::is_output_closed() {
+        if report.is_cut_short && streams::is_output_closed() {
             self.note_write(Err(ErrorKind::BrokenPipe.into()));
         }
         self.failure.is_none()
@@ -185,6 +220,7 @@ impl Terminal {
     }
 
     pub fn close(mut self, status: Result<u8, Error>) -> u8 {
+        let status = status.or_else(|error| self.stopped_report().map(|report| self.conclude(report)).ok_or(error));
         self.flush();
         let error = match (status, &self.failure) {
             (_, Some(failure)) if failure.kind() == ErrorKind::BrokenPipe => return CLOSED_PIPE,

@@ -1,17 +1,37 @@
-//! What the C compilers share: the choice between them, the user's flags, and the headers of a harness.
+//! What the C compilers share: the choice between them, the user's flags, and the headers that qsym adds.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use clap::ValueEnum;
+use tempfile::TempDir;
 
+use super::flags::{self, Dialect, Flag};
+use super::process::{Cutoff, variable};
 use crate::error::Error;
 use crate::source::Diagnostic;
 
 pub const HEADER: &str = include_str!("include/qsym.h");
-const KLEE_HEADER: &str = include_str!("include/klee/klee.h");
+pub const HAS_FEATURE_HEADER: &str = "has_feature.h";
+const HEADERS: [(&str, &str); 4] = [
+    ("harness/qsym.h", HEADER),
+    ("harness/klee/klee.h", include_str!("include/klee/klee.h")),
+    ("system/features.h", include_str!("include/system/features.h")),
+    (HAS_FEATURE_HEADER, include_str!("include/has_feature.h")),
+];
+/// Each of these makes clang or gcc's preprocessor write a file.
+const WRITING_VARIABLES: [&str; 8] = [
+    "DEPENDENCIES_OUTPUT",
+    "SUNPRO_DEPENDENCIES",
+    "CC_PRINT_OPTIONS",
+    "CC_PRINT_HEADERS",
+    "CC_PRINT_HEADERS_FORMAT",
+    "CC_PRINT_PROC_STAT",
+    "CC_PRINT_INTERNAL_STAT",
+    "CC_LOG_DIAGNOSTICS",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum CCompiler {
@@ -24,106 +44,156 @@ pub enum CCompiler {
 #[derive(Debug, Clone, Default)]
 pub struct CompilerFlags {
     pub compiler: Option<CCompiler>,
-    /// As the compiler takes them.
+    /// As gcc takes them. Their paths start from the working directory.
     pub words: Vec<String>,
     /// Hare's build tags, as in `+debug-libc`.
     pub tags: Vec<String>,
     /// Whether Hare's `@test` functions are compiled.
     pub tests: bool,
+    pub cutoff: Cutoff,
 }
 
-/// A file to translate.
-pub struct Unit {
-    pub path: PathBuf,
-    /// If a build names it, the directory that it is compiled in and its own flags.
-    pub build: Option<(PathBuf, Vec<String>)>,
-}
-
-pub fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
-pub fn search_path() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect()
+/// One way to compile a C file.
+#[derive(PartialEq)]
+pub struct Compilation<'a> {
+    pub path: &'a Path,
+    /// Where the compiler runs, if a build says.
+    pub directory: Option<&'a Path>,
+    pub dialect: Dialect,
 }
 
 impl CompilerFlags {
-    pub fn compiler(&self, unit: &Unit) -> Result<CCompiler, Error> {
-        let has_cproc =
-            || variable("CPROC").is_some() || search_path().iter().any(|directory| directory.join("cproc").is_file());
+    pub fn compiler(&self) -> Result<CCompiler, Error> {
         match (self.compiler, variable("QSYM_CC")) {
             (Some(chosen), _) => Ok(chosen),
             (None, Some(name)) => CCompiler::from_str(&name.to_string_lossy(), false)
                 .map_err(|_| Error::new(format!("QSYM_CC is `{}`, and must be `clang` or `cproc`", name.display()))),
-            // The flags of a build are written for gcc or clang.
-            (None, None) => Ok(if unit.build.is_none() && has_cproc() { CCompiler::Cproc } else { CCompiler::Clang }),
+            (None, None) => Ok(if variable("CPROC").is_some() { CCompiler::Cproc } else { CCompiler::Clang }),
         }
+    }
+
+    /// Puts the user's flags after those of a build, and the flags of the environment last.
+    pub fn compilation<'a>(
+        &self,
+        path: &'a Path,
+        directory: Option<&'a Path>,
+        mut all: Vec<Flag>,
+    ) -> Result<Compilation<'a>, Error> {
+        let here = directory.and_then(|_| env::current_dir().ok()).unwrap_or_default();
+        all.extend(flags::read_flags(&self.words, Path::new(""))?.into_iter().map(|flag| flag.starting_from(&here)));
+        for name in flags::VARIABLES {
+            all.extend(flags::read_variable(name, &variable(name).unwrap_or_default().to_string_lossy()));
+        }
+        Ok(Compilation { path, directory, dialect: Dialect::new(&all, directory.unwrap_or(Path::new("")))? })
     }
 }
 
-/// Runs a compiler on one unit, with a harness's headers in reach.
+impl Compilation<'_> {
+    pub fn is_preprocessed(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "i")
+    }
+
+    /// The path by which qsym can open a file that the compiler names.
+    pub fn locate(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.directory.unwrap_or(Path::new("")).join(name)
+    }
+}
+
+/// Runs a compiler on one file, with qsym's headers in reach.
 pub struct Invocation<'a> {
     program: OsString,
-    unit: &'a Unit,
-    flags: &'a CompilerFlags,
-    pub headers: tempfile::TempDir,
+    /// What to do if the program is missing.
+    advice: &'a str,
+    compilation: &'a Compilation<'a>,
+    cutoff: &'a Cutoff,
+    /// Holds the headers, and whatever the compiler leaves behind.
+    pub scratch: TempDir,
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(program: OsString, unit: &'a Unit, flags: &'a CompilerFlags) -> Result<Self, Error> {
-        let headers =
+    pub fn new(
+        program: OsString,
+        advice: &'a str,
+        compilation: &'a Compilation,
+        cutoff: &'a Cutoff,
+    ) -> Result<Self, Error> {
+        // clang hands the file's bare name to its second stage, which would read `@a.c` as the flags in `a.c`.
+        let name = compilation.path.file_name().unwrap_or_default().to_string_lossy();
+        if name.strip_prefix('@').is_some_and(|rest| compilation.locate(rest).exists()) {
+            return Err(Error::with_help(format!("a compiler would take `{name}` for a file of flags"), "rename it"));
+        }
+        let scratch =
             write_headers().map_err(|error| Error::new(format!("cannot write qsym.h for the compiler: {error}")))?;
         // A build's commands run in another directory.
         let is_path = Path::new(&program).components().count() > 1;
         let program = if is_path { std::path::absolute(&program).map_or(program, Into::into) } else { program };
-        Ok(Invocation { program, unit, flags, headers })
+        Ok(Invocation { program, advice, compilation, cutoff, scratch })
     }
 
-    /// `advice` is for a compiler that is missing.
-    pub fn run(&self, before: &[impl AsRef<str>], after: &[&str], advice: &str) -> Result<Output, Error> {
-        let (path, program, mut command) = (&self.unit.path, self.program.display(), Command::new(&self.program));
-        command.args(before.iter().map(AsRef::as_ref)).stdin(Stdio::null());
+    /// Gives the output of a compiler that has failed, too.
+    pub fn attempt(&self, words: &[String]) -> Result<Output, Error> {
+        let Compilation { path, directory, dialect } = self.compilation;
+        let mut command = Command::new(&self.program);
+        for name in flags::VARIABLES.iter().chain(&WRITING_VARIABLES) {
+            command.env_remove(name);
+        }
+        command.env("TMPDIR", self.scratch.path());
+        if let Some(directory) = directory {
+            command.current_dir(directory);
+        }
+        if !dialect.has("-nostdinc") && !dialect.has("-nostdlibinc") {
+            command.arg("-isystem").arg(self.scratch.path().join("system"));
+        }
+        command.args(words).arg("-I").arg(self.scratch.path().join("harness"));
+        if !self.compilation.is_preprocessed() {
+            command.args(["-x", "c"]);
+        }
         // A name that starts with a dash or an `@` must not become an option.
         let is_odd = matches!(path.as_os_str().as_encoded_bytes().first(), Some(b'-' | b'@'));
-        let mut file = Path::new(if is_odd { "." } else { "" }).join(path);
-        let mut words = self.flags.words.clone();
-        if let Some((directory, own)) = &self.unit.build {
-            words = from_anywhere(&words);
-            command.current_dir(directory).args(own);
-            file = std::path::absolute(path).unwrap_or(file);
-        }
-        let output = command.args(words).args(after).arg("-I").arg(self.headers.path()).arg(file).output();
-        let output = output.map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => Error::with_help(
+        let whole = directory.and_then(|_| std::path::absolute(path).ok());
+        command.arg(whole.unwrap_or_else(|| Path::new(if is_odd { "." } else { "" }).join(path)));
+        let program = self.program.display();
+        self.cutoff.output(&mut command).map_err(|error| match (error.kind(), directory) {
+            (_, Some(directory)) if !directory.is_dir() => Error::new(format!(
+                "{} is built in {}, and there is no such folder",
+                path.display(),
+                directory.display()
+            )),
+            (std::io::ErrorKind::NotFound, _) => Error::with_help(
                 format!("{} is C, and `{program}` was not found to compile it", path.display()),
-                advice,
+                self.advice,
             ),
             _ => Error::new(format!("cannot run `{program}`: {error}")),
-        })?;
-        if !output.status.success() {
-            let name = Path::new(&self.program).file_name().unwrap_or_default().display();
-            let title = format!("{name} could not compile {}", path.display());
-            return Err(Diagnostic::new(title).note(String::from_utf8_lossy(&output.stderr)).into());
+        })
+    }
+
+    pub fn require_success(&self, output: Output) -> Result<Output, Error> {
+        if output.status.success() {
+            return Ok(output);
         }
-        Ok(output)
+        let name = Path::new(&self.program).file_name().unwrap_or_default().display();
+        let failure = Diagnostic::new(format!("{name} could not compile {}", self.compilation.path.display()))
+            .note(String::from_utf8_lossy(&output.stderr));
+        let left_out = left_out(self.compilation.path, &self.compilation.dialect.unknown, UNKNOWN_FLAG);
+        Err(left_out.into_iter().fold(failure, Diagnostic::note).into())
     }
 }
 
-/// The user's paths start here, though a build's commands run in other directories.
-fn from_anywhere(words: &[String]) -> Vec<String> {
-    let whole = |path: &str| Path::new(path).canonicalize().map_or(path.into(), |path| path.display().to_string());
-    let spell = |(at, word): (usize, &String)| match word.strip_prefix("-I") {
-        Some(directory) => format!("-I{}", whole(directory)),
-        None if words[..at].last().is_some_and(|flag| flag == "-include") => whole(word),
-        None => word.clone(),
-    };
-    words.iter().enumerate().map(spell).collect()
+pub const UNKNOWN_FLAG: &str = "which qsym cannot follow";
+
+/// What to say of a file that was compiled without these flags of its build, if there are any.
+pub fn left_out(path: &Path, flags: &[Flag], why: &str) -> Option<String> {
+    let quoted = Vec::from_iter(flags.iter().map(|flag| format!("`{flag}`"))).join(", ");
+    (!flags.is_empty()).then(|| format!("{} was compiled without {quoted}, {why}", path.display()))
 }
 
-fn write_headers() -> std::io::Result<tempfile::TempDir> {
-    let directory = tempfile::tempdir()?;
-    fs::write(directory.path().join("qsym.h"), HEADER)?;
-    fs::create_dir(directory.path().join("klee"))?;
-    fs::write(directory.path().join("klee/klee.h"), KLEE_HEADER)?;
-    Ok(directory)
+fn write_headers() -> std::io::Result<TempDir> {
+    // TMPDIR may be relative, and a build's commands run in another directory.
+    let scratch = tempfile::tempdir_in(std::path::absolute(env::temp_dir())?)?;
+    for (name, text) in HEADERS {
+        let path = scratch.path().join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, text)?;
+    }
+    Ok(scratch)
 }

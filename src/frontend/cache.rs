@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use super::c::variable;
+use super::process::variable;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const EXTENSION: &str = "translation";
@@ -29,6 +29,10 @@ fn directory() -> Option<PathBuf> {
         Some(chosen) => (chosen != "off").then(|| chosen.into()),
         None => Some(shared()?.join("qsym")),
     }
+}
+
+pub fn is_on() -> bool {
+    directory().is_some()
 }
 
 impl Entry {
@@ -64,7 +68,7 @@ impl Entry {
                 .flatten()
                 .map(|entry| entry.path());
             entries
-                .filter(|path| path.extension().is_some_and(|own| own == EXTENSION))
+                .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
                 .filter(is_old)
                 .try_for_each(fs::remove_file)
         };

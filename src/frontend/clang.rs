@@ -2,31 +2,37 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Output;
 use std::thread;
 
 use rustc_hash::FxHashSet;
 
-use super::c::{CompilerFlags, Invocation, Unit, search_path, variable};
-use super::cache::{Entry, stamp};
-use super::declarations;
+use super::c::{Compilation, HAS_FEATURE_HEADER, Invocation, left_out};
+use super::cache::{self, Entry, stamp};
+use super::flags::{Effect, Flag, Overflow};
+use super::inputs::Inputs;
 use super::llvm::TEXT;
+use super::process::{Cutoff, search_path, variable};
 use super::translation::{Translation, read};
+use super::{declarations, pattern};
 use crate::error::Error;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
 
-/// The user's flags come after these, and may undo them.
-const DEFAULTS: [&str; 6] = [
+const DEFAULTS: [&str; 7] = [
     // This also lets through the old C that later versions refuse by default.
     "-Wno-everything",
     // These tell of faults in constants, of which the text keeps no trace.
     "-Winteger-overflow",
     "-Warray-bounds",
     "-fno-color-diagnostics",
+    "-fno-crash-diagnostics",
     // A written `memcpy` stays a call, which sets it apart from an assignment.
     "-fno-builtin",
     "-ffp-contract=off",
 ];
+/// clang has this from version 20 on. Before that, turning the guards of pointers off does its work.
+const WRAP_POINTERS: &str = "-fwrapv-pointer";
 
 /// A plain `clang` says its version in the name of the file that it links to, if at all.
 fn newest() -> Option<PathBuf> {
@@ -39,56 +45,151 @@ fn newest() -> Option<PathBuf> {
     found.into_iter().rev().max_by_key(|path| version(path).or_else(|| version(&path.canonicalize().ok()?)))
 }
 
-pub fn compile(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Translation, Error> {
+pub fn compile(compilation: &Compilation, cutoff: &Cutoff, suffix: &str) -> Result<Translation, Error> {
     let program: OsString = variable("CLANG").or_else(|| newest().map(Into::into)).unwrap_or_else(|| "clang".into());
-    let places = search_path().into_iter().map(|directory| directory.join(&program));
-    let identity = format!(
-        "{:?}",
-        (
-            places.filter_map(|path| stamp(&path)).next(),
-            std::env::current_dir().ok(),
-            &unit.path,
-            &unit.build,
-            flags,
-            suffix
-        )
-    );
-    let clang = Invocation::new(program, unit, flags)?;
-    let is_native = cfg!(all(target_arch = "x86_64", target_os = "linux"));
-    let before: Vec<&str> = DEFAULTS.into_iter().chain((!is_native).then_some("--target=x86_64-linux-gnu")).collect();
-    // This is every byte that the compiler will read, comments and all.
-    let included = || {
-        let text = clang.run(&before, &["-E", "-frewrite-includes", "-O0"], ADVICE).ok()?.stdout;
-        let text = String::from_utf8(text)
-            .ok()
-            .filter(|text| !has_embed(text) && unit.path.extension().is_some_and(|own| own == "c"))?;
-        Some(identity + &text.replace(clang.headers.path().to_str()?, ""))
-    };
-    let entry = Entry::new(included);
+    let executable = search_path().into_iter().find_map(|directory| stamp(&directory.join(&program)));
+    let clang = Clang { invocation: Invocation::new(program, ADVICE, compilation, cutoff)?, compilation };
+    if !cache::is_on() || compilation.is_preprocessed() {
+        let (text, preprocessed) = thread::scope(|scope| {
+            let beside = thread::Builder::new().spawn_scoped(scope, || clang.preprocess());
+            let text = clang.write_text();
+            (text, beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| clang.preprocess()))
+        });
+        drop(clang);
+        return translate(compilation, text?, &preprocessed?.tokens, suffix);
+    }
+    // The tokens show what every macro and search came to, and the log has clang's version and all its flags.
+    let Preprocessed { tokens, log } = clang.preprocess()?;
+    let scratch = clang.invocation.scratch.path();
+    let inputs = Inputs::new(&tokens, compilation, scratch);
+    let entry = Entry::new(|| {
+        let identity = (executable, std::env::current_dir().ok(), compilation.directory, &compilation.dialect, suffix);
+        Some(format!("{identity:?}{}{log}{tokens}", inputs.digest()?).replace(scratch.to_str()?, ""))
+    });
     if let Some((description, il)) = entry.as_ref().and_then(Entry::load) {
         return Ok(Translation { il, description });
     }
-    let preprocess = || match unit.path.extension().is_some_and(|own| own == "i") {
-        true => read(&unit.path),
-        false => clang.run(&before, &["-E", "-O0"], ADVICE).map(|output| output.stdout),
-    };
-    let (output, preprocessed) = thread::scope(|scope| {
-        let beside = thread::Builder::new().spawn_scoped(scope, preprocess);
-        // An unused function may not compile by itself, as in clang 14's own immintrin.h.
-        let output = clang.run(&before, TEXT, ADVICE).or_else(|_| clang.run(&before, &TEXT[1..], ADVICE));
-        (output, beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(preprocess))
-    });
-    let output = output?;
-    let mut words = unit.build.iter().flat_map(|(_, own)| own).chain(&flags.words);
-    let wraps = words.any(|word| word == "-fwrapv" || word == "-fno-strict-overflow");
-    let doubts = doubts(&String::from_utf8_lossy(&output.stderr), wraps);
-    let mut translation =
-        Translation::from_llvm(&format!("{} (LLVM)", unit.path.display()), &output.stdout, suffix, &doubts)?;
+    let text = clang.write_text()?;
+    // A file that is saved while clang runs would leave one version's code under the other's key.
+    let entry = entry.filter(|_| inputs.are_unchanged());
+    drop(clang);
+    let translation = translate(compilation, text, &tokens, suffix)?;
+    entry.inspect(|entry| entry.store(&translation.description, &translation.il));
+    Ok(translation)
+}
+
+struct Clang<'a> {
+    invocation: Invocation<'a>,
+    compilation: &'a Compilation<'a>,
+}
+
+struct Preprocessed {
+    tokens: String,
+    log: String,
+}
+
+struct Outcome {
+    output: Output,
+    /// The flags of the build that this clang lacks.
+    refused: Vec<Flag>,
+}
+
+impl Clang<'_> {
+    fn preprocess(&self) -> Result<Preprocessed, Error> {
+        // Bytes that are not UTF-8 all look alike here, but the key also has the files that they are in.
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        if self.compilation.is_preprocessed() {
+            return Ok(Preprocessed { tokens: text(&read(self.compilation.path)?), log: String::new() });
+        }
+        let output = self.run(&[TEXT, &["-E", "-v"]].concat())?.output;
+        if !output.status.success() {
+            // The compiler says the same without the log.
+            self.write_text()?;
+        }
+        let output = self.invocation.require_success(output)?;
+        Ok(Preprocessed { tokens: text(&output.stdout), log: text(&output.stderr) })
+    }
+
+    fn write_text(&self) -> Result<Outcome, Error> {
+        let mut outcome = self.run(TEXT)?;
+        if !outcome.output.status.success() {
+            // An unused function may not compile by itself, as in clang 14's own immintrin.h.
+            outcome = self.run(&TEXT[1..])?;
+        }
+        Ok(Outcome { output: self.invocation.require_success(outcome.output)?, ..outcome })
+    }
+
+    /// Runs clang again without each flag that it turns out to lack.
+    fn run(&self, last: &[&str]) -> Result<Outcome, Error> {
+        let dialect = &self.compilation.dialect;
+        let mut flags = dialect.kept.clone();
+        flags.extend(dialect.wraps_pointers.then(|| (Flag::plain(WRAP_POINTERS), Effect::Code)));
+        let mut refused = Vec::new();
+        loop {
+            let output = self.invocation.attempt(&self.words(&flags, last))?;
+            let messages = if output.status.success() { "".into() } else { String::from_utf8_lossy(&output.stderr) };
+            let count = flags.len();
+            let is_lacking = |(flag, effect): &mut (Flag, Effect)| {
+                *effect != Effect::Preprocessor && messages.lines().any(|line| refuses(line, flag))
+            };
+            refused.extend(flags.extract_if(.., is_lacking).map(|(flag, _)| flag));
+            if flags.len() == count {
+                refused.retain(|flag| flag.name != WRAP_POINTERS);
+                return Ok(Outcome { output, refused });
+            }
+        }
+    }
+
+    fn words(&self, flags: &[(Flag, Effect)], last: &[&str]) -> Vec<String> {
+        let dialect = &self.compilation.dialect;
+        let has_feature = self.invocation.scratch.path().join(HAS_FEATURE_HEADER);
+        let mut words = Vec::from(DEFAULTS.map(String::from));
+        if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+            words.push("--target=x86_64-linux-gnu".into());
+        }
+        words.extend(["-imacros".into(), has_feature.display().to_string()]);
+        for (flag, _) in flags {
+            // The driver would put a precompiled header in place of an included one, and before
+            // version 16 it refuses to set locals to zero.
+            let skips_driver = flag.name == "-include" || flag.name.starts_with("-ftrivial-auto-var-init=");
+            for word in flag.words() {
+                words.extend(skips_driver.then(|| "-Xclang".into()));
+                words.push(word);
+            }
+        }
+        match dialect.overflow {
+            Overflow::Undefined => {}
+            Overflow::Wraps => words.push("-fwrapv".into()),
+            Overflow::Traps => words.push("-ftrapv".into()),
+        }
+        words.extend(last.iter().map(|&word| word.into()));
+        // Some versions guard against an overflow even where the build defines it.
+        words.extend((dialect.overflow == Overflow::Wraps).then(|| "-fno-sanitize=signed-integer-overflow".into()));
+        words.extend(dialect.wraps_pointers.then(|| "-fno-sanitize=pointer-overflow".into()));
+        words
+    }
+}
+
+/// Whether a message such as `clang: error: unknown argument: '-mhle'` or `error: unknown target CPU 'znver9'`
+/// is about this flag.
+fn refuses(message: &str, flag: &Flag) -> bool {
+    let is_about_command = message.split_once("error: ").is_some_and(|(place, _)| place.matches(':').count() <= 1);
+    let value = flag.name.split_once('=').map_or(&*flag.name, |(_, value)| value);
+    is_about_command && [&flag.name, value].iter().any(|word| message.contains(&format!("'{word}'")))
+}
+
+fn translate(compilation: &Compilation, outcome: Outcome, tokens: &str, suffix: &str) -> Result<Translation, Error> {
+    let Compilation { path, dialect, .. } = compilation;
+    let Outcome { output: Output { stdout: mut text, stderr, .. }, refused } = outcome;
+    if dialect.has("-ftrivial-auto-var-init=pattern") {
+        text = pattern::as_gcc_fills(&String::from_utf8_lossy(&text)).into();
+    }
+    let doubts = doubts(&String::from_utf8_lossy(&stderr), dialect.overflow == Overflow::Wraps);
+    let mut translation = Translation::from_llvm(&format!("{} (LLVM)", path.display()), &text, suffix, &doubts)?;
+    translation.add_doubts(left_out(path, &refused, "which this clang lacks; name a later one in CLANG"));
     let il = String::from_utf8_lossy(&translation.il);
     let called: FxHashSet<&str> = il.split('$').filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
-    let is_called = |name: &str| called.contains(name);
-    declarations::read(&String::from_utf8_lossy(&preprocessed?), &mut translation.description, suffix, is_called);
-    entry.inspect(|entry| entry.store(&translation.description, &translation.il));
+    declarations::read(tokens, &mut translation.description, suffix, |name: &str| called.contains(name));
     Ok(translation)
 }
 
@@ -100,10 +201,4 @@ fn doubts(messages: &str, wraps: bool) -> Vec<(String, u32)> {
         Some((file.into(), number.parse().ok()?))
     };
     messages.lines().filter(is_doubt).filter_map(place).collect()
-}
-
-/// The bytes that `#embed` names are not written out with the rest.
-fn has_embed(text: &str) -> bool {
-    text.lines()
-        .any(|line| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("embed")))
 }

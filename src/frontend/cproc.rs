@@ -5,7 +5,9 @@ use std::fs;
 
 use logos::Logos;
 
-use super::c::{CompilerFlags, Invocation, Unit, variable};
+use super::c::{Compilation, Invocation, left_out};
+use super::flags::{Effect, Flag, Overflow};
+use super::process::{Cutoff, variable};
 use super::translation::Translation;
 use crate::error::Error;
 use crate::source::description::Description;
@@ -23,19 +25,35 @@ const DOUBLE_LIMITS: [(&str, f64); 5] = [
     ("__DBL_MAX__", f64::MAX),
     ("__DBL_NORM_MAX__", f64::MAX),
 ];
+/// cproc hands any other flag to its preprocessor only after `-Wp,`.
+const DRIVER_FLAGS: [&str; 7] = ["-D", "-U", "-I", "-include", "-isystem", "-iquote", "-idirafter"];
 
-pub fn compile(unit: &Unit, flags: &CompilerFlags) -> Result<Translation, Error> {
-    let cproc = Invocation::new(variable("CPROC").unwrap_or_else(|| "cproc".into()), unit, flags)?;
-    let mut macros = vec![format!("-D{WITHOUT_ALIGNMENT}")];
-    macros.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
-    let il = cproc.run(&macros, &["-emit-qbe", "-o", "-"], ADVICE)?.stdout;
+pub fn compile(compilation: &Compilation, cutoff: &Cutoff) -> Result<Translation, Error> {
+    let cproc = Invocation::new(variable("CPROC").unwrap_or_else(|| "cproc".into()), ADVICE, compilation, cutoff)?;
+    let mut words = vec![format!("-D{WITHOUT_ALIGNMENT}")];
+    words.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
+    let mut lacking = Vec::from_iter((compilation.dialect.overflow == Overflow::Traps).then(|| Flag::plain("-ftrapv")));
+    for (flag, effect) in &compilation.dialect.kept {
+        if DRIVER_FLAGS.contains(&&*flag.name) {
+            words.extend(flag.words());
+        } else if *effect == Effect::Code || flag.name == "-target" || flag.to_string().contains(',') {
+            lacking.push(flag.clone());
+        } else {
+            words.push(format!("-Wp,{}", flag.words().join(",")));
+        }
+    }
+    let run = |last: &[&str]| {
+        let words = Vec::from_iter(words.iter().cloned().chain(last.iter().map(|&word| word.into())));
+        Ok::<_, Error>(cproc.require_success(cproc.attempt(&words)?)?.stdout)
+    };
+    let il = run(&["-emit-qbe", "-o", "-"])?;
     // A file that is already preprocessed cannot be so again, and includes nothing.
-    let preprocessed = cproc.run(&macros, &["-E"], ADVICE).map(|output| output.stdout).unwrap_or_default();
-    let doubt = doubt(unit, &String::from_utf8_lossy(&preprocessed));
-    Ok(Translation {
-        il,
-        description: Description { assumption: Some(LOST_RULES.into()), doubt, ..Description::default() },
-    })
+    let preprocessed = if compilation.is_preprocessed() { Vec::new() } else { run(&["-E"])? };
+    let doubt = doubt(compilation, &String::from_utf8_lossy(&preprocessed));
+    let description = Description { assumption: Some(LOST_RULES.into()), doubt, ..Description::default() };
+    let mut translation = Translation { il, description };
+    translation.add_doubts(left_out(compilation.path, &lacking, "which cproc lacks; pass --cc clang"));
+    Ok(translation)
 }
 
 #[derive(Logos)]
@@ -49,14 +67,13 @@ enum Lexeme {
 
 /// Looks through the user's own files as they were written, since glibc's headers define
 /// `__attribute__` as nothing for any compiler but gcc and clang.
-fn doubt(unit: &Unit, preprocessed: &str) -> Option<String> {
+fn doubt(compilation: &Compilation, preprocessed: &str) -> Option<String> {
     let markers =
         preprocessed.lines().filter_map(|line| line.strip_prefix("# ")?.split_once(" \"")?.1.rsplit_once('"'));
-    let (system, own): (BTreeSet<_>, BTreeSet<_>) = markers.partition(|(_, flags)| flags.contains('3'));
+    let (system, users): (BTreeSet<_>, BTreeSet<_>) = markers.partition(|(_, flags)| flags.contains('3'));
     let drops_attributes = system.iter().any(|(name, _)| name.ends_with("sys/cdefs.h"));
-    let directory = unit.build.as_ref().map(|(directory, _)| directory.clone()).unwrap_or_default();
-    let entered = own.into_iter().filter(|(_, flags)| flags.contains('1')).map(|(name, _)| directory.join(name));
-    [unit.path.clone()].into_iter().chain(entered).filter(|path| path.is_file()).find_map(|path| {
+    let entered = users.into_iter().filter(|(_, flags)| flags.contains('1')).map(|(name, _)| compilation.locate(name));
+    [compilation.path.to_owned()].into_iter().chain(entered).filter(|path| path.is_file()).find_map(|path| {
         let ignored = ignored(&String::from_utf8_lossy(&fs::read(&path).ok()?), drops_attributes)?;
         Some(format!(
             "cproc ignores `{ignored}` in {}, so it compiled another program; pass --cc clang",

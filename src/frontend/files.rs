@@ -8,31 +8,25 @@ use std::{fs, thread};
 
 use md5::{Digest, Md5};
 
-use super::c::{CCompiler, CompilerFlags, Unit};
+use super::c::CompilerFlags;
+use super::database::{self, Unit};
 use super::translation::{Translation, read};
-use super::{clang, cproc, database, hare};
+use super::{builds, hare};
 use crate::error::Error;
 use crate::source::{FileId, MAX_FILE_BYTES, Sources};
 
 fn translate_unit(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<(String, Translation), Error> {
-    let (path, name) = (&unit.path, unit.path.display().to_string());
-    let translation = match path.extension().and_then(|extension| extension.to_str()) {
-        Some("c" | "i") => {
-            fs::File::open(path).map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
-            match flags.compiler(unit)? {
-                CCompiler::Clang => clang::compile(unit, flags, suffix)?,
-                CCompiler::Cproc => cproc::compile(unit, flags)?,
-            }
-        }
-        Some("ll") => Translation::from_llvm(&name, &read(path)?, suffix, &[])?,
-        _ => {
-            return Ok((
-                if name == "-" { "<stdin>".into() } else { name },
-                Translation { il: read(path)?, ..Translation::default() },
-            ));
-        }
-    };
-    Ok((format!("{name} (IL)"), translation))
+    let path = &unit.path;
+    let name = path.display().to_string();
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    if matches!(extension, Some("c" | "i")) || !unit.builds.is_empty() {
+        Ok((format!("{name} (IL)"), builds::translate(unit, flags, suffix)?))
+    } else if extension == Some("ll") {
+        Ok((format!("{name} (IL)"), Translation::from_llvm(&name, &read(path)?, suffix, &[])?))
+    } else {
+        let name = if name == "-" { "<stdin>".into() } else { name };
+        Ok((name, Translation { il: read(path)?, ..Translation::default() }))
+    }
 }
 
 /// The name and the IL of each file. With `is_joined`, no two of them use one private name.

@@ -32,6 +32,28 @@ impl Translation {
             }
         }
     }
+
+    /// Adds reasons why the IL may not mean what the source does.
+    pub fn add_doubts(&mut self, doubts: impl IntoIterator<Item = String>) {
+        for doubt in doubts {
+            match &mut self.description.doubt {
+                None => self.description.doubt = Some(doubt),
+                Some(earlier) if earlier.contains(&doubt) => {}
+                Some(earlier) => *earlier += &format!("; also, {doubt}"),
+            }
+        }
+    }
+
+    /// Whether the two differ in nothing but their doubts and the names of their files.
+    pub fn is_same_program(&self, other: &Translation) -> bool {
+        let essence = |translation: &Translation| {
+            let lines = translation.il.split_inclusive(|&byte| byte == b'\n');
+            let code = Vec::from_iter(lines.filter(|line| !line.starts_with(b"dbgfile ")).flatten().copied());
+            let description = Description { doubt: None, files: Default::default(), ..translation.description.clone() };
+            (code, format!("{description:?}"))
+        };
+        essence(self) == essence(other)
+    }
 }
 
 /// All of a file, or of standard input for `-`.

@@ -103,7 +103,7 @@ pub struct Gap {
     pub reason: String,
     /// The reason for a person, with what to do about it.
     pub message: String,
-    /// Absent only for a shard that is missing or does not fit the others.
+    /// Absent for a shard that is missing or does not fit the others, and for a run that was stopped while compiling.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
 }

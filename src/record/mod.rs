@@ -15,7 +15,7 @@ mod report;
 mod stats;
 mod typed;
 
-pub use baseline::Baseline;
+pub use baseline::{Baseline, is_deleted, is_linked};
 pub use bits::literal;
 pub use combination::Combination;
 pub use coverage::{FunctionCoverage, Spot, Tally};

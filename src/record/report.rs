@@ -55,9 +55,12 @@ pub struct Report {
     /// What a proof by induction has shown of each loop and recursion.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) invariants: Vec<Invariant>,
-    /// The faults that the baseline holds. Each has a gap in its place.
+    /// The faults of the baseline that the run has not ruled out. Each that it met has a gap in its place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) known: Vec<Fault>,
+    /// For a saved baseline, the way from its folder to where the names of its files start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) directory: Option<String>,
     /// What `qsym replay` needs to run the paths again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) options: Vec<String>,
@@ -103,6 +106,7 @@ impl Default for Report {
             assumptions: Vec::new(),
             invariants: Vec::new(),
             known: Vec::new(),
+            directory: None,
             options: Vec::new(),
             target: None,
             coverage: Vec::new(),
@@ -172,11 +176,6 @@ impl Report {
     pub(crate) fn forget_gaps(&mut self) {
         (self.gaps, self.is_cut_short) = (Vec::new(), false);
         self.judge();
-    }
-
-    /// What an earlier baseline had excused still counts as known.
-    pub(crate) fn into_baseline(self) -> Baseline {
-        Baseline([self.faults, self.known].concat())
     }
 
     pub(crate) fn excuse(&mut self, baseline: &Baseline) {

@@ -42,3 +42,9 @@ pub fn built(directory: &Path, words: &[&str]) -> Run {
     assert_eq!(compiled.status, Some(0), "{}", compiled.stderr);
     tool(directory, "program", &[]).unwrap()
 }
+
+/// Writes a program for `sh`. A shell makes it, so that no thread of the tests has it open when it runs.
+pub fn script(directory: &TempDir, name: &str, body: &str) {
+    let write = "printf '#!/bin/sh\\n%s\\n' \"$1\" >\"$0\" && chmod +x \"$0\"";
+    assert_eq!(tool(directory.path(), "sh", &["-c", write, name, body]).unwrap().status, Some(0));
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 use std::{env, fs, io};
 
 use sha2::{Digest, Sha256};
@@ -12,8 +12,8 @@ use tempfile::TempDir;
 use super::modules::UNNAMED;
 use super::source::Source;
 use crate::error::Error;
-use crate::frontend::c::{search_path, variable};
 use crate::frontend::cache::{Entry, stamp};
+use crate::frontend::process::{Cutoff, search_path, variable};
 use crate::source::Diagnostic;
 
 const TESTED: [u32; 2] = [24, 26];
@@ -24,6 +24,7 @@ pub struct Harec {
     /// As it gives it.
     version: String,
     scratch: TempDir,
+    cutoff: Cutoff,
     /// The declarations of each module that has been compiled.
     pub declarations: BTreeMap<String, String>,
 }
@@ -57,13 +58,13 @@ fn scratch_name(position: usize) -> String {
 }
 
 impl Harec {
-    pub fn new() -> Result<Harec, Error> {
+    pub fn new(cutoff: Cutoff) -> Result<Harec, Error> {
         let program = find()?;
         let failed = |error: io::Error| Error::new(format!("cannot run {}: {error}", program.display()));
-        let said = Command::new(&program).arg("-v").stdin(Stdio::null()).output().map_err(failed)?.stdout;
+        let said = cutoff.output(Command::new(&program).arg("-v")).map_err(failed)?.stdout;
         let (version, scratch) =
             (String::from_utf8_lossy(&said).trim().to_owned(), tempfile::tempdir().map_err(failed)?);
-        Ok(Harec { program, version, scratch, declarations: BTreeMap::new() })
+        Ok(Harec { program, version, scratch, cutoff, declarations: BTreeMap::new() })
     }
 
     fn release(&self) -> Option<u32> {
@@ -125,7 +126,7 @@ impl Harec {
                 fs::write(folder.join(format!("{position}.td")), declarations)?;
                 command.env(format!("HARE_TD_{name}"), format!("{position}.td"));
             }
-            let output = command.stdin(Stdio::null()).output()?;
+            let output = self.cutoff.output(&mut command)?;
             Ok::<_, io::Error>((
                 if output.status.success() { Some(fs::read_to_string(folder.join("new.td"))?) } else { None },
                 output,

@@ -43,7 +43,7 @@ pub fn is_hare(path: &Path, flags: &CompilerFlags) -> bool {
 /// With `is_joined`, no two files use one private name.
 pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Result<Vec<(String, Translation)>, Error> {
     let (finder, mut modules) = (finder(flags), Vec::new());
-    let (root, mut harec) = (finder.root(paths)?, Harec::new()?);
+    let (root, mut harec) = (finder.root(paths)?, Harec::new(flags.cutoff.clone())?);
     let has_streams = root.imports.contains("io");
     finder.gather(root, &mut Vec::new(), &mut modules)?;
     modules.extend(has_streams.then(|| Module::of_text(STAND_IN, Role::StandIn, STREAMS)));

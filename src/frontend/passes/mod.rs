@@ -5,7 +5,7 @@ mod dump;
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
-use super::c::variable;
+use super::process::variable;
 use crate::error::Error;
 
 pub use dump::pair_of_versions;

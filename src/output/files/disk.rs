@@ -22,7 +22,7 @@ pub fn cannot_write(path: &Path, error: io::Error) -> Error {
     Error::new(format!("cannot write {}: {error}", path.display()))
 }
 
-fn parent(path: &Path) -> &Path {
+pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -13,5 +13,5 @@ mod suite;
 mod tree;
 
 pub use artifacts::{Artifacts, Destinations};
-pub use disk::create;
+pub use disk::{check_replaceable, create, parent, replace};
 pub use suite::Selection;
