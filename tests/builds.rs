@@ -353,6 +353,13 @@ fn a_precompiled_header_is_read_from_its_source() {
 }
 
 #[test]
+fn a_preprocessed_file_includes_nothing_again() {
+    needs_clang!();
+    let text = "struct pair { int first; }; int f(void) { return 0; }";
+    assert_eq!(findings(&files(&[("a.i", text), ("p.h", text)]), "a.i f -include p.h"), CLEAN);
+}
+
+#[test]
 fn search_paths_come_from_the_environment_and_from_the_command() {
     needs_clang!();
     let directory = files(&[("a.c", &format!("#include <n.h>\n{INDEXED}")), ("nine/n.h", "#define N 9")]);

@@ -42,7 +42,14 @@ impl Renewal {
         let earlier = destination.filter(|path| Some(*path) != source && path.is_file() && !is_blank(path));
         let mut baseline = Baseline::default();
         for path in source.into_iter().chain(earlier) {
-            baseline.add(read(path)?, parent(path), program);
+            let report = read(path)?;
+            // A plain report does not say where it was made.
+            let starts = match report.directory {
+                Some(directory) => vec![parent(path).join(directory)],
+                None => vec![PathBuf::new(), parent(path).to_owned()],
+            };
+            // What an earlier baseline had excused still counts as known.
+            baseline.add([report.faults, report.known].concat(), &starts, program);
         }
         Ok(Renewal {
             baseline: Arc::new(baseline),
@@ -70,7 +77,7 @@ impl Renewal {
     /// Adds to the report the known faults that it has not ruled out, and saves it if that was asked
     /// for. Gives what to tell the user.
     pub fn finish(&self, report: &mut Report, program: &Program) -> Result<Option<String>, Error> {
-        let missing = Vec::from_iter(self.baseline.missing_from(report));
+        let missing = Vec::from_iter(self.baseline.missing_from(&report.known));
         let in_doubt = if missing.is_empty() { FxHashSet::default() } else { reachable(&self.unfinished, program) };
         let is_fixed = |fault: &Fault| {
             self.finished.contains(&fault.entry)

@@ -151,7 +151,8 @@ impl Clang<'_> {
         for (flag, _) in flags {
             // The driver would put a precompiled header in place of an included one, and before
             // version 16 it refuses to set locals to zero.
-            let skips_driver = flag.name == "-include" || flag.name.starts_with("-ftrivial-auto-var-init=");
+            let is_included = flag.name == "-include" && !self.compilation.is_preprocessed();
+            let skips_driver = is_included || flag.name.starts_with("-ftrivial-auto-var-init=");
             for word in flag.words() {
                 words.extend(skips_driver.then(|| "-Xclang".into()));
                 words.push(word);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Fault, Location, Report};
+use super::{Fault, Location};
 use crate::program::Program;
 
 /// Ends the name of the IL that a front end has made of a file.
@@ -15,15 +15,10 @@ const TRANSLATED: &str = " (IL)";
 pub struct Baseline(Vec<Fault>);
 
 impl Baseline {
-    /// Takes in the faults of a report that lies in `folder`, and those that its own baseline had excused.
-    pub fn add(&mut self, report: Report, folder: &Path, program: &Program) {
-        // A plain report does not say where it was made.
-        let starts = match report.directory {
-            Some(directory) => vec![folder.join(directory)],
-            None => vec![PathBuf::new(), folder.to_owned()],
-        };
-        for mut fault in report.faults.into_iter().chain(report.known) {
-            if let Some(file) = current_name(&fault.location, &starts, program) {
+    /// Takes in saved faults, the names of whose files start from one of these folders.
+    pub fn add(&mut self, faults: Vec<Fault>, starts: &[PathBuf], program: &Program) {
+        for mut fault in faults {
+            if let Some(file) = current_name(&fault.location, starts, program) {
                 set_file(&mut fault.location, file);
             }
             if fault.fingerprint.is_none() || !self.holds(&fault) {
@@ -40,9 +35,9 @@ impl Baseline {
         self.0.iter().any(|known| stands_for(known, fault))
     }
 
-    /// The faults that a run has not met again.
-    pub fn missing_from<'a>(&'a self, report: &'a Report) -> impl Iterator<Item = &'a Fault> {
-        self.0.iter().filter(|known| !report.known.iter().any(|met| stands_for(known, met)))
+    /// The faults that are not among those which a run has met again.
+    pub fn missing_from<'a>(&'a self, met: &'a [Fault]) -> impl Iterator<Item = &'a Fault> {
+        self.0.iter().filter(|known| !met.iter().any(|fault| stands_for(known, fault)))
     }
 }
 
