@@ -10,7 +10,7 @@ mod version;
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Output};
 
-use super::c::variable;
+use super::process::variable;
 use crate::error::Error;
 
 pub use dump::pair_of_versions;
