@@ -123,7 +123,7 @@ fn files_are_linked_as_ld_links_them() {
         int main(void) {\n\
             char *volatile start = page;\n\
             for (const int *at = __start_steps; at < __stop_steps; at++) shared = shared * 10 + *at;\n\
-            printf(\"%d %d %d %d %d %lu\", shared, (int)(__stop_steps - __start_steps), &first == __start_steps, \
+            printf(\"%d %d %d %d %d %lu\", shared, (int)(__stop_steps - __start_steps), __start_steps[0] == first, \
                 !getppid, !absent + !__start_none, (unsigned long)start % 8192);\n\
         }";
     let directory = files(&[("a.c", &(entry("first", 1) + main)), ("b.c", &entry("second", 2))]);

@@ -43,6 +43,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("property", "NAME", "Check only SV-COMP's unreach-call, valid-memsafety or no-overflow, or what a .prp file states")
                 .value_parser(value_parser!(Property)),
             switch("malloc_may_fail").help("Let each allocation also fail"),
+            flag("stack_size", "SIZE", "The bytes that the program's stack holds (default 8M)").value_parser(parse_size),
             flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
         ]),
         ("Budgets", vec![
@@ -50,7 +51,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("max_paths", "N", "Stop after N paths").value_parser(number()),
             flag("max_faults", "N", "Stop once N faults are confirmed").value_parser(value_parser!(NonZero<usize>)),
             flag("max_memory", "SIZE", "Stop when the process has this much memory (default 2G, or half of the system's cap)")
-                .value_parser(|text: &str| parse_size::Config::new().with_binary().parse_size(text)),
+                .value_parser(parse_size),
             flag("solver_timeout", "TIME", "Give up one query after this long (default 10s)").value_parser(parse_time),
             flag("max_steps", "N", "Give up a path after N instructions (default 1000000000)").value_parser(number()),
             flag("max_branches", "N", "Give up a path after N conditions on inputs (default 10000; 1000 when listing)")
@@ -79,7 +80,7 @@ fn parse_time(text: &str) -> Result<Duration, String> {
 macro_rules! with_fields {
     ($action:ident) => {
         $action!(
-            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_faults max_memory solver_timeout max_steps
+            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
             no_guesses malloc_may_fail induction_only z3_only cross_check
@@ -132,4 +133,8 @@ pub fn refine(general: &Options, mut own: Options) -> Options {
     }
     with_fields!(fill);
     own
+}
+
+fn parse_size(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::Config::new().with_binary().parse_size(text)
 }

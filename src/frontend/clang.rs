@@ -19,11 +19,12 @@ use crate::error::Error;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
 
-const DEFAULTS: [&str; 7] = [
+const DEFAULTS: [&str; 8] = [
     // This also lets through the old C that later versions refuse by default.
     "-Wno-everything",
     // These tell of faults in constants, of which the text keeps no trace.
     "-Winteger-overflow",
+    "-Wshift-overflow",
     "-Warray-bounds",
     "-fno-color-diagnostics",
     "-fno-crash-diagnostics",
@@ -196,7 +197,8 @@ fn translate(compilation: &Compilation, outcome: Outcome, tokens: &str, suffix: 
 
 /// The file and line of each warning such as `a.c:3:9: warning: ... [-Warray-bounds]`.
 fn doubts(messages: &str, wraps: bool) -> Vec<(String, u32)> {
-    let is_doubt = |line: &&str| line.ends_with("[-Warray-bounds]") || !wraps && line.ends_with("[-Winteger-overflow]");
+    let is_overflow = |line: &str| line.ends_with("[-Winteger-overflow]") || line.ends_with("[-Wshift-overflow]");
+    let is_doubt = |line: &&str| line.ends_with("[-Warray-bounds]") || !wraps && is_overflow(line);
     let place = |line: &str| {
         let (file, number) = line.split_once(": warning: ")?.0.rsplit_once(':')?.0.rsplit_once(':')?;
         Some((file.into(), number.parse().ok()?))

@@ -112,6 +112,48 @@ impl Machine<'_> {
                 self.check_stores_in(id, self.terms.name(input.name))?;
             }
         }
+        self.check_stores_in_held()
+    }
+
+    /// In a sequence of calls, a struct that the entry is to fill starts with nothing set. Only what it writes counts.
+    fn check_stores_in_held(&mut self) -> OrEnd<()> {
+        let (entry, world) = (self.image.entry(), self.state.world.clone());
+        let Some((signature, description)) = self.image.program.signature(entry).filter(|_| world.sequence.is_some())
+        else {
+            return Ok(());
+        };
+        for ((_, temporary), argument) in entry.parameters.iter().zip(&world.arguments) {
+            let name = &*entry.temporaries[temporary.0 as usize].name;
+            let parameter = signature.parameters.iter().find(|parameter| parameter.passed_in == [name]);
+            let Some(&Form::Pointer(Some(of))) =
+                parameter.and_then(|found| Some(&description.underlying(found.of)?.form))
+            else {
+                continue;
+            };
+            let before = world.sequence.as_ref().and_then(|sequence| sequence.before.as_ref());
+            let was_empty = |id| {
+                before
+                    .and_then(|memory| memory.get(&self.image.globals, id))
+                    .is_some_and(|old| old.content.written_words().is_empty())
+            };
+            let is_held = |&id: &ObjectId| {
+                self.death(id, Term::long(0)).is_none()
+                    && self.object(id).storage == Storage::Input
+                    && world.input_at(id).is_none()
+                    && was_empty(id)
+            };
+            let Some(content) = argument.known_object().filter(is_held).map(|id| self.object(id).content.clone())
+            else {
+                continue;
+            };
+            let terms = self.terms;
+            for scalar in scalars(description, of)
+                .iter()
+                .filter(|scalar| content.is_written(terms, Term::long(scalar.offset)) == Term::TRUE)
+            {
+                self.set_scalar(&content, 0, scalar, &format!("what is stored in `(*{name}){}`", scalar.path))?;
+            }
+        }
         Ok(())
     }
 

@@ -493,7 +493,7 @@ impl Content {
     }
 
     /// Whether the byte was written since the newest patch.
-    fn is_written(&self, terms: &Terms, offset: Term) -> Term {
+    pub fn is_written(&self, terms: &Terms, offset: Term) -> Term {
         let known = terms.bounds(offset);
         terms.any(self.chunks.entries(known.min / CHUNK, known.max / CHUNK).into_iter().map(|(key, chunk)| {
             let at = terms.sub(offset, Term::long(key * CHUNK));

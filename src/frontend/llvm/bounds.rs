@@ -52,7 +52,7 @@ impl<'s> Builder<'_, 's> {
         of: &Type,
         base: &Value<'s>,
         indices: &[Value],
-        context: Context,
+        mut context: Context,
     ) -> Translated<Value<'s>> {
         let indices = indices.iter().map(|index| Ok(self.resize(&Integer::of(index)?, 64, true).limbs.remove(0)));
         let indices = indices.collect::<Translated<Vec<Operand>>>()?;
@@ -76,17 +76,18 @@ impl<'s> Builder<'_, 's> {
         if target.of.as_ref() != Some(of) {
             target.position = Position::Unknown;
         }
+        let goes_back = context.is_negated || matches!(*first, Operand::Bits(bits) if (bits as i64) < 0);
+        // This is how a program gets from a member to its struct, which clang's guard takes for a bad index.
+        let is_container =
+            goes_back && types.size(of) == 1 && context.name.starts_with("add.ptr") && !context.uses.is_accessed;
+        context.guard.take_if(|_| is_container && !target.is_in_whole_array);
         self.check_move(of, &address, &indices, is_whole, &context)?;
 
         address = self.moved(&address, first, types.size(of), &mut target);
         match (rest, of.parts()) {
             // One array among several is a row.
             ([], Some(Parts::Array(..))) => target.position = Position::Element { is_first: *first == ZERO },
-            ([], _) if types.size(of) == 1 && context.name.starts_with("add.ptr") && !context.uses.is_accessed => {
-                if context.is_negated || matches!(*first, Operand::Bits(bits) if (bits as i64) < 0) {
-                    address = self.assigned(Rule::Container, &address, 0);
-                }
-            }
+            ([], _) if is_container => address = self.assigned(Rule::Container, &address, 0),
             ([_, ..], Some(Parts::Struct { .. })) if target.position == Position::Unknown => {
                 if context.uses.wanders && !target.is_in_variable && !matches!(address, Operand::Bits(_)) {
                     self.check(Rule::HasMembers, Long, &address, &ZERO);
@@ -97,6 +98,7 @@ impl<'s> Builder<'_, 's> {
             }
             _ => {}
         }
+        let is_in_whole_array = is_whole && matches!(of.parts(), Some(Parts::Array(..)));
         let mut of = of;
         for index in rest {
             match (of.parts(), index) {
@@ -124,7 +126,10 @@ impl<'s> Builder<'_, 's> {
                 _ => return malformed(),
             }
         }
-        Ok(Value::pointer(address, Target { of: Some(of.clone()), whole_size: None, global: None, ..target }))
+        Ok(Value::pointer(
+            address,
+            Target { of: Some(of.clone()), whole_size: None, is_in_whole_array, global: None, ..target },
+        ))
     }
 
     fn moved(&mut self, address: &Operand, index: &Operand, stride: u64, target: &mut Target) -> Operand {
@@ -143,9 +148,11 @@ impl<'s> Builder<'_, 's> {
         is_whole: bool,
         context: &Context,
     ) -> Translated<()> {
-        let is_plain_access = context.is_narrow && !context.uses.escapes && !context.uses.wanders;
+        let is_plain_access =
+            context.is_narrow && context.uses.leads_to_access && !context.uses.escapes && !context.uses.wanders;
         match (&context.guard, context.advance, indices) {
-            (Some(guard), ..) if is_plain_access && is_whole && !guard.may_be_count && indices.len() == 2 => {}
+            (Some(guard), ..)
+                if is_plain_access && is_whole && !guard.may_be_count && guard.count != ZERO && indices.len() == 2 => {}
             (Some(guard), ..) => self.check_index(guard),
             (None, Some(rule), [index] | [ZERO, index]) if !is_plain_access && *index != ZERO => {
                 let element = if indices.len() == 1 { of } else { self.module.types.part(of, 0)?.1 };
@@ -177,6 +184,9 @@ impl<'s> Builder<'_, 's> {
                 return None;
             }
             Position::Element { .. } if context.uses.spans_rows => return None,
+            Position::Element { .. } if context.uses.is_taken_as_bytes && self.module.types.size(of) > count => {
+                return None;
+            }
             Position::Element { .. } => (0, 0),
             Position::Member { lead, last_of: None } => (lead, 0),
             // A last member of one element always stands for a longer one.

@@ -44,6 +44,8 @@ pub struct Target<'s> {
     pub alignment: u64,
     /// The size of the local or global that it is in, if it is the address of all of that.
     pub whole_size: Option<u64>,
+    /// Whether it is an element of an array that is all of a local or a global.
+    pub is_in_whole_array: bool,
     /// Whether it is computed from the address of a local or a global.
     pub is_in_variable: bool,
     /// For a constant address, the global and the offset.

@@ -230,6 +230,10 @@ impl<'s> Translator<'_, 's> {
             }
             return Ok(false);
         }
+        // A guard with no address of its own after it is for a constant one.
+        if !matches!(statement.opcode, "getelementptr" | "sext" | "zext" | "sub" | "mul") {
+            self.index_guard.take().inspect(|guard| self.builder.check_index(guard));
+        }
         // A cast of a pointer writes no line, and clang gives it the place of a scope's end.
         if statement.opcode != "bitcast" {
             let place = self.find_place(statement.location);
@@ -245,9 +249,7 @@ impl<'s> Translator<'_, 's> {
                 return Ok(false);
             }
             ("check", Some(check)) => {
-                if let Some(guard) = self.builder.check_statement(check, statement, &self.uses)? {
-                    self.index_guard.replace(guard).inspect(|unused| self.builder.check_index(unused));
-                }
+                self.index_guard = self.builder.check_statement(check, statement, &self.uses)?;
                 return Ok(false);
             }
             ("getelementptr", check) => self.address(statement, check)?,
@@ -258,7 +260,6 @@ impl<'s> Translator<'_, 's> {
                 self.locals.allocate(&mut self.builder, statement, &self.uses, early)?
             }
             ("br" | "switch" | "indirectbr", _) => {
-                self.index_guard.take().inspect(|unused| self.builder.check_index(unused));
                 return flow.jump(&mut self.builder, self.name, block, statement).map(|()| true);
             }
             ("ret", _) => return self.leave(clause(&statement.clauses, 0)?).map(|()| true),

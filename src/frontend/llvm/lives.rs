@@ -68,6 +68,15 @@ impl<'b, 's> Function<'b, 's> {
     fn mark_scopes(&self, insertions: &mut Insertions<'s>) {
         let marked: FxHashSet<&str> =
             self.statements().filter_map(|(_, statement)| Some(lifetime(statement, &self.uses)?.0)).collect();
+        // Clang says nothing of a declaration that control never reaches. Without a label, that is at the head of a
+        // switch, so the variable ends no later than the outermost block around its first use.
+        let has_labels = self
+            .statements()
+            .any(|(_, found)| found.opcode == "#dbg_label" || found.callee() == Some("llvm.dbg.label"));
+        let has_switch = self.statements().any(|(_, found)| found.opcode == "switch");
+        let declared: FxHashSet<&str> =
+            self.statements().filter_map(|(_, found)| Some(found.declaration()?.0)).collect();
+        let is_skipped = |slot: &str| has_switch && !has_labels && !declared.contains(slot) && !is_temporary(slot);
         // For each variable and literal, the place that shows which block it belongs to.
         let mut places = BTreeMap::new();
         for ((block, at), statement) in self.statements() {
@@ -78,7 +87,9 @@ impl<'b, 's> Function<'b, 's> {
                 }
             } else if let Some(place) = statement.location {
                 statement.each_local(&mut |name| {
-                    if let Some(slot) = self.uses.slot(name).filter(|slot| slot.starts_with(".compoundliteral")) {
+                    if let Some(slot) =
+                        self.uses.slot(name).filter(|slot| slot.starts_with(".compoundliteral") || is_skipped(slot))
+                    {
                         places.entry(slot).or_insert(place);
                     }
                 });
@@ -86,8 +97,11 @@ impl<'b, 's> Function<'b, 's> {
         }
         let is_unmarked = |slot: &str| self.is_fixed_slot(slot) && !marked.contains(slot) && self.uses.of(slot).escapes;
         let unmarked = places.iter().filter(|(slot, _)| is_unmarked(slot));
-        let unmarked =
-            Vec::from_iter(unmarked.filter_map(|(&slot, place)| Some((slot, *self.scopes_around(place).first()?))));
+        let scope_of = |slot: &str, place: &str| {
+            let around = self.scopes_around(place);
+            if is_skipped(slot) { around.last().copied() } else { around.first().copied() }
+        };
+        let unmarked = Vec::from_iter(unmarked.filter_map(|(&slot, place)| Some((slot, scope_of(slot, place)?))));
         if !unmarked.is_empty() {
             self.mark_crossings(&unmarked, &places, insertions);
         }
@@ -233,6 +247,12 @@ impl<'b, 's> Function<'b, 's> {
         let of = self.uses.definition(slot).and_then(|made| made.clauses.first()?.last());
         matches!(of, Some(Item::Word(_)))
     }
+}
+
+/// Whether clang has made a slot for a purpose of its own.
+fn is_temporary(slot: &str) -> bool {
+    slot.contains(['.', '-'])
+        || ["retval", "tmp", "coerce", "saved_stack", "__vla"].iter().any(|start| slot.starts_with(start))
 }
 
 /// Clang keeps a constant initializer in a global, and copies that.

@@ -19,6 +19,9 @@ impl<'s> Builder<'_, 's> {
     ) -> Translated<Option<IndexGuard>> {
         let clauses = &statement.clauses;
         match check {
+            Check::Broken(Rule::Index) => {
+                return Ok(Some(IndexGuard { index: ZERO, count: ZERO, may_be_count: false }));
+            }
             Check::Broken(rule) => self.check(rule, Word, &ZERO, &ZERO),
             Check::ShiftedOut => self.check(Rule::Fits, Word, &ZERO, &ZERO),
             Check::Holds(rule) => {

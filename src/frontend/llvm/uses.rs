@@ -40,6 +40,10 @@ pub struct Use {
     pub spans_rows: bool,
     /// It is itself the address of a load or a store.
     pub is_accessed: bool,
+    /// It is that, or the address of a part of its target is.
+    pub leads_to_access: bool,
+    /// It is moved by a count of bytes.
+    pub is_taken_as_bytes: bool,
 }
 
 #[derive(Default)]
@@ -86,7 +90,7 @@ impl<'b, 's> Uses<'b, 's> {
     fn note(&mut self, statement: &Statement<'s>) {
         let let_go = Use { escapes: true, wanders: true, ..Use::default() };
         if let Some(address) = accessed(statement) {
-            self.add(address, Use { is_accessed: true, ..Use::default() });
+            self.add(address, Use { is_accessed: true, leads_to_access: true, ..Use::default() });
         }
         match statement.opcode {
             "load" | "icmp" | "check" | "br" | "switch" => {}
@@ -95,8 +99,13 @@ impl<'b, 's> Uses<'b, 's> {
                 let later = self.of(statement.result.unwrap_or_default());
                 let is_cast = statement.opcode == "bitcast";
                 let moves = !is_cast && statement.clauses.len() == 3;
-                let inherited =
-                    Use { wanders: later.wanders || moves, is_accessed: later.is_accessed && is_cast, ..later };
+                let inherited = Use {
+                    wanders: later.wanders || moves,
+                    is_accessed: later.is_accessed && is_cast,
+                    is_taken_as_bytes: later.is_taken_as_bytes && is_cast
+                        || moves && statement.clauses[0].ends_with(&[Item::Word("i8")]),
+                    ..later
+                };
                 base(statement).into_iter().for_each(|base| self.add(base, inherited));
             }
             "ptrtoint" => statement.each_local(&mut |name| self.add(name, Use { escapes: true, ..Use::default() })),
@@ -116,6 +125,8 @@ impl<'b, 's> Uses<'b, 's> {
         known.wanders |= more.wanders;
         known.spans_rows |= more.spans_rows;
         known.is_accessed |= more.is_accessed;
+        known.leads_to_access |= more.leads_to_access;
+        known.is_taken_as_bytes |= more.is_taken_as_bytes;
     }
 
     pub fn of(&self, name: &str) -> Use {

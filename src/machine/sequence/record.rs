@@ -13,7 +13,7 @@ pub struct Sequence {
     /// The last comes first.
     pub(super) agenda: Vec<Task>,
     /// As the last step found it.
-    pub(super) before: Option<Memory>,
+    pub(in crate::machine) before: Option<Memory>,
     /// What calls have returned, which the caller could still free.
     pub(super) results: Vec<Value>,
     pub(super) entry_result: Option<Value>,

@@ -8,8 +8,8 @@ struct named { char name[16]; union { int small; long large; } number; unsigned 
 
 struct span use_after_return_in_struct(void) {
 	char text[4] = "abc";
-	return (struct span){text, 3}; // here
-}
+	return (struct span){text, 3};
+} // here
 
 void use_after_return_stored(int **out) {
 	int local = 0;
