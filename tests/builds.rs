@@ -224,6 +224,18 @@ fn overflow_flags_combine_as_in_gcc() {
 }
 
 #[test]
+fn the_flags_that_the_translator_must_see_reach_clang() {
+    needs_clang!();
+    let directory = files(&[("a.c", INDEXED)]);
+    script(&directory, "wrapper", "printf '%s\\n' \"$@\" >>words; exec clang \"$@\"");
+    let flags = ["-fcommon", "-fno-delete-null-pointer-checks", "-ftrapv", "-fwrapv-pointer"];
+    let line = format!("check a.c f --cflag={}", flags.join(" --cflag="));
+    assert_eq!(qsym(&directory, &line, &[("CLANG", "./wrapper")]).status, Some(0));
+    let words = fs::read_to_string(directory.path().join("words")).unwrap();
+    assert!(flags.iter().all(|flag| words.lines().any(|word| word == *flag)), "{words}");
+}
+
+#[test]
 fn flags_that_change_types_and_values_do_so_as_in_gcc() {
     needs_clang!();
     let source = "#include <stdio.h>
