@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use common::c::{built, files, findings, run_in};
-use common::{has_tool, qsym_on};
+use common::qsym_on;
 
 /// A function's name starts with `ok` or with the kind of its fault, and the line of each fault ends in `// here`.
 fn check_each_function(name: &str, least: usize) {

@@ -3,7 +3,7 @@
 //! Each has a plain form for the fast loop, which says true only where the general form would find nothing.
 
 use crate::ir::Rule;
-use crate::machine::{Fault, FaultKind, Image, Machine, OrEnd};
+use crate::machine::{Assumption, Fault, FaultKind, Image, Machine, OrEnd};
 use crate::memory::{Memory, ObjectId, Provenance, Storage, Value};
 use crate::program::Operation;
 use crate::term::Term;
@@ -32,7 +32,7 @@ pub fn plainly_advances(rule: Rule, pointer: Value, count: Value, stride: u32) -
 pub fn plainly_holds(image: &Image, memory: &Memory, rule: Rule, [first, second]: [Value; 2], constant: u32) -> bool {
     match rule {
         Rule::Defined => first.is_defined(),
-        Rule::Alignment => is_plainly_aligned(image, memory, first, second.bits),
+        Rule::Alignment | Rule::PromisedAlignment => is_plainly_aligned(image, memory, first, second.bits),
         Rule::Advance | Rule::AdvanceUp | Rule::AdvanceDown => plainly_advances(rule, first, second, constant),
         Rule::HasMembers | Rule::NonNullArgument | Rule::NonNullResult => first.known_object().is_some(),
         Rule::SameObject => first.origin() == second.origin(),
@@ -58,7 +58,7 @@ pub fn check(machine: &mut Machine, rule: Rule, [first, second]: [Value; 2], con
         return Ok(());
     }
     match rule {
-        Rule::Alignment => check_alignment(machine, first, second.bits),
+        Rule::Alignment | Rule::PromisedAlignment => check_alignment(machine, rule, first, second.bits),
         Rule::Advance | Rule::AdvanceUp | Rule::AdvanceDown => check_advance(machine, rule, first, second, constant),
         Rule::HasMembers => {
             let is_null = machine.null_condition(first, Term::TRUE)?;
@@ -109,17 +109,19 @@ fn chosen_object(machine: &mut Machine, pointer: Value) -> OrEnd<Option<ObjectId
     }
 }
 
-fn check_alignment(machine: &mut Machine, pointer: Value, alignment: u64) -> OrEnd<()> {
+fn check_alignment(machine: &mut Machine, rule: Rule, pointer: Value, alignment: u64) -> OrEnd<()> {
     let terms = machine.terms;
-    if machine.passes_over(FaultKind::Misaligned, Term::TRUE) {
+    if !machine.checks(FaultKind::Misaligned) {
+        machine.note(Assumption::Allowed(FaultKind::Misaligned));
         return Ok(());
     }
-    let bits = pointer.term(terms, 64);
-    let remainder = match machine.live_target(pointer)? {
-        Some((_, id)) => machine.misalignment(id, bits, alignment)?,
-        // The access has a worse fault, if there is an access.
-        None => return Ok(()),
-    };
+    // Without a live object, the access has a worse fault.
+    let Some((_, id)) = machine.live_target(pointer)? else { return Ok(()) };
+    let remainder = machine.misalignment(id, pointer.term(terms, 64), alignment)?;
+    if rule == Rule::PromisedAlignment && machine.state.world.input_at(id).is_some() {
+        let assumption = Assumption::Environment("an input has the alignment that `__builtin_assume_aligned` states");
+        machine.presume(terms.equals(remainder, 0), assumption)?;
+    }
     let message = || {
         let past = remainder.value().map(|past| format!(", and is {past} past a multiple of that")).unwrap_or_default();
         format!("the address must be aligned to {alignment} bytes{past}")

@@ -41,6 +41,7 @@ pub fn apply(
             machine.check_variadic(first, wanted, true)?
         }
         Rule::Alignment
+        | Rule::PromisedAlignment
         | Rule::Advance
         | Rule::AdvanceUp
         | Rule::AdvanceDown

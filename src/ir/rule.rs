@@ -47,6 +47,8 @@ rules! {
     Index = "index",
     /// The pointer is a multiple of the second.
     Alignment = "alignment",
+    /// The same where the program states it, which for an input says what callers must pass.
+    PromisedAlignment = "promised_alignment",
     /// The pointer does not wrap or start from null when it moves by so many elements, whose size is the constant.
     Advance = "advance",
     /// The same for an unsigned count that is added.

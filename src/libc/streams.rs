@@ -9,9 +9,11 @@ use crate::memory::{Chars, Storage, Value};
 use crate::term::Term;
 
 pub const EOF: Term = Term::word(u32::MAX);
-/// Where `FILE` in `prelude/stream.h` has the two fields that are read here.
+/// Where `FILE` in `prelude/stream.h` has the fields that are used here.
 const WRITER: u64 = 0;
 const DESCRIPTOR: u64 = 8;
+const BUFFER: u64 = 24;
+const UNBUFFERED: u64 = 2;
 const BUFSIZ: u64 = 8192;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -23,8 +25,9 @@ pub fn find(name: &str) -> Option<Function> {
         "fwrite" => fwrite,
         "fflush" => fflush,
         "setvbuf" => |machine, arguments| {
+            let is_unbuffered = arguments.integer(machine, 2, 32).map(|mode| machine.terms.equals(mode, UNBUFFERED))?;
             let size = arguments.integer(machine, 3, 64)?;
-            set_buffer(machine, arguments, size)
+            set_buffer(machine, arguments, machine.terms.ite(is_unbuffered, Term::long(0), size))
         },
         "setbuf" => |machine, arguments| set_buffer(machine, arguments, Term::long(BUFSIZ)),
         "setlinebuf" | "flockfile" | "ftrylockfile" | "funlockfile" => {
@@ -59,7 +62,9 @@ pub fn sink(machine: &mut Machine, stream: Value) -> OrEnd<Sink> {
     if is_foreign(machine, stream)? {
         return Ok(Sink::Console(Stream::Stdout));
     }
-    let fields = machine.locate(stream, DESCRIPTOR + 4, Intent::Read)?;
+    let fields = machine.locate(stream, BUFFER + 8, Intent::Read)?;
+    let buffer = machine.read(fields, BUFFER, 8)?;
+    machine.locate_if(machine.terms.nonzero(buffer.term(machine.terms, 64)), buffer, Term::long(1), Intent::Write)?;
     let (writer, descriptor) = (machine.read(fields, WRITER, 8)?, machine.read(fields, DESCRIPTOR, 4)?);
     let address = machine.defined(writer, 64, "a stream")?;
     if machine.decide(machine.terms.nonzero(address))? {
@@ -134,12 +139,14 @@ fn fwrite(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     write(machine, sink, vec![Run::Text(chars)], [terms.ite(terms.nonzero(each), count, none), none])
 }
 
-/// Nothing is buffered, so this only checks the stream and the room that it is given.
+/// Nothing is buffered, but the stream keeps the buffer, which must be there whenever the stream is used.
 fn set_buffer(machine: &mut Machine, arguments: Arguments, size: Term) -> OrEnd<Returned> {
-    sink(machine, arguments.get(0))?;
-    let buffer = machine.defined(arguments.get(1), 64, "a buffer")?;
-    if machine.decide(machine.terms.nonzero(buffer))? {
-        machine.locate_range(arguments.get(1), size, Intent::Write)?;
+    let (terms, stream, buffer) = (machine.terms, arguments.get(0), arguments.get(1));
+    let address = machine.defined(buffer, 64, "a buffer")?;
+    let has_buffer = machine.decide(terms.and(terms.nonzero(address), terms.nonzero(size)))?;
+    machine.locate_if(Term::boolean(has_buffer), buffer, size, Intent::Write)?;
+    if !is_foreign(machine, stream)? {
+        machine.store(stream.offset_by(terms, Term::long(BUFFER)), 8, if has_buffer { buffer } else { Value::ZERO })?;
     }
     returns(Value::ZERO)
 }

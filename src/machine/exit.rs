@@ -26,7 +26,7 @@ impl Machine<'_> {
         Err(Box::new(Ending::Exit(status)))
     }
 
-    fn is_in_main(&self) -> bool {
+    pub(super) fn is_in_main(&self) -> bool {
         &*self.image.program.function(self.state.frames[0].function).ir.name == "main"
     }
 

@@ -65,9 +65,6 @@ impl Machine<'_> {
         if self.is_stack_full() {
             return Err(self.gap(Reason::CallDepth));
         }
-        if !self.state.frames.is_empty() && !interrupts {
-            self.check_stack(Term::long(code.frame_bytes))?;
-        }
         let mut values = SmallVec::<[Value; 8]>::new();
         let mut copies = Vec::new();
         let mut next = [0, 0];
@@ -101,7 +98,12 @@ impl Machine<'_> {
             let (area, size) = self.argument_area(surplus.map(|(_, argument)| argument))?;
             copies.push((slot, area, size));
         }
+        let copied: u64 = copies.iter().map(|(.., size)| size).sum();
+        if !self.state.frames.is_empty() && !interrupts {
+            self.check_stack(Term::long(code.frame_bytes + copied))?;
+        }
         self.push_frame(function, code, interrupts);
+        self.state.top_mut().stack_bytes += copied;
         for (&slot, value) in code.parameters.iter().zip(values).chain(code.env.as_ref().zip(env)) {
             self.state.set_slot(slot, value);
         }

@@ -3,9 +3,9 @@
 
 use super::{CallResult, FaultKind, Goal, Machine, OrEnd};
 use crate::ir::{AbiType, Function};
-use crate::memory::{Background, Content, ObjectId, Storage, Value};
+use crate::memory::{Background, Content, Memory, ObjectId, Storage, Value};
 use crate::source::description::{Description, Form, TypeId};
-use crate::term::Term;
+use crate::term::{Term, mask};
 
 const MOST_SCALARS: usize = 1024;
 const DEEPEST: usize = 16;
@@ -101,7 +101,7 @@ impl Machine<'_> {
         self.settings().goal == Goal::Faults && !self.is_hare()
     }
 
-    /// Checks what the entry has stored in its inputs.
+    /// Checks what the entry has stored in its inputs and in globals.
     pub fn check_stores(&mut self) -> OrEnd<()> {
         if !self.has_checked_caller() {
             return Ok(());
@@ -112,46 +112,62 @@ impl Machine<'_> {
                 self.check_stores_in(id, self.terms.name(input.name))?;
             }
         }
-        self.check_stores_in_held()
+        let (entry, world) = (self.image.entry(), self.state.world.clone());
+        if let Some((signature, description)) = self.image.program.signature(entry) {
+            for ((_, temporary), &argument) in entry.parameters.iter().zip(&world.arguments) {
+                let name = &*entry.temporaries[temporary.0 as usize].name;
+                let parameter = signature.parameters.iter().find(|parameter| parameter.passed_in == [name]);
+                if let Some(&Form::Pointer(Some(of))) =
+                    parameter.and_then(|found| Some(&description.underlying(found.of)?.form))
+                {
+                    self.check_stores_in_held(argument, name, (description, of))?;
+                }
+            }
+        }
+        if self.is_in_main() { Ok(()) } else { self.check_stores_in_globals() }
     }
 
-    /// In a sequence of calls, a struct that the entry is to fill starts with nothing set. Only what it writes counts.
-    fn check_stores_in_held(&mut self) -> OrEnd<()> {
-        let (entry, world) = (self.image.entry(), self.state.world.clone());
-        let Some((signature, description)) = self.image.program.signature(entry).filter(|_| world.sequence.is_some())
-        else {
-            return Ok(());
+    /// A global that is one scalar was set before the call, so the entry has stored whatever is unset in it.
+    fn check_stores_in_globals(&mut self) -> OrEnd<()> {
+        let program = &self.image.program;
+        let changed = self.state.memory.changed_globals(program.symbols.len()).filter_map(|(id, global)| {
+            let symbol = program.symbol(id).filter(|symbol| !symbol.built_in)?;
+            let bytes = global.size?.value().filter(|size| (1..=8).contains(size))? as u8;
+            let value = global.content.load(self.terms, 0, bytes).ok().filter(|value| !value.is_defined())?;
+            Some((symbol, value, 8 * bytes))
+        });
+        for (symbol, value, width) in Vec::from_iter(changed) {
+            self.check_not_all_unset(value, width, &symbol.name)?;
+        }
+        Ok(())
+    }
+
+    /// For bytes whose type is not known, of which some may be padding.
+    fn check_not_all_unset(&mut self, value: Value, width: u8, name: &str) -> OrEnd<()> {
+        let is_unset = self.terms.equals(value.undefined(self.terms, width), mask(width));
+        self.defined_if(is_unset, value, width, &format!("what is stored in `{name}`")).map(drop)
+    }
+
+    /// In a sequence of calls, the caller's struct comes from earlier calls, which may have left members unset.
+    fn check_stores_in_held(
+        &mut self,
+        argument: Value,
+        name: &str,
+        (description, of): (&Description, TypeId),
+    ) -> OrEnd<()> {
+        let (terms, world) = (self.terms, self.state.world.clone());
+        let content_in = |memory: &Memory| {
+            let id = argument.known_object().filter(|&id| world.input_at(id).is_none())?;
+            let object = memory.get(&self.image.globals, id).filter(|object| object.released.is_none())?;
+            (object.storage == Storage::Input).then(|| object.content.clone())
         };
-        for ((_, temporary), argument) in entry.parameters.iter().zip(&world.arguments) {
-            let name = &*entry.temporaries[temporary.0 as usize].name;
-            let parameter = signature.parameters.iter().find(|parameter| parameter.passed_in == [name]);
-            let Some(&Form::Pointer(Some(of))) =
-                parameter.and_then(|found| Some(&description.underlying(found.of)?.form))
-            else {
-                continue;
-            };
-            let before = world.sequence.as_ref().and_then(|sequence| sequence.before.as_ref());
-            let was_empty = |id| {
-                before
-                    .and_then(|memory| memory.get(&self.image.globals, id))
-                    .is_some_and(|old| old.content.written_words().is_empty())
-            };
-            let is_held = |&id: &ObjectId| {
-                self.death(id, Term::long(0)).is_none()
-                    && self.object(id).storage == Storage::Input
-                    && world.input_at(id).is_none()
-                    && was_empty(id)
-            };
-            let Some(content) = argument.known_object().filter(is_held).map(|id| self.object(id).content.clone())
-            else {
-                continue;
-            };
-            let terms = self.terms;
-            for scalar in scalars(description, of)
-                .iter()
-                .filter(|scalar| content.is_written(terms, Term::long(scalar.offset)) == Term::TRUE)
-            {
-                self.set_scalar(&content, 0, scalar, &format!("what is stored in `(*{name}){}`", scalar.path))?;
+        let before = world.sequence.as_ref().and_then(|sequence| content_in(sequence.before.as_ref()?));
+        let Some((before, after)) = before.zip(content_in(&self.state.memory)) else { return Ok(()) };
+        let was_empty = before.written_words().is_empty();
+        for scalar in scalars(description, of) {
+            let was_set = before.load(terms, scalar.offset, scalar.bytes).is_ok_and(Value::is_defined);
+            if was_set || was_empty && after.is_written(terms, Term::long(scalar.offset)) == Term::TRUE {
+                self.set_scalar(&after, 0, &scalar, &format!("what is stored in `(*{name}){}`", scalar.path))?;
             }
         }
         Ok(())
@@ -169,8 +185,7 @@ impl Machine<'_> {
         // Bytes may be a copy of a struct, of which only the first is sure not to be padding.
         let Some(parts) = parts.filter(|parts| !matches!(parts[..], [Scalar { bytes: 1, .. }])) else {
             let first = content.load(self.terms, 0, 1).unwrap_or(Value::ZERO);
-            let is_unset = self.terms.equals(first.undefined(self.terms, 8), 0xff);
-            return self.defined_if(is_unset, first, 8, &format!("what is stored in `{name}`")).map(drop);
+            return self.check_not_all_unset(first, 8, name);
         };
         let size = self.element_size(id);
         if is_patched {

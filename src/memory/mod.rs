@@ -177,6 +177,12 @@ impl Memory {
         self.objects.entries(0, u64::MAX).into_iter().map(|(id, object)| (ObjectId(id as u32), object)).collect()
     }
 
+    /// The globals that this path has written, of which there are `count`.
+    pub fn changed_globals(&self, count: usize) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let entries = self.objects.entries(0, count as u64).into_iter();
+        entries.filter(move |&(id, _)| id < count as u64).map(|(id, object)| (ObjectId(id as u32), object))
+    }
+
     /// The objects that the two memories may not agree on.
     pub fn differing(&self, other: &Memory) -> Vec<ObjectId> {
         self.objects.differing(&other.objects).into_iter().map(|id| ObjectId(id as u32)).collect()

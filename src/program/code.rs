@@ -236,7 +236,7 @@ impl Operation {
                 Rule::ShiftCount | Rule::Index | Rule::Boolean => by_width(class, CheckBelow32, CheckBelow64),
                 Rule::Fits | Rule::Conversion | Rule::ArraySize | Rule::HasBits | Rule::Reachable => CheckNonzero,
                 Rule::Defined => CheckDefined,
-                Rule::Alignment => CheckAlignment,
+                Rule::Alignment | Rule::PromisedAlignment => CheckAlignment,
                 Rule::Advance => CheckAdvance,
                 Rule::AdvanceUp => CheckAdvanceUp,
                 Rule::AdvanceDown => CheckAdvanceDown,

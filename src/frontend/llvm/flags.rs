@@ -13,7 +13,7 @@ pub const TEXT: &[&str] = &[
     // Clang's own guards know C's types, and see constants before they are folded. The minimal runtime names each
     // guard's rule and adds no data.
     "-fno-sanitize=all", "-fno-sanitize-ignorelist",
-    "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,bool,vla-bound",
+    "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,builtin,bool,vla-bound",
     "-fsanitize=array-bounds,alignment,pointer-overflow,nonnull-attribute",
     "-fsanitize-minimal-runtime", "-fno-sanitize-trap=all", "-fno-sanitize-recover=all",
 ];

@@ -148,9 +148,13 @@ fn lift_guard<'s>(earlier: &mut Vec<Statement<'s>>, rule: &str, branch: &Stateme
         }
         ("pointer_overflow", _) => return mark_advance(earlier, condition),
         // The operation itself is checked, unless it has been folded away.
-        ("shift_out_of_bounds" | "divrem_overflow", false) => return Some(()),
+        ("shift_out_of_bounds" | "divrem_overflow" | "float_cast_overflow" | "invalid_builtin", false) => {
+            return Some(());
+        }
         ("shift_out_of_bounds", true) => (Check::Broken(Rule::ConstantShift), vec![]),
         ("divrem_overflow", true) => (Check::Broken(Rule::ConstantDivision), vec![]),
+        ("float_cast_overflow", true) => (Check::Broken(Rule::Conversion), vec![]),
+        ("invalid_builtin", true) => (Check::Broken(Rule::HasBits), vec![]),
         ("vla_bound_not_positive", _) => (Check::Holds(Rule::ArraySize), vec![condition.clone()]),
         ("load_invalid_value", false) => (Check::With(Rule::Boolean, 2), vec![compared()?.first()?.clone()]),
         ("out_of_bounds", true) => (Check::Broken(Rule::Index), vec![]),
@@ -159,12 +163,25 @@ fn lift_guard<'s>(earlier: &mut Vec<Statement<'s>>, rule: &str, branch: &Stateme
             (Check::Index { may_be_count: has_word(pair.first()?, "ule") }, pair.to_vec())
         }
         // Only a number that is taken for an address is known to be misaligned, and no object is there.
-        ("type_mismatch", true) => return Some(()),
+        ("type_mismatch" | "alignment_assumption", true) => return Some(()),
         ("type_mismatch", false) => {
             let [address, mask] = operands_of(earlier, compared()?.first()?, "and")? else { return None };
             let cast = operands_of(earlier, address, "ptrtoint")?.first()?;
             let pointer = cast.split(|item| *item == Item::Word("to")).next()?;
             (Check::With(Rule::Alignment, mask.last()?.number()?.checked_add(1)?), vec![pointer.to_vec()])
+        }
+        ("alignment_assumption", false) => {
+            let [address, mask] = operands_of(earlier, compared()?.first()?, "and")? else { return None };
+            let promise =
+                (Check::With(Rule::PromisedAlignment, mask.last()?.number()?.checked_add(1)?), vec![address.clone()]);
+            // Clang does not mark this guard's own statements.
+            let tests = earlier
+                .iter_mut()
+                .rev()
+                .take(LONGEST_GUARD)
+                .filter(|found| found.result.is_some_and(|name| name.starts_with("mask")));
+            tests.for_each(|statement| statement.is_instrumentation = true);
+            promise
         }
         ("nonnull_arg", true) => (Check::NonNull, vec![vec![Item::Word("ptr"), Item::Word("null")]]),
         ("nonnull_arg", false) => (Check::NonNull, vec![compared()?.first()?.clone()]),

@@ -10,7 +10,7 @@ use super::run::{self, Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{FaultKind, Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
+use crate::machine::{Ending, FaultKind, Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
 use crate::memory::{Chars, Value};
 use crate::term::Term;
 use conversion::Needs;
@@ -52,6 +52,15 @@ fn store_counts(machine: &mut Machine, counts: &[(Place, Term)]) -> OrEnd<()> {
     counts.iter().try_for_each(|&(place, count)| machine.write(place, 0, count.width() / 8, count.into()))
 }
 
+/// Ends the path at a conversion that is not understood, which glibc may or may not have.
+fn refuse(machine: &Machine, text: &[u8]) -> Box<Ending> {
+    let is_glibcs = text.len() > 1 && text.last().is_some_and(|letter| b"mCSIwcsaA".contains(letter));
+    match is_glibcs || !machine.checks(FaultKind::BadArgument) {
+        true => unmodelled(machine, format!("the conversion `{}`", text.escape_ascii())),
+        false => machine.fault(FaultKind::BadArgument, format!("`{}` is no conversion", text.escape_ascii())).into(),
+    }
+}
+
 /// The format is the first of the arguments.
 fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> OrEnd<Formatted> {
     let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
@@ -63,8 +72,7 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
     let (mut runs, mut counts, mut rest) = (Vec::new(), Vec::new(), &format[..]);
     while let Some(at) = rest.iter().position(|&byte| byte == b'%') {
         runs.push(Run::Literal(rest[..at].into()));
-        let specification = Specification::parse(&rest[at..])
-            .map_err(|text| unmodelled(machine, format!("the conversion `{}`", text.escape_ascii())))?;
+        let specification = Specification::parse(&rest[at..]).map_err(|text| refuse(machine, text))?;
         rest = &rest[at + specification.text.len()..];
         if specification.letter != b'n' {
             runs.extend(conversion::convert(machine, &specification, &mut values, needs)?);

@@ -21,10 +21,12 @@ struct file {
 };
 
 struct stream {
-	/* streams.rs reads the first two fields. The standard streams have no writer. */
+	/* streams.rs uses the fields up to `buffer`. The standard streams have no writer. */
 	long (*write)(FILE *, const char *bytes, size_t count, long success, long failure);
 	int descriptor;
 	_Bool reads, writes, appends, at_end, failed;
+	/* What the program has given to `setvbuf`. */
+	char *buffer;
 	struct file *file;
 	size_t position;
 	/* After `ungetc` of another byte than was read, `file` is a changed copy of this one's end. */
@@ -80,6 +82,8 @@ int fseek(FILE *, long, int);
 long ftell(FILE *);
 int fclose(FILE *);
 
+/* Natively the stream goes through its buffer, which must still be there. */
+#define TOUCH_BUFFER(stream) ((stream)->buffer ? (void)memcpy(&(char){0}, (stream)->buffer, 1) : (void)0)
 #define ENDS_IN_SLASH(place) ((place).name[(place).length] != 0)
 #define IS_DIRECTORY(file) ((file)->mode & DIRECTORY)
 #define UNREAD(stream) ((stream)->file->size - LEAST((stream)->position, (stream)->file->size))

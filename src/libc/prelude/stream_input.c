@@ -13,6 +13,7 @@ FILE *__qsym_readable(FILE *stream)
 		stream->failed = 1;
 		return errno = EBADF, NULL;
 	}
+	TOUCH_BUFFER(stream);
 	if (!stream->file) {
 		input.bytes = __qsym_standard_input(&input.size);
 		stream->file = &input;

@@ -62,6 +62,9 @@ int fclose(FILE *stream)
 
 	if (__qsym_is_foreign(stream))
 		return 0;
+	if (stream->has_written)
+		TOUCH_BUFFER(stream);
+	stream->buffer = NULL;
 	result = close(stream->descriptor);
 	stream->is_given = 0;
 	drop_if_unused(stream);

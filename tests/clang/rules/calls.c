@@ -75,6 +75,9 @@ int signed_overflow_constant_shift(void) { return 3 << 31; } // here
 int ok_shifts_that_gcc_defines(signed char value) { return (1 << 31) ^ (value << 1) ^ (-1 << 4); }
 long signed_overflow_magnitude(long value) { return labs(value); } // here
 unsigned bad_shift_constant(int which) { return which ? 1u << 40 : 0; } // here
+int bad_conversion_constant(int which) { return which ? (int)1e30 : 0; } // here
+int bad_call_constant_with_no_bits(void) { return __builtin_ctz(0); } // here
+void bad_argument_no_conversion(void) { printf("100%y"); } // here
 int division_by_zero_constant(int which) { return which ? 1 / 0 : 0; } // here
 
 int out_of_bounds_constant(void) {

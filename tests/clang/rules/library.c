@@ -35,6 +35,13 @@ int out_of_bounds_stream_buffer(void) {
 	return setvbuf(stdout, buffer, _IOFBF, 64); // here
 }
 
+int use_after_free_stream_buffer(void) {
+	char *buffer = malloc(BUFSIZ);
+	setbuf(stdout, buffer);
+	free(buffer);
+	return fputs("late", stdout); // here
+}
+
 int uninitialized_action(void) {
 	struct sigaction action;
 	action.sa_handler = SIG_IGN;

@@ -146,6 +146,13 @@ int misaligned_small_array(void) {
 	return *(int *)start; // here
 }
 
+int misaligned_promise(void) {
+	_Alignas(16) char block[32] = {0};
+	return *(char *)__builtin_assume_aligned(block + 4, 16); // here
+}
+
+int ok_callers_promise(char *bytes) { return *(int *)__builtin_assume_aligned(bytes, 16); }
+
 int overlap_of_assignment(void) {
 	int words[3] = {0};
 	*(struct cell *)words = *(struct cell *)(words + 1); // here

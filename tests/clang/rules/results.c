@@ -82,3 +82,7 @@ struct named ok_spare_bytes(void) {
 	named.number.small = named.flag = 1;
 	return named;
 }
+
+static int sink;
+static int falls_off(int which) { if (which) return 1; }
+void uninitialized_stored_in_global(int which) { sink = falls_off(which); } // here
