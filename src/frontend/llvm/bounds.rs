@@ -89,7 +89,9 @@ impl<'s> Builder<'_, 's> {
             ([], Some(Parts::Array(..))) => target.position = Position::Element { is_first: *first == ZERO },
             ([], _) if is_container => address = self.assigned(Rule::Container, &address, 0),
             ([_, ..], Some(Parts::Struct { .. })) if target.position == Position::Unknown => {
-                if context.uses.wanders && !target.is_in_variable && !matches!(address, Operand::Bits(_)) {
+                // An access that follows at once checks for null itself, and a constant is the idiom for `offsetof`.
+                let is_unchecked = context.uses.wanders || !context.uses.leads_to_access;
+                if is_unchecked && !target.is_in_variable && !matches!(address, Operand::Bits(_)) {
                     self.check(Rule::HasMembers, Long, &address, &ZERO);
                 }
                 if starts_with_array(of) && target.whole_size.is_none() && target.global.is_none() {

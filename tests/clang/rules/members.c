@@ -133,6 +133,13 @@ int *null_dereference_member_address(void) {
 	return &nobody->admin; // here
 }
 
+size_t null_dereference_member_offset(void) {
+	struct account *nobody = 0;
+	return (size_t)&nobody->admin; // here
+}
+
+size_t ok_offset_from_a_constant_null(void) { return (size_t)&((struct account *)0)->admin; }
+
 int misaligned_struct(unsigned char at) {
 	_Alignas(8) char block[32] = {0};
 	char *start = block + at % 4;
