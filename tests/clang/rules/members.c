@@ -158,7 +158,7 @@ int misaligned_promise(void) {
 	return *(char *)__builtin_assume_aligned(block + 4, 16); // here
 }
 
-int ok_callers_promise(char *bytes) { return *(int *)__builtin_assume_aligned(bytes, 16); }
+int ok_callers_promise(void *bytes) { return *(int *)__builtin_assume_aligned(bytes, 16); }
 
 int overlap_of_assignment(void) {
 	int words[3] = {0};
