@@ -71,6 +71,12 @@ impl<'s> Builder<'_, 's> {
             self.check_scanned_types(&list[..], &values, fixed);
         }
         let values = Vec::from_iter(values.iter().map(|value| self.passed_on(value, purpose)));
+        // Clang has no guard for the assignment of a struct, but states the alignment of each side.
+        for (argument, side) in list.iter().zip(&values).filter(|_| name.starts_with("llvm.memcpy")) {
+            if let Some(alignment @ 2..) = after(argument, "align").and_then(Item::number) {
+                self.check_aligned(side, alignment)?;
+            }
+        }
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
             return self.intrinsic(intrinsic, &result, &values);
         }

@@ -9,7 +9,7 @@ use super::describe::TypeTable;
 use super::designators::Purpose;
 use super::flow::{Flow, label};
 use super::idioms::{copy_returns, excuse_tested_zeros, thread_cleanups};
-use super::item::{Item, Translated, clause, has_word, malformed};
+use super::item::{Item, Translated, after, clause, has_word, malformed};
 use super::locals::{Locals, lifetime};
 use super::metadata::LAST_LINE;
 use super::module::Module;
@@ -136,6 +136,7 @@ impl<'s> Translator<'_, 's> {
         let temporaries: Vec<String> =
             (0..abis.len()).map(|word| if word == 0 { own.clone() } else { format!("{own}.word{word}") }).collect();
         let words: Vec<Operand> = temporaries.iter().map(|name| Operand::Named(format!("%{name}").into())).collect();
+        let is_in_frame = passing.result.is_some() || passing.copied.is_some();
         if let (Some(returned), [space]) = (&passing.result, &words[..]) {
             builder.line(format_args!("{space} =l alloc16 {}", builder.module.types.size(returned)));
             (*result, self.result_space) = (Some(builder.opaque(returned)), Some(space.clone()));
@@ -143,6 +144,11 @@ impl<'s> Translator<'_, 's> {
             abis = passing.copied.map_or(abis, |copied| vec![builder.opaque(&copied)]);
             list.extend(abis.iter().zip(&words).map(|(abi, word)| format!("{abi} {word}")));
             self.parameters.extend(temporaries);
+        }
+        if let (Some(alignment @ 17..), [address], true) =
+            (after(items, "align").and_then(Item::number), &words[..], is_in_frame)
+        {
+            builder.check(Rule::Aligned, Long, address, &Operand::Bits(alignment));
         }
         let value = builder.join_words(&of, words)?;
         builder.values.insert(name, value);

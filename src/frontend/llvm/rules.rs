@@ -65,16 +65,23 @@ impl<'s> Builder<'_, 's> {
     /// Clang guards a struct and then its member too. The first check leaves nothing for the second to find.
     fn check_alignment(&mut self, statement: &Statement<'s>, alignment: u64) -> Translated<()> {
         let pointer = self.typed(clause(&statement.clauses, 0)?)?;
-        let target = pointer.known_target();
-        if target.alignment < alignment && alignment.is_power_of_two() {
-            self.check(Rule::Alignment, Long, pointer.only()?, &Operand::Bits(alignment));
-            let aligned = Value::pointer(pointer.only()?.clone(), Target { alignment, ..target });
+        if self.check_aligned(&pointer, alignment)? {
+            let aligned = Value::pointer(pointer.only()?.clone(), Target { alignment, ..pointer.known_target() });
             // A variable's own name is also used where this guard has not run.
             self.values.extend(
                 statement.operand(0).filter(|_| !aligned.known_target().is_in_variable).map(|name| (name, aligned)),
             );
         }
         Ok(())
+    }
+
+    /// Says whether a check was needed.
+    pub fn check_aligned(&mut self, pointer: &Value, alignment: u64) -> Translated<bool> {
+        let is_needed = pointer.known_target().alignment < alignment && alignment.is_power_of_two();
+        if is_needed {
+            self.check(Rule::Alignment, Long, pointer.only()?, &Operand::Bits(alignment));
+        }
+        Ok(is_needed)
     }
 
     /// Comes before a statement. Clang's names for its results tell which expression it is part of.

@@ -30,10 +30,18 @@ static void sort(char *base, size_t count, const struct order *order)
 	memcpy(base, order->spare, right - base);
 }
 
+/* This holds even for an array that is too short to compare anything. */
+static void need_comparison(_Bool is_given)
+{
+	if (!is_given)
+		__qsym_misuse("the function that compares is null");
+}
+
 void qsort_r(void *base, size_t count, size_t each, int (*compare)(const void *, const void *, void *), void *context)
 {
 	char spare[count * each];
 
+	need_comparison(compare);
 	/* Checks the whole array before any of it is compared. */
 	memcpy(spare, base, count * each);
 	sort(base, count, &(struct order){each, compare, context, spare});
@@ -47,6 +55,7 @@ void qsort(void *base, size_t count, size_t each, int (*compare)(const void *, c
 
 void *bsearch(const void *key, char *base, size_t count, size_t each, int (*compare)(const void *, const void *))
 {
+	need_comparison(compare);
 	__qsym_room(base, count * each);
 	for (size_t low = 0, high = count; low < high;) {
 		size_t middle = (low + high) / 2;

@@ -127,3 +127,8 @@ void ok_kept_stream(void) { kept_stream = tmpfile(); }
 FILE *ok_returned_stream(void) { return fdopen(open("/dev/null", O_RDONLY), "r"); }
 int ok_returned_descriptor(void) { return open("/dev/null", O_RDONLY); }
 void ok_stored_descriptor(int *out) { *out = open("/dev/null", O_RDONLY); }
+
+void bad_argument_no_comparison(void) {
+	int only = 1;
+	qsort(&only, 1, sizeof only, 0); // here
+}

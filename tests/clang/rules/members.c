@@ -146,6 +146,27 @@ int misaligned_struct(unsigned char at) {
 	return ((struct account *)start)->name[0]; // here
 }
 
+int misaligned_assignment(unsigned char at) {
+	_Alignas(8) char block[sizeof(struct account) + 4] = {0};
+	struct account copy = *(struct account *)(block + at % 4); // here
+	return copy.admin;
+}
+
+struct wide { _Alignas(64) long first; long rest[3]; };
+struct wide ok_wide_copies(struct wide passed, struct wide *target, const struct wide *source) {
+	*target = *source;
+	struct wide copy = passed;
+	return target->first ? copy : *source;
+}
+
+int ok_wide_argument(void) {
+	struct wide first = {1}, second = {2};
+	return ok_wide_copies(first, &first, &second).first;
+}
+
+struct __attribute__((packed)) tight { char tag; struct account inner; };
+void ok_packed_assignment(struct tight *target, const struct account *source) { target->inner = *source; }
+
 unsigned misaligned_parameter(const unsigned char *bytes) { return *(const unsigned *)bytes; } // here
 
 int misaligned_small_array(void) {
