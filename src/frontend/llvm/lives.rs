@@ -70,9 +70,7 @@ impl<'b, 's> Function<'b, 's> {
             self.statements().filter_map(|(_, statement)| Some(lifetime(statement, &self.uses)?.0)).collect();
         // Clang says nothing of a declaration that control never reaches. Without a label, that is at the head of a
         // switch, so the variable ends no later than the outermost block around its first use.
-        let has_labels = self
-            .statements()
-            .any(|(_, found)| found.opcode == "#dbg_label" || found.callee() == Some("llvm.dbg.label"));
+        let has_labels = self.statements().any(|(_, found)| found.label_place().is_some());
         let has_switch = self.statements().any(|(_, found)| found.opcode == "switch");
         let declared: FxHashSet<&str> =
             self.statements().filter_map(|(_, found)| Some(found.declaration()?.0)).collect();
@@ -117,20 +115,27 @@ impl<'b, 's> Function<'b, 's> {
         // A set of live slots is known by its position here.
         let mut sets = indexmap::IndexSet::from([BTreeSet::new()]);
         let mut by_scope = FxHashMap::default();
-        let mut live_at = |place: &str| {
+        // A computed jump leaves each scope that has no label. Ending those there spares a check at every label.
+        let labels = self.statements().filter_map(|(_, statement)| statement.label_place());
+        let labelled: FxHashSet<&str> = labels.flat_map(|place| self.scopes_around(place)).collect();
+        let mut live_at = |place: &str, is_jump: bool| {
             let scope = self.metadata.place(place)?.0;
-            Some(*by_scope.entry(scope).or_insert_with(|| {
-                let around = self.scopes_around(place);
+            Some(*by_scope.entry((scope, is_jump)).or_insert_with(|| {
+                let mut around = self.scopes_around(place);
+                around.retain(|scope| !is_jump || labelled.contains(scope));
                 let live = slots.iter().filter(|(_, scope)| around.contains(scope)).map(|&(slot, _)| slot);
                 sets.insert_full(live.collect()).0
             }))
         };
         let mut accesses: Vec<Vec<(usize, Vec<usize>)>> = vec![Vec::new(); self.blocks.len()];
-        for ((block, at), statement) in self.statements().filter(|(_, statement)| self.may_access(statement)) {
+        for ((block, at), statement) in
+            self.statements().filter(|(_, found)| self.may_access(found) || found.is_computed_jump())
+        {
             // The call that cleans a variable up has a place outside the variable's block.
             let mut shown = Vec::from_iter(statement.location);
             statement.each_local(&mut |name| shown.extend(self.uses.slot(name).and_then(|slot| places.get(slot))));
-            let candidates = Vec::from_iter(shown.into_iter().filter_map(&mut live_at));
+            let candidates =
+                Vec::from_iter(shown.into_iter().filter_map(|place| live_at(place, statement.is_computed_jump())));
             accesses[block].extend((!candidates.is_empty()).then_some((at, candidates)));
         }
         let deepest = |candidates: &[usize]| candidates.iter().copied().max_by_key(|&set| sets[set].len()).unwrap_or(0);

@@ -172,6 +172,19 @@ impl<'s> Statement<'s> {
         let (Item::Local(address), Item::Metadata(variable)) = (last(0)?, last(1)?) else { return None };
         Some((address, variable, place))
     }
+
+    /// The place of the label that it tells of.
+    pub fn label_place(&self) -> Option<&'s str> {
+        if self.opcode != "#dbg_label" {
+            return self.location.filter(|_| self.callee() == Some("llvm.dbg.label"));
+        }
+        let Item::Group(_, arguments) = self.clauses.first()?.last()? else { return None };
+        if let Item::Metadata(place) = arguments.last()?.last()? { Some(place) } else { None }
+    }
+
+    pub fn is_computed_jump(&self) -> bool {
+        self.opcode == "br" && self.operand(0) == Some("indirectgoto")
+    }
 }
 
 impl<'s> Block<'s> {

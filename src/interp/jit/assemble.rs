@@ -12,7 +12,7 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer};
 use super::known::{Known, Tag};
 use super::windows::Window;
 use crate::interp::pointers::BASE_ALIGNMENT;
-use crate::ir::{Class, Opcode};
+use crate::ir::{Class, Opcode, Rule};
 use crate::machine::Image;
 use crate::memory::{Chunk, Value};
 use crate::program::{Code, Instruction, Kind, Operation, Slot};
@@ -223,6 +223,9 @@ impl<'a> Writer<'a> {
                     opcode @ (Opcode::Div | Opcode::Rem | Opcode::UDiv | Opcode::URem),
                     class @ (Class::Word | Class::Long),
                 ) => self.divide(instruction, opcode, class),
+                Operation::Check(Rule::Apart, _) if (1..1 << 30).contains(&mark) => {
+                    self.check_apart(first, second, mark as i32)
+                }
                 _ => return asm!(self; mov eax, pc as i32; ret),
             },
         }
@@ -278,6 +281,22 @@ impl<'a> Writer<'a> {
             _ => {}
         }
         asm!(self; add rcx, r10; jo =>exit; jle =>exit);
+    }
+
+    /// Two ranges of this size are the same, or do not meet.
+    fn check_apart(&mut self, first: Slot, second: Slot, size: i32) {
+        self.require(first, Tag::Concrete);
+        self.require(second, Tag::Concrete);
+        self.read(Rq::RCX, first);
+        self.read(Rq::R10, second);
+        asm!(self
+            ; sub rcx, r10
+            ; jz >same
+            ; add rcx, size - 1
+            ; cmp rcx, 2 * size - 1
+            ; jb =>self.exits[self.pc]
+            ; same:
+        );
     }
 
     /// Or one of the two with none.

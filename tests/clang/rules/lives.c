@@ -141,3 +141,29 @@ int ok_stack_is_given_back(void) {
 }
 
 int ok_callers_bool(void *context) { return *(bool *)context; }
+
+int use_after_scope_past_a_computed_jump(void) {
+	void *next = &&inside;
+	int *kept = 0;
+	goto *next;
+inside: {
+		int local = 1;
+		kept = &local;
+		next = &&outside;
+		goto *next;
+	}
+outside:
+	return *kept; // here
+}
+
+int ok_computed_jump_within_a_block(void) {
+	void *next = &&first;
+	goto *next;
+first: {
+		int local = 1, *kept = &local;
+		next = &&second;
+		goto *next;
+	second:
+		return *kept;
+	}
+}

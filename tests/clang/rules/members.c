@@ -148,7 +148,8 @@ int misaligned_struct(unsigned char at) {
 
 int misaligned_assignment(unsigned char at) {
 	_Alignas(8) char block[sizeof(struct account) + 4] = {0};
-	struct account copy = *(struct account *)(block + at % 4); // here
+	char *start = block + at % 4;
+	struct account copy = *(struct account *)start; // here
 	return copy.admin;
 }
 
@@ -232,3 +233,16 @@ long ok_aligned_by_hand(unsigned char skew) {
 		at++;
 	return *(long *)at;
 }
+
+static int assign_often(int distance) {
+	int words[8] = {0};
+	for (int round = 0; round <= 1000; round++) {
+		int *source = words + 3 + (round == 1000 ? distance : 0);
+		*(struct cell *)(words + 3) = *(struct cell *)source; // here
+	}
+	return words[3];
+}
+
+int overlap_below_in_a_long_run(void) { return assign_often(-1); }
+int overlap_above_in_a_long_run(void) { return assign_often(1); }
+int ok_neighbours_in_a_long_run(void) { return assign_often(-2) + assign_often(2); }
