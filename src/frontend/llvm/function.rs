@@ -270,7 +270,9 @@ impl<'s> Translator<'_, 's> {
             }
             ("ret", _) => return self.leave(clause(&statement.clauses, 0)?).map(|()| true),
             ("unreachable", _) => {
-                let before = block.statements.iter().rev().nth(1).filter(|before| before.is_call());
+                // An intrinsic, such as a trap, is no function that could have returned.
+                let is_intrinsic = |call: &Statement| call.callee().is_some_and(|name| name.starts_with("llvm."));
+                let before = block.statements.iter().rev().nth(1).filter(|last| last.is_call() && !is_intrinsic(last));
                 match before.filter(|call| self.builder.module.never_returns(&call.clauses)) {
                     Some(_) => self.builder.check_no_return(&self.builder.latest_callee.clone()),
                     None => self.builder.require(Rule::Reachable, &ZERO),
