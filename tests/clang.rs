@@ -242,6 +242,32 @@ const NUMBERED: &str = "define i32 @f(i32 %0) {
 }
 ";
 
+const TRAP_BESIDE_A_CALL: &str = "declare void @llvm.ubsantrap(i8) #0
+
+define i32 @f(ptr %slot, i1 %which) {
+  br i1 %which, label %call, label %skip
+call:
+  %callee = load ptr, ptr %slot
+  call void %callee()
+  ret i32 1
+skip:
+  br i1 false, label %trap, label %done
+trap:
+  call void @llvm.ubsantrap(i8 0) #0
+  unreachable
+done:
+  ret i32 0
+}
+
+attributes #0 = { noreturn }
+";
+
+#[test]
+fn a_trap_is_not_taken_for_an_earlier_call() {
+    let run = run_in(files(&[("a.ll", TRAP_BESIDE_A_CALL)]).path(), &["validate", "a.ll"], &[]);
+    assert_eq!(run.status, Some(0), "{run:#?}");
+}
+
 #[test]
 fn llvms_text_is_read_as_people_save_it() {
     let windows = format!("\u{feff}{}", NUMBERED.trim_end().replace('\n', "\r\n"));

@@ -109,12 +109,3 @@ unsigned ok_barriers(unsigned value) {
 	__asm__ volatile("" : "+g"(copy) : : "memory");
 	return 1 / (copy == value);
 }
-
-static int seven(void) { return 7; }
-
-int ok_trap_beside_an_indirect_call(unsigned char which) {
-	int (*function)(void) = seven;
-	if (which <= 255)
-		return function();
-	__builtin_trap();
-}
