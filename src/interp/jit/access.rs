@@ -19,8 +19,8 @@ const CELLS: i32 = Chunk::LAYOUT.cells as i32;
 const _: () = assert!(size_of::<Window>() as u64 == 2 * GRAIN && offset_of!(Window, start) == 0);
 
 impl Writer<'_> {
-    /// Puts the chunk in `r8` and the offset within it in `rcx`, if its window's `limit` allows the access.
-    pub fn locate(&mut self, address: Slot, bytes: u8, limit: usize) {
+    /// Puts the address in `rcx` and its window in `r8`, if that window is on the address's object.
+    fn find_window(&mut self, address: Slot) {
         self.read(Rq::RCX, address);
         self.known.in_rax = None;
         asm!(self
@@ -30,6 +30,13 @@ impl Writer<'_> {
             ; mov rax, [rdi + tag(address)]
             ; cmp rax, [r8 + TAG]
             ; jne =>self.exits[self.pc]
+        );
+    }
+
+    /// Puts the chunk in `r8` and the offset within it in `rcx`, if its window's `limit` allows the access.
+    pub fn locate(&mut self, address: Slot, bytes: u8, limit: usize) {
+        self.find_window(address);
+        asm!(self
             ; sub rcx, [r8]
             ; movzx eax, WORD [r8 + limit as i32]
             ; sub rax, rcx
@@ -43,14 +50,8 @@ impl Writer<'_> {
 
     /// Any window on the object knows its alignment, even one that has been closed since.
     pub fn check_alignment(&mut self, address: Slot, alignment: u64) {
-        self.read(Rq::RCX, address);
+        self.find_window(address);
         asm!(self
-            ; mov r8d, ecx
-            ; and r8d, ((COUNT as u64 - 1) * GRAIN) as i32
-            ; lea r8, [rsi + r8 * 2]
-            ; mov r11, [rdi + tag(address)]
-            ; cmp r11, [r8 + TAG]
-            ; jne =>self.exits[self.pc]
             ; or ecx, [r8 + offset_of!(Window, alignment) as i32]
             ; test cl, (alignment - 1) as i8
             ; jnz =>self.exits[self.pc]
