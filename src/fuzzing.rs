@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::analysis::{self, Options};
 use crate::frontend::Translation;
-use crate::machine::FaultKind;
+use crate::outcome::FaultKind;
 use crate::output::text::{self, Style};
 use crate::output::{json_line, sarif};
 use crate::program::Program;

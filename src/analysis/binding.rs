@@ -2,9 +2,9 @@
 
 use crate::error::Error;
 use crate::harness::positions;
+use crate::inputs::{Binding, Shape};
 use crate::ir::{AbiType, Class, Function};
 use crate::load::nearest;
-use crate::machine::{Binding, Shape};
 use crate::program::Program;
 use crate::source::Diagnostic;
 use crate::source::description::Form;

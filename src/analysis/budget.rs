@@ -11,7 +11,7 @@ use super::table::{TIME_PER_FUNCTION, interrupted};
 use crate::error::Error;
 use crate::explore::Observer;
 use crate::harness::Harness;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::Report;
 

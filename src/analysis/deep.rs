@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use super::stage::Stages;
 use super::{fuzzer, sequences};
 use crate::explore::{Findings, Interlude, Watchdog};
+use crate::inputs::InputRules;
 use crate::ir::Class;
-use crate::machine::{Goal, InputRules, Recording, Settings, Witness};
+use crate::machine::{Goal, Recording, Settings};
 use crate::mutation::Campaign;
+use crate::outcome::Witness;
 use crate::saved::fuzzer_witness;
 use crate::solver::Limits;
 
@@ -39,7 +41,8 @@ struct Progress {
 /// Mutation cannot make objects, so each pointer parameter needs one that is declared.
 fn applies(stages: &Stages) -> bool {
     let (image, entry) = (stages.image(), stages.image().entry());
-    let is_declared = |position| image.settings.inputs.bindings.iter().any(|own| own.parameter == position);
+    let is_declared =
+        |position| image.settings.room::<InputRules>().bindings.iter().any(|own| own.parameter == position);
     let mut parameters = entry.parameters.iter().enumerate();
     let has_objects = parameters.all(|(position, (abi, _))| abi.class() != Class::Long || is_declared(position));
     (has_objects || fuzzer::applies(image) || &*entry.name == "main")
@@ -53,8 +56,9 @@ pub fn pauses(stages: &Stages) -> Option<Arc<dyn Interlude>> {
     let (image, options) = (stages.image(), stages.options.clone());
     applies(stages).then_some(())?;
     let own = &image.settings;
-    let inputs = InputRules { probes: false, ..own.inputs.clone() };
-    let settings = Settings { inputs, record: Recording { blocks: true, ..Recording::default() }, ..own.clone() };
+    let inputs = InputRules { probes: false, ..own.room::<InputRules>().clone() };
+    let settings =
+        Settings { record: Recording { blocks: true, ..Recording::default() }, ..own.clone() }.with_room(inputs);
     let largest = fuzzer::applies(image).then(|| options.length.unwrap_or(LARGEST_INPUT) as usize);
     let seeds =
         options.corpus.iter().filter(|_| largest.is_some()).map(|bytes| fuzzer_witness(image.entry(), bytes)).collect();

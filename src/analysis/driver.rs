@@ -20,7 +20,9 @@ use super::stage::Stages;
 use super::{deep, fuzzer, lengths, overlaps, proof, reach, sequences};
 use crate::error::Error;
 use crate::explore::{Observer, Plan};
-use crate::machine::{Goal, Image, Reason, Recording, Settings};
+use crate::inputs::InputRules;
+use crate::machine::{Goal, Image, Recording, Settings};
+use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::{Report, ShardStamp};
 
@@ -78,7 +80,7 @@ fn explore(stages: &mut Stages) -> (Report, bool) {
     let seeks_faults = image.settings.goal == Goal::Faults;
     // The paths of real code seldom run out, and it is real code that has types.
     let keeps_time = seeks_faults
-        && image.settings.inputs.harness.is_some()
+        && image.settings.room::<InputRules>().harness.is_some()
         && image.program.signature(image.entry()).is_some_and(|(own, _)| !own.parameters.is_empty());
     if keeps_time {
         stages.watchdog = whole.part(|left| left - LOOKING_TIME.min(left / 4));

@@ -7,11 +7,14 @@ use rustc_hash::FxHashMap;
 
 use super::driver::{INITIAL_GLOBALS, drive};
 use super::options::{Options, UnknownCalls};
+use crate::equiv::Pairing;
 use crate::error::Error;
 use crate::explore::Observer;
+use crate::inputs::{InputRules, Surroundings};
 use crate::ir::{AbiType, Function, InstructionKind};
-use crate::machine::{FaultKind, Goal, Reason, Surroundings};
+use crate::machine::Goal;
 use crate::memory::ObjectId;
+use crate::outcome::{FaultKind, Reason};
 use crate::program::Program;
 use crate::record::{Gap, Location, Report};
 use crate::source::Diagnostic;
@@ -74,12 +77,17 @@ pub fn compare(
         report.note_front_ends(program, first);
         return Ok(report);
     }
-    (settings.goal, settings.checks.allowed) = (Goal::Difference(pair.1), options.allowed(&[FaultKind::Leak]));
-    (settings.record.output, settings.inputs.probes) = (true, false);
+    settings.goal = Goal::Endings;
+    settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
+    // Both functions may hand back garbage.
+    settings.checks.checks_caller = false;
+    settings.record.output = true;
     let (variables, fixed) = variables(program, pair);
     let is_fresh = options.initial_globals || &*first.name == "main";
     let is_assumed = options.initial_globals && !variables.is_empty();
-    settings.inputs.surroundings = Some(Arc::new(Surroundings { variables, is_fresh, ..Surroundings::default() }));
+    let surroundings = Some(Arc::new(Surroundings { variables, is_fresh, ..Surroundings::default() }));
+    let rules = InputRules { surroundings, probes: false, ..settings.room::<InputRules>().clone() };
+    let settings = settings.with_room(rules).with_room(Pairing { second: pair.1, refines: options.refines });
     let mut report = drive(program, settings, options, observer);
     let instructions = || [first, second].into_iter().flat_map(|own| &own.blocks).flat_map(|block| &block.instructions);
     if instructions().any(|own| matches!(own.kind, InstructionKind::VaStart(_))) {

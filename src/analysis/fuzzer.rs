@@ -8,7 +8,9 @@ use fixedbitset::FixedBitSet;
 
 use super::stage::{Stages, TRIAL_WORK};
 use crate::explore::{Explored, Plan};
-use crate::machine::{Assumption, Image, InputRules, Reason};
+use crate::inputs::InputRules;
+use crate::machine::Image;
+use crate::outcome::{Assumption, Reason};
 use crate::record::Gap;
 use crate::saved::fuzzer_witness;
 
@@ -19,7 +21,7 @@ const FIRST_ROUND: u64 = 8;
 const MOST_SIZES: u64 = 1 << 16;
 
 pub fn applies(image: &Image) -> bool {
-    let rules = &image.settings.inputs;
+    let rules = image.settings.room::<InputRules>();
     rules.bindings.is_empty()
         && rules.harness.as_ref().is_some_and(|harness| harness.is_fuzzer_entry(image.settings.entry))
 }
@@ -30,7 +32,8 @@ pub fn with_sizes(rules: &InputRules, sizes: impl IntoIterator<Item = u64>) -> I
 
 pub fn explore(stages: &mut Stages) -> Explored {
     let (image, mut covered) = (stages.image(), FixedBitSet::new());
-    let (rules, largest) = (&image.settings.inputs, stages.options.length.unwrap_or(LARGEST_INPUT).min(MOST_SIZES));
+    let (rules, largest) =
+        (image.settings.room::<InputRules>(), stages.options.length.unwrap_or(LARGEST_INPUT).min(MOST_SIZES));
     let bound = Assumption::Declared(format!("the input has at most {largest} bytes (--length)"));
     if stages.needs_one_tree() {
         let mut found =
@@ -74,6 +77,6 @@ fn start_from_corpus(stages: &mut Stages, covered: &mut FixedBitSet) -> Explored
     }
     let sizes = BTreeSet::from_iter(corpus.iter().map(|bytes| bytes.len() as u64));
     let (plan, watchdog) = (Plan { seeds, ..stages.plan.clone() }, stages.watchdog.part(|left| left / 2));
-    found.absorb(stages.explore(with_sizes(&image.settings.inputs, sizes), plan, &watchdog, covered));
+    found.absorb(stages.explore(with_sizes(image.settings.room::<InputRules>(), sizes), plan, &watchdog, covered));
     found
 }

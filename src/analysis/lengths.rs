@@ -8,7 +8,8 @@
 use super::stage::Stages;
 use super::{fuzzer, sequences};
 use crate::explore::{Explored, Plan, Search};
-use crate::machine::{Assumption, Changes, CommandLine, InputRules, MOST_SHORTER_BY, Reason, Shape};
+use crate::inputs::{Changes, CommandLine, InputRules, MOST_SHORTER_BY, Shape};
+use crate::outcome::{Assumption, Reason};
 
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
 const LENGTHS: [u64; 3] = [72, 272, 1040];
@@ -25,7 +26,7 @@ const MOST_WORK: u64 = 4_000_000;
 pub fn look(stages: &mut Stages, found: &mut Explored) {
     let (image, assumed) = (stages.image(), &found.assumptions);
     let (probes, rules) =
-        (stages.options.length.is_none(), InputRules { probes: false, ..image.settings.inputs.clone() });
+        (stages.options.length.is_none(), InputRules { probes: false, ..image.settings.room::<InputRules>().clone() });
     let assumed_depth = assumed.contains(&Assumption::Depth(rules.max_depth));
     let has_calls = assumed.iter().any(|assumption| matches!(assumption, Assumption::Calls(..)));
     let has_sizes =

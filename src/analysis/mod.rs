@@ -11,7 +11,7 @@ mod options;
 mod overlaps;
 mod passes;
 mod proof;
-mod property;
+
 mod reach;
 mod relay;
 mod replay;
@@ -27,7 +27,7 @@ pub use driver::check;
 pub use equivalence::{Pair, compare, shared_functions};
 pub use options::{LONGEST_INPUT, Options, UnknownCalls};
 pub use passes::{Doubt, validate_passes};
-pub use property::Property;
+
 pub use replay::{Replayed, replay};
 pub use run::run;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};

@@ -7,19 +7,20 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
-use super::property::Property;
 use super::{binding, reach};
 use crate::error::Error;
 use crate::explore::{self, Plan, Search, Shard, Watchdog};
 use crate::harness::{FUZZER_ENTRY, Harness};
+use crate::inputs::{CommandLine, InputRules};
 use crate::interp::Executable;
-use crate::machine::{
-    Checks, CommandLine, FaultKind, Goal, InputRules, Models, PathLimits, Recording, Settings, Witness,
-};
+use crate::lang::hare;
+use crate::machine::{Checks, Goal, Models, PathLimits, Recording, Rooms, Settings};
+use crate::outcome::{FaultKind, Witness};
 use crate::program::Program;
 use crate::record::Baseline;
 use crate::saved::GUESSES;
 use crate::solver::Limits;
+use crate::svcomp::Property;
 
 const MAX_TIME: Duration = Duration::from_secs(300);
 pub(super) const SOLVER_TIMEOUT: Duration = Duration::from_secs(10);
@@ -133,7 +134,6 @@ impl Options {
             changes: None,
             sizes: None,
             surroundings: None,
-            settles_garbage: self.property.is_some() && !self.deny.contains(&FaultKind::Uninitialized),
         };
         // In a search for a target, a fault only ends its path.
         let (goal, allowed) = match &self.reach {
@@ -146,8 +146,12 @@ impl Options {
             malloc_may_fail: self.malloc_may_fail,
             havoc,
             trusts_assertions: self.harness.is_some(),
-            refines: self.refines,
-            has_property: self.property.is_some(),
+            // Hare's types have no unset values, and its runtime owns the exit handlers.
+            checks_caller: goal == Goal::Faults && !hare::is_written_in_hare(program, entry),
+            ignores_rules: self.property.is_some(),
+            doubts_misuse: self.property.is_some(),
+            accepts_hangs: self.property.is_some(),
+            settles_garbage: self.property.is_some() && !self.deny.contains(&FaultKind::Uninitialized),
         };
         let limits = PathLimits {
             max_decisions: self.max_branches.unwrap_or(MAX_BRANCHES),
@@ -161,12 +165,13 @@ impl Options {
         Ok(Settings {
             entry,
             goal,
-            inputs,
+            rooms: Rooms::default(),
             checks,
             limits,
             forks_on_lengths: !self.no_merge,
             record: Recording::default(),
-        })
+        }
+        .with_room(inputs))
     }
 
     /// The checks that are off, where a command leaves `also` off by default.

@@ -8,19 +8,21 @@ use std::sync::Arc;
 use super::proof;
 use super::stage::Stages;
 use crate::explore::Explored;
-use crate::machine::Surroundings;
+use crate::inputs::{InputRules, Surroundings};
 
 /// Follows the run with separate objects, and adds to it.
 pub fn explore(stages: &mut Stages, found: &mut Explored) {
     let (program, mut settings) = (&stages.image().program, stages.image().settings.clone());
-    let Some(Surroundings { variables, is_fresh, .. }) = settings.inputs.surroundings.as_deref().cloned() else {
+    let Some(Surroundings { variables, is_fresh, .. }) = settings.room::<InputRules>().surroundings.as_deref().cloned()
+    else {
         return;
     };
     let footprints = std::mem::take(&mut found.footprints);
     let meets_another = footprints.len() > 1 && footprints.values().any(|own| own.is_written);
     let meets_global = !footprints.is_empty() && variables.iter().any(|&id| program.is_exported(id));
     if (meets_another || meets_global) && found.report.faults.is_empty() && found.cut_by.is_none() {
-        settings.inputs.surroundings = Some(Arc::new(Surroundings { variables, is_fresh, footprints }));
+        let surroundings = Some(Arc::new(Surroundings { variables, is_fresh, footprints }));
+        settings = settings.clone().with_room(InputRules { surroundings, ..settings.room::<InputRules>().clone() });
         stages.observer.carry_over();
         // It takes the paths of the first run too.
         (found.report.paths, found.report.invariants) = Default::default();

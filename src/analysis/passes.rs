@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::frontend::passes::{History, Version, pair_of_versions};
 use crate::ir::{Function, Module};
 use crate::load;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::{Gap, Report, Verdict};
 use crate::source::Sources;

@@ -10,8 +10,10 @@ use super::options::Options;
 use super::stage::Stages;
 use crate::explore::{Explored, Findings, Interlude, Kept, Observer, Watchdog, explore};
 use crate::induction::{Attempt, Proof, attempt};
+use crate::inputs::InputRules;
 use crate::interp::Executable;
-use crate::machine::{Goal, InputRules, PathLimits, Reason, Recording, Settings, Witness};
+use crate::machine::{Checks, Goal, PathLimits, Recording, Settings};
+use crate::outcome::{Reason, Witness};
 use crate::solver::Limits;
 
 /// Most proofs that are found at all take less.
@@ -36,13 +38,13 @@ impl Induction {
     fn attempt(&self, known: &[Witness]) -> Attempt {
         let (program, own) = (&self.executable.image.program, &self.executable.image.settings);
         let settings = Settings {
-            inputs: InputRules { probes: false, ..own.inputs.clone() },
             record: Recording { locals: true, output: own.goal != Goal::Faults, ..Recording::default() },
             limits: PathLimits { max_decisions: usize::MAX, ..own.limits },
             ..own.clone()
-        };
-        let inputs = InputRules { settles_garbage: false, ..settings.inputs.clone() };
-        let unfolded = self.options.executable(program, Settings { goal: Goal::Faults, inputs, ..settings.clone() });
+        }
+        .with_room(InputRules { probes: false, ..own.room::<InputRules>().clone() });
+        let checks = Checks { settles_garbage: false, ..settings.checks.clone() };
+        let unfolded = self.options.executable(program, Settings { goal: Goal::Faults, checks, ..settings.clone() });
         let confirming = self.options.executable(program, settings);
         let watchdog = self.watchdog.part(|left| MOST_TIME.min(USUAL_TIME + left / 20).min(left * 2 / 3));
         let (known, stops_at_fault, limits) = (known.to_vec(), self.stops_at_fault, self.limits.clone());
@@ -81,7 +83,7 @@ fn is_endless(reason: &Reason) -> bool {
 /// Explores, and makes one attempt at a proof if that takes long or gives up on long paths.
 pub fn explore_or_prove(stages: &mut Stages, executable: &Arc<Executable>) -> Explored {
     let (mut plan, options, watchdog) = (stages.plan.clone(), stages.options, stages.watchdog.clone());
-    let has_goal = matches!(executable.image.settings.goal, Goal::Faults | Goal::Difference(_));
+    let has_goal = matches!(executable.image.settings.goal, Goal::Faults | Goal::Endings);
     // A proof has no paths to show.
     if !has_goal || !stages.may_pause() || options.unroll.is_some() || stages.observer.needs().kept == Kept::All {
         return explore(executable, plan, &watchdog, &mut stages.observer);

@@ -53,7 +53,7 @@ pub fn find_target(program: &Program, entry: u32, text: &str) -> Result<Goal, Er
 /// If there is a target, states that are near it, have branched little and look new come first.
 pub fn guide(executable: &Executable) -> Option<Guide> {
     let called = match &executable.image.settings.goal {
-        Goal::Faults | Goal::Difference(_) => return None,
+        Goal::Faults | Goal::Endings => return None,
         Goal::Block(..) | Goal::Line(..) => None,
         Goal::Call(name) => Some(&**name),
     };

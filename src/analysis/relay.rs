@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use crate::explore::{EndedPath, Needs, Observer, Progress, Runner};
 use crate::interp::Executable;
-use crate::machine::{Image, Witness};
+use crate::machine::Image;
+use crate::outcome::Witness;
 use crate::record::{Baseline, Fault, Report};
 
 pub struct Relay<'a> {

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use super::options::{Options, UnknownCalls};
-use super::property::Property;
 use crate::error::Error;
 use crate::explore::{Runner, Watchdog};
+use crate::inputs::{self, FIRST_CHOICE, Input, InputId, InputKind, InputRules, Inputs, Shape};
 use crate::interp::Executable;
 use crate::ir::AbiType;
-use crate::machine::{
-    ALWAYS_WRITTEN, Ending, FIRST_CHOICE, FaultKind, Input, InputId, InputKind, Machine, Printed, Recording, Settings,
-    Shape, Stream, Witness,
-};
+use crate::machine::{Machine, Recording, Settings};
 use crate::memory::Origin;
+use crate::outcome::{ALWAYS_WRITTEN, Ending, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
 use crate::saved::{Expected, GUESSES, SavedTest};
 use crate::solver::{Limits, Model};
 use crate::source::counted;
+use crate::svcomp::Property;
 use crate::term::Terms;
+use crate::world::{Printed, Stream, World};
 
 /// What a run on one test's inputs did.
 pub struct Replayed {
@@ -49,7 +49,9 @@ pub fn replay(
             (0..function.parameters.len()).map(|position| InputId::Parameter(position).plain_name(&terms, function));
         let lacks_parameters = parameters.len() > 0 && !parameters.any(|name| test.inputs.has(&name));
         if lacks_parameters && (test.command.is_empty() || &*function.name == "main") {
-            settings.inputs.command_line = test.command_line().or(settings.inputs.command_line);
+            let mut rules = settings.room::<InputRules>().clone();
+            rules.command_line = test.command_line().or(rules.command_line);
+            settings = settings.with_room(rules);
         }
         let replayed = replay_one(&options.executable(program, settings), name, test, limits.clone(), &watchdog);
         each(name, &replayed);
@@ -122,7 +124,7 @@ fn replay_one(executable: &Executable, name: &str, test: &SavedTest, limits: Lim
 }
 
 fn output(machine: &Machine) -> Vec<u8> {
-    let pieces = machine.state.world.output.oldest_first().into_iter().flat_map(|piece| match piece {
+    let pieces = machine.state.get::<World>().output.oldest_first().into_iter().flat_map(|piece| match piece {
         Printed::Bytes(Stream::Stdout | Stream::Stderr, bytes) => &bytes[..],
         _ => &[],
     });
@@ -146,13 +148,12 @@ fn comparable(machine: &Machine, ending: &Ending) -> Vec<bool> {
 /// The inputs that the program asked for and the test does not have.
 fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
     // The user may have pinned a parameter that the test lacks.
-    let pins = machine
-        .settings()
-        .inputs
+    let pins = inputs::rules_of(machine)
         .bindings
         .iter()
         .filter(|binding| matches!(binding.shape, Shape::Value(_) | Shape::Text(_)));
-    let pinned: Vec<_> = pins.map(|binding| machine.next_name(&InputId::Parameter(binding.parameter))).collect();
+    let pinned: Vec<_> =
+        pins.map(|binding| inputs::next_name(machine, &InputId::Parameter(binding.parameter))).collect();
     let misfit = |input: &Input| {
         let name = machine.terms.name(input.name);
         let wanted = match &input.kind {
@@ -179,7 +180,7 @@ fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
             _ => None,
         }
     };
-    machine.state.world.inputs.iter().filter_map(misfit).collect()
+    machine.state.get::<Inputs>().list.iter().filter_map(misfit).collect()
 }
 
 /// A fault that has gone, or a gap, sets no expectation.

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::options::Options;
 use crate::error::Error;
 use crate::explore::{Runner, Watchdog};
+use crate::inputs::{CommandLine, InputRules};
 use crate::load::find_function;
-use crate::machine::{CommandLine, Console, Ending, FaultKind};
+use crate::machine::Console;
+use crate::outcome::{Ending, FaultKind};
 use crate::program::Program;
 use crate::record::Report;
 use crate::term::Terms;
@@ -20,8 +22,9 @@ pub fn run(
     console: &mut Console,
 ) -> Result<(Report, Option<u8>), Error> {
     let mut settings = options.settings(program, find_function(program, 0, "main")?)?;
-    settings.inputs.command_line = Some(CommandLine::Fixed(argv, Vec::new()));
-    settings.inputs.harness = None;
+    let command_line = Some(CommandLine::Fixed(argv, Vec::new()));
+    let rules = InputRules { command_line, harness: None, ..settings.room::<InputRules>().clone() };
+    settings = settings.with_room(rules);
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
     let executable = &options.executable(program, settings);

@@ -7,8 +7,10 @@ use fixedbitset::FixedBitSet;
 
 use super::stage::{Stages, TRIAL_WORK, Trial};
 use crate::explore::{Explored, Observer, Plan};
+use crate::inputs::{Changes, InputRules};
 use crate::ir::{BlockId, Jump};
-use crate::machine::{self, Assumption, Changes, FaultKind, Image, InputRules, Reason};
+use crate::machine::Image;
+use crate::outcome::{self, Assumption, FaultKind, Reason};
 use crate::program::successors;
 use crate::record::Gap;
 
@@ -18,7 +20,7 @@ const REFUSALS: [FaultKind; 4] = [FaultKind::Assertion, FaultKind::Abort, FaultK
 
 /// Not if the user has declared one of the objects.
 pub fn applies(image: &Image) -> bool {
-    let (rules, entry) = (&image.settings.inputs, image.settings.entry);
+    let (rules, entry) = (image.settings.room::<InputRules>(), image.settings.entry);
     let subjects = rules.harness.as_ref().map_or(&[][..], |harness| &harness.roles(entry).subjects);
     let is_declared = |position: &usize| rules.bindings.iter().any(|binding| binding.parameter == *position);
     !subjects.is_empty() && !subjects.iter().flat_map(|subject| &subject.positions).any(is_declared)
@@ -33,7 +35,7 @@ pub fn calls(stages: &Stages) -> u32 {
 }
 
 pub fn explore(stages: &mut Stages) -> Explored {
-    let (rules, calls, mut covered) = (&stages.image().settings.inputs, calls(stages), FixedBitSet::new());
+    let (rules, calls, mut covered) = (stages.image().settings.room::<InputRules>(), calls(stages), FixedBitSet::new());
     let bound = Assumption::Calls(calls, rules.setup_length());
     if stages.needs_one_tree() {
         let mut found =
@@ -76,7 +78,7 @@ fn is_proof(Trial { found, is_whole, .. }: &Trial) -> bool {
 }
 
 /// Whether it is a precondition of code that no sequence has run.
-fn is_untested(image: &Image, gap: &machine::Gap, covered: &FixedBitSet) -> bool {
+fn is_untested(image: &Image, gap: &outcome::Gap, covered: &FixedBitSet) -> bool {
     let (function, block) = (image.program.function(gap.site.function), image.detail(gap.site).block);
     let marks =
         covered.ones().map(|mark| mark as u32).filter(|&mark| image.program.owner_of(mark) == gap.site.function);

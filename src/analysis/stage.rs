@@ -8,8 +8,10 @@ use fixedbitset::FixedBitSet;
 use super::options::{MAX_BRANCHES, Options};
 use super::relay::Relay;
 use crate::explore::{Explored, Observer, Plan, Runner, Watchdog, explore, safe_threads, show};
+use crate::inputs::InputRules;
 use crate::interp::Executable;
-use crate::machine::{Image, InputRules, Reason, Recording, Settings, Witness};
+use crate::machine::{Image, Recording};
+use crate::outcome::{Reason, Witness};
 use crate::record::{Gap, Report};
 use crate::solver::Limits;
 use crate::term::Terms;
@@ -84,7 +86,7 @@ impl<'a> Stages<'a> {
         watchdog: &Arc<Watchdog>,
         covered: &mut FixedBitSet,
     ) -> Explored {
-        let settings = Settings { inputs, ..self.image().settings.clone() };
+        let settings = self.image().settings.clone().with_room(inputs);
         let executable = self.options.executable(&self.image().program, settings);
         let found = explore(&executable, plan, watchdog, &mut self.observer);
         executable.image.covered().for_each(|mark| covered.grow_and_insert(mark as usize));
@@ -120,7 +122,7 @@ impl<'a> Stages<'a> {
 
     /// Nothing that it finds depends on how the run is shown.
     pub fn try_out(&self, inputs: InputRules, plan: Plan, watchdog: &Arc<Watchdog>) -> Trial {
-        let (mut settings, max_work) = (Settings { inputs, ..self.image().settings.clone() }, plan.solver.max_work);
+        let (mut settings, max_work) = (self.image().settings.clone().with_room(inputs), plan.solver.max_work);
         settings.record = Recording { output: settings.record.output, ..Recording::default() };
         settings.limits.max_decisions = MAX_BRANCHES;
         let executable = self.options.executable(&self.image().program, settings);

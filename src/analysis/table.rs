@@ -8,7 +8,7 @@ use super::equivalence::{Pair, compare};
 use super::options::Options;
 use crate::error::Error;
 use crate::explore::Observer;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::{Gap, Location, Report, Verdict};
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use crate::analysis::Options;
 use crate::expression::{Expression, Scope};
-use crate::machine::{Assumption, Ending, FaultKind, Intent, Machine, OrEnd, Passed, Place, Returned};
+use crate::inputs::{self, Inputs};
+use crate::machine::{Intent, Machine, Passed, Place, Returned};
 use crate::memory::Value;
+use crate::outcome::{Assumption, Ending, FaultKind, OrEnd};
 use crate::term::{NameId, Term};
 
 /// One call of a modelled function. A method that gives [`Ended`] has ended this path, and the
@@ -74,8 +76,8 @@ impl Call<'_, '_> {
 
     /// A new input of 8, 16, 32 or 64 bits: the least of those that is at least `width`.
     pub fn unknown(&mut self, name: &str, width: u8) -> Expression {
-        let term = self.machine.fresh(name, width.clamp(8, 64).next_power_of_two(), false);
-        self.unknowns.extend(self.machine.state.world.inputs.last().map(|input| input.name));
+        let term = inputs::fresh(self.machine, name, width.clamp(8, 64).next_power_of_two(), false);
+        self.unknowns.extend(self.machine.state.get::<Inputs>().list.last().map(|input| input.name));
         self.machine.allow_forks();
         self.scope.expression(term, false)
     }
@@ -124,7 +126,7 @@ impl Call<'_, '_> {
         let Call { machine, unknowns, stores, .. } = self;
         // A copy runs the model again, and must then make the same inputs under the same names.
         for copy in &mut machine.forks[earlier_forks..] {
-            copy.world_mut().inputs.retain(|input| !unknowns.contains(&input.name));
+            copy.get_mut::<Inputs>().list.retain(|input| !unknowns.contains(&input.name));
         }
         let result = result.map_err(|ended| ended.0)?;
         for (place, term) in stores {

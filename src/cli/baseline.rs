@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::combine::read_report;
 use crate::analysis::Options;
 use crate::error::Error;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::output::files::{check_replaceable, parent, replace};
 use crate::output::json_line;
 use crate::program::Program;

@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use crate::analysis::{self, Entry, Options};
 use crate::error::Error;
 use crate::load;
-use crate::machine::FaultKind;
+use crate::outcome::FaultKind;
 use crate::source::description::TEST_SUFFIX;
 
 /// The flags that speak of one function.

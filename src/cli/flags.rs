@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use crate::analysis::{LONGEST_INPUT, Options, Property, UnknownCalls};
+use crate::analysis::{LONGEST_INPUT, Options, UnknownCalls};
 use crate::explore::{Search, Shard};
-use crate::machine::{FaultKind, Witness};
+use crate::outcome::{FaultKind, Witness};
+use crate::svcomp::Property;
 
 const MOST_JOBS: i64 = 1024;
 

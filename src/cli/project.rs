@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::arguments::{Compiler, parse_tags};
-use crate::analysis::{Entry, Options, Property};
+use crate::analysis::{Entry, Options};
 use crate::error::Error;
 use crate::frontend::{self, CCompiler};
 use crate::ir::Function;
@@ -18,6 +18,7 @@ use crate::load::{find_function, nearest};
 use crate::program::Program;
 use crate::source::description::{Role, TEST_SUFFIX};
 use crate::source::{Diagnostic, FileId, Sources, Span};
+use crate::svcomp::Property;
 
 pub const PROJECT_FILE: &str = "qsym.toml";
 const PROJECT_KEYS: [&str; 11] =

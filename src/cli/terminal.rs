@@ -15,7 +15,7 @@ use crate::analysis::Options;
 use crate::error::Error;
 use crate::explore::Progress;
 use crate::frontend::{Cause, CompilerFlags, Cutoff};
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::output::text::{self, Reproduction, Style};
 use crate::output::{json_line, sarif};
 use crate::record::{Fault, Gap, Report, Verdict};

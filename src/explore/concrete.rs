@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::Watchdog;
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Comparison, Console, Ending, Fault, Gap, Machine, Reason, State, Witness};
+use crate::machine::{Comparison, Console, Machine, State};
+use crate::outcome::{Ending, Fault, Gap, Reason, Witness};
 use crate::record::{self, Cost, Report};
 use crate::solver::{Limits, Model};
 use crate::term::Terms;
+use crate::{entry, inputs, world};
 
 const FUEL: u64 = 1 << 18;
 
@@ -30,7 +32,7 @@ pub struct ConcreteRun<'a> {
 
 impl<'a> Runner<'a> {
     pub fn machine(&self) -> Machine<'a> {
-        Machine::new(&self.executable.image, self.terms, self.limits.clone())
+        self.executable.machine(self.terms, self.limits.clone())
     }
 
     pub fn run(&self, witness: &'a Witness, console: Option<&'a mut Console>) -> ConcreteRun<'a> {
@@ -61,7 +63,7 @@ impl<'a> Runner<'a> {
 
     fn run_within(&self, machine: Machine<'a>, max_steps: u64) -> ConcreteRun<'a> {
         let (started, mut interpreter) = (Instant::now(), Interpreter::new(self.executable, machine));
-        let mut outcome = interpreter.machine.start();
+        let mut outcome = entry::start(&mut interpreter.machine);
         let start = State::clone(&interpreter.machine.state);
         loop {
             let machine = &mut interpreter.machine;
@@ -78,7 +80,7 @@ impl<'a> Runner<'a> {
                 Ok(()) if machine.solver.is_stopped() => Err(machine.gap(Reason::Interrupted)),
                 Ok(()) if machine.state.steps > max_steps => Err(machine.gap(Reason::Steps)),
                 Ok(()) => {
-                    machine.flush_console();
+                    world::flush_console(machine);
                     interpreter.run(FUEL)
                 }
             }
@@ -89,7 +91,7 @@ impl<'a> Runner<'a> {
 impl ConcreteRun<'_> {
     /// The inputs as far as the run read them, under the names and in the sizes that it gave them.
     pub fn inputs(&self) -> Witness {
-        self.machine.witness(&Model::default())
+        inputs::witness_of(&self.machine, &Model::default())
     }
 
     /// The run's fault, if it is of the expected one's kind and at its place.

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Runner;
-use crate::machine::{Bits, Fault, Machine, Witness};
+use crate::inputs::{self, Inputs};
+use crate::machine::Machine;
+use crate::outcome::{Bits, Fault, Witness};
 use crate::record;
 use crate::solver::Model;
 
@@ -20,12 +22,12 @@ pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model
         let is_whole = run.inputs().0.iter().all(|read| sizes.get(&read.name) >= Some(&read.value.to_bytes().len()));
         Some((record::Fault::new(&run.machine, run.confirms(fault)?, witness.clone()), is_whole))
     };
-    let (mut confirmed, _) = rerun(symbolic.witness(model))?;
+    let (mut confirmed, _) = rerun(inputs::witness_of(symbolic, model))?;
 
     // The first path to a fault has often gone round a loop as long as it could, so each byte of a
     // scanned string is dropped if the fault does not need it.
     let mut tries = MOST_TRIES.min(SHORTENING_STEPS / symbolic.state.steps.max(1));
-    let inputs = symbolic.state.world.inputs.iter();
+    let inputs = symbolic.state.get::<Inputs>().list.iter();
     for input in inputs.filter(|input| input.pointee().is_some_and(|pointee| pointee.is_string())) {
         let (name, mut at) = (symbolic.terms.name(input.name), 0);
         while let Some(shorter) = without_byte(&confirmed.inputs, name, at).filter(|_| tries > 0) {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::Runner;
 use crate::interp::Executable;
-use crate::machine::{Ending, Image, Machine, Recording, Witness};
+use crate::machine::{Image, Machine, Recording};
+use crate::outcome::{Ending, Witness};
 use crate::record::{Fault, Path, Recorder, Report};
 use crate::solver::Model;
 

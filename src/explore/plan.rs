@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{Guide, Search};
-use crate::machine::{Assumption, Footprints, Gap, Reason, Witness};
+use crate::outcome::{Assumption, Footprints, Gap, Reason, Witness};
 use crate::record::Report;
 use crate::solver::Limits;
 

@@ -9,9 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::timeline::{SegmentId, Timeline};
 use crate::list::List;
-use crate::machine::{Ending, FaultKind, Log, Reason, State};
+use crate::machine::{Log, State};
 use crate::memory::Site;
 use crate::merge::Refusal;
+use crate::outcome::{Ending, FaultKind, Reason};
 use crate::record::Fault;
 use crate::solver::{Model, Statistics};
 

@@ -2,7 +2,7 @@
 
 use super::pool::Task;
 use super::worker::Worker;
-use crate::machine::Witness;
+use crate::outcome::Witness;
 use crate::term::{Term, Terms};
 
 /// Leaves on the stack every state that turned off a seed's path, the latest to do so on top.

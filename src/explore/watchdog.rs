@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::room::resident_bytes;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::solver::Limits;
 
 const TICK: Duration = Duration::from_millis(10);

@@ -9,11 +9,13 @@ use super::order::{Demand, Order};
 use super::pool::{Finding, Pool, Stop, Task};
 use super::{Needs, Plan, Runner, Shard, Watchdog};
 use crate::interp::{Executable, Interpreter, check_growth};
-use crate::machine::{Ending, Fault, Gap, Reason, State};
+use crate::machine::State;
 use crate::merge::Merger;
+use crate::outcome::{Ending, Fault, Gap, Reason};
 use crate::record::Recorder;
 use crate::solver::{Limits, Model};
 use crate::term::Terms;
+use crate::{inputs, world};
 
 /// The instructions that a state runs before the worker looks up.
 const FUEL: u64 = 1 << 14;
@@ -142,10 +144,10 @@ impl<'a> Worker<'a> {
         if !is_kept && needs.listing.is_none() && new_fault.is_none() {
             return;
         }
-        machine.settle_seeds(if new_fault.is_some() { SEED_WORK } else { SEED_WORK >> 6 });
+        world::settle_seeds(machine, if new_fault.is_some() { SEED_WORK } else { SEED_WORK >> 6 });
         let model = match &ending {
             Ending::Fault(fault) => {
-                let preferences = [fault.preferences.clone(), machine.small_input_preferences()].concat();
+                let preferences = [fault.preferences.clone(), inputs::small_input_preferences(machine)].concat();
                 machine.solver.preferred_model(machine.terms, &machine.state.path, &preferences)
             }
             _ => machine.solver.model(machine.terms, &machine.state.path),

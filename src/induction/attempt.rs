@@ -11,9 +11,11 @@ use super::query::{Fact, Query};
 use super::unfolding::{Strategy, Unfolding};
 use super::witness::{self, Confirmed};
 use super::wording;
+use crate::equiv::Pairing;
 use crate::explore::{Runner, Watchdog};
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Assumption, FaultKind, Footprints, Goal, Log, Witness};
+use crate::machine::Log;
+use crate::outcome::{Assumption, FaultKind, Footprints, Witness};
 use crate::record::{self, Invariant};
 use crate::solver::{Limits, Solver};
 use crate::term::Terms;
@@ -87,7 +89,7 @@ pub fn attempt(
     let runner = Runner { executable: confirming, terms, limits: limits.clone() };
     let confirmed = known.iter().filter_map(|inputs| witness::run(&runner, inputs, u64::MAX, |_| true)).collect();
     let mut search = Search { runner, watchdog, confirmed, stops_at_fault, started: Instant::now() };
-    let second = if let Goal::Difference(second) = confirming.image.settings.goal { Some(second) } else { None };
+    let second = confirming.image.settings.find_room::<Pairing>().map(|pairing| pairing.second);
     let unfold = |strategy| {
         let machine = Runner { executable: unfolded, terms, limits: limits.clone() }.machine();
         let mut unfolding = Unfolding::new(Interpreter::new(unfolded, machine), second, strategy);
@@ -95,7 +97,7 @@ pub fn attempt(
         let is_whole = unfolding.unfold().is_ok()
             && unfolding.interpreter.machine.log.gaps.is_empty()
             && (unfolding.makes_progress
-                || unfolded.image.settings.checks.has_property
+                || unfolded.image.settings.checks.accepts_hangs
                 || unfolding.system.hazards.iter().any(|own| own.fault.is_some()));
         (strategy, is_whole, unfolding)
     };

@@ -3,8 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use triomphe::Arc;
 
-use crate::machine::{FaultKind, State};
+use crate::inputs::Inputs;
+use crate::machine::State;
 use crate::memory::{Content, ObjectId, Reads, Site, Unknown};
+use crate::outcome::FaultKind;
 use crate::term::{NameId, Term, Terms};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,7 +115,7 @@ impl System {
 
     /// The variables have just been made, and the state is the one that has them.
     pub fn add_predicate(&mut self, role: Role, state: &State, variables: Vec<Term>) -> usize {
-        let inputs = state.world.inputs.iter().map(|input| input.name).collect();
+        let inputs = state.get::<Inputs>().list.iter().map(|input| input.name).collect();
         let (site, born, depth) = (state.top().site(), self.now(), state.path.len());
         self.predicates.push(Predicate { role, site, variables, arrays: Vec::new(), inputs, born, depth });
         self.predicates.len() - 1

@@ -3,8 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::unfolding::{Stop, Thread, Threads, Unfolding, place};
-use crate::interp::{differences, start_second};
-use crate::machine::{Assumption, Ending, FaultKind, Finished, InputKind, State};
+use crate::equiv::{self, Finished, differences, start_second};
+use crate::inputs::{self, InputKind, Inputs};
+use crate::machine::State;
+use crate::outcome::{Assumption, Ending, FaultKind};
 use crate::term::Term;
 
 impl Unfolding<'_> {
@@ -14,7 +16,7 @@ impl Unfolding<'_> {
         let machine = &mut self.interpreter.machine;
         let sides =
             [a, b].map(|Thread { state, ending }| Finished::new(state, ending.clone().expect("both have ended")));
-        if sides.iter().all(|side| matches!(side.ending, Ending::Fault(_))) && !machine.settings().checks.refines {
+        if sides.iter().all(|side| matches!(side.ending, Ending::Fault(_))) && !equiv::refines(machine) {
             machine.note(Assumption::ALIKE_FAULTS);
         }
         machine.state = b.state.clone();
@@ -63,16 +65,15 @@ impl Unfolding<'_> {
     fn replace(&self, threads: &Threads, side: usize, moved: Thread) -> Result<Threads, Stop> {
         let Some(mut other) = threads.get(1 - side).cloned() else { return Ok(vec![moved]) };
         let (machine, from, to) = (&self.interpreter.machine, &moved.state, &mut other.state);
-        let own = std::mem::replace(&mut to.world, from.world.clone());
-        (to.world_mut().output, to.world_mut().exit_handlers) = (own.output.clone(), own.exit_handlers.clone());
-        to.world_mut().calls = own.calls.clone();
+        let earlier = to.components.snapshot::<Inputs>();
+        to.components = from.components.share_with(&to.components);
         to.path = from.path.clone();
         to.memory.skip_past(&from.memory);
-        for input in &from.world.inputs[own.inputs.len()..] {
+        for input in &from.get::<Inputs>().list[earlier.list.len()..] {
             match &input.kind {
-                InputKind::Object(_) if own.calls.len() > 0 => return Err(Stop::GiveUp),
+                InputKind::Object(_) if earlier.calls.len() > 0 => return Err(Stop::GiveUp),
                 InputKind::Object(pointee) => {
-                    to.memory.restore(pointee.object, machine.initial_object(input.name, pointee))
+                    to.memory.restore(pointee.object, inputs::initial_object(machine, input.name, pointee))
                 }
                 // Which of the other function's inputs this one is would depend on the rounds so far.
                 _ if !threads[side].state.frames.is_empty() => return Err(Stop::GiveUp),

@@ -5,11 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::clauses::{Binding, Clause, Return, Role};
 use super::names::{self, Cell};
-use super::shape::is_same_world;
 use super::unfolding::{Contract, Stop, Thread, Unfolding};
 use crate::ir::AbiType;
-use crate::machine::{Assumption, CallResult, Frame, Image, State};
+use crate::machine::{CallResult, Frame, Image, State};
 use crate::memory::{Origin, Storage, Value};
+use crate::outcome::Assumption;
 
 fn is_recursive(image: &Image, function: u32) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![function]);
@@ -61,7 +61,7 @@ impl Unfolding<'_> {
                         && !flags.iter().any(|flag| clause.premises.constraints.contains(flag))
                 };
                 // A recursion with no way out surely overflows the stack.
-                let may_end = machine.settings().checks.has_property || self.system.clauses.iter().any(is_base_case);
+                let may_end = machine.settings().checks.accepts_hangs || self.system.clauses.iter().any(is_base_case);
                 may_end.then_some(after).ok_or(Stop::GiveUp)
             }
         }
@@ -100,7 +100,7 @@ impl Unfolding<'_> {
             [None, Some(new)] => new.storage == Storage::Stack || new.released.is_some(),
             _ => false,
         };
-        is_same_world(&head.world, &state.world) && head.memory.differing(&state.memory).into_iter().all(is_same)
+        state.components.repeats(&head.components) && head.memory.differing(&state.memory).into_iter().all(is_same)
     }
 
     fn call(&mut self, contract: &Contract, state: Box<State>) -> Result<Box<State>, Stop> {

@@ -4,7 +4,8 @@ use triomphe::Arc;
 
 use super::clauses::{Binding, System, any_offset};
 use super::names::{self, Cell};
-use crate::machine::{InputKind, Machine, State, World};
+use crate::inputs::Inputs;
+use crate::machine::{Machine, State};
 use crate::memory::{Background, Content, Member, ObjectId, Offsets, Origin, Provenance, Unknown, Value};
 use crate::merge::{Change, changed_cells};
 use crate::term::{Term, Terms};
@@ -63,19 +64,8 @@ fn origin(machine: &Machine, state: &State, value: Value) -> Origin {
     let Provenance::Input(root) = value.implied_origin(machine.terms).provenance(machine.terms) else {
         return value.origin();
     };
-    let mut pointees = state.world.inputs.iter().filter_map(|input| input.pointee());
+    let mut pointees = state.get::<Inputs>().list.iter().filter_map(|input| input.pointee());
     pointees.find(|own| own.pointer == Some(root)).map_or(Origin::NONE, |own| Origin::object(own.object))
-}
-
-/// A round may ask for new numbers, which the next round asks for anew, and may do nothing else to the world.
-pub fn is_same_world(head: &World, back: &World) -> bool {
-    let is_plain = |kind: &InputKind| matches!(kind, InputKind::Scalar { .. } | InputKind::Bytes { .. });
-    back.inputs.starts_with(&head.inputs)
-        && back.inputs[head.inputs.len()..].iter().all(|input| is_plain(&input.kind))
-        && head.output.is(&back.output)
-        && head.calls.is(&back.calls)
-        && (&head.handles, head.expects_abort, &head.exit_handlers, &head.trusted)
-            == (&back.handles, back.expects_abort, &back.exit_handlers, &back.trusted)
 }
 
 impl Cell {
@@ -145,7 +135,7 @@ impl Shape {
     pub fn widen(&mut self, machine: &Machine, head: &State, back: &State) -> Option<()> {
         let frames = |state: &State| Vec::from_iter(state.frames.iter().map(|own| (own.site(), own.serial)));
         (frames(head) == frames(back) && head.stack_objects == back.stack_objects).then_some(())?;
-        is_same_world(&head.world, &back.world).then_some(())?;
+        back.components.repeats(&head.components).then_some(())?;
         for (depth, frame) in head.frames.iter().enumerate() {
             let (code, base) = (machine.image.code(frame.function), frame.base as usize);
             let live = &code.usage().live[code.details[frame.pc as usize].block.0 as usize];

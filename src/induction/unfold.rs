@@ -7,8 +7,11 @@ use std::rc::Rc;
 use super::clauses::{Binding, Clause, Hazard, Role};
 use super::shape::{Shape, Unknowns};
 use super::unfolding::{Place, Stop, Thread, Threads, Unfolding, place, position};
-use crate::machine::{Ending, FaultKind, State};
+use crate::inputs::Inputs;
+use crate::machine::State;
+use crate::outcome::{Ending, FaultKind};
 use crate::term::Term;
+use crate::{equiv, world};
 
 /// How often one path may start afresh at a header, because a round has changed more than values.
 const MOST_RESTARTS: u32 = 4;
@@ -50,7 +53,7 @@ impl Unfolding<'_> {
     fn visit(&mut self, threads: Threads, trail: &[Rc<Passed>]) -> Result<(), Stop> {
         let place = place(&threads);
         let has_failed = matches!(threads[0].ending, Some(Ending::Fault(_)));
-        if has_failed && self.interpreter.machine.settings().checks.refines {
+        if has_failed && equiv::refines(&self.interpreter.machine) {
             return Ok(());
         }
         if place.iter().all(Option::is_none) {
@@ -197,13 +200,14 @@ impl Unfolding<'_> {
             machine.state = state.clone();
             machine.allow_forks();
             // The loop may never end, and then nothing else would look for lost blocks.
-            let is_sound = machine.check_leaks(state.registers.clone(), true).is_ok();
+            let is_sound = world::check_leaks(machine, state.registers.clone(), true).is_ok();
             if !std::mem::take(&mut machine.forks).is_empty() || !is_sound {
                 self.rule_out(state, Term::TRUE, None);
             }
         }
         self.paths += 1;
-        self.makes_progress |= back[0].state.world.inputs.len() > head.threads[0].state.world.inputs.len();
+        self.makes_progress |=
+            back[0].state.get::<Inputs>().list.len() > head.threads[0].state.get::<Inputs>().list.len();
         Ok(true)
     }
 

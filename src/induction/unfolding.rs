@@ -5,8 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clauses::System;
 use super::shape::Shape;
 use crate::interp::Interpreter;
-use crate::machine::{Ending, State};
+use crate::machine::State;
 use crate::memory::Site;
+use crate::outcome::Ending;
 use crate::term::Term;
 
 /// One function's run, which is at a loop header or has ended.

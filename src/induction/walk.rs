@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use super::clauses::{Hazard, Premises};
 use super::unfolding::{Position, Stop, Thread, Unfolding, position};
-use crate::machine::{Assumption, Ending, Image, InputKind, State, States};
+use crate::inputs::{InputKind, Inputs};
+use crate::machine::{Image, State, States};
 use crate::merge::join;
+use crate::outcome::{Assumption, Ending};
 
 /// For a whole unfolding. Past these, the solver would not get through the clauses either.
 const MOST_BLOCKS: u64 = 200_000;
@@ -25,14 +27,14 @@ fn bounds_inputs(assumption: &Assumption) -> bool {
 
 /// Gives both states the numbers that either has asked for. One that is never used does no harm.
 fn share_inputs(a: &mut State, b: &mut State) {
-    let shared = a.world.inputs.iter().zip(&b.world.inputs).take_while(|(x, y)| x == y).count();
-    let own = [&a.world.inputs[shared..], &b.world.inputs[shared..]];
-    let mut all = a.world.inputs.clone();
+    let shared = a.get::<Inputs>().list.iter().zip(&b.get::<Inputs>().list).take_while(|(x, y)| x == y).count();
+    let own = [&a.get::<Inputs>().list[shared..], &b.get::<Inputs>().list[shared..]];
+    let mut all = a.get::<Inputs>().list.clone();
     all.extend(own[1].iter().filter(|input| own[0].iter().all(|other| other.name != input.name)).cloned());
     let is_number = |kind: &InputKind| matches!(kind, InputKind::Scalar { .. });
     if own != [&[], &[]] && own.concat().iter().all(|input| is_number(&input.kind) && all.contains(input)) {
-        a.world_mut().inputs.clone_from(&all);
-        b.world_mut().inputs = all;
+        a.get_mut::<Inputs>().list.clone_from(&all);
+        b.get_mut::<Inputs>().list = all;
     }
 }
 

@@ -3,8 +3,10 @@
 use super::clauses::{Premises, Role};
 use super::houdini::Prover;
 use crate::explore::Runner;
-use crate::machine::{Ending, Fault, FaultKind, InputKind, State, Witness};
+use crate::inputs::{self, InputKind, Inputs};
+use crate::machine::State;
 use crate::memory::Site;
+use crate::outcome::{Ending, Fault, FaultKind, Witness};
 use crate::record;
 use crate::solver::Model;
 use crate::term::Term;
@@ -40,7 +42,7 @@ impl Prover<'_> {
             let model = self.solver.satisfy(terms, &conditions)??;
             Some((conditions, model, 1u64 << bits))
         })?;
-        let numbers = state.world.inputs.iter().filter_map(|input| match input.kind {
+        let numbers = state.get::<Inputs>().list.iter().filter_map(|input| match input.kind {
             InputKind::Scalar { value, is_float: false } => Some(value),
             _ => None,
         });
@@ -72,6 +74,11 @@ impl Prover<'_> {
         // The run may go past the state, and use a pointer that had yet to get its object there.
         let counts =
             |fault: &Fault| !fault.is_stray() || self.system.hazards.iter().any(|own| own.fault == Some(fault.key()));
-        run(runner, &machine.witness(&model), state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20), counts)
+        run(
+            runner,
+            &inputs::witness_of(&machine, &model),
+            state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20),
+            counts,
+        )
     }
 }

@@ -1,8 +1,10 @@
 //! Instructions that look at the bits of an address, which are known only as far as its alignment goes.
 
+use crate::inputs;
 use crate::ir::{Class, Comparison, Opcode};
-use crate::machine::{Assumption, Machine, OrEnd};
+use crate::machine::Machine;
 use crate::memory::{ALLOCATED, GLOBALS_START, Origin, SHIFT_BITS, Value};
+use crate::outcome::{Assumption, OrEnd};
 use crate::term::{Op, Term, Terms, mask};
 
 const VARYING: u64 = mask(SHIFT_BITS);
@@ -80,7 +82,7 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
     let commutes = matches!(opcode, Opcode::And | Opcode::Or | Opcode::Mul | Opcode::Xor);
     let (value, other) = if first.is_plain() && commutes { (second, first) } else { (first, second) };
     let negated = negated_pointer(machine, value);
-    let Some(id) = machine.pointed_object(negated.unwrap_or(value))? else {
+    let Some(id) = inputs::pointed_object(machine, negated.unwrap_or(value))? else {
         // A symbolic one may be the `a | b` below, which has its shifts.
         if other.origin().as_object().is_some() || value.origin() == Origin::WILD && value.is_concrete() {
             machine.note(CHOSEN);
@@ -93,9 +95,9 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
         && negated.is_none()
         && !is_masked(terms, value)
         && !is_masked(terms, other)
-        && let Some(other_id) = machine.pointed_object(other)?
+        && let Some(other_id) = inputs::pointed_object(machine, other)?
     {
-        let shifts = [machine.shift_of(id, VARYING)?, machine.shift_of(other_id, VARYING)?];
+        let shifts = [inputs::shift_of(machine, id, VARYING)?, inputs::shift_of(machine, other_id, VARYING)?];
         let both = terms.or(terms.add(bits, shifts[0]), terms.add(other.term(terms, 64), shifts[1]));
         return Ok(Some(Value::from(terms.zext(both, class.bits())).with_origin(Origin::WILD)));
     }
@@ -111,7 +113,7 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
         machine.note(CHOSEN);
         return Ok(None);
     }
-    let shift = machine.shift_of(id, seen)?;
+    let shift = inputs::shift_of(machine, id, seen)?;
     if shift.is(0) {
         return Ok(None);
     }

@@ -1,7 +1,9 @@
 //! Jumps. A branch forks by itself, since its copy need not run the instruction again.
 
-use crate::machine::{Effect, Event, Gap, Image, Machine, OrEnd, Reason, RuledOut, State};
+use crate::inputs::InputRules;
+use crate::machine::{Component, Effect, Event, Image, Machine, RuledOut, State};
 use crate::memory::Site;
+use crate::outcome::{Gap, OrEnd, Reason};
 use crate::program::Instruction;
 use crate::solver::Extension;
 use crate::term::Term;
@@ -51,7 +53,11 @@ pub fn branch(machine: &mut Machine, instruction: &Instruction, conditional: boo
         count_lap(machine, limit, &mut sides);
     }
     let exits = || image.code(machine.state.top().function).block_at(machine.state.top().pc).exits;
-    let exits = if image.settings.inputs.probes && sides.iter().all(Option::is_some) { exits() } else { [true; 2] };
+    let exits = if image.settings.room::<InputRules>().probes && sides.iter().all(Option::is_some) {
+        exits()
+    } else {
+        [true; 2]
+    };
     if machine.state.probe.is_active && sides.iter().all(Option::is_some) {
         let usual = usize::from(machine.state.probe.sides_taken[1]);
         sides[if exits[usual] { usual } else { 1 - usual }] = None;
@@ -97,7 +103,7 @@ fn count_lap(machine: &mut Machine, limit: u32, sides: &mut [Option<Extension>; 
     let Some(staying) = exits.iter().position(|&exits| !exits).filter(|_| exits.contains(&true)) else {
         return;
     };
-    let laps = &mut machine.state.world_mut().laps;
+    let laps = &mut machine.state.get_mut::<Laps>().counts;
     let key = (frame.serial, frame.site());
     let taken = laps.iter().position(|(known, _)| *known == key).map_or(0, |at| laps.swap_remove(at).1);
     if taken < limit {
@@ -105,5 +111,26 @@ fn count_lap(machine: &mut Machine, limit: u32, sides: &mut [Option<Extension>; 
     } else {
         sides[staying] = None;
         machine.log.gaps.insert(Gap { site: machine.site(), reason: Reason::Unroll });
+    }
+}
+
+/// How often each branch in a frame has let a loop go round on a symbolic condition, for `--unroll`.
+#[derive(Clone, Default)]
+pub struct Laps {
+    counts: Vec<((u32, Site), u32)>,
+}
+
+/// A count that is too low only lets a loop go round more often before its gap.
+impl Component for Laps {
+    fn join(&self, _: &Laps) -> Option<Laps> {
+        Some(self.clone())
+    }
+
+    fn repeats(&self, _: &Laps) -> bool {
+        true
+    }
+
+    fn share_with(&self, earlier: &Laps) -> Laps {
+        earlier.clone()
     }
 }

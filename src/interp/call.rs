@@ -3,11 +3,14 @@
 use smallvec::SmallVec;
 
 use super::{Executable, fit, unknown};
-use crate::ir::{AbiType, Function};
-use crate::machine::{CallResult, Effect, Frame, Machine, OrEnd, Passed, Returned};
-use crate::memory::{Background, ObjectId, Storage, Value};
+use crate::ir::AbiType;
+use crate::machine::{CallResult, Effect, Frame, Machine, Passed, Returned};
+use crate::memory::{Background, ObjectId, Value};
+use crate::outcome::OrEnd;
 use crate::program::{CallSite, Code, Instruction, Operation};
 use crate::term::Term;
+use crate::world::{self, World};
+use crate::{entry, inputs};
 
 /// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
 #[inline(always)]
@@ -55,9 +58,9 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
         site.arguments.iter().map(|argument| Passed::new(machine.state.slot(argument.slot), &argument.abi)).collect();
     let target = match pointer.origin().as_object().filter(is_direct) {
         Some(id) if image.function_at(id).is_some() || executable.model(id).is_some() => Some(id),
-        _ => match machine.callback(pointer)? {
+        _ => match inputs::callback_of(machine, pointer)? {
             Some((id, callback)) => return unknown::call_back(machine, id, callback, &arguments, site),
-            None => machine.callee(pointer)?,
+            None => inputs::find_callee(machine, pointer)?,
         },
     };
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
@@ -95,15 +98,15 @@ fn check_fit(machine: &Machine, function: u32, site: &CallSite, arguments: &[Pas
         fit::check_ellipsis(machine, &callee.ir.name, site, fixed_floats)?;
     }
     // The library names only the parameters that it uses, and calls back with more than a callback may want.
-    match callee.built_in || machine.settings().checks.has_property {
+    match callee.built_in || machine.settings().checks.ignores_rules {
         true => Ok(()),
         false => fit::check(machine, &callee.ir, site, arguments),
     }
 }
 
 pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) -> OrEnd<()> {
-    if let ([_], Some(departure)) = (&machine.state.frames[..], machine.state.world.returned.clone()) {
-        return machine.continue_departure(&departure);
+    if let ([_], Some(departure)) = (&machine.state.frames[..], machine.state.get::<World>().returned.clone()) {
+        return world::continue_departure(machine, &departure);
     }
     let function = &machine.image.program.function(machine.state.top().function).ir;
     let value = has_value.then(|| machine.state.slot(instruction.first));
@@ -115,7 +118,7 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
         _ => CallResult::Scalar(value.unwrap_or(Value::UNDEFINED)),
     };
     if machine.state.frames.len() == 1 {
-        return finish(machine, function, instruction, has_value.then_some(result));
+        return entry::finish(machine, function, instruction, has_value.then_some(result));
     }
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
     machine.image.cover(instruction.mark);
@@ -124,38 +127,4 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
         true => Ok(()),
         false => machine.resume(result),
     }
-}
-
-/// The outermost call returns.
-fn finish(
-    machine: &mut Machine,
-    function: &Function,
-    instruction: &Instruction,
-    result: Option<CallResult>,
-) -> OrEnd<()> {
-    let checked = match &result {
-        Some(result) if machine.is_in_entry() => machine.check_result(function, result)?,
-        _ => None,
-    };
-    if machine.is_in_entry() {
-        machine.check_stores()?;
-    }
-    if machine.state.world.sequence.is_some() {
-        machine.image.cover(instruction.mark);
-        machine.continue_sequence(&result.unwrap_or(CallResult::Scalar(Value::UNDEFINED)), checked)?;
-        machine.state.steps += u64::from(instruction.cost);
-        return Ok(());
-    }
-    let roots = result.as_ref().map(|result| machine.held_in(result)).unwrap_or_default();
-    machine.check_departure(&roots)?;
-    let value = match (&function.returns, result) {
-        (Some(AbiType::Aggregate(aggregate)), Some(CallResult::Aggregate(content))) => {
-            Some(machine.allocate(Storage::Input, Term::long(aggregate.size), content)?)
-        }
-        _ => checked,
-    };
-    machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
-    machine.image.cover(instruction.mark);
-    machine.state.steps += u64::from(instruction.cost);
-    machine.depart(value, roots)
 }

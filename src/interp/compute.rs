@@ -1,8 +1,11 @@
 //! Instructions that only compute: their bits, the origin they pass on, and what stays undefined.
 
+use crate::inputs;
 use crate::ir::{Class, Comparison, Opcode};
-use crate::machine::{FaultKind, Machine, OrEnd};
+use crate::lang::hare;
+use crate::machine::Machine;
 use crate::memory::{Origin, Value};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Op, Term, Terms, sign_bit};
 
 /// A mask below this picks a tag or an alignment out of a pointer, and leaves no address.
@@ -161,11 +164,11 @@ pub fn prepare(machine: &mut Machine, opcode: Opcode, class: Class, first: Value
     }
     let Opcode::Compare(_, Class::Long) = opcode else { return Ok(()) };
     if first.origin() != second.origin() {
-        machine.keep_apart(first, second)?;
+        inputs::keep_apart(machine, first, second)?;
     }
     match [first.term(terms, 64), second.term(terms, 64)] {
-        [a, b] if b.is(0) => machine.keep_from_null(a),
-        [a, b] if !b.is_constant() => machine.keep_distinct([a, b]),
+        [a, b] if b.is(0) => inputs::keep_from_null(machine, a),
+        [a, b] if !b.is_constant() => hare::keep_distinct(machine, [a, b]),
         _ => Ok(()),
     }
 }

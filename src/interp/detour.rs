@@ -1,7 +1,8 @@
 //! What the fast loop does out of line: terms, floats, divisions, and accesses that are plainly in bounds.
 
-use super::{address, compute, members, pointers};
+use super::{address, compute};
 use crate::ir::Rule;
+use crate::lang::c;
 use crate::machine::Image;
 use crate::memory::{Content, Memory, Value};
 use crate::program::{Instruction, Operation};
@@ -29,7 +30,7 @@ pub fn execute(
         }
         Operation::Load { bytes, signed, class } => {
             let (content, offset) = readable(image, terms, memory, first, bytes.into())?;
-            let is_usable = |value: &Value| value.is_defined() || !image.settings.inputs.settles_garbage;
+            let is_usable = |value: &Value| value.is_defined() || !image.settings.checks.settles_garbage;
             compute::extend(
                 terms,
                 content.load_quickly(terms, offset, bytes).filter(is_usable)?,
@@ -60,11 +61,11 @@ pub fn execute(
         }
         Operation::Check(Rule::Member, _) => {
             let object = memory.get(&image.globals, first.known_object()?)?;
-            members::narrowed(terms, first, object, Term::long(first.bits.wrapping_sub(object.base)), second.bits)
+            c::narrowed(terms, first, object, Term::long(first.bits.wrapping_sub(object.base)), second.bits)
         }
         Operation::Check(Rule::Container | Rule::Enclosing, _) if first.member(terms).is_none() => first,
         Operation::Check(rule, _) => {
-            return pointers::plainly_holds(image, memory, rule, [first, second], instruction.mark).then_some(());
+            return c::plainly_holds(image, memory, rule, [first, second], instruction.mark).then_some(());
         }
         _ => return None,
     };

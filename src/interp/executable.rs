@@ -2,10 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::hooks::{HOOKS, components};
 use super::jit::Compiled;
-use crate::machine::{FaultKind, FunctionModel, Goal, Image, Models, Settings};
+use crate::machine::{FunctionModel, Goal, Image, Machine, Models, Settings};
 use crate::memory::ObjectId;
+use crate::outcome::FaultKind;
 use crate::program::{Definition, Program, Symbol};
+use crate::solver::Limits;
+use crate::term::Terms;
 
 pub struct Executable {
     pub image: Image,
@@ -28,7 +32,11 @@ impl Executable {
         };
         let models = program.symbols.iter().map(model).collect();
         let compiled = program.functions.iter().map(|_| OnceLock::new()).collect();
-        Arc::new(Executable { image: Image::new(program.clone(), settings), models, compiled })
+        Arc::new(Executable { image: Image::new(program.clone(), settings, components()), models, compiled })
+    }
+
+    pub fn machine<'a>(&'a self, terms: &'a Terms, limits: Limits) -> Machine<'a> {
+        Machine::new(&self.image, &HOOKS, terms, limits)
     }
 
     /// A function is compiled when it is first needed.

@@ -1,8 +1,9 @@
 //! The loop for instructions that need no solver and cannot fail. It leaves any other untouched, for the
 //! general path.
 
-use super::{Executable, address, call, detour, pointers};
+use super::{Executable, address, call, detour};
 use crate::ir::Rule;
+use crate::lang::c;
 use crate::machine::{Comparison, Machine, State};
 use crate::memory::{Origin, Value};
 use crate::program::{Code, Kind};
@@ -167,7 +168,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             }
             macro_rules! advance {
                 ($rule:expr) => {
-                    pass_if!(pointers::plainly_advances($rule, first!(), second!(), instruction.mark))
+                    pass_if!(c::plainly_advances($rule, first!(), second!(), instruction.mark))
                 };
             }
             macro_rules! jump {
@@ -284,7 +285,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                 Kind::CheckBelow64 => check!(u64, |a, b| a < b),
                 Kind::CheckNonzero => check!(u32, |a, _b| a != 0),
                 Kind::CheckDefined => pass_if!(first!().is_defined()),
-                Kind::CheckAlignment => pass_if!(pointers::is_plainly_aligned(image, memory, first!(), second!().bits)),
+                Kind::CheckAlignment => pass_if!(c::is_plainly_aligned(image, memory, first!(), second!().bits)),
                 Kind::CheckAdvance => advance!(Rule::Advance),
                 Kind::CheckAdvanceUp => advance!(Rule::AdvanceUp),
                 Kind::CheckAdvanceDown => advance!(Rule::AdvanceDown),

@@ -3,7 +3,8 @@
 //! Surplus arguments, a long that is passed for a word, and a result that is not wanted all do no harm.
 
 use crate::ir::{AbiType, Function};
-use crate::machine::{FaultKind, Machine, OrEnd, Passed, Reason};
+use crate::machine::{Machine, Passed};
+use crate::outcome::{Ending, FaultKind, OrEnd, Reason};
 use crate::program::CallSite;
 
 /// An aggregate of up to so many bytes travels in registers.
@@ -78,7 +79,7 @@ fn may_be_split(callee: &Function, site: &CallSite) -> bool {
         && taken().map(registers).sum::<u64>() == passed().map(registers).sum::<u64>()
 }
 
-fn split(machine: &Machine) -> Box<crate::machine::Ending> {
+fn split(machine: &Machine) -> Box<Ending> {
     machine.gap(Reason::Unmodelled("an aggregate that only one side of a call splits into registers".into()))
 }
 

@@ -1,11 +1,14 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
-use super::{Executable, address, branch, call, compute, fast, jit, rules, sides};
-use crate::machine::{Assumption, Effect, Ending, FaultKind, Goal, Intent, Limit, Machine, OrEnd, Reason, VA_CURSOR};
+use super::{Executable, address, branch, call, compute, fast, jit};
+use crate::lang::{c, hare};
+use crate::machine::{Effect, Goal, Intent, Machine, VA_CURSOR};
 use crate::memory::{Site, Value};
+use crate::outcome::{Assumption, Ending, FaultKind, Limit, OrEnd, Reason};
 use crate::program::{Instruction, Operation};
 use crate::solver::Model;
 use crate::term::Term;
+use crate::{entry, equiv, inputs};
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
@@ -39,9 +42,9 @@ impl<'a> Interpreter<'a> {
         if machine.image.coverage_stamp() != stamp && machine.settings().record.discoveries {
             note_discovery(machine);
         }
-        match outcome.map_err(|ending| (machine.blame(ending), &machine.settings().goal)) {
+        match outcome.map_err(|ending| (entry::blame(machine, ending), &machine.settings().goal)) {
             Ok(()) => Ok(()),
-            Err((ending, &Goal::Difference(second))) => sides::finish(machine, *ending, second),
+            Err((ending, Goal::Endings)) => equiv::finish(machine, *ending),
             Err((ending, _)) if matches!(&*ending, Ending::Fault(fault) if machine.checks(fault.kind)) => Err(ending),
             Err((ending, _)) => Err(if machine.state.probe.is_active { Box::new(Ending::Excluded) } else { ending }),
         }
@@ -52,7 +55,7 @@ impl<'a> Interpreter<'a> {
         self.forked_at = None;
         if self.machine.state.frames.is_empty() {
             self.machine.allow_forks();
-            self.machine.start()?;
+            entry::start(&mut self.machine)?;
         }
         let mut until = self.machine.state.steps.saturating_add(fuel);
         while settings.record.steps || !self.run_quickly(until) {
@@ -111,7 +114,7 @@ impl<'a> Interpreter<'a> {
             Operation::Alloc { align } => Some(alloc(machine, operand(instruction.first), align)?),
             Operation::Blit { bytes } => {
                 let (target, source) = (operand(instruction.second), operand(instruction.first));
-                if !machine.widens(target, source, Term::long(bytes))? {
+                if !hare::widens(machine, target, source, Term::long(bytes))? {
                     machine.copy(target, source, Term::long(bytes))?;
                 }
                 None
@@ -125,7 +128,7 @@ impl<'a> Interpreter<'a> {
             }
             Operation::Check(rule, class) => {
                 let operands = [instruction.first, instruction.second].map(operand);
-                rules::apply(machine, rule, class, operands, instruction.mark)?
+                c::apply_rule(machine, rule, class, operands, instruction.mark)?
             }
             Operation::VaArg(class) => {
                 let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
@@ -177,7 +180,7 @@ impl<'a> Interpreter<'a> {
 #[cold]
 fn note_discovery(machine: &Machine) {
     let paths = [&machine.state].into_iter().chain(machine.forks.last()).map(|state| &state.path);
-    machine.image.discoveries().extend(paths.map(|path| machine.witness(&Model::carried_by(path))));
+    machine.image.discoveries().extend(paths.map(|path| inputs::witness_of(machine, &Model::carried_by(path))));
 }
 
 /// Ends a path whose innermost frame holds a runaway term.

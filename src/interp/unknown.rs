@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::harness::{Behaviour, Callback};
+use crate::inputs::{self, InputId};
 use crate::ir::{AbiType, Class};
-use crate::machine::{Assumption, CallResult, InputId, Machine, OrEnd, Passed, Reason, Returned};
+use crate::machine::{CallResult, Machine, Passed, Returned};
 use crate::memory::{ObjectId, Storage, Value};
+use crate::outcome::{Assumption, OrEnd, Reason};
 use crate::program::CallSite;
 
 /// `name` is `None` for an input whose type is not known.
@@ -21,20 +23,20 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
     let caller = &program.function(machine.state.top().function).ir;
     let read_only = program.sources.description(caller.span.file).read_only.get(&*name);
     let (result, mut reached) = (InputId::Result(name.clone()), Vec::new());
-    let call = machine.terms.name(machine.next_name(&result));
+    let call = machine.terms.name(inputs::next_name(machine, &result));
     for (position, argument) in arguments.iter().enumerate().filter(|(_, own)| own.class.bits() == 64) {
         if read_only.and_then(|all| all.get(position)) != Some(&true) {
             reached.push((
-                machine.pin(argument.value)?,
+                inputs::pin(machine, argument.value)?,
                 argument.aggregate.is_some(),
                 format!("{call}:{}", position + 1),
             ));
         }
     }
-    if machine.surroundings().is_some() {
+    if inputs::surroundings_of(machine).is_some() {
         machine.note(Assumption::OutsideCalls);
         let arguments = arguments.iter().copied().chain(env);
-        machine.call_outside(name, arguments.collect())?;
+        inputs::call_outside(machine, name, arguments.collect())?;
         let storage = |id| machine.state.memory.get(&machine.image.globals, id).map(|own| own.storage);
         reached = Vec::from_iter(
             reached.into_iter().filter(|own| own.0.origin().as_object().and_then(storage) != Some(Storage::Input)),
@@ -42,8 +44,8 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
     } else {
         machine.note(Assumption::Havoc(name));
     }
-    let result = machine.any_result(result, site.result.as_ref())?;
-    machine.havoc(reached)?;
+    let result = inputs::any_result(machine, result, site.result.as_ref())?;
+    inputs::havoc(machine, reached)?;
     machine.resume(result)
 }
 
@@ -55,7 +57,7 @@ pub fn call_back(
     site: &CallSite,
 ) -> OrEnd<()> {
     let Behaviour::Allocator(model, positions) = &callback.behaviour else {
-        let result = machine.call_any(id, arguments, site.result.as_ref())?;
+        let result = inputs::call_any(machine, id, arguments, site.result.as_ref())?;
         return machine.resume(result);
     };
     let (terms, long) = (machine.terms, AbiType::Base(Class::Long));

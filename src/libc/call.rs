@@ -1,7 +1,8 @@
 //! How a model takes its arguments, and the ways in which it can end.
 
-use crate::machine::{Ending, Machine, OrEnd, Passed, Reason, Returned};
+use crate::machine::{Machine, Passed, Returned};
 use crate::memory::Value;
+use crate::outcome::{Ending, OrEnd, Reason};
 use crate::term::Term;
 
 pub type Function = fn(&mut Machine, Arguments) -> OrEnd<Returned>;

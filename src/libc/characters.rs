@@ -1,7 +1,8 @@
 //! Changes of case, as arithmetic. The classes are tables, in `prelude/ctype.c`.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Machine, OrEnd, Returned};
+use crate::machine::{Machine, Returned};
+use crate::outcome::OrEnd;
 use crate::term::{Term, Terms};
 
 pub fn find(name: &str) -> Option<Function> {

@@ -2,9 +2,11 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
-use crate::machine::{Comparison, Intent, Machine, OrEnd, Returned};
+use crate::machine::{Comparison, Intent, Machine, Returned};
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 use crate::term::Term;
+use crate::world;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operands {
@@ -41,7 +43,8 @@ pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Ter
             machine.locate_range(pointer, count, Intent::Read)?;
         }
     }
-    let (Some(a), Some(b)) = (machine.counted_text(pointers[0], count)?, machine.counted_text(pointers[1], count)?)
+    let (Some(a), Some(b)) =
+        (world::counted_text(machine, pointers[0], count)?, world::counted_text(machine, pointers[1], count)?)
     else {
         return Ok(Term::word(0));
     };
@@ -53,8 +56,8 @@ pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Ter
     for index in 0..count.map_or(u64::MAX, |count| machine.bounds(count).max) {
         let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
         going = terms.and(going, within);
-        let Some(x) = machine.text_byte(texts[0], index, going)? else { break };
-        let Some(y) = machine.text_byte(texts[1], index, going)? else { break };
+        let Some(x) = world::text_byte(machine, texts[0], index, going)? else { break };
+        let Some(y) = world::text_byte(machine, texts[1], index, going)? else { break };
         let [x, y] = [x, y].map(|byte| if operands == Operands::CaselessStrings { lower(terms, byte) } else { byte });
         // Of two equal bytes, a constant one settles whether the strings end.
         let ends = terms.equals(if x.is_constant() { x } else { y }, 0);

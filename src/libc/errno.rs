@@ -1,8 +1,9 @@
 //! `errno`, which lives in `prelude/errno.c`.
 
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Machine, OrEnd, Returned};
+use crate::machine::{Machine, Returned};
 use crate::memory::{Background, Content, ObjectId, Storage, Value};
+use crate::outcome::OrEnd;
 use crate::program::{Definition, Symbol};
 use crate::term::Term;
 

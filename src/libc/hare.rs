@@ -3,9 +3,12 @@
 use super::compare::{Operands, difference};
 use super::search::read_block;
 use super::{Arguments, Function, each_value, heap, memory, returns};
-use crate::machine::{Fault, FaultKind, Intent, Limit, Machine, OrEnd, Reason, Returned, SourceLine};
+use crate::lang::hare::{self, Test};
+use crate::machine::{Intent, Machine, Returned};
 use crate::memory::{Background, Content, Offsets, Value};
+use crate::outcome::{Fault, FaultKind, Limit, OrEnd, Reason, SourceLine};
 use crate::term::Term;
+use crate::{inputs, world};
 
 /// By the number that harec 0.24 passes to `rt.abort_fixed`.
 const REASONS: [(FaultKind, &str); 8] = [
@@ -26,7 +29,9 @@ pub fn find(name: &str) -> Option<Function> {
         "rt.abort" => abort,
         "rt.abort_fixed" => |machine, arguments| abort_fixed(machine, arguments, &[0, 1, 2, 3, 4, 5, 6, 7]),
         "qsym.abort_fixed" => |machine, arguments| abort_fixed(machine, arguments, &[0, 1, 4, 5, 6, 7]),
-        "rt.fini" => |machine, _| Ok(if machine.run_exit_handler()? { Returned::Elsewhere } else { Returned::Nothing }),
+        "rt.fini" => {
+            |machine, _| Ok(if world::run_exit_handler(machine)? { Returned::Elsewhere } else { Returned::Nothing })
+        }
         "qsym.command_line" => command_line,
         "qsym.expect_abort" => expect_abort,
         "qsym.skip" => |machine, arguments| {
@@ -79,21 +84,21 @@ fn abort_fixed(machine: &mut Machine, arguments: Arguments, known: &[usize]) -> 
 /// Stores `argc`, `argv` and `envp` at the three addresses.
 fn command_line(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let places = (0..3).map(|at| machine.locate(arguments.get(at), 8, Intent::Write)).collect::<OrEnd<Vec<_>>>()?;
-    for (place, value) in places.into_iter().zip(machine.process_arguments()?) {
+    for (place, value) in places.into_iter().zip(inputs::process_arguments(machine)?) {
         machine.write(place, 0, 8, value)?;
     }
     Ok(Returned::Nothing)
 }
 
 fn expect_abort(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
-    machine.state.world_mut().expects_abort = true;
+    machine.state.get_mut::<Test>().expects_abort = true;
     Ok(Returned::Nothing)
 }
 
 /// Copies upwards a byte at a time, which harec relies on to repeat an element through an array.
 fn memcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, length) = (machine.terms, arguments.integer(machine, 2, 64)?);
-    if machine.widens(arguments.get(0), arguments.get(1), length)? {
+    if hare::widens(machine, arguments.get(0), arguments.get(1), length)? {
         return Ok(Returned::Nothing);
     }
     let source = machine.locate_range(arguments.get(1), length, Intent::Read)?;

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::process::{self, message};
 use super::{Arguments, Function, each_value, returns, unmodelled};
-use crate::machine::{Ending, Fault, FaultKind, FunctionModel, Intent, Machine, OrEnd, Passed, Returned};
+use crate::inputs;
+use crate::machine::{FunctionModel, Intent, Machine, Passed, Returned};
 use crate::memory::Value;
+use crate::outcome::{Ending, Fault, FaultKind, OrEnd};
 use crate::term::Term;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -67,7 +69,7 @@ pub fn find_nondet(name: &str) -> Option<FunctionModel> {
     let name = name.to_owned();
     Some(Arc::new(move |machine: &mut Machine, _: &[Passed]| {
         let terms = machine.terms;
-        let value = terms.zext(machine.fresh(&name, u8::max(width, 8), is_float), width);
+        let value = terms.zext(inputs::fresh(machine, &name, u8::max(width, 8), is_float), width);
         returns(if signed { terms.sext(value, 64) } else { terms.zext(value, 64) })
     }))
 }
@@ -81,14 +83,14 @@ fn name(machine: &mut Machine, pointer: Value) -> OrEnd<String> {
 
 fn make_symbolic(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (size, name) = (arguments.integer(machine, 1, 64)?, name(machine, arguments.get(2))?);
-    machine.make_symbolic(arguments.get(0), size, &name)?;
+    inputs::make_symbolic(machine, arguments.get(0), size, &name)?;
     Ok(Returned::Nothing)
 }
 
 fn make_symbolic_array(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, each) = (arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
     let name = name(machine, arguments.get(3))?;
-    machine.make_symbolic(arguments.get(0), machine.terms.mul(count, each), &name)?;
+    inputs::make_symbolic(machine, arguments.get(0), machine.terms.mul(count, each), &name)?;
     Ok(Returned::Nothing)
 }
 
@@ -110,7 +112,7 @@ fn assert(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn int(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = name(machine, arguments.get(0))?;
-    returns(machine.fresh(&name, 32, false))
+    returns(inputs::fresh(machine, &name, 32, false))
 }
 
 /// From the first argument up to, but without, the second.
@@ -125,14 +127,14 @@ fn range(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
         return returns(start);
     }
     let name = name(machine, arguments.get(2))?;
-    let value = machine.fresh(&name, 32, false);
+    let value = inputs::fresh(machine, &name, 32, false);
     machine.assume(terms.and(terms.sle(start, value), terms.slt(value, end)))?;
     returns(value)
 }
 
 fn choose(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let count = arguments.integer(machine, 0, 64)?;
-    let value = machine.fresh("klee_choose", 64, false);
+    let value = inputs::fresh(machine, "klee_choose", 64, false);
     machine.assume(machine.terms.ult(value, count))?;
     returns(value)
 }

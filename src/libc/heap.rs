@@ -3,9 +3,11 @@
 
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{FaultKind, Intent, MALLOC_ALIGNMENT, Machine, OrEnd, Returned};
+use crate::machine::{Intent, MALLOC_ALIGNMENT, Machine, Returned};
 use crate::memory::{Background, Storage, Value};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Op, Term};
+use crate::{inputs, world};
 
 const LARGEST_ALIGNMENT: u64 = 1 << 32;
 
@@ -23,7 +25,7 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 fn allocate(machine: &mut Machine, size: Term, background: Background) -> OrEnd<Returned> {
-    match machine.heap_has_room(size)? {
+    match world::heap_has_room(machine, size)? {
         true => returns(machine.allocate(Storage::Heap, size, background.into())?),
         false => out_of_memory(machine),
     }
@@ -42,7 +44,7 @@ fn aligned_alloc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned>
         return out_of_memory(machine);
     }
     let alignment = alignment.next_power_of_two().max(MALLOC_ALIGNMENT);
-    match machine.heap_has_room(size)? {
+    match world::heap_has_room(machine, size)? {
         true => returns(machine.allocate_aligned(Storage::Heap, size, alignment, machine.unwritten().into())?),
         false => out_of_memory(machine),
     }
@@ -80,7 +82,7 @@ fn reallocarray(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> 
 
 fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     let terms = machine.terms;
-    let Some(block) = machine.freeable(old)? else {
+    let Some(block) = world::freeable(machine, old)? else {
         return allocate(machine, size, machine.unwritten());
     };
     if machine.decide(terms.equals(size, 0))? {
@@ -88,10 +90,10 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
         return returns(Value::ZERO);
     }
     // The caller's block may be longer than its string or its count.
-    machine.lift_bound(block);
+    inputs::lift_end(machine, block);
     let kept = machine.object(block).size.map_or(size, |old| terms.ite(terms.ult(size, old), size, old));
     let source = machine.locate_range(old, kept, Intent::Read)?;
-    if !machine.heap_has_room(size)? {
+    if !world::heap_has_room(machine, size)? {
         return out_of_memory(machine);
     }
     let new = machine.allocate(Storage::Heap, size, machine.unwritten().into())?;
@@ -103,7 +105,7 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
 }
 
 pub fn free(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    if let Some(block) = machine.freeable(arguments.get(0))? {
+    if let Some(block) = world::freeable(machine, arguments.get(0))? {
         machine.release(block);
     }
     Ok(Returned::Nothing)

@@ -1,7 +1,9 @@
 //! Integer arithmetic and byte order, without a branch.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{FaultKind, Machine, OrEnd, Returned};
+use crate::lang::c;
+use crate::machine::{Machine, Returned};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Term, Terms, sign_bit};
 
 pub fn find(name: &str) -> Option<Function> {
@@ -29,7 +31,7 @@ fn apply(
 fn abs(machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
     let (terms, number) = (machine.terms, arguments.integer(machine, 0, width)?);
     let fits = terms.not(terms.equals(number, sign_bit(width)));
-    if machine.is_in_c() && !machine.passes_over(FaultKind::SignedOverflow, fits) {
+    if c::is_in_c(machine) && !machine.passes_over(FaultKind::SignedOverflow, fits) {
         let message = format!("the magnitude of the least integer of {width} bits does not fit in it");
         machine.require(fits, |machine| machine.fault(FaultKind::SignedOverflow, message))?;
     }

@@ -2,8 +2,10 @@
 //! into a function that has returned is found as any other use of its locals is.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{CallResult, FaultKind, Intent, Machine, OrEnd, Returned};
+use crate::lang::c;
+use crate::machine::{CallResult, Intent, Machine, Returned};
 use crate::memory::{Background, Content, Storage, Value};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::program::Operation;
 use crate::term::Term;
 
@@ -56,7 +58,7 @@ fn longjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     }
     let code = machine.image.code(site.function);
     // A variable that is a register here may be one in an optimised build, where the jump would undo its changes.
-    let loses_changes = machine.is_in_c() && machine.checks(FaultKind::Uninitialized);
+    let loses_changes = c::is_in_c(machine) && machine.checks(FaultKind::Uninitialized);
     for slot in 0..code.frame.len() as u32 {
         let (saved, latest) = (machine.read(record, 8 * u64::from(slot), 8)?, machine.state.slot(slot));
         if slot >= code.first_scratch {

@@ -1,8 +1,10 @@
 //! Copying and filling, each checked over its whole range at once.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, OrEnd, Returned};
+use crate::lang::c;
+use crate::machine::{Intent, Machine, Returned};
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 use crate::term::Term;
 
 pub fn find(name: &str) -> Option<Function> {
@@ -27,7 +29,7 @@ fn mempcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let length = arguments.integer(machine, 2, 64)?;
     let source = machine.locate_range(arguments.get(1), length, Intent::Read)?;
     if let (Some(target), Some(source)) = (machine.locate_range(arguments.get(0), length, Intent::Write)?, source) {
-        machine.require_apart((arguments.get(0), length), (arguments.get(1), length))?;
+        c::require_apart(machine, (arguments.get(0), length), (arguments.get(1), length))?;
         machine.copy_between(target, source, length)?;
     }
     returns(arguments.get(0).offset_by(machine.terms, length))

@@ -2,9 +2,12 @@
 
 use super::process::message;
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Assumption, FaultKind, Handle, Intent, Machine, OrEnd, Reason, Returned};
+use crate::inputs::{self, Inputs};
+use crate::machine::{Intent, Machine, Returned};
 use crate::memory::{Background, Storage};
+use crate::outcome::{Assumption, FaultKind, OrEnd, Reason};
 use crate::term::Term;
+use crate::world::{self, Handle, World};
 
 const PAGE: u64 = 4096;
 
@@ -65,12 +68,12 @@ fn deadlock(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn room(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
-    machine.check_room(arguments.get(0), size).map(|()| Returned::Nothing)
+    world::check_room(machine, arguments.get(0), size).map(|()| Returned::Nothing)
 }
 
 fn is_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let object = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
-    returns(Term::word(machine.state.world.input_at(object).is_some().into()))
+    returns(Term::word(machine.state.get::<Inputs>().input_at(object).is_some().into()))
 }
 
 fn is_result_used(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
@@ -81,7 +84,7 @@ fn is_result_used(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
 fn opened(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let stream = machine.chosen_origin(arguments.get(1))?.as_object();
     let handle = Handle { descriptor: forget_handle(machine, arguments)?, stream, opened: machine.site() };
-    machine.state.world_mut().handles.push(handle);
+    machine.state.get_mut::<World>().handles.push(handle);
     Ok(Returned::Nothing)
 }
 
@@ -93,7 +96,7 @@ fn closed(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 fn forget_handle(machine: &mut Machine, arguments: Arguments) -> OrEnd<u32> {
     let descriptor = arguments.integer(machine, 0, 32)?;
     let descriptor = machine.concretize(descriptor)? as u32;
-    machine.state.world_mut().handles.retain(|handle| handle.descriptor != descriptor);
+    machine.state.get_mut::<World>().handles.retain(|handle| handle.descriptor != descriptor);
     Ok(descriptor)
 }
 
@@ -105,7 +108,7 @@ fn release(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = message(machine, arguments.get(0))?;
-    returns(machine.fresh(&name, 32, false))
+    returns(inputs::fresh(machine, &name, 32, false))
 }
 
 fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
@@ -115,7 +118,7 @@ fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn map(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 0, 64)?;
-    match machine.heap_has_room(size)? {
+    match world::heap_has_room(machine, size)? {
         true => returns(machine.allocate_aligned(Storage::Library, size, PAGE, Background::Zero.into())?),
         false => returns(Term::long(0)),
     }
@@ -130,7 +133,7 @@ fn protect(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn standard_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let place = machine.locate(arguments.get(0), 8, Intent::Write)?;
-    let (bytes, size) = machine.standard_input()?;
+    let (bytes, size) = world::standard_input(machine)?;
     machine.write(place, 0, 8, Term::long(size).into())?;
     returns(bytes)
 }

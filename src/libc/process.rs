@@ -1,8 +1,11 @@
 //! The ways in which a program ends itself.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Fault, FaultKind, Machine, OrEnd, Reason, Returned, SourceLine};
+use crate::inputs;
+use crate::machine::{Machine, Returned};
 use crate::memory::Value;
+use crate::outcome::{Fault, FaultKind, OrEnd, Reason, SourceLine};
+use crate::world::{self, World};
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -16,20 +19,20 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 fn exit(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    match machine.run_exit_handler()? {
+    match world::run_exit_handler(machine)? {
         true => Ok(Returned::Elsewhere),
         false => exit_at_once(machine, arguments),
     }
 }
 
 pub fn exit_at_once(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    match machine.exit(arguments.get(0))? {}
+    match world::exit_with(machine, arguments.get(0))? {}
 }
 
 fn atexit(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let handler = machine.callee(arguments.get(0))?.and_then(|id| machine.image.function_at(id));
+    let handler = inputs::find_callee(machine, arguments.get(0))?.and_then(|id| machine.image.function_at(id));
     let handler = handler.ok_or_else(|| machine.gap(Reason::Unmodelled("an exit handler with no body".into())))?;
-    machine.state.world_mut().exit_handlers.push(handler);
+    machine.state.get_mut::<World>().exit_handlers.push(handler);
     returns(Value::ZERO)
 }
 
@@ -39,7 +42,7 @@ pub fn abort(machine: &mut Machine, _: Arguments) -> OrEnd<Returned> {
 
 /// A string for a report, such as a name or a message.
 pub fn message(machine: &mut Machine, pointer: Value) -> OrEnd<String> {
-    Ok(String::from_utf8_lossy(&machine.concrete_string(pointer, "a name or message")?).into_owned())
+    Ok(String::from_utf8_lossy(&world::concrete_string(machine, pointer, "a name or message")?).into_owned())
 }
 
 /// A file and a line, passed as the arguments at `first` and after it.

@@ -1,8 +1,10 @@
 //! Pieces of text whose lengths are known as terms before their bytes are.
 
-use crate::machine::{Limit, Machine, OrEnd, Printed, Reason, Stream};
+use crate::machine::Machine;
 use crate::memory::Chars;
+use crate::outcome::{Limit, OrEnd, Reason};
 use crate::term::{Op, Term, Terms};
+use crate::world::{Printed, Stream};
 
 const LONGEST_PADDING: u64 = 1 << 24;
 const LONGEST_SYMBOLIC_PADDING: u64 = 1 << 12;

@@ -3,9 +3,11 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, OrEnd, Returned};
+use crate::machine::{Intent, Machine, Returned};
 use crate::memory::{Chars, Value};
+use crate::outcome::OrEnd;
 use crate::term::{Term, Terms};
+use crate::world;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -35,10 +37,10 @@ fn pointer_to(machine: &mut Machine, start: Value, (found, index): Finding) -> O
 /// The first wanted byte of a block of `count` bytes, or of a string. Nothing after it is read.
 fn first(machine: &mut Machine, start: Value, count: Option<Term>, is_wanted: impl Fn(Term) -> Term) -> OrEnd<Finding> {
     let (terms, mut found) = (machine.terms, Term::FALSE);
-    let Some(text) = machine.counted_text(start, count)? else {
+    let Some(text) = world::counted_text(machine, start, count)? else {
         return Ok((found, Term::long(0)));
     };
-    let before = machine.read_while(text, count, |is_read, byte| {
+    let before = world::read_while(machine, text, count, |is_read, byte| {
         let wanted = is_wanted(byte);
         found = terms.or(found, terms.and(is_read, wanted));
         terms.and(terms.not(wanted), if count.is_some() { Term::TRUE } else { terms.nonzero(byte) })
@@ -64,10 +66,10 @@ fn occurrences<'a>(terms: &'a Terms, chars: &'a Chars, wanted: Term) -> impl Ite
 /// Every byte of a block, all of which must be defined.
 pub fn read_block(machine: &mut Machine, start: Value, count: Term) -> OrEnd<Chars> {
     machine.locate_range(start, count, Intent::Read)?;
-    let Some(text) = machine.counted_text(start, Some(count))? else {
+    let Some(text) = world::counted_text(machine, start, Some(count))? else {
         return Ok(Chars::new(Vec::new()));
     };
-    Ok(Chars { length: count, ..machine.read_while(text, Some(count), |_, _| Term::TRUE)? })
+    Ok(Chars { length: count, ..world::read_while(machine, text, Some(count), |_, _| Term::TRUE)? })
 }
 
 fn memchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
@@ -99,7 +101,7 @@ fn strchrnul(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn strrchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, wanted) = (machine.terms, arguments.integer(machine, 1, 8)?);
-    let chars = machine.read_string(arguments.get(0), None)?;
+    let chars = world::read_string(machine, arguments.get(0), None)?;
     let terminator = (terms.equals(wanted, 0), chars.length);
     pointer_to(machine, arguments.get(0), last(terms, occurrences(terms, &chars, wanted).chain([terminator])))
 }
@@ -109,12 +111,12 @@ fn is_member(terms: &Terms, set: &Chars, byte: Term) -> Term {
 }
 
 fn strspn(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (terms, set) = (machine.terms, machine.read_string(arguments.get(1), None)?);
+    let (terms, set) = (machine.terms, world::read_string(machine, arguments.get(1), None)?);
     returns(first(machine, arguments.get(0), None, |byte| terms.not(is_member(terms, &set, byte)))?.1)
 }
 
 fn before_member(machine: &mut Machine, arguments: Arguments) -> OrEnd<Finding> {
-    let (terms, set) = (machine.terms, machine.read_string(arguments.get(1), None)?);
+    let (terms, set) = (machine.terms, world::read_string(machine, arguments.get(1), None)?);
     first(machine, arguments.get(0), None, |byte| is_member(terms, &set, byte))
 }
 
@@ -147,8 +149,8 @@ fn first_match(terms: &Terms, haystack: &Chars, needle: &Chars) -> Finding {
 
 fn strstr(machine: &mut Machine, arguments: Arguments, fold: fn(&Terms, Term) -> Term) -> OrEnd<Returned> {
     let terms = machine.terms;
-    let mut needle = machine.read_string(arguments.get(1), None)?;
-    let mut haystack = machine.read_long_string(arguments.get(0), None, needle.bytes.len() as u64)?;
+    let mut needle = world::read_string(machine, arguments.get(1), None)?;
+    let mut haystack = world::read_long_string(machine, arguments.get(0), None, needle.bytes.len() as u64)?;
     haystack.bytes.iter_mut().chain(&mut needle.bytes).for_each(|byte| *byte = fold(terms, *byte));
     pointer_to(machine, arguments.get(0), first_match(terms, &haystack, &needle))
 }

@@ -3,10 +3,13 @@
 use super::run::{Run, spell};
 use super::search::read_block;
 use super::{Arguments, Function, returns, unmodelled};
+use crate::inputs;
 use crate::ir::Class;
-use crate::machine::{Assumption, Intent, Machine, OrEnd, Passed, Returned, Stream};
+use crate::machine::{Intent, Machine, Passed, Returned};
 use crate::memory::{Chars, Storage, Value};
+use crate::outcome::{Assumption, OrEnd};
 use crate::term::Term;
+use crate::world::{self, Stream};
 
 pub const EOF: Term = Term::word(u32::MAX);
 /// Where `FILE` in `prelude/stream.h` has the fields that are used here.
@@ -68,7 +71,7 @@ pub fn sink(machine: &mut Machine, stream: Value) -> OrEnd<Sink> {
     let (writer, descriptor) = (machine.read(fields, WRITER, 8)?, machine.read(fields, DESCRIPTOR, 4)?);
     let address = machine.defined(writer, 64, "a stream")?;
     if machine.decide(machine.terms.nonzero(address))? {
-        let function = machine.callee(writer)?.and_then(|id| machine.image.function_at(id));
+        let function = inputs::find_callee(machine, writer)?.and_then(|id| machine.image.function_at(id));
         return Ok(Sink::File(stream, function.ok_or_else(|| unmodelled(machine, "a `FILE` made by the program"))?));
     }
     let descriptor = machine.defined(descriptor, 32, "a stream")?;
@@ -101,24 +104,24 @@ pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 
 }
 
 fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> OrEnd<()> {
-    if !machine.has_reader() {
+    if !world::has_reader(machine) {
         return Ok(());
     }
     for run in runs {
         let piece = run.printed(machine, stream)?;
-        machine.print(piece)?;
+        world::print(machine, piece)?;
     }
     Ok(())
 }
 
 fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let chars = machine.read_string(arguments.get(0), None)?;
+    let chars = world::read_string(machine, arguments.get(0), None)?;
     let count = machine.terms.plus(chars.length, 1);
     write(machine, Sink::Console(Stream::Stdout), vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
 }
 
 fn fputs(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (chars, sink) = (machine.read_string(arguments.get(0), None)?, sink(machine, arguments.get(1))?);
+    let (chars, sink) = (world::read_string(machine, arguments.get(0), None)?, sink(machine, arguments.get(1))?);
     write(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
 }
 

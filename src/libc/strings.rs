@@ -1,16 +1,19 @@
 //! Measuring, copying and joining strings. A length is one term, however many it may be.
 
 use super::{Arguments, Function, returns};
-use crate::machine::{Intent, Machine, OrEnd, Place, Returned};
+use crate::lang::c;
+use crate::machine::{Intent, Machine, Place, Returned};
 use crate::memory::{Chars, Offsets, Value};
+use crate::outcome::OrEnd;
 use crate::term::Term;
+use crate::world;
 
 /// An input of undeclared size is made long enough to overflow a target of up to this many bytes.
 const LARGEST_OVERFLOWED: u64 = 1024;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
-        "strlen" => |machine, arguments| returns(machine.read_string(arguments.get(0), None)?.length),
+        "strlen" => |machine, arguments| returns(world::read_string(machine, arguments.get(0), None)?.length),
         "strnlen" => strnlen,
         "strcpy" => |machine, arguments| append(machine, arguments, arguments.get(0), None).and(target(arguments)),
         "stpcpy" | "__stpcpy" => |machine, arguments| returns(append(machine, arguments, arguments.get(0), None)?),
@@ -45,34 +48,34 @@ pub fn write_padded(machine: &mut Machine, place: Place, chars: &Chars, size: Te
 
 fn store_padded(machine: &mut Machine, target: Value, (source, chars): (Value, &Chars), size: Term) -> OrEnd<()> {
     let Some(place) = machine.locate_range(target, size, Intent::Write)? else { return Ok(()) };
-    machine.require_apart((target, size), (source, least(machine, machine.terms.plus(chars.length, 1), size)))?;
+    c::require_apart(machine, (target, size), (source, least(machine, machine.terms.plus(chars.length, 1), size)))?;
     write_padded(machine, place, chars, size)
 }
 
 fn strnlen(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let count = arguments.integer(machine, 1, 64)?;
-    returns(machine.read_string(arguments.get(0), Some(count))?.length)
+    returns(world::read_string(machine, arguments.get(0), Some(count))?.length)
 }
 
 /// Copies the second argument to `end` and terminates it; gives the terminator's address.
 fn append(machine: &mut Machine, arguments: Arguments, end: Value, count: Option<Term>) -> OrEnd<Value> {
-    let chars = machine.read_long_string(arguments.get(1), count, overflowing_length(machine, end))?;
+    let chars = world::read_long_string(machine, arguments.get(1), count, overflowing_length(machine, end))?;
     store_padded(machine, end, (arguments.get(1), &chars), machine.terms.plus(chars.length, 1))?;
     Ok(end.offset_by(machine.terms, chars.length))
 }
 
 fn stpncpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (target, size) = (arguments.get(0), arguments.integer(machine, 2, 64)?);
-    let chars = machine.read_long_string(arguments.get(1), Some(size), overflowing_length(machine, target))?;
+    let chars = world::read_long_string(machine, arguments.get(1), Some(size), overflowing_length(machine, target))?;
     store_padded(machine, target, (arguments.get(1), &chars), size)?;
     returns(target.offset_by(machine.terms, chars.length))
 }
 
 fn concatenate(machine: &mut Machine, arguments: Arguments, count: Option<Term>) -> OrEnd<Returned> {
-    let length = machine.read_string(arguments.get(0), None)?.length;
+    let length = world::read_string(machine, arguments.get(0), None)?.length;
     // The source may not lie in what is already there, though that is only read.
     let first = count.map_or(Term::long(1), |count| least(machine, count, Term::long(1)));
-    machine.require_apart((arguments.get(0), length), (arguments.get(1), first))?;
+    c::require_apart(machine, (arguments.get(0), length), (arguments.get(1), first))?;
     append(machine, arguments, arguments.get(0).offset_by(machine.terms, length), count)?;
     target(arguments)
 }
@@ -84,9 +87,9 @@ fn strncat(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn strlcpy(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, target, size) = (machine.terms, arguments.get(0), arguments.integer(machine, 2, 64)?);
-    machine.check_room(target, size)?;
+    world::check_room(machine, target, size)?;
     let Chars { bytes, length } =
-        machine.read_long_string(arguments.get(1), None, overflowing_length(machine, target))?;
+        world::read_long_string(machine, arguments.get(1), None, overflowing_length(machine, target))?;
     let written = least(machine, terms.plus(length, 1), size);
     store_padded(
         machine,

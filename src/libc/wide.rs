@@ -8,8 +8,9 @@ use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::{Arguments, each_value, returns};
-use crate::machine::{CallResult, FaultKind, FunctionModel, Machine, OrEnd, Passed, Returned};
+use crate::machine::{CallResult, FunctionModel, Machine, Passed, Returned};
 use crate::memory::{Background, Content};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Op, Term};
 
 /// Of up to two operands, each passed as two longs or as one float.

@@ -1,45 +1,21 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
 use super::allocate::LARGEST_OBJECT;
-use super::inputs::REACH;
-use super::{Ending, Fault, FaultKind, Machine, OrEnd, Reason};
+use super::{Access, Intent, Machine, Place};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
 };
+use crate::outcome::{Ending, Fault, FaultKind, OrEnd, Reason};
 use crate::program::Definition;
-use crate::source::counted;
 use crate::term::{Bounds, Term, mask};
 
 /// Addresses this near zero, on either side, are members of a null pointer.
 const NULL_REACH: u64 = 0x40_0000 - 4096;
 /// A read with more candidates than this is worth asking the path condition about.
 const FEW_OFFSETS: u64 = 16;
+/// How far from its pointer an object with no size may grow.
+pub const REACH: i64 = 1 << 24;
 const MOST_TABLE_READS: usize = 1 << 14;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    Read,
-    Write,
-}
-
-/// Where an access was found to be allowed.
-#[derive(Debug, Clone, Copy)]
-pub struct Place {
-    pub object: ObjectId,
-    pub offsets: Offsets,
-    /// A bound on the length that was checked.
-    pub most: u64,
-}
-
-impl Intent {
-    pub(super) fn describe(self, length: Term) -> String {
-        let verb = if self == Intent::Read { "read" } else { "write" };
-        match length.value() {
-            Some(length) => format!("{verb} of {}", counted(length, "byte")),
-            None => verb.into(),
-        }
-    }
-}
 
 impl Machine<'_> {
     /// An object that a checked access has found.
@@ -70,14 +46,14 @@ impl Machine<'_> {
         let terms = self.terms;
         match self.chosen_origin(address)?.provenance(terms) {
             Provenance::Object(id) => Ok(Some(id)),
-            Provenance::Input(root) => self.resolve_input(root, bits),
-            Provenance::None if !bits.is_constant() => self.resolve_unknown(bits),
+            Provenance::Input(root) => (self.hooks.resolve_input)(self, root, bits),
+            Provenance::None if !bits.is_constant() => (self.hooks.resolve_unknown)(self, bits),
             _ => self.resolve_by_address(bits),
         }
     }
 
     /// Follows each object that holds the address, or ends just before it.
-    pub(super) fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
+    pub fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         let known = self.bounds(bits);
         let (symbols, unit) = (&self.image.program.symbols, self.running_unit());
@@ -103,7 +79,7 @@ impl Machine<'_> {
         Ok(None)
     }
 
-    pub(super) fn is_near_null(&self, bits: Term) -> Term {
+    pub fn is_near_null(&self, bits: Term) -> Term {
         self.terms.between(bits, NULL_REACH.wrapping_neg(), NULL_REACH)
     }
 
@@ -125,7 +101,7 @@ impl Machine<'_> {
     }
 
     /// Whether the object is dead, and if so whether it was on the stack.
-    pub(super) fn death(&self, id: ObjectId, bits: Term) -> Option<Storage> {
+    pub fn death(&self, id: ObjectId, bits: Term) -> Option<Storage> {
         match self.state.memory.get(&self.image.globals, id) {
             Some(object) => object.released.map(|_| object.storage),
             None if bits.value().is_some_and(|address| address < STACK_START - (1 << 40)) => Some(Storage::Heap),
@@ -138,28 +114,8 @@ impl Machine<'_> {
         let object = self.object(id);
         let offset = self.terms.sub(bits, Term::long(object.base));
         // A pointer input that has an object is known, so put it in and let it cancel.
-        let pointer = if object.size.is_none() { self.pointee(id).pointer } else { None };
+        let pointer = if object.size.is_none() { (self.hooks.pointer_to)(self, id) } else { None };
         pointer.map_or(offset, |pointer| self.terms.replace(offset, pointer, Term::long(object.base)))
-    }
-
-    /// Checks a size that a library function is told, of which it may use less. An input with no end has any.
-    pub fn check_room(&mut self, address: Value, size: Term) -> OrEnd<()> {
-        let terms = self.terms;
-        let known = self.chosen_origin(address)?.as_object().or_else(|| self.object_of_input(address));
-        let Some(id) = known.filter(|&id| address.is_defined() && self.death(id, Term::long(0)).is_none()) else {
-            return Ok(());
-        };
-        let offset = self.offset_in(id, address.term(terms, 64));
-        let in_object = self.end_of(id).map_or(Term::long(u64::MAX), |end| terms.sub(end, offset));
-        let room = address.member(terms).map_or(in_object, |member| {
-            let left = terms.sub(member.size(terms), member.distance_to(terms, offset));
-            terms.ite(terms.and(terms.nonzero(member.size(terms)), terms.ult(left, in_object)), left, in_object)
-        });
-        self.require(terms.ule(size, room), |machine| {
-            let [size, room] = [size, room].map(|term| term.value().unwrap_or(0));
-            let message = format!("a buffer with room for {} is said to have {size}", counted(room, "byte"));
-            machine.fault(FaultKind::OutOfBounds, message).about(id)
-        })
     }
 
     pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> OrEnd<Place> {
@@ -192,13 +148,13 @@ impl Machine<'_> {
             return Err(self.stray(bits, &action())?.into());
         };
         self.check_usable(id, bits, intent, action)?;
-        if let Some(member) = address.member(terms) {
-            self.stay_in_member(id, member, guard, (self.offset_in(id, bits), length), intent)?;
-        }
-        let object = self.object(id);
         let offset = self.offset_in(id, bits);
-        let Some(size) = object.size else {
-            return self.grow_input(id, guard, offset, length, intent);
+        let access = Access { object: id, guard, offset, length, intent };
+        if let Some(member) = address.member(terms) {
+            self.stay_in_member(access, member)?;
+        }
+        let Some(size) = self.object(id).size else {
+            return (self.hooks.access_unsized)(self, access);
         };
         let fits = terms.and(terms.ule(length, size), terms.ule(offset, terms.sub(size, length)));
         self.require(terms.or(terms.not(guard), fits), |machine| {
@@ -236,7 +192,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn overflow(&self, id: ObjectId, offset: Term, length: Term, size: Term, action: &str) -> Fault {
+    pub fn overflow(&self, id: ObjectId, offset: Term, length: Term, size: Term, action: &str) -> Fault {
         let terms = self.terms;
         let message = match (offset.value(), size.value()) {
             (Some(offset), Some(size)) => format!("{action} at offset {} of a {size}-byte object", offset as i64),
@@ -253,7 +209,7 @@ impl Machine<'_> {
     }
 
     /// The values that an offset can have in `low..=high`; `None` if there are none.
-    pub(super) fn offsets(&mut self, offset: Term, low: i64, high: i64) -> Option<Offsets> {
+    pub fn offsets(&mut self, offset: Term, low: i64, high: i64) -> Option<Offsets> {
         let terms = self.terms;
         let (scaled, constant) = terms.split_constant(offset);
         let (index, factor) = terms.split_factor(scaled);
@@ -301,7 +257,9 @@ impl Machine<'_> {
         let place = self.locate(address, bytes.into(), Intent::Read)?;
         let is_table = place.offsets.last_index >= FEW_OFFSETS && !self.state.memory.has_changed(place.object);
         match if is_table { self.read_table(place, bytes)? } else { self.read(place, 0, bytes)? } {
-            value if !value.is_defined() && self.settings().inputs.settles_garbage => self.settle(place, bytes, value),
+            value if !value.is_defined() && self.settings().checks.settles_garbage => {
+                (self.hooks.load_undefined)(self, place, bytes, value)
+            }
             value => Ok(value),
         }
     }
@@ -378,5 +336,9 @@ impl Machine<'_> {
         }
         let filled = self.content_mut(place.object).fill(terms, place.offsets, length, place.most, byte);
         self.or_gap(filled)
+    }
+
+    pub fn running_unit(&self) -> usize {
+        self.image.program.unit_of(self.state.frames.first().map_or(self.settings().entry, |frame| frame.function))
     }
 }

@@ -1,13 +1,12 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
-use super::{Assumption, FaultKind, InputId, Limit, Machine, OrEnd, Reason};
+use super::Machine;
 use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, SHIFT_BITS, Storage, Value};
+use crate::outcome::{Assumption, Limit, OrEnd, Reason};
 use crate::term::Term;
 
 pub const LARGEST_OBJECT: u64 = 1 << 40;
 pub const MALLOC_ALIGNMENT: u64 = 16;
-/// The default of libFuzzer's `-malloc_limit_mb`.
-const FUZZER_LIMIT: u64 = 2048 << 20;
 /// Dead objects with higher numbers are forgotten, so that a long run stays small.
 const REMEMBERED: u32 = 1 << 18;
 
@@ -66,24 +65,7 @@ impl Machine<'_> {
         self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))
     }
 
-    /// Whether an allocation of this size on the heap succeeds on this path.
-    pub fn heap_has_room(&mut self, size: Term) -> OrEnd<bool> {
-        if self.is_fuzzer_entry() {
-            let message = "2 GiB or more are asked for at once, which libFuzzer counts as a crash";
-            let is_modest = self.terms.ult(size, Term::long(FUZZER_LIMIT));
-            self.check_rule(FaultKind::BadArgument, is_modest, || message.into())?;
-        }
-        if !self.size_fits(size)? {
-            return Ok(false);
-        }
-        if !self.settings().checks.malloc_may_fail {
-            self.note(Assumption::AllocationSucceeds);
-            return Ok(true);
-        }
-        self.succeeds("malloc")
-    }
-
-    /// Ends the life of a local, or of a block that [`Machine::freeable`] gave.
+    /// Ends the life of a local, or of a block that `freeable` gave.
     pub fn release(&mut self, id: ObjectId) {
         self.mutated = true;
         let (site, storage) = (self.site(), self.object(id).storage);
@@ -98,51 +80,11 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether an input is an argument of `main`, or the bytes of a fuzzer's entry.
-    fn is_lent(&self, id: ObjectId) -> bool {
-        let input = self.state.world.input_at(id);
-        self.object(id).read_only || input.is_some_and(|(input, _)| matches!(input.id, InputId::Argument(_)))
-    }
-
-    /// The heap block that the pointer may free; `None` for null.
-    pub fn freeable(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
-        let terms = self.terms;
-        let bits = self.defined(pointer, 64, "the pointer that is freed")?;
-        if self.decide(terms.equals(bits, 0))? {
-            return Ok(None);
+    /// Says that a new object has a stricter alignment, or a weaker one, than a heap block.
+    pub fn set_alignment(&mut self, pointer: Value, alignment: u64) {
+        if let Some(id) = pointer.origin().as_object().filter(|&id| self.state.memory.has_changed(id)) {
+            let alignment = alignment.clamp(1, 1 << SHIFT_BITS).next_power_of_two();
+            self.state.memory.get_mut(&self.image.globals, id).alignment = alignment as u32;
         }
-        let Some(id) = self.resolve(pointer, bits)? else {
-            return Err(self.fault(FaultKind::InvalidFree, "what is freed is in no object").into());
-        };
-        let fault = |machine: &Self, kind, message: &str| machine.fault(kind, message).about(id);
-        let death = self.death(id, bits);
-        match death.unwrap_or_else(|| self.object(id).storage) {
-            Storage::Stack => return Err(fault(self, FaultKind::InvalidFree, "what is freed is on the stack").into()),
-            Storage::Global => return Err(fault(self, FaultKind::InvalidFree, "what is freed is static").into()),
-            Storage::Library => {
-                return Err(fault(self, FaultKind::InvalidFree, "what is freed did not come from `malloc`").into());
-            }
-            _ if death.is_some() => {
-                return Err(fault(self, FaultKind::DoubleFree, "the block is freed a second time").into());
-            }
-            Storage::Heap => {}
-            Storage::Input if self.is_lent(id) => {
-                return Err(fault(self, FaultKind::InvalidFree, "what is freed belongs to the caller").into());
-            }
-            Storage::Input => {
-                self.use_input(id);
-                self.note_made_up();
-            }
-        }
-        // A pointer input may point past a header, so its block may start before it.
-        let offset = self.offset_in(id, bits);
-        let at_start = match self.object(id).size {
-            Some(_) => terms.equals(offset, 0),
-            None => terms.sle(offset, Term::long(0)),
-        };
-        self.require(at_start, |machine| {
-            fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
-        })?;
-        Ok(Some(id))
     }
 }

@@ -4,19 +4,36 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    Assumption, Console, Ending, Fault, FaultKind, Footprints, Gap, Goal, Image, OrEnd, Reason, Settings, State,
-    States, Witness,
-};
-use crate::memory::{ObjectId, Offsets, Site, Value};
+use super::{Access, Console, Goal, Image, Place, Settings, State, States};
+use crate::memory::{Member, ObjectId, Offsets, Site, Value};
+use crate::outcome::{Assumption, Ending, Fault, FaultKind, Footprints, Gap, OrEnd, Reason, Witness};
 use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
 use crate::term::{Bounds, Support, Term, Terms};
 
 /// The most values of one term that are followed, each on its own path.
 const MOST_CASES: usize = 256;
 
+/// The questions that the kernel hands to the rooms.
+pub struct Hooks {
+    /// Finds or makes the object for an address (the second term) that is an offset from an input (the first).
+    pub resolve_input: fn(&mut Machine, Term, Term) -> OrEnd<Option<ObjectId>>,
+    /// Finds the object for a symbolic address that has no origin.
+    pub resolve_unknown: fn(&mut Machine, Term) -> OrEnd<Option<ObjectId>>,
+    /// The input that points to an object with no size, if the object was made on demand.
+    pub pointer_to: fn(&Machine, ObjectId) -> Option<Term>,
+    /// Checks an access to an object with no size.
+    pub access_unsized: fn(&mut Machine, Access) -> OrEnd<Option<Place>>,
+    /// Comes before an access is held to its member, which it stays in where the term holds.
+    pub may_leave_member: fn(&mut Machine, Access, Member, Term) -> OrEnd<()>,
+    /// Gives the result of a load of so many bytes, which has found some bits undefined.
+    pub load_undefined: fn(&mut Machine, Place, u8, Value) -> OrEnd<Value>,
+    /// Gives a long for the undefined bits that the current instruction is allowed to use.
+    pub garbage: fn(&mut Machine) -> OrEnd<Term>,
+}
+
 pub struct Machine<'a> {
     pub image: &'a Image,
+    pub(super) hooks: &'static Hooks,
     pub terms: &'a Terms,
     pub solver: Solver,
     pub state: Box<State>,
@@ -31,7 +48,7 @@ pub struct Machine<'a> {
     pub is_trial: bool,
     /// Values for the inputs, which make the run concrete.
     pub(super) given: Option<&'a Witness>,
-    pub(super) console: Option<&'a mut Console>,
+    pub console: Option<&'a mut Console>,
     /// Whether the current instruction has changed the state, after which it must not fork.
     pub(super) mutated: bool,
     pub(super) table_reads: FxHashMap<(ObjectId, Offsets, u8), Value>,
@@ -80,11 +97,12 @@ impl Log {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(image: &'a Image, terms: &'a Terms, limits: Limits) -> Self {
+    pub fn new(image: &'a Image, hooks: &'static Hooks, terms: &'a Terms, limits: Limits) -> Self {
         let (solver, state) = (Solver::new(limits), Box::new(State::new(image)));
         let (forks, log) = Default::default();
         Machine {
             image,
+            hooks,
             terms,
             solver,
             state,
@@ -115,6 +133,16 @@ impl<'a> Machine<'a> {
         self.mutated = false;
     }
 
+    /// Says that the state has changed, so that the current instruction cannot be run again.
+    pub fn forbid_forks(&mut self) {
+        self.mutated = true;
+    }
+
+    /// Whether a copy of the state could run the current instruction again.
+    pub fn may_fork(&self) -> bool {
+        !self.mutated
+    }
+
     pub fn checks(&self, kind: FaultKind) -> bool {
         !self.settings().checks.allowed.contains(&kind)
     }
@@ -128,7 +156,7 @@ impl<'a> Machine<'a> {
         if let Ending::Fault(Fault { kind, .. }) = *ending
             && !self.checks(kind)
         {
-            if self.settings().checks.has_property && kind.misuses_memory() {
+            if self.settings().checks.doubts_misuse && kind.misuses_memory() {
                 return *ending = *self.gap(Reason::Undefined(kind));
             }
             let is_search = matches!(self.settings().goal, Goal::Block(..) | Goal::Line(..) | Goal::Call(_));

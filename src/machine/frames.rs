@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Effect, FaultKind, Frame, Intent, Machine, OrEnd, Place, Reason};
+use super::{Effect, Frame, Intent, Machine, Place};
 use crate::ir::{AbiType, Class};
-use crate::memory::{Background, Content, ObjectId, Offsets, Origin, Storage, Value};
-use crate::program::{CallSite, Code, Definition, Operation};
+use crate::memory::{Background, Content, Offsets, Storage, Value};
+use crate::outcome::{OrEnd, Reason};
+use crate::program::{CallSite, Code, Operation};
 use crate::term::Term;
 
 const MOST_FRAMES: usize = 1 << 20;
@@ -35,7 +36,7 @@ impl Passed {
 }
 
 impl Machine<'_> {
-    /// A copy of an aggregate's bytes. cproc rounds the types of packed structs up, so the copy
+    /// A copy of an aggregate's bytes. A compiler may round the type of a packed struct up, so the copy
     /// may stop up to seven bytes short, at the end of its object.
     pub fn aggregate_bytes(&mut self, address: Value, size: u64) -> OrEnd<Content> {
         let object = address.origin().as_object().and_then(|id| self.state.memory.get(&self.image.globals, id));
@@ -59,7 +60,7 @@ impl Machine<'_> {
         Ok(copy)
     }
 
-    /// Pushes a frame. Integers and floats are matched in separate sequences.
+    /// Pushes a frame. Integers and floats are matched separately.
     pub fn enter(&mut self, function: u32, arguments: &[Passed], env: Option<Value>, interrupts: bool) -> OrEnd<()> {
         let (callee, code) = (self.image.program.function(function), self.image.code(function));
         if self.is_stack_full() {
@@ -142,7 +143,16 @@ impl Machine<'_> {
         let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
         state.registers.extend_from_slice(&code.frame);
         let stack_bytes = state.frames.last().map_or(0, |caller| caller.stack_bytes) + code.frame_bytes;
-        state.frames.push(Frame { function, pc: 0, base, first_object, stack_bytes, serial, interrupts });
+        state.frames.push(Frame {
+            function,
+            pc: 0,
+            base,
+            first_object,
+            stack_bytes,
+            serial,
+            interrupts,
+            has_returned: false,
+        });
         self.image.cover(mark);
         if self.image.settings.record.blocks {
             state.trail.push(mark, false);
@@ -228,27 +238,5 @@ impl Machine<'_> {
         if self.settings().record.steps {
             self.state.record_step(self.state.top().site(), effect());
         }
-    }
-
-    /// The symbol that a call goes to; `None` if that is up to an input.
-    pub fn callee(&mut self, pointer: Value) -> OrEnd<Option<ObjectId>> {
-        let terms = self.terms;
-        let bits = self.defined(pointer, 64, "the target of a call")?;
-        if pointer.origin().as_object().is_none() && self.is_free_input(bits)? {
-            return Ok(None);
-        }
-        let found = self.resolve(
-            pointer.with_origin(if pointer.origin().is_input() { Origin::NONE } else { pointer.origin() }),
-            bits,
-        )?;
-        let symbol = found.and_then(|id| self.image.program.symbol(id));
-        let callable = symbol.filter(|symbol| !matches!(symbol.definition, Definition::Data(_)));
-        let at_start = callable.map_or(Term::FALSE, |symbol| terms.equals(bits, symbol.address));
-        self.require(at_start, |machine| match found {
-            Some(id) => machine.fault(FaultKind::BadCall, "what is called is not a function").about(id),
-            None if bits.is(0) => machine.fault(FaultKind::BadCall, "what is called is a null pointer"),
-            None => machine.fault(FaultKind::BadCall, "what is called is not a function"),
-        })?;
-        Ok(found)
     }
 }

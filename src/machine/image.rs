@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use super::{Goal, Settings, Witness};
+use super::{Components, Goal, Settings};
 use crate::ir::{Data, DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Site, Storage};
+use crate::outcome::Witness;
 use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 
@@ -15,6 +16,8 @@ pub struct Image {
     pub program: Arc<Program>,
     pub settings: Settings,
     pub arena: Arc<Arena>,
+    /// What the rooms keep in a new state.
+    pub components: Components,
     /// The initial object for each symbol; that of a function is empty.
     pub globals: Arc<[Object]>,
     code: Arc<[OnceLock<Code>]>,
@@ -26,13 +29,13 @@ pub struct Image {
 }
 
 impl Image {
-    pub fn new(program: Arc<Program>, settings: Settings) -> Image {
+    pub fn new(program: Arc<Program>, settings: Settings, components: Components) -> Image {
         let terms = Terms::default();
         let globals =
             || (0..program.symbols.len() as u32).map(|id| initial_object(&program, &terms, ObjectId(id))).collect();
         let (code, prepared) = (|| program.functions.iter().map(|_| OnceLock::new()).collect(), &program.prepared);
         let (code, steering_fields) = match settings.record.locals
-            || settings.inputs.settles_garbage
+            || settings.checks.settles_garbage
             || matches!(settings.goal, Goal::Line(..) | Goal::Block(..))
         {
             true => (code(), Arc::default()),
@@ -50,6 +53,7 @@ impl Image {
             arena: terms.arena().clone(),
             program,
             settings,
+            components,
         }
     }
 
@@ -70,7 +74,7 @@ impl Image {
             let mut code = self.program.lower(
                 source,
                 self.settings.record.locals || line.is_some(),
-                !self.settings.inputs.settles_garbage,
+                !self.settings.checks.settles_garbage,
             );
             if let Some(line) = line {
                 code.make_line_target(line, &source.ir);

@@ -1,7 +1,8 @@
 //! The lives of locals, and the room that they take on the native stack.
 
-use super::{Fault, FaultKind, Limit, Machine, OrEnd, Reason};
+use super::Machine;
 use crate::memory::{Object, ObjectId, Storage, Value};
+use crate::outcome::{Fault, FaultKind, Limit, OrEnd, Reason};
 use crate::program::Operation;
 use crate::source::counted;
 use crate::term::Term;
@@ -28,7 +29,7 @@ impl Machine<'_> {
         used.saturating_add(bytes) <= self.settings().limits.stack_size
     }
 
-    pub(super) fn check_stack(&mut self, size: Term) -> OrEnd<()> {
+    pub fn check_stack(&mut self, size: Term) -> OrEnd<()> {
         let (terms, limit) = (self.terms, self.settings().limits.stack_size);
         if limit == u64::MAX || size.value().is_some_and(|size| self.has_stack_for(size)) {
             return Ok(());
@@ -122,12 +123,12 @@ impl Machine<'_> {
     }
 
     /// Whether a dead local belongs to a call that has not returned.
-    pub(super) fn has_live_frame(&self, id: ObjectId, address: Term) -> bool {
+    pub fn has_live_frame(&self, id: ObjectId, address: Term) -> bool {
         // A symbolic offset leaves the base as the constant part of the sum.
         let near = address.value().unwrap_or_else(|| self.terms.split_constant(address).1);
         let is_home =
             |local: &Object| local.size.and_then(Term::value).is_some_and(|size| near.wrapping_sub(local.base) < size);
-        self.state.world.returned.is_none()
+        !self.state.frames[0].has_returned
             && self.state.stack_objects.iter().any(|&local| local == id || is_home(self.object(local)))
     }
 }

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Machine, OrEnd, Passed};
+use super::{Machine, Passed};
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 
 pub type FunctionModel = Arc<dyn Fn(&mut Machine, &[Passed]) -> OrEnd<Returned> + Send + Sync>;
 

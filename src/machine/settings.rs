@@ -1,17 +1,18 @@
 //! What a run asks of the machine. Plain data, fixed before the first step.
 
+use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 
-use super::{FaultKind, InputId, Surroundings};
-use crate::harness::Harness;
 use crate::ir::BlockId;
-use crate::syntax::Expression;
+use crate::outcome::FaultKind;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub entry: u32,
     pub goal: Goal,
-    pub inputs: InputRules,
+    /// What the rooms have been told.
+    pub rooms: Rooms,
     pub checks: Checks,
     pub limits: PathLimits,
     /// Whether the end of a string is found by a fork at each byte, where a symbolic length would cost queries.
@@ -29,51 +30,9 @@ pub enum Goal {
     Line(Arc<str>, u32),
     /// A way to a call of this function, which has no body.
     Call(Arc<str>),
-    /// A difference from this function, which runs after the entry on the same inputs.
-    Difference(u32),
+    /// How each path ends, which a room then judges.
+    Endings,
 }
-
-#[derive(Debug, Clone)]
-pub struct InputRules {
-    pub bindings: Vec<Binding>,
-    pub command_line: Option<CommandLine>,
-    pub symbolic_stdin: Option<u64>,
-    pub max_depth: u32,
-    pub max_length: u64,
-    /// Whether a few paths look for overflows past `max_length`.
-    pub probes: bool,
-    /// Each declared string is made this many bytes shorter.
-    pub shorter_by: u64,
-    /// Without it nothing is guessed from the source's types and names.
-    pub harness: Option<Arc<Harness>>,
-    /// With it, the entry's objects come from the program's own calls.
-    pub changes: Option<Changes>,
-    /// The sizes, in order, that the input of a fuzzer's entry has in turn.
-    pub sizes: Option<Vec<u64>>,
-    /// Whether a byte that was never written becomes an input when it is first loaded.
-    pub settles_garbage: bool,
-    /// Present when two functions are compared.
-    pub surroundings: Option<Arc<Surroundings>>,
-}
-
-impl InputRules {
-    /// Where the strings and sizes of the calls around the entry's are cut.
-    pub fn setup_length(&self) -> u64 {
-        self.max_length.div_ceil(2)
-    }
-}
-
-/// How many calls change the entry's objects after they are made.
-#[derive(Debug, Clone, Copy)]
-pub struct Changes {
-    pub least: u32,
-    pub most: u32,
-    /// Whether all of them are calls of one function, on plain numbers.
-    pub are_alike: bool,
-}
-
-/// Enough for a loop that takes four bytes at a time.
-pub const MOST_SHORTER_BY: u64 = 3;
 
 #[derive(Debug, Clone)]
 pub struct Checks {
@@ -82,10 +41,16 @@ pub struct Checks {
     pub havoc: bool,
     /// Whether the assertions that open the entry say what its callers must pass.
     pub trusts_assertions: bool,
-    /// Whether the second of two functions may do anything where the first has a fault or an undefined value.
-    pub refines: bool,
-    /// Whether SV-COMP's rules hold.
-    pub has_property: bool,
+    /// Whether what the entry hands back, and its exit handlers, are checked as its caller would meet them.
+    pub checks_caller: bool,
+    /// Whether the rules on calls, pointers and handles are left out, which are not about accesses or arithmetic.
+    pub ignores_rules: bool,
+    /// Whether a misuse of memory that is allowed is a gap, since anything may follow it.
+    pub doubts_misuse: bool,
+    /// Whether a program that can only hang has no fault.
+    pub accepts_hangs: bool,
+    /// Whether a byte that was never written becomes an input when it is first loaded.
+    pub settles_garbage: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -110,23 +75,30 @@ pub struct Recording {
     pub discoveries: bool,
 }
 
-/// The `argv` of `main`.
-#[derive(Debug, Clone)]
-pub enum CommandLine {
-    /// The words, and the inputs of a saved test that they were made from.
-    Fixed(Vec<Vec<u8>>, Vec<InputId>),
-    /// Between `least` and `most` strings of up to `length` bytes.
-    Symbolic { least: u32, most: u32, length: u64 },
-}
+trait Room: Any + fmt::Debug + Send + Sync {}
 
-/// What the user declared about one parameter of the entry function.
-#[derive(Debug, Clone)]
-pub struct Binding {
-    pub parameter: usize,
-    /// Parameters are named by position.
-    pub shape: Shape<usize>,
-    /// As it was typed.
-    pub text: String,
-}
+impl<T: Any + fmt::Debug + Send + Sync> Room for T {}
 
-pub type Shape<Name> = crate::syntax::Shape<Expression<Name>>;
+/// The settings of the rooms, each of a type that only its room knows.
+#[derive(Debug, Clone, Default)]
+pub struct Rooms(Vec<Arc<dyn Room>>);
+
+impl Settings {
+    #[inline]
+    pub fn find_room<T: Any>(&self) -> Option<&T> {
+        self.rooms.0.iter().find_map(|room| (&**room as &dyn Any).downcast_ref())
+    }
+
+    /// The settings of a room that every run has.
+    #[inline]
+    pub fn room<T: Any>(&self) -> &T {
+        self.find_room().expect("every run has this room")
+    }
+
+    /// These settings, with new ones for one room.
+    pub fn with_room<T: Any + fmt::Debug + Send + Sync>(mut self, settings: T) -> Settings {
+        self.rooms.0.retain(|room| !(&**room as &dyn Any).is::<T>());
+        self.rooms.0.push(Arc::new(settings));
+        self
+    }
+}

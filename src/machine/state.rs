@@ -2,12 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
-use triomphe::Arc;
 
-use super::inputs::Pointee;
-use super::sequence::Sequence;
-use super::{Ending, Image, Input, Printed};
-use crate::ir::{AbiType, Class};
+use super::{Component, Components, Image};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
 use crate::solver::{Extension, PathCondition};
@@ -30,7 +26,7 @@ pub struct State {
     pub path: PathCondition,
     /// IL instructions executed, counted at the end of each block.
     pub steps: u64,
-    pub world: Arc<World>,
+    pub components: Components,
     pub events: List<Event>,
     pub trail: Trail,
     /// Whether it has just taken a side of a branch that no path had taken.
@@ -59,114 +55,8 @@ pub struct Frame {
     pub serial: u32,
     /// Whether the frame below runs its instruction again afterwards, as for an exit handler.
     pub interrupts: bool,
-}
-
-/// The parts of a state that seldom change.
-#[derive(Clone, Default)]
-pub struct World {
-    pub inputs: Vec<Input>,
-    /// Whether the program has itself put a `#` in a name.
-    pub has_numbered_name: bool,
-    /// Inputs before this one were read by the first of two compared functions.
-    pub reread_from: usize,
-    /// The entry function's arguments, for a second function to be given the same.
-    pub arguments: Vec<Value>,
-    pub command_line: Vec<Value>,
-    /// Whether a test has said that it must abort.
-    pub expects_abort: bool,
-    pub output: List<Printed>,
-    /// The descriptors that the program has opened and not closed.
-    pub handles: Vec<Handle>,
-    /// Present once the outermost call has returned, while the exit handlers run.
-    pub returned: Option<Arc<Departure>>,
-    /// Run last to first.
-    pub exit_handlers: Vec<u32>,
-    /// How often each branch in a frame has let a loop go round on a symbolic condition.
-    pub laps: Vec<((u32, Site), u32)>,
-    /// How the first of two compared functions ended.
-    pub earlier: Option<Arc<Finished>>,
-    pub sequence: Option<Arc<Sequence>>,
-    /// Something that the path has made up, and that no caller may be able to pass.
-    pub trusted: Option<std::sync::Arc<str>>,
-    /// In a concrete run, what the functions that are inputs have done.
-    pub callbacks: List<Called>,
-    /// The objects whose addresses the program has looked at, each with its [`InputId::Placement`](super::InputId).
-    pub shifts: Vec<(ObjectId, Term)>,
-    pub draws: List<Draw>,
-    /// Kept only to be compared.
-    pub calls: List<UnknownCall>,
-}
-
-/// An open descriptor.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Handle {
-    pub descriptor: u32,
-    /// The `FILE`, if the program was given one.
-    pub stream: Option<ObjectId>,
-    pub opened: Site,
-}
-
-/// What the outermost call handed back, and the state in which it did so.
-pub struct Departure {
-    pub result: Option<Value>,
-    /// What the caller holds, which is therefore no leak.
-    pub roots: Vec<Value>,
-    pub memory: Memory,
-    pub output: List<Printed>,
-}
-
-/// One result of `rand`, after a seed that depends on inputs.
-pub struct Draw {
-    pub seed: Term,
-    /// How many came before it since the seed was set.
-    pub index: Term,
-    pub value: Term,
-}
-
-impl World {
-    /// The input whose bytes an object holds.
-    pub fn input_at(&self, object: ObjectId) -> Option<(&Input, &Pointee)> {
-        self.inputs.iter().find_map(|input| Some(input).zip(input.pointee().filter(|own| own.object == object)))
-    }
-}
-
-/// One call of a function that is an input.
-pub struct Called {
-    pub callback: ObjectId,
-    /// That of the input which it returned.
-    pub name: std::sync::Arc<str>,
-    /// The class of each; `None` for an aggregate.
-    pub arguments: Vec<Option<Class>>,
-    /// The position of each argument that it stored through, and the name of the input stored.
-    pub stores: Vec<(usize, String)>,
-    pub result: Option<(AbiType, Value)>,
-}
-
-/// A call of a function with no body.
-pub struct UnknownCall {
-    pub name: std::sync::Arc<str>,
-    /// Each with whether it is an aggregate, of which the function gets a copy.
-    pub arguments: Vec<(Class, Value, bool)>,
-    /// As the function found it.
-    pub memory: Memory,
-}
-
-pub struct Finished {
-    pub ending: Ending,
-    pub memory: Memory,
-    pub output: List<Printed>,
-    pub calls: List<UnknownCall>,
-}
-
-impl Finished {
-    pub fn new(state: &State, ending: Ending) -> Finished {
-        Finished {
-            ending,
-            memory: state.memory.clone(),
-            output: state.world.output.clone(),
-            calls: state.world.calls.clone(),
-        }
-    }
+    /// Whether the call is over, and its frame stays only for a report to show.
+    pub has_returned: bool,
 }
 
 /// What happened on a path, for reports.
@@ -255,7 +145,7 @@ impl Clone for State {
             memory: self.memory.clone(),
             path: self.path.clone(),
             steps: self.steps,
-            world: self.world.clone(),
+            components: self.components.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
             probe: self.probe,
@@ -273,7 +163,7 @@ impl State {
             memory: Memory::new(image.globals.len()),
             path: PathCondition::default(),
             steps: 0,
-            world: Arc::default(),
+            components: image.components.clone(),
             events: List::default(),
             trail: Trail::default(),
             probe: Probe::default(),
@@ -304,12 +194,17 @@ impl State {
 
     /// Each fork counts a reference to these, and cores that share a count wait for one another.
     pub fn unshare_roots(&mut self) {
-        self.world_mut();
+        self.components.unshare();
         self.memory.unshare_root();
     }
 
-    pub fn world_mut(&mut self) -> &mut World {
-        Arc::make_mut(&mut self.world)
+    #[inline]
+    pub fn get<T: Component>(&self) -> &T {
+        self.components.get()
+    }
+
+    pub fn get_mut<T: Component>(&mut self) -> &mut T {
+        self.components.get_mut()
     }
 
     /// The frames of the user's own functions, innermost first.

@@ -1,8 +1,9 @@
 //! The arguments after `...`. They are all in one object, in order, and the class of each lies past its end.
 
-use super::{FaultKind, Machine, OrEnd, Passed};
+use super::{Machine, Passed};
 use crate::ir::Class;
 use crate::memory::{Background, Content, Storage, Value};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
 
 /// Where a `va_list` holds the address of the next argument in memory. All of them are there.
@@ -10,7 +11,7 @@ pub const VA_CURSOR: u64 = 8;
 
 impl Machine<'_> {
     /// Surplus arguments as `vaarg` reads them: eight bytes each, in order.
-    pub(super) fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> OrEnd<(Content, u64)> {
+    pub fn argument_area<'p>(&mut self, arguments: impl Iterator<Item = &'p Passed>) -> OrEnd<(Content, u64)> {
         let terms = self.terms;
         let (mut area, mut size) = (Content::from(Background::Undefined), 0u64);
         let mut classes = Vec::new();
@@ -42,7 +43,7 @@ impl Machine<'_> {
         Class::with_letter(letter.into())
     }
 
-    /// C must name the very type. IL may also take a word from a long, as any of its operands may.
+    /// A source language may ask for the very class. IL may also take a word from a long, as any of its operands may.
     pub fn check_variadic(&mut self, cursor: Value, wanted: Class, is_exact: bool) -> OrEnd<()> {
         let Some(passed) = self.variadic_class(cursor) else { return Ok(()) };
         let fits = if is_exact { passed == wanted } else { passed.serves_for(wanted) };

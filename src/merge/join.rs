@@ -1,9 +1,8 @@
 //! Two states at one instruction become one, in which each value that differs is a choice.
 
-use triomphe::Arc;
-
 use super::policy::{self, Change, Refusal};
-use crate::machine::{Frame, InputKind, Machine, State, World};
+use crate::inputs;
+use crate::machine::{Frame, Machine, State};
 use crate::memory::{Content, Object, ObjectId, Value};
 use crate::term::{Term, Terms};
 
@@ -34,11 +33,11 @@ pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result
     if weighs {
         policy::weigh_memory(machine, a, &changes)?;
     }
-    let world = join_worlds(&a.world, &b.world).ok_or(Refusal::World)?;
+    let components = a.components.join(&b.components).ok_or(Refusal::World)?;
     let mut path = a.path.common(&b.path);
     let [own, other] = [a, b].map(|state| state.path.constraints_since(&path));
     // A pointer input is null only on a path that tested it, and merging would forget the test.
-    if machine.tests_for_null(&world, &[&own[..], &other[..]].concat(), |_| true) {
+    if inputs::tests_for_null(machine, components.get(), &[&own[..], &other[..]].concat(), |_| true) {
         return Err(Refusal::NullTest);
     }
     let [in_a, in_b] = [&own, &other].map(|constraints| terms.all(constraints.iter().copied()));
@@ -51,7 +50,9 @@ pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result
     machine.solver.assume(terms, &mut path, either).filter(|&holds| holds).ok_or(Refusal::Condition)?;
 
     let mut merged = Box::new(a.clone());
-    (merged.path, merged.world, merged.steps) = (path, world, a.steps.max(b.steps));
+    merged.path = path;
+    merged.components = components;
+    merged.steps = a.steps.max(b.steps);
     merged.events = a.events.common(&b.events).clone();
     for slot in slots {
         let values = [a.registers[slot], b.registers[slot]];
@@ -138,60 +139,4 @@ pub fn changed_cells(
         }
     }
     Some(())
-}
-
-/// The two must have made the same inputs and output; objects may have grown differently.
-fn join_worlds(a: &Arc<World>, b: &Arc<World>) -> Option<Arc<World>> {
-    if Arc::ptr_eq(a, b) {
-        return Some(a.clone());
-    }
-    let same_side = (&a.handles, a.expects_abort) == (&b.handles, b.expects_abort)
-        && a.returned.as_ref().map(Arc::as_ptr) == b.returned.as_ref().map(Arc::as_ptr)
-        && a.earlier.as_ref().map(Arc::as_ptr) == b.earlier.as_ref().map(Arc::as_ptr);
-    let same_calls =
-        a.sequence.as_ref().map(Arc::as_ptr) == b.sequence.as_ref().map(Arc::as_ptr) && a.trusted == b.trusted;
-    if !same_side
-        || !same_calls
-        || a.inputs.len() != b.inputs.len()
-        || !a.output.is(&b.output)
-        || !a.calls.is(&b.calls)
-        || !a.draws.is(&b.draws)
-        || a.shifts != b.shifts
-        || a.exit_handlers != b.exit_handlers
-    {
-        return None;
-    }
-    let mut world = World::clone(a);
-    for (input, other) in world.inputs.iter_mut().zip(&b.inputs) {
-        match (&mut input.kind, &other.kind) {
-            _ if (&input.id, input.name) != (&other.id, other.name) => return None,
-            (InputKind::Object(x), InputKind::Object(y))
-                if (x.object, x.base, x.scanning, x.bound) == (y.object, y.base, y.scanning, y.bound) =>
-            {
-                // A scan is checked only where it lengthens the object, and compared functions must reach as far.
-                let is_exact = x.scanning.is_some() || !x.needed.is_empty();
-                if is_exact && x.reached != y.reached || x.needed != y.needed {
-                    return None;
-                }
-                (x.checked, x.checked_where, x.described) = (x.checked.min(y.checked), None, x.described & y.described);
-                // The later start cuts the walk later.
-                x.walked_from = x.walked_from.zip(y.walked_from).map(|(x, y)| x.max(y));
-                for &growth in &y.growths {
-                    match x.growths.iter_mut().find(|own| own.site == growth.site) {
-                        Some(own) if own.count < growth.count => *own = growth,
-                        Some(_) => {}
-                        None => x.growths.push(growth),
-                    }
-                }
-                x.reached = x.reached.start.min(y.reached.start)..x.reached.end.max(y.reached.end);
-                x.reachable = x.reachable.start.min(y.reachable.start)..x.reachable.end.max(y.reachable.end);
-                let new: Vec<_> =
-                    y.reached_symbolically.iter().filter(|access| !x.reached_symbolically.contains(access)).collect();
-                x.reached_symbolically.extend(new);
-            }
-            (x, y) if x == y => {}
-            _ => return None,
-        }
-    }
-    Some(Arc::new(world))
 }

@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use super::join::join;
 use super::policy::{Refusal, parting_sides};
 use crate::interp::Interpreter;
-use crate::machine::{Ending, Frame, Machine, State, States};
+use crate::machine::{Frame, Machine, State, States};
 use crate::memory::Site;
+use crate::outcome::Ending;
 
 const MOST_MEMBERS: usize = 24;
 /// The most blocks that are run while another state waits.

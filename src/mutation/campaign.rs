@@ -9,9 +9,11 @@ use fastrand::Rng;
 use super::corpus::{Corpus, Entry, News};
 use super::edits::{edit, random_bytes, satisfy};
 use crate::explore::{EndedPath, Kept, Needs, Observer, Plan, Runner, Watchdog, explore};
+use crate::inputs::{self, InputRules, Inputs};
 use crate::interp::Executable;
-use crate::machine::{Assumption, Bits, Comparison, Ending, FaultKind, InputRules, Models, Reason, Settings, Witness};
+use crate::machine::{Comparison, Models};
 use crate::memory::Site;
+use crate::outcome::{Assumption, Bits, Ending, FaultKind, Reason, Witness};
 use crate::saved::{fuzzer_bytes, fuzzer_witness};
 use crate::solver::Limits;
 use crate::term::{Terms, mask};
@@ -63,7 +65,7 @@ impl Observer for Solutions {
     }
 
     fn path(&mut self, path: &mut EndedPath) {
-        self.0.push(path.machine.witness(path.model));
+        self.0.push(inputs::witness_of(path.machine, path.model));
     }
 }
 
@@ -180,8 +182,8 @@ impl Campaign {
             Ending::Fault(fault) if run.machine.checks(fault.kind) => {
                 if self.faults.insert(fault.key()) {
                     let is_guessed = run.machine.log.assumptions.iter().any(|own| matches!(own, Assumption::Guess(_)));
-                    let has_pointers =
-                        self.largest.is_none() && run.machine.state.world.inputs.iter().any(|own| own.holds_pointers);
+                    let has_pointers = self.largest.is_none()
+                        && run.machine.state.get::<Inputs>().list.iter().any(|own| own.holds_pointers);
                     self.report(run.inputs(), is_guessed || has_pointers && fault.is_stray(), &runner.limits, watchdog);
                 }
                 return outcome;
@@ -222,8 +224,8 @@ impl Campaign {
     ) -> (Vec<Witness>, Vec<Witness>) {
         let image = &self.executable.image;
         let size = self.largest.map(|_| seed.as_ref().map_or(0, |seed| fuzzer_bytes(image.entry(), seed).len() as u64));
-        let inputs = InputRules { sizes: size.map(|size| vec![size]), ..image.settings.inputs.clone() };
-        let executable = Executable::new(&image.program, Settings { inputs, ..image.settings.clone() }, &self.models);
+        let inputs = InputRules { sizes: size.map(|size| vec![size]), ..image.settings.room::<InputRules>().clone() };
+        let executable = Executable::new(&image.program, image.settings.clone().with_room(inputs), &self.models);
         // The search prefers the branches that no run has taken.
         image.covered().for_each(|mark| executable.image.cover(mark));
         let solver = Limits {

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::machine::{Comparison, Witness};
+use crate::machine::Comparison;
+use crate::outcome::Witness;
 
 const MOST_ENTRIES: usize = 4096;
 const RECENT: usize = 8;

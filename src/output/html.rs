@@ -7,7 +7,7 @@ use std::convert::Infallible;
 use super::coverage::{Coverage, Status};
 use super::lines::{Lines, by_file};
 use super::text::findings;
-use crate::machine::Reason;
+use crate::outcome::Reason;
 use crate::record::{Fault, Gap, Location, Report, Turn};
 use crate::source::{Sources, counted, printable};
 

@@ -3,7 +3,7 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::machine::{Assignment, Bits, Witness};
+use crate::outcome::{Assignment, Bits, Witness};
 
 /// A value in SMT-LIB's notation. A buffer is in memory order, with `\x` and two digits for each byte
 /// that is not plain ASCII.

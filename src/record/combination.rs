@@ -93,7 +93,7 @@ impl Combination {
         let mut total = Report { function, ..Report::default() };
         parts.into_values().for_each(|part| total.absorb(part));
         if total.paths == 0 && total.gaps.is_empty() && gaps.is_empty() {
-            gaps.push(Gap::at(None, &crate::machine::Reason::Vacuous));
+            gaps.push(Gap::at(None, &crate::outcome::Reason::Vacuous));
         }
         gaps.into_iter().for_each(|gap| total.add_gap(gap));
         total

@@ -6,8 +6,11 @@ use super::hare;
 use super::readable::readable_inputs;
 use super::typed::Shower;
 use crate::harness::positions;
-use crate::machine::{Held, InputId, Machine, Operand, Sequence, Step, Witness};
+use crate::inputs::{InputId, Inputs};
+use crate::machine::Machine;
+use crate::outcome::Witness;
 use crate::program::Program;
+use crate::sequence::{Caller, Held, Operand, Sequence, Step};
 use crate::source::description::{Description, Form, TypeId, Variable};
 use crate::source::printable;
 
@@ -27,19 +30,19 @@ impl Described {
 }
 
 pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
-    let (program, entry, world) = (&*machine.image.program, machine.image.entry(), &machine.state.world);
+    let (program, entry, met) = (&*machine.image.program, machine.image.entry(), machine.state.get::<Inputs>());
     let Some((signature, description)) = program.signature(entry) else { return Described::default() };
     let mut described = Described::default();
-    let choices = world.inputs.iter().filter(|input| matches!(input.id, InputId::Choice(_)));
+    let choices = met.list.iter().filter(|input| matches!(input.id, InputId::Choice(_)));
     let choices: BTreeSet<String> = choices.map(|input| machine.terms.name(input.name).to_string()).collect();
     let shown = if description.module.is_some() {
-        let (script, lines) = match world.sequence {
+        let (script, lines) = match machine.state.get::<Caller>().sequence {
             Some(_) => (hare::script(machine, inputs, None), &mut described.calls),
             None => (hare::parameters(machine, inputs), &mut described.inputs),
         };
         lines.extend(script.statements.iter().map(|line| printable(line).into_owned()));
         &script.shown | &choices
-    } else if let Some(sequence) = &world.sequence {
+    } else if let Some(sequence) = &machine.state.get::<Caller>().sequence {
         let mut writer =
             Writer { program, inputs, sequence, shown: choices, declared: BTreeSet::new(), lines: Vec::new() };
         sequence.steps.iter().for_each(|step| writer.call(step));

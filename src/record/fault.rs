@@ -6,9 +6,11 @@ use super::Location;
 use super::described::{Described, describe};
 use super::fingerprint::fingerprint;
 use super::readable::readable_inputs;
+use crate::inputs::{self, End, Inputs};
 use crate::ir::{BlockId, Jump};
-use crate::machine::{self, Bound, FaultKind, Image, Machine, SourceLine, Witness};
+use crate::machine::{Image, Machine};
 use crate::memory::{ObjectId, Site, Storage};
+use crate::outcome::{self, FaultKind, SourceLine, Witness};
 use crate::solver::Model;
 
 const MOST_CALLERS: usize = 32;
@@ -78,7 +80,7 @@ pub struct Object {
 }
 
 impl Fault {
-    pub(crate) fn new(machine: &Machine, fault: &machine::Fault, inputs: Witness) -> Fault {
+    pub(crate) fn new(machine: &Machine, fault: &outcome::Fault, inputs: Witness) -> Fault {
         let image = machine.image;
         let mut location = Location::new(image, fault.site);
         // A failed `assert` names its line, and `dbgloc` may know its column too.
@@ -161,7 +163,7 @@ impl Object {
     fn new(machine: &Machine, id: ObjectId) -> Option<Object> {
         let image = machine.image;
         let object = machine.state.memory.get(&image.globals, id)?;
-        let input = machine.state.world.input_at(id).map(|(input, _)| input);
+        let input = machine.state.get::<Inputs>().input_at(id).map(|(input, _)| input);
         let (storage, name) = match object.storage {
             Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
             Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
@@ -169,8 +171,8 @@ impl Object {
             Storage::Heap => ("heap", None),
             Storage::Library => ("library", None),
         };
-        let declared = input.filter(|input| input.pointee().is_some_and(|own| own.bound != Bound::None));
-        let declared = declared.map(|input| machine.extent(input, &Model::default()).end as u64);
+        let declared = input.filter(|input| input.pointee().is_some_and(|own| own.end != End::None));
+        let declared = declared.map(|input| inputs::extent_of(machine, input, &Model::default()).end as u64);
         let was_allocated = matches!(object.storage, Storage::Stack | Storage::Heap);
         Some(Object {
             storage: storage.into(),

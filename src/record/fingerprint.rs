@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::Location;
 use crate::ir::Function;
-use crate::machine::FaultKind;
+use crate::outcome::FaultKind;
 use crate::source::Sources;
 
 /// A hash of the kind, the function, the text of the line, and how many lines before it in the

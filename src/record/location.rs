@@ -5,8 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{BlockId, Function, InstructionKind};
-use crate::machine::{self, Image, Reason, SourceLine};
+use crate::machine::Image;
 use crate::memory::Site;
+use crate::outcome::{self, Reason, SourceLine};
 use crate::program::Program;
 use crate::source::Span;
 
@@ -109,12 +110,12 @@ pub struct Gap {
 }
 
 impl Gap {
-    pub(crate) fn new(image: &Image, gap: &machine::Gap) -> Gap {
+    pub(crate) fn new(image: &Image, gap: &outcome::Gap) -> Gap {
         Gap::at(Some(Location::new(image, gap.site)), &gap.reason)
     }
 
     pub(crate) fn at_entry(image: &Image, reason: Reason) -> Gap {
-        Gap::new(image, &machine::Gap { site: Site { function: image.settings.entry, pc: 0 }, reason })
+        Gap::new(image, &outcome::Gap { site: Site { function: image.settings.entry, pc: 0 }, reason })
     }
 
     pub(crate) fn at(location: Option<Location>, reason: &Reason) -> Gap {

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::described::describe;
 use super::{Gap, literal};
+use crate::inputs;
 use crate::ir::{AbiType, BlockId};
-use crate::machine::{ALWAYS_WRITTEN, Bits, Ending, Event, FaultKind, Image, Machine, Witness};
+use crate::machine::{Event, Image, Machine};
 use crate::memory::Value;
+use crate::outcome::{ALWAYS_WRITTEN, Bits, Ending, FaultKind, Witness};
 use crate::solver::Model;
 
 /// A local with more nodes than this is elided.
@@ -126,8 +128,10 @@ impl Recorder {
                 }
                 _ => None,
             };
-        let (inputs, is_described) =
-            (machine.witness(model), image.settings.record.events && image.program.signature(image.entry()).is_some());
+        let (inputs, is_described) = (
+            inputs::witness_of(machine, model),
+            image.settings.record.events && image.program.signature(image.entry()).is_some(),
+        );
         let mut path = Path {
             outcome: Outcome::Halt,
             result: None,

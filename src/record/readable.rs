@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::bits::literal;
-use crate::machine::{Assignment, Bits, Witness};
+use crate::outcome::{Assignment, Bits, Witness};
 use crate::source::printable;
 use crate::term::signed;
 

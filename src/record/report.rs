@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Baseline, Fault, FunctionCoverage, Gap, Location, Stats};
 use crate::ir::Function;
-use crate::machine::{Assumption, Reason};
+use crate::outcome::{Assumption, Reason};
 use crate::program::Program;
 use crate::source::description::Description;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::readable::readable_bytes;
-use crate::machine::Witness;
+use crate::outcome::Witness;
 use crate::source::counted;
 use crate::source::description::{Description, Form, Member, SourceType, TypeId};
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Expected, SavedTest};
-use crate::machine::{Bits, FaultKind, Witness};
+use crate::outcome::{Bits, FaultKind, Witness};
 use crate::record::{FORMAT_VERSION, Outcome};
 use crate::source::refuse_utf16;
 

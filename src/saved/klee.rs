@@ -1,7 +1,7 @@
 //! The arguments of `main` in a saved test, where KLEE's POSIX runtime or `--sym-args` made them.
 
 use super::SavedTest;
-use crate::machine::{CommandLine, InputId, numbered};
+use crate::inputs::{CommandLine, InputId, numbered};
 
 /// The options of KLEE's runtime that make no argument, and how many words follow each.
 const OTHER_OPTIONS: [(&str, usize); 7] = [

@@ -5,7 +5,8 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SavedTest;
-use crate::machine::{Assignment, Bits, Witness, numbered};
+use crate::inputs::numbered;
+use crate::outcome::{Assignment, Bits, Witness};
 
 const MARK: &[u8] = b"KTEST";
 const OLD_MARK: &[u8] = b"BOUT\n";

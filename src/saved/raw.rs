@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::error::Error;
+use crate::inputs::InputId;
 use crate::ir::Function;
-use crate::machine::{Assignment, Bits, InputId, Witness};
+use crate::outcome::{Assignment, Bits, Witness};
 use crate::term::Terms;
 
 /// libFuzzer's own limit on the size that it guesses from a corpus.

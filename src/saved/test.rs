@@ -1,6 +1,6 @@
 //! One saved test, whichever format it came in.
 
-use crate::machine::{Bits, FaultKind, Witness};
+use crate::outcome::{Bits, FaultKind, Witness};
 use crate::record::Outcome;
 
 /// How each option starts that is saved with a test, other than `--arg`.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::inputs::{self, InputKind, Inputs};
 use crate::ir::AbiType;
-use crate::machine::{Ending, FaultKind, InputKind, Machine};
+use crate::machine::Machine;
 use crate::memory::{Background, Content, Object, ObjectId, Site, Storage};
+use crate::outcome::{Ending, FaultKind};
 use crate::record::Outcome;
 use crate::term::{Term, TermSet};
 
@@ -40,7 +42,7 @@ pub struct Outliving {
 impl Case {
     /// `None` for a path that was not followed to its end.
     pub fn new(machine: &Machine, ending: &Ending) -> Option<Case> {
-        let (terms, inputs) = (machine.terms, &machine.state.world.inputs);
+        let (terms, inputs) = (machine.terms, &machine.state.get::<Inputs>().list);
         let stop = |outcome: Outcome| Some(End { outcome, fault: None, site: machine.site() });
         let (mut value, mut objects) = (None, Vec::new());
         let end = match ending {
@@ -95,14 +97,14 @@ fn outliving(machine: &Machine, id: ObjectId, object: &Object, result: Option<Ob
             let symbol = image.program.symbol(id).filter(|symbol| !symbol.built_in)?;
             (format!("${}", symbol.name), image.globals[id.0 as usize].content.clone())
         }
-        Storage::Input => machine.state.world.inputs.iter().find_map(|input| {
+        Storage::Input => machine.state.get::<Inputs>().list.iter().find_map(|input| {
             let pointee = input.pointee().filter(|pointee| pointee.object == id)?;
-            Some((terms.name(input.name).to_string(), machine.initial_object(input.name, pointee).content))
+            Some((terms.name(input.name).to_string(), inputs::initial_object(machine, input.name, pointee).content))
         })?,
     };
     let extent = match object.size {
         Some(size) => 0..terms.bounds(size).max.min(i64::MAX as u64) as i64,
-        None => machine.greatest_reach(object.base),
+        None => inputs::greatest_reach(machine, object.base),
     };
     Some(Outliving { name, extent, before, after: object.content.clone() })
 }

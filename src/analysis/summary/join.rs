@@ -8,7 +8,8 @@ use super::case::{Case, End};
 use super::cells;
 use super::tree::Tree;
 use crate::expression::{Expression, Scope};
-use crate::machine::{FaultKind, Image};
+use crate::machine::Image;
+use crate::outcome::FaultKind;
 use crate::record::{self, Location, Outcome, Report};
 use crate::solver::Solver;
 use crate::term::{Term, Terms};
@@ -90,7 +91,7 @@ pub fn join(image: &Image, cases: &[Case], mut report: Report) -> Summary {
             Some(Write { object: scope.shorten(cell.object.clone()), offset: cell.offset, value })
         })),
         Err(object) => report.add_gap(record::Gap {
-            reason: crate::machine::Limit::TermDepth.code().into(),
+            reason: crate::outcome::Limit::TermDepth.code().into(),
             message: format!("too much of `{object}` may be written, so no write is shown"),
             location: Some(Location::of_function(&image.program, function)),
         }),

@@ -11,8 +11,8 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, ExecutableBuffer};
 
 use super::known::{Known, Tag};
 use super::windows::Window;
-use crate::interp::pointers::BASE_ALIGNMENT;
 use crate::ir::{Class, Opcode, Rule};
+use crate::lang::c::BASE_ALIGNMENT;
 use crate::machine::Image;
 use crate::memory::{Chunk, Value};
 use crate::program::{Code, Instruction, Kind, Operation, Slot};
@@ -267,7 +267,7 @@ impl<'a> Writer<'a> {
         self.known.set_tag(slot, Tag::Concrete);
     }
 
-    /// As `pointers::plainly_advances`.
+    /// As `c::plainly_advances`.
     fn check_advance(&mut self, instruction: &Instruction, stride: i32) {
         let exit = self.exits[self.pc];
         self.require_object(instruction.first);

@@ -12,8 +12,9 @@ mod windows;
 pub use compiled::Compiled;
 pub use windows::Windows;
 
-use super::{Executable, call, detour, fast, rules};
+use super::{Executable, call, detour, fast};
 use crate::ir::Rule;
+use crate::lang::c;
 use crate::machine::{Machine, State};
 use crate::memory::Value;
 use crate::program::{Code, Kind, Operation};
@@ -124,7 +125,7 @@ fn change_local(machine: &mut Machine, code: &Code, pc: usize, windows: &mut Win
         ) => {
             let local = machine.state.slot(instruction.first);
             windows.close_object(machine.state.memory.get(&machine.image.globals, local.concrete_object()?)?);
-            rules::apply(machine, rule, class, [local, Value::ZERO], 0).ok()?;
+            c::apply_rule(machine, rule, class, [local, Value::ZERO], 0).ok()?;
         }
         _ => return None,
     }

@@ -4,13 +4,15 @@
 use super::float::{self, Float};
 use super::specification::{Count, Specification};
 use super::variadic::Variadic;
-use crate::libc::each_value;
+use crate::libc::call::each_value;
 use crate::libc::integers::magnitude;
 use crate::libc::run::{Run, total_length};
 use crate::libc::strings::least;
-use crate::machine::{Limit, Machine, OrEnd, Reason};
+use crate::machine::Machine;
 use crate::memory::Chars;
+use crate::outcome::{Limit, OrEnd, Reason};
 use crate::term::{Term, Terms, signed};
+use crate::world;
 
 const NO_PRECISION: Term = Term::long(u64::MAX);
 
@@ -57,7 +59,7 @@ pub fn convert(
         b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),
         b's' => {
             let (string, count) = (values.pointer(machine)?, Some(precision).filter(|&count| count != NO_PRECISION));
-            let chars = machine.read_long_string(string, count, needs.reach)?;
+            let chars = world::read_long_string(machine, string, count, needs.reach)?;
             values.strings.push((string, least(machine, terms.plus(chars.length, 1), precision)));
             Field::plain(Run::Text(chars))
         }

@@ -6,16 +6,20 @@ mod float;
 mod specification;
 mod variadic;
 
+use conversion::Needs;
+use specification::Specification;
+use variadic::{Source, Variadic};
+
 use super::run::{self, Run, spell};
 use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
-use crate::machine::{Ending, FaultKind, Intent, Machine, OrEnd, Place, Returned, Stream, VA_CURSOR};
+use crate::lang::c;
+use crate::machine::{Intent, Machine, Place, Returned, VA_CURSOR};
 use crate::memory::{Chars, Value};
+use crate::outcome::{Ending, FaultKind, OrEnd};
 use crate::term::Term;
-use conversion::Needs;
-use specification::Specification;
-use variadic::{Source, Variadic};
+use crate::world::{self, Stream};
 
 /// How the values after the format are passed.
 #[derive(Clone, Copy)]
@@ -63,7 +67,7 @@ fn refuse(machine: &Machine, text: &[u8]) -> Box<Ending> {
 
 /// The format is the first of the arguments.
 fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: Needs) -> OrEnd<Formatted> {
-    let (terms, format) = (machine.terms, machine.concrete_string(arguments.get(0), "a format")?);
+    let (terms, format) = (machine.terms, world::concrete_string(machine, arguments.get(0), "a format")?);
     let mut values = Variadic::new(match passing {
         Passing::Direct => Source::Direct(arguments.after(1)),
         Passing::List => Source::List(machine.load(arguments.get(1).offset_by(terms, Term::long(VA_CURSOR)), 8)?),
@@ -82,7 +86,7 @@ fn format(machine: &mut Machine, arguments: Arguments, passing: Passing, needs: 
             return Err(unmodelled(machine, "`%n` after a float that depends on an input"));
         }
         let holder = machine.locate(arguments.get(0), 1, Intent::Read)?.object;
-        let is_safe = Term::boolean(machine.object(holder).read_only || !machine.is_in_c());
+        let is_safe = Term::boolean(machine.object(holder).read_only || !c::is_in_c(machine));
         let message = "`%n` is in a format that can be written, at which a fortified build aborts";
         machine.check_rule(FaultKind::BadArgument, is_safe, || message.into())?;
         values.seek(specification.position);
@@ -114,7 +118,7 @@ fn sprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrE
 
 fn snprintf(machine: &mut Machine, arguments: Arguments, passing: Passing) -> OrEnd<Returned> {
     let size = arguments.integer(machine, 1, 64)?;
-    machine.check_room(arguments.get(0), size)?;
+    world::check_room(machine, arguments.get(0), size)?;
     print_into(machine, arguments.get(0), size, arguments.after(2), passing)
 }
 
@@ -129,7 +133,7 @@ fn print_into(
     let Formatted { runs, length, counts, strings } = format(machine, arguments, passing, needs)?;
     let written = least(machine, terms.plus(length, 1), size);
     if let Some(place) = machine.locate_range(target, written, Intent::Write)? {
-        strings.into_iter().try_for_each(|source| machine.require_apart((target, written), source))?;
+        strings.into_iter().try_for_each(|source| c::require_apart(machine, (target, written), source))?;
         let chars = Chars { length: terms.plus(written, u64::MAX), ..spell(machine, &runs, place.most)? };
         write_padded(machine, place, &chars, written)?;
     }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::ir::Class;
-use crate::libc::Arguments;
-use crate::machine::{FaultKind, Machine, OrEnd};
+use crate::lang::c;
+use crate::libc::call::Arguments;
+use crate::machine::Machine;
 use crate::memory::Value;
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
 
 pub enum Source<'a> {
@@ -47,7 +49,7 @@ impl<'a> Variadic<'a> {
 
     /// `wanted` is `None` for a `long double`, which is passed as an aggregate.
     fn next(&mut self, machine: &mut Machine, wanted: Option<Class>) -> OrEnd<Value> {
-        let is_exact = machine.is_in_c();
+        let is_exact = c::is_in_c(machine);
         let is_float = wanted.is_some_and(Class::is_float);
         let (value, passed) = match self.source {
             Source::Direct(arguments) => {

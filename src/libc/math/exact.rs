@@ -1,9 +1,10 @@
 //! The functions whose results IEEE 754 fixes and a term can say. They stay symbolic.
 
 use super::host;
+use crate::libc::call::{Arguments, returns};
 use crate::libc::errno::{self, EDOM, ERANGE};
-use crate::libc::{Arguments, returns};
-use crate::machine::{Machine, OrEnd, Returned};
+use crate::machine::{Machine, Returned};
+use crate::outcome::OrEnd;
 use crate::term::{Op, Rounding, Term, Terms, mask, sign_bit};
 
 #[derive(Clone, Copy)]

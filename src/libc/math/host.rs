@@ -1,9 +1,10 @@
 //! The functions that no term can say. The host's maths library computes them, as it would for a
 //! native build, so each argument must be concrete or one of a few values.
 
+use crate::libc::call::{Arguments, each_value, returns};
 use crate::libc::errno::{self, EDOM, ERANGE};
-use crate::libc::{Arguments, each_value, returns};
-use crate::machine::{Machine, OrEnd, Returned};
+use crate::machine::{Machine, Returned};
+use crate::outcome::OrEnd;
 use crate::term::Term;
 
 /// Those whose result is zero only by underflow, unless the first argument is.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::Arguments;
 use crate::ir::Class;
-use crate::machine::{FaultKind, FunctionModel, Machine, OrEnd, Passed};
+use crate::machine::{FunctionModel, Machine, Passed};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
 
 /// The function for doubles that a name stands for, and the width that it asks for.

@@ -6,10 +6,11 @@ use errno::{Errno, errno, set_errno};
 
 use super::digits::Parsed;
 use super::notation::{Symbol, scan};
+use crate::libc::call::unmodelled;
 use crate::libc::integers::magnitude;
-use crate::libc::unmodelled;
-use crate::machine::{Machine, OrEnd};
+use crate::machine::Machine;
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 use crate::term::{Op, Term, Terms};
 
 /// The most texts whose values are put in a table.

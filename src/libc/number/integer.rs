@@ -2,9 +2,11 @@
 
 use super::digits::{Parsed, digit_value, is_space};
 use crate::libc::characters::lower;
-use crate::machine::{Machine, OrEnd};
+use crate::machine::Machine;
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 use crate::term::{Term, Terms, sign_bit};
+use crate::world;
 
 /// A string of undeclared size may be long enough for any decimal long, and one more digit.
 const LONGEST_DECIMAL: u64 = 21;
@@ -99,9 +101,9 @@ pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: S
         matched: zero,
     };
     let mut passed = zero;
-    if let Some(text) = machine.counted_text(start, count)? {
+    if let Some(text) = world::counted_text(machine, start, count)? {
         let accept = |is_read, byte| reader.accept(terms, is_read, byte);
-        passed = machine.read_while(text.reaching(LONGEST_DECIMAL), count, accept)?.length;
+        passed = world::read_while(machine, text.reaching(LONGEST_DECIMAL), count, accept)?.length;
     }
     let Reader { negative, magnitude, matched, .. } = reader;
     let limit = if signed { terms.plus(terms.zext(negative, 64), sign_bit(64) - 1) } else { Term::long(u64::MAX) };

@@ -5,13 +5,15 @@ mod float;
 mod integer;
 mod notation;
 
-use super::errno::{self, EINVAL, ERANGE};
-use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Machine, OrEnd, Returned};
-use crate::memory::Value;
-use crate::term::Term;
 use digits::Parsed;
 use integer::Syntax;
+
+use super::errno::{self, EINVAL, ERANGE};
+use super::{Arguments, Function, each_value, returns};
+use crate::machine::{Intent, Machine, Returned};
+use crate::memory::Value;
+use crate::outcome::OrEnd;
+use crate::term::Term;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {

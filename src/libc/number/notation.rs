@@ -1,11 +1,13 @@
 //! The syntax of `strtod`. It forks on where the point and the exponent are, but not on the digits.
 
 use super::digits::{digit_value, is_space};
+use crate::libc::call::unmodelled;
 use crate::libc::characters::{is_between, lower};
-use crate::libc::unmodelled;
-use crate::machine::{Machine, OrEnd, Text};
+use crate::machine::Machine;
 use crate::memory::Value;
+use crate::outcome::OrEnd;
 use crate::term::Term;
+use crate::world::{self, Text};
 
 #[derive(Clone, Copy)]
 pub enum Symbol {
@@ -40,9 +42,9 @@ impl Scanner<'_, '_> {
         let (terms, index) = (self.machine.terms, self.notation.passed);
         let within = self.count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
         let Some(text) = self.text else { return Ok(None) };
-        let Some(byte) = self.machine.text_byte(text, index, within)? else { return Ok(None) };
+        let Some(byte) = world::text_byte(self.machine, text, index, within)? else { return Ok(None) };
         let wanted = terms.and(within, is_wanted(byte));
-        if self.machine.stops_at_limit(text, index + 1, wanted)? || !self.machine.decide(wanted)? {
+        if world::stops_at_limit(self.machine, text, index + 1, wanted)? || !self.machine.decide(wanted)? {
             return Ok(None);
         }
         self.notation.passed += 1;
@@ -151,7 +153,7 @@ impl Scanner<'_, '_> {
 
 /// Only `scanf` gives a `count`, the most bytes to read.
 pub fn scan(machine: &mut Machine, start: Value, count: Option<Term>) -> OrEnd<Notation> {
-    let (terms, text) = (machine.terms, machine.counted_text(start, count)?);
+    let (terms, text) = (machine.terms, world::counted_text(machine, start, count)?);
     let notation = Notation { negative: Term::FALSE, symbols: Vec::new(), matched: 0, passed: 0 };
     let mut scanner = Scanner { machine, text, count, notation, complete: 0 };
     while scanner.take(|byte| is_space(terms, byte))?.is_some() {}

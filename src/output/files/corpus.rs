@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::disk;
 use crate::error::Error;
-use crate::machine::{InputId, Machine};
+use crate::inputs::{self, InputId, Inputs};
+use crate::machine::Machine;
 use crate::memory::Site;
 use crate::saved::{Role, write_ktest};
 use crate::solver::Model;
@@ -36,7 +37,8 @@ impl Corpus {
 
     pub fn add(&mut self, machine: &Machine, model: &Model) -> Result<(), Error> {
         let role_of = |name: &str| {
-            let input = machine.state.world.inputs.iter().find(|input| &**machine.terms.name(input.name) == name);
+            let input =
+                machine.state.get::<Inputs>().list.iter().find(|input| &**machine.terms.name(input.name) == name);
             let is_library = |site: Site| machine.image.program.function(site.function).built_in;
             match input.map(|input| (&input.id, input.maker)) {
                 Some((InputId::Named(asked), maker)) if !maker.is_some_and(is_library) => Role::Asked(asked),
@@ -45,7 +47,8 @@ impl Corpus {
                 _ => Role::Other,
             }
         };
-        let bytes = write_ktest(&machine.image.entry().name, &self.options, &machine.witness(model), role_of);
+        let bytes =
+            write_ktest(&machine.image.entry().name, &self.options, &inputs::witness_of(machine, model), role_of);
         if !self.present.insert(Sha256::digest(&bytes).into()) {
             self.repeated += 1;
             return Ok(());

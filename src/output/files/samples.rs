@@ -7,7 +7,7 @@ use super::disk;
 use crate::error::Error;
 use crate::explore::Runner;
 use crate::harness::FUZZER_ENTRY;
-use crate::machine::{Ending, Witness};
+use crate::outcome::{Ending, Witness};
 use crate::saved::fuzzer_bytes;
 use crate::solver::Model;
 use crate::source::counted;

@@ -3,7 +3,7 @@
 use colored::Color;
 
 use super::Style;
-use crate::machine::{Assumption, FaultKind, Reason};
+use crate::outcome::{Assumption, FaultKind, Reason};
 use crate::record::{Cost, Gap, Invariant, Report, Verdict};
 use crate::source::{counted, printable};
 

@@ -2,7 +2,7 @@
 
 use super::Style;
 use crate::ir::Function;
-use crate::machine::{Bits, FaultKind, SourceLine, Witness};
+use crate::outcome::{Bits, FaultKind, SourceLine, Witness};
 use crate::record::{Fault, Location, Object};
 use crate::source::{Diagnostic, Sources, counted};
 

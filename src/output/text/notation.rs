@@ -1,5 +1,6 @@
 //! Terms, values and places of a path, as a trace, an explanation or a tree writes them.
 
+use crate::inputs::Inputs;
 use crate::ir::Class;
 use crate::machine::Machine;
 use crate::memory::{Memory, ObjectId, Site, Storage, Value};
@@ -68,7 +69,7 @@ impl<'a, 'm> Notation<'a, 'm> {
 
     /// The name of an object's address. Objects on the stack and heap are numbered as they are made.
     pub fn object(&self, memory: &Memory, id: ObjectId) -> String {
-        let (image, inputs) = (self.machine.image, &self.machine.state.world.inputs);
+        let (image, inputs) = (self.machine.image, &self.machine.state.get::<Inputs>().list);
         if let Some(symbol) = image.program.symbol(id) {
             return format!("${}", printable(&symbol.name));
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::analysis::{Row, Stop, Summary, TruthTable, Write};
 use crate::expression::Expression;
-use crate::machine::Bits;
+use crate::outcome::Bits;
 use crate::output::json_line;
 use crate::record::Outcome;
 use crate::source::printable;

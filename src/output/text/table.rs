@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Style;
-use crate::machine::FaultKind;
+use crate::outcome::FaultKind;
 use crate::record::Report;
 use crate::source::printable;
 

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use super::values::Writer;
 use crate::frontend::STAND_IN;
 use crate::harness::{Product, positions};
-use crate::machine::{Held, InputId, Machine, Operand, Purpose, Step, Witness};
+use crate::inputs::{InputId, Inputs};
+use crate::machine::Machine;
+use crate::outcome::Witness;
+use crate::sequence::{Caller, Held, Operand, Purpose, Step};
 use crate::source::description::{Description, Form, TypeId};
 
 #[derive(Default)]
@@ -52,8 +55,8 @@ pub fn parameters(machine: &Machine, inputs: &Witness) -> Script {
 /// With `code`, the text must compile, and the name of each callback starts with that.
 pub fn script(machine: &Machine, inputs: &Witness, code: Option<&str>) -> Script {
     let (mut script, mut declared) = (Script::default(), BTreeSet::new());
-    let Some(sequence) = &machine.state.world.sequence else {
-        let (entry, values) = (machine.image.entry(), &machine.state.world.arguments);
+    let Some(sequence) = &machine.state.get::<Caller>().sequence else {
+        let (entry, values) = (machine.image.entry(), &machine.state.get::<Inputs>().arguments);
         let operand = |(position, &value)| {
             Operand::Input(InputId::Parameter(position).plain_name(machine.terms, entry).into(), value)
         };
@@ -152,14 +155,14 @@ fn callback(writer: &mut Writer, input: &str, of: TypeId, number: usize) -> Stri
     let Some(&Form::Function(Some(result), ref parameters)) = description.underlying(of).map(|own| &own.form) else {
         return String::new();
     };
-    let world = &machine.state.world;
-    let object = world
-        .inputs
+    let met = machine.state.get::<Inputs>();
+    let object = met
+        .list
         .iter()
         .find(|own| &**machine.terms.name(own.name) == input)
         .and_then(|own| own.pointee())
         .map(|own| own.object);
-    let calls = world.callbacks.oldest_first().into_iter().filter(|called| Some(called.callback) == object);
+    let calls = met.callbacks.oldest_first().into_iter().filter(|called| Some(called.callback) == object);
     let cases: String = (1..)
         .zip(calls)
         .map(|(count, called)| format!("\tif (calls == {count}) return {};\n", writer.input(result, &called.name)))

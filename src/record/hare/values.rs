@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::literal::{scalar, string};
-use crate::machine::{Bits, Machine, Witness};
+use crate::inputs::Inputs;
+use crate::machine::Machine;
+use crate::outcome::{Bits, Witness};
 use crate::source::description::{Description, Form, Member, SourceType, TypeId};
 use crate::term::mask;
 
@@ -75,7 +77,13 @@ impl Writer<'_> {
     /// What the program frees must come from the heap.
     fn allocation(&self, input: &str, value: &str) -> Option<String> {
         let (machine, mark) = (self.machine, if self.description.module.as_ref()?.is_after_0_24 { "!" } else { "" });
-        let own = machine.state.world.inputs.iter().find(|own| &**machine.terms.name(own.name) == input)?.pointee()?;
+        let own = machine
+            .state
+            .get::<Inputs>()
+            .list
+            .iter()
+            .find(|own| &**machine.terms.name(own.name) == input)?
+            .pointee()?;
         (self.is_code && machine.object(own.object).released.is_some()).then(|| format!("alloc({value}){mark}"))
     }
 

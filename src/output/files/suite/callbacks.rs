@@ -7,9 +7,11 @@ use super::declarations::scalar;
 use super::literal;
 use super::objects::Objects;
 use crate::harness::Behaviour;
+use crate::inputs::{self, Called, Inputs};
 use crate::ir::AbiType;
-use crate::machine::{Called, Machine, State, Witness};
+use crate::machine::{Machine, State};
 use crate::memory::ObjectId;
+use crate::outcome::Witness;
 
 /// Tells `objects` the name of each, which has the path's number in it.
 pub fn definitions(
@@ -19,9 +21,9 @@ pub fn definitions(
     path: u64,
     objects: &mut Objects,
 ) -> Result<Vec<String>, String> {
-    let (world, mut definitions) = (&machine.state.world, Vec::new());
-    let ids = world.inputs.iter().filter_map(|input| input.pointee()).map(|pointee| pointee.object);
-    for (id, callback) in ids.filter_map(|id| Some((id, machine.callback_at(id)?))) {
+    let (met, mut definitions) = (machine.state.get::<Inputs>(), Vec::new());
+    let ids = met.list.iter().filter_map(|input| input.pointee()).map(|pointee| pointee.object);
+    for (id, callback) in ids.filter_map(|id| Some((id, inputs::callback_at(machine, id)?))) {
         let name = format!("qsym_callback_{path}_{}", definitions.len() + 1);
         definitions.push(match &callback.behaviour {
             Behaviour::Allocator(function, positions) => {
@@ -46,8 +48,9 @@ pub fn definitions(
 }
 
 fn replaying(machine: &Machine, start: &State, witness: &Witness, id: ObjectId, name: &str) -> Result<String, String> {
-    let calls =
-        Vec::from_iter(machine.state.world.callbacks.oldest_first().into_iter().filter(|called| called.callback == id));
+    let calls = Vec::from_iter(
+        machine.state.get::<Inputs>().callbacks.oldest_first().into_iter().filter(|called| called.callback == id),
+    );
     let (passed, returns) = calls
         .first()
         .map_or((&[][..], None), |first| (&first.arguments[..], first.result.as_ref().map(|(abi, _)| abi)));

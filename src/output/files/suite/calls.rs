@@ -5,9 +5,11 @@ use super::literal;
 use super::objects::Objects;
 use super::prototype::parameter_name;
 use crate::harness::Product;
+use crate::inputs::Inputs;
 use crate::ir::Class;
-use crate::machine::{Machine, Operand, Purpose, Sequence, Step};
+use crate::machine::Machine;
 use crate::memory::Value;
+use crate::sequence::{Caller, Operand, Purpose, Sequence, Step};
 
 pub enum Argument {
     /// The expression for a number, and whether that is zero.
@@ -39,10 +41,10 @@ pub struct Call {
 
 /// The statements that the calls need go to `objects`.
 pub fn calls(machine: &Machine, objects: &mut Objects) -> Result<Vec<Call>, String> {
-    let Some(sequence) = &machine.state.world.sequence else {
+    let Some(sequence) = &machine.state.get::<Caller>().sequence else {
         let (function, values) = (
             machine.settings().entry,
-            machine.state.world.arguments.iter().take(machine.image.entry().parameters.len()),
+            machine.state.get::<Inputs>().arguments.iter().take(machine.image.entry().parameters.len()),
         );
         let arguments =
             values.enumerate().map(|(position, &value)| input(machine, objects, (function, position), "", value));

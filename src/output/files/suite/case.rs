@@ -7,12 +7,13 @@ use super::calls::{Call, calls};
 use super::objects::Objects;
 use super::{callbacks, harness, literal, values};
 use crate::explore::{ConcreteRun, EndedPath};
+use crate::inputs::{self, Input, InputId, InputKind, Inputs};
 use crate::ir::{AbiType, Operand};
-use crate::machine::{Assumption, Bits, Ending, FaultKind, Input, InputId, InputKind, Machine, Reason, Witness};
+use crate::machine::Machine;
 use crate::memory::{ObjectId, Origin, Value};
+use crate::outcome::{Assumption, Bits, Ending, FaultKind, Reason, Witness};
 use crate::program::operands;
-use crate::record::readable;
-use crate::record::{self, Location, describe};
+use crate::record::{self, Location, describe, readable};
 use crate::source::printable;
 use crate::term::Op;
 
@@ -41,7 +42,7 @@ pub fn concrete_run(
         Ending::Fault(_) => path.model.clone(),
         ending => values::telling_model(path.machine, ending, path.model),
     };
-    let witness = path.machine.witness(&model);
+    let witness = inputs::witness_of(path.machine, &model);
     let run = path.runner.follow(&witness, &path.machine.state);
     check_ending(&run, path.ending)?;
     make(run, &witness)
@@ -61,7 +62,7 @@ impl Case {
         compared: BTreeMap<u64, ObjectId>,
     ) -> Result<Case, String> {
         let ConcreteRun { machine, start, ending, .. } = run;
-        let provided = machine.state.world.inputs.iter().map(|input| provide(&machine, input, witness));
+        let provided = machine.state.get::<Inputs>().list.iter().map(|input| provide(&machine, input, witness));
         let provided: Vec<Option<String>> = provided.collect::<Result<_, _>>()?;
 
         let mut objects = Objects::new(&machine, &start, compared);
@@ -71,7 +72,7 @@ impl Case {
             describe(&machine, witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
         setup.append(&mut objects.lines);
         setup.extend(provided.into_iter().flatten());
-        setup.extend(machine.fuzzer_setup().map(|_| "INITIALIZE_FUZZER();".into()));
+        setup.extend(inputs::fuzzer_setup(&machine).map(|_| "INITIALIZE_FUZZER();".into()));
         let (mut result, mut fault) = (None, None);
         match ending {
             Ending::Return(value) => {

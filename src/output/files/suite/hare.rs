@@ -7,8 +7,10 @@ use super::case::{Case, concrete_run};
 use crate::error::Error;
 use crate::explore::EndedPath;
 use crate::frontend::STREAMS;
-use crate::machine::{Ending, FaultKind, InputId, Machine};
+use crate::inputs::{InputId, Inputs};
+use crate::machine::Machine;
 use crate::memory::{Storage, Value};
+use crate::outcome::{Ending, FaultKind};
 use crate::output::files::disk::number_in;
 use crate::program::Program;
 use crate::record::{Fault, hare};
@@ -47,7 +49,7 @@ pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
                     | InputId::Garbage { .. }
             )
         };
-        if let Some(input) = machine.state.world.inputs.iter().find(|input| is_foreign(&input.id)) {
+        if let Some(input) = machine.state.get::<Inputs>().list.iter().find(|input| is_foreign(&input.id)) {
             return Err(format!("depends on `{}`, which a test cannot set", printable(machine.terms.name(input.name))));
         }
         let mut script = hare::script(machine, witness, Some(&format!("qsym_callback{number}_")));

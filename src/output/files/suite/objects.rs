@@ -6,8 +6,9 @@ use std::ops::Range;
 use super::cells::{Cell, cells, changed_spans, field_spans};
 use super::declarations::symbol_name;
 use super::literal::{self, plus};
+use crate::inputs::{self, End, Inputs};
 use crate::ir::Aggregate;
-use crate::machine::{Bound, Machine, State};
+use crate::machine::{Machine, State};
 use crate::memory::{Background, Content, Object, ObjectId, Origin, Storage, Value};
 use crate::program::Definition;
 use crate::solver::Model;
@@ -49,9 +50,9 @@ impl<'a, 'm> Objects<'a, 'm> {
         let late = || {
             self.machine
                 .state
-                .world
+                .get::<Inputs>()
                 .input_at(id)
-                .map(|(input, pointee)| self.machine.initial_object(input.name, pointee))
+                .map(|(input, pointee)| inputs::initial_object(self.machine, input.name, pointee))
         };
         self.start.memory.get(&self.machine.image.globals, id).cloned().or_else(late)
     }
@@ -66,7 +67,7 @@ impl<'a, 'm> Objects<'a, 'm> {
 
     /// A pointer input that was only compared with another pointer has an address, but no origin.
     fn at_address(&self, address: u64) -> Option<ObjectId> {
-        let mut pointees = self.machine.state.world.inputs.iter().filter_map(|input| input.pointee());
+        let mut pointees = self.machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee());
         let near = pointees.find(|pointee| pointee.base.abs_diff(address) <= NEAR);
         near.map(|pointee| pointee.object).or_else(|| self.compared.get(&address).copied())
     }
@@ -148,7 +149,7 @@ impl<'a, 'm> Objects<'a, 'm> {
             }
         }
         // A sanitizer gives a block of no bytes one, so an empty buffer is the end of a block.
-        let is_bounded = self.machine.state.world.input_at(id).is_some_and(|(_, own)| own.bound != Bound::None);
+        let is_bounded = self.machine.state.get::<Inputs>().input_at(id).is_some_and(|(_, own)| own.end != End::None);
         let before = if extent.end == 0 && is_bounded { before.max(16) } else { before };
         let block = format!("OBJECT({}, {first})", before + extent.end);
         self.lines.push(format!("unsigned char *{name} = {};", plus(&block, before)));
@@ -159,10 +160,10 @@ impl<'a, 'm> Objects<'a, 'm> {
 
     /// The offsets of an object of undeclared size that its witness has, or that the run reached.
     fn needed(&self, id: ObjectId) -> Range<i64> {
-        let mut inputs = self.machine.state.world.inputs.iter();
+        let mut inputs = self.machine.state.get::<Inputs>().list.iter();
         let input = inputs.find(|input| input.pointee().is_some_and(|pointee| pointee.object == id));
         let input = input.expect("only inputs lack a size");
-        let reached = self.machine.extent(input, &Model::default());
+        let reached = inputs::extent_of(self.machine, input, &Model::default());
         let (start, bytes) =
             self.machine.given().map(|given| given.bytes(self.machine.terms.name(input.name))).unwrap_or_default();
         reached.start.min(start)..reached.end.max(start + bytes.len() as i64)

@@ -9,8 +9,8 @@ use super::case::Case;
 use super::declarations::{Signature, declare_symbol};
 use super::{harness, literal};
 use crate::ir::{AbiType, Class};
-use crate::machine::FaultKind;
 use crate::memory::ObjectId;
+use crate::outcome::FaultKind;
 use crate::program::{Definition, Program};
 use crate::record::Fault;
 

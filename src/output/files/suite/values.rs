@@ -1,7 +1,10 @@
 //! Inputs that make a test worth having. A solver likes zero, which most mistakes leave unchanged.
 
+use crate::inputs::{self, End, InputKind, Inputs};
 use crate::ir::{InstructionKind, Operand};
-use crate::machine::{Bound, Ending, InputKind, Machine};
+use crate::lang::hare;
+use crate::machine::Machine;
+use crate::outcome::Ending;
 use crate::solver::Model;
 use crate::term::{Op, Term};
 
@@ -14,7 +17,7 @@ const PATTERN: [u8; 12] = [1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0];
 pub fn telling_model(machine: &mut Machine, ending: &Ending, model: &Model) -> Model {
     let (terms, small) = (machine.terms, byte_parameters(machine));
     let mut first: Vec<Term> = small.iter().map(|&value| terms.ule(value, value.like(1))).collect();
-    let later = [machine.short_slices(), preferences(machine, model)].concat();
+    let later = [inputs::short_slices(machine), preferences(machine, model)].concat();
     let mut prefer =
         |first: &[Term]| machine.solver.preferred_model(terms, &machine.state.path, &[first, &later].concat());
     let preferred = prefer(&first);
@@ -47,12 +50,14 @@ fn byte_parameters(machine: &Machine) -> Vec<Term> {
         }
         _ => None,
     });
-    stored.filter_map(|position| Some(machine.state.world.arguments.get(position)?.term(machine.terms, 32))).collect()
+    stored
+        .filter_map(|position| Some(machine.state.get::<Inputs>().arguments.get(position)?.term(machine.terms, 32)))
+        .collect()
 }
 
 fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
     let (terms, mut preferences, mut buffers) = (machine.terms, Vec::new(), 0);
-    for (number, input) in (0..).zip(&machine.state.world.inputs).take(MOST_INPUTS) {
+    for (number, input) in (0..).zip(&machine.state.get::<Inputs>().list).take(MOST_INPUTS) {
         match input.kind {
             InputKind::Scalar { value, is_float: true } => {
                 let samples = [2.5, -2.5, 0.25, 1000.5, -1000.5].map(|sample| sample * (number + 1) as f64);
@@ -67,13 +72,13 @@ fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
                 preferences.extend(ranges.map(|(low, high): (i64, i64)| terms.between(value, low as u64, high as u64)));
             }
             // An element that the path has not read has not been held to its type.
-            _ if machine.has_strict_elements(input) => {}
+            _ if hare::has_strict_elements(machine, input) => {}
             _ => {
                 let is_text = input
                     .pointee()
-                    .is_some_and(|pointee| pointee.suffix == [0] || matches!(pointee.bound, Bound::String { .. }));
-                let is_text = is_text || machine.is_utf8(input);
-                let offsets = machine.extent(input, model).take(MOST_BYTES);
+                    .is_some_and(|pointee| pointee.suffix == [0] || matches!(pointee.end, End::String { .. }));
+                let is_text = is_text || inputs::is_utf8(machine, input);
+                let offsets = inputs::extent_of(machine, input, model).take(MOST_BYTES);
                 preferences.extend(offsets.zip(PATTERN.iter().cycle().skip(4 * buffers)).map(|(offset, &byte)| {
                     let sample = if is_text { b'a' + offset.rem_euclid(26) as u8 } else { byte };
                     terms.equals(terms.byte_variable(input.name, offset), sample.into())

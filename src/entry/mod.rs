@@ -1,0 +1,10 @@
+//! The outermost call: how it starts, what it hands back, and who is to blame for its faults.
+
+mod blame;
+mod finish;
+mod results;
+mod start;
+
+pub use blame::blame;
+pub use finish::finish;
+pub use start::start;

@@ -1,0 +1,144 @@
+//! The entries whose parameters have a fixed meaning: C's `main`, and that of libFuzzer.
+
+use super::arguments::{declared_object, declared_string};
+use super::fresh::{given_size, next_name, register, reserve_name, scalar_term, single_scalar};
+use super::objects::{add_pointee, input_address};
+use super::promise::keep_promises;
+use super::rules::{harness_of, is_fuzzer_entry, rules_of};
+use super::{CommandLine, InputId, InputKind, InputRules, Inputs, Pointee, Promise};
+use crate::harness::{FUZZER_SETUP, LayoutId};
+use crate::ir::{AbiType, Class};
+use crate::machine::{Machine, Passed, REACH};
+use crate::memory::{Background, Content, Storage, Value};
+use crate::outcome::{Assumption, Limit, OrEnd, Reason};
+use crate::term::Term;
+
+/// How many arguments `main` has at most, unless the user says.
+const GUESSED_ARGUMENTS: u64 = 3;
+/// An empty environment, and the empty table of the kernel's facts that follows it.
+const ENVIRONMENT_BYTES: u64 = 24;
+
+/// The strings of `argv`, if the user gave or asked for any.
+pub fn argument_strings(machine: &mut Machine) -> OrEnd<Option<Vec<Value>>> {
+    let (fixed, symbolic) = match &rules_of(machine).command_line {
+        Some(CommandLine::Fixed(words, made_from)) => {
+            made_from.iter().for_each(|id| reserve_name(machine, id.clone()));
+            (words.clone(), Vec::new())
+        }
+        &Some(CommandLine::Symbolic { least, most, length }) => {
+            let count = single_scalar(machine, InputId::ArgumentCount, 32);
+            machine.assume(machine.terms.between(count, least.into(), most.into()))?;
+            machine.note(Assumption::Declared(format!(
+                "there are {least} to {most} arguments of at most {length} bytes (--sym-args)"
+            )));
+            (vec![b"program".to_vec()], vec![length; machine.concretize(count)? as usize])
+        }
+        None => return guesses_command_line(machine).then(|| guessed_command_line(machine)).transpose(),
+    };
+    let mut strings = Vec::new();
+    for bytes in fixed {
+        strings.push(fixed_string(machine, &bytes)?);
+    }
+    for (number, length) in symbolic.into_iter().enumerate() {
+        strings.push(declared_string(machine, InputId::Argument(number), length)?);
+    }
+    Ok(Some(strings))
+}
+
+/// `argc`, `argv` and an empty `envp`.
+pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Value>> {
+    let mut table = Content::from(Background::Zero);
+    for (at, &string) in (0..).zip(strings) {
+        table.store(machine.terms, 8 * at, 8, string);
+    }
+    let count = strings.len() as u64;
+    let argv = machine.allocate(Storage::Library, Term::long(8 * count + 8), table)?;
+    let envp = machine.allocate(Storage::Library, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
+    Ok(vec![Value::number(count), argv, envp])
+}
+
+/// Those of [`main_arguments`], for a runtime that keeps them itself. No decision may follow.
+pub fn process_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
+    match machine.state.get::<Inputs>().command_line.len() {
+        3 => Ok(machine.state.get::<Inputs>().command_line.clone()),
+        _ => fixed_string(machine, b"program").and_then(|name| main_arguments(machine, &[name])),
+    }
+}
+
+fn fixed_string(machine: &mut Machine, bytes: &[u8]) -> OrEnd<Value> {
+    let mut content = Content::from(Background::Zero);
+    content.store_bytes(0, bytes);
+    machine.allocate_aligned(Storage::Library, Term::long(bytes.len() as u64 + 1), 1, content)
+}
+
+/// Unless the user has spoken of the parameters themselves.
+fn guesses_command_line(machine: &Machine) -> bool {
+    let (settings, is_main) =
+        (machine.settings(), |harness: &crate::harness::Harness| harness.has_argv(machine.settings().entry));
+    harness_of(machine).is_some_and(is_main)
+        && settings.room::<InputRules>().bindings.is_empty()
+        && (machine.image.entry().parameters.is_empty() || given_size(machine, &InputId::Parameter(0)).is_none())
+}
+
+fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
+    let count = single_scalar(machine, InputId::ArgumentCount, 32);
+    machine.assume(machine.terms.between(count, 0, GUESSED_ARGUMENTS))?;
+    machine.note(Assumption::Declared(format!("there are 0 to {GUESSED_ARGUMENTS} arguments (--sym-args)")));
+    let (count, length) = (machine.concretize(count)? as usize, rules_of(machine).max_length);
+    let mut strings = vec![fixed_string(machine, b"program")?];
+    for number in 0..count {
+        let (base, first) = (input_address(number), machine.state.get::<Inputs>().list.len());
+        let pointee = Pointee { base, route: vec![i64::MIN], ..Pointee::default() };
+        strings.push(Value::pointer(base, add_pointee(machine, InputId::Argument(number), pointee)?));
+        machine.state.get_mut::<Inputs>().list[first].promise =
+            Some(Promise { layout: LayoutId::Argument, field: 0, size: None, length });
+        keep_promises(machine, first);
+    }
+    Ok(strings)
+}
+
+/// An input of exactly one of the sizes that the run tries; nothing if it tries none.
+pub fn fuzzer_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
+    let (terms, rules, ids) = (machine.terms, &rules_of(machine), [0, 1].map(InputId::Parameter));
+    if !is_fuzzer_entry(machine) || !rules.bindings.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names = ids.each_ref().map(|id| next_name(machine, id));
+    let open = scalar_term(machine, names[1], 64);
+    let size = match (open.value(), rules.sizes.as_deref()) {
+        (Some(size), _) if size > REACH as u64 => return Err(machine.gap(Reason::Limit(Limit::InputReach))),
+        (Some(size), _) => size,
+        (None, None) => return Ok(Vec::new()),
+        (None, Some(mut sizes)) => {
+            while let (fewer @ [.., most], more) = sizes.split_at(sizes.len() / 2) {
+                sizes = if machine.decide(terms.ule(open, Term::long(*most)))? { fewer } else { more };
+            }
+            sizes[0]
+        }
+    };
+    let data =
+        declared_object(machine, InputId::Pointee { holder: names[0], field: None }, Term::long(size), Vec::new())?;
+    let values = vec![data, Value::number(size)];
+    for ((id, name), value) in ids.into_iter().zip(names).zip(&values) {
+        register(machine, id, name, InputKind::Scalar { value: Term::long(value.bits), is_float: false });
+    }
+    Ok(values)
+}
+
+/// The function that libFuzzer calls before its entry.
+pub fn fuzzer_setup(machine: &Machine) -> Option<u32> {
+    let mut functions = is_fuzzer_entry(machine).then(|| machine.image.program.own_functions(0))?;
+    functions.find(|(_, function)| &*function.ir.name == FUZZER_SETUP).map(|(number, _)| number)
+}
+
+pub fn initialize_fuzzer(machine: &mut Machine) -> OrEnd<()> {
+    let Some(setup) = fuzzer_setup(machine) else { return Ok(()) };
+    let (name, mut addresses) = (fixed_string(machine, b"program")?, Vec::new());
+    for value in &main_arguments(machine, &[name])?[..2] {
+        let mut cell = Content::from(Background::Zero);
+        cell.store(machine.terms, 0, 8, *value);
+        addresses
+            .push(Passed::new(machine.allocate(Storage::Input, Term::long(8), cell)?, &AbiType::Base(Class::Long)));
+    }
+    machine.enter(setup, &addresses, None, true)
+}

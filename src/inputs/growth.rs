@@ -1,0 +1,93 @@
+//! An object of undeclared size grows to cover each access. That is harmless to repeat, so decisions may follow.
+
+use super::Pointee;
+use super::component::{pointee_mut, pointee_of};
+use super::ends::stay_before_end;
+use super::surroundings::note_footprint;
+use super::types::{Bytes, byte_parameter};
+use super::utf8::settle_text_length;
+use super::values::describe_elements;
+use super::walk::{begin_scan, note_growth};
+use crate::machine::{Access, Intent, Machine, Place, REACH};
+use crate::memory::Offsets;
+use crate::outcome::{Assumption, FaultKind, Limit, OrEnd, Reason};
+use crate::term::Term;
+
+const WIDEST_INDEX: u64 = 4096;
+const INDEX_WINDOW: u64 = 256;
+
+/// Lets an object of undeclared size cover an access.
+pub fn grow_input(machine: &mut Machine, access: Access) -> OrEnd<Option<Place>> {
+    let Access { object: id, guard, offset, length, intent } = access;
+    let terms = machine.terms;
+    let reached = pointee_of(machine, id).reached.clone();
+    if intent == Intent::Write
+        && machine.checks(FaultKind::ReadOnlyWrite)
+        && byte_parameter(machine, id) == Some(Bytes::Constant)
+    {
+        let message = format!("{} in bytes that the caller passes as `const`", intent.describe(length));
+        machine.require(terms.not(guard), |machine| machine.fault(FaultKind::ReadOnlyWrite, message).about(id))?;
+    }
+    settle_text_length(machine, id, offset, length)?;
+    stay_before_end(machine, id, guard, offset, length, intent)?;
+    let most = bound_length(machine, guard, length)?;
+    let Some(offsets) = bound_offset(machine, guard, offset)? else {
+        return Ok(None);
+    };
+    describe_elements(machine, id, offsets.first as i64..offsets.last() as i64 + most as i64, intent)?;
+    note_footprint(machine, id, offsets.first as i64..offsets.last() as i64 + most as i64, length, intent);
+    let access = (offsets.concrete().map(|start| start as i64), length.value().filter(|_| guard == Term::TRUE));
+    if let ((Some(start), Some(1)), Intent::Read) = (access, intent) {
+        begin_scan(machine, id, start);
+    }
+    match access {
+        (Some(start), Some(length)) if reached.start <= start && start + length as i64 <= reached.end => {}
+        (Some(start), Some(length)) => {
+            note_growth(machine, id, start, length, intent)?;
+            pointee_mut(machine, id).reached = reached.start.min(start)..reached.end.max(start + length as i64);
+        }
+        _ => {
+            let access = (offset, terms.ite(guard, length, Term::long(0)));
+            let Pointee { reached_symbolically: accesses, reachable, .. } = pointee_mut(machine, id);
+            *reachable =
+                reachable.start.min(offsets.first as i64)..reachable.end.max(offsets.last() as i64 + most as i64);
+            if !accesses.iter().rev().take(64).any(|&known| known == access) {
+                accesses.push(access);
+            }
+        }
+    }
+    Ok(Some(Place { object: id, offsets, most }))
+}
+
+fn bound_length(machine: &mut Machine, guard: Term, length: Term) -> OrEnd<u64> {
+    let terms = machine.terms;
+    let known = machine.bounds(length);
+    if known.min > REACH as u64 {
+        return Err(machine.gap(Reason::Limit(Limit::InputReach)));
+    }
+    let most = known.max.min(known.min.max(WIDEST_INDEX));
+    let short = terms.or(terms.not(guard), terms.ule(length, Term::long(most)));
+    match machine.presume(short, Assumption::Length(most))? {
+        true => Ok(most),
+        false => Err(machine.gap(Reason::Limit(Limit::InputReach))),
+    }
+}
+
+fn bound_offset(machine: &mut Machine, guard: Term, offset: Term) -> OrEnd<Option<Offsets>> {
+    let terms = machine.terms;
+    let known = machine.bounds(offset);
+    let stride = terms.split_factor(terms.split_constant(offset).0).1.clamp(1, WIDEST_INDEX);
+    let (mut low, mut high) = (known.signed_min, known.signed_max);
+    if high.abs_diff(low) / stride >= WIDEST_INDEX {
+        low = low.max(0);
+        high = low.saturating_add((INDEX_WINDOW * stride) as i64 - 1);
+        let inside = terms.or(terms.not(guard), terms.between(offset, low as u64, high as u64));
+        if !machine.presume(inside, Assumption::IndexWindow(INDEX_WINDOW))? {
+            return Err(machine.gap(Reason::InputPointer));
+        }
+    }
+    match -REACH <= low && high <= REACH {
+        true => Ok(machine.offsets(offset, low, high)),
+        false => Err(machine.gap(Reason::Limit(Limit::InputReach))),
+    }
+}

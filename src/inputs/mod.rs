@@ -1,0 +1,56 @@
+//! The inputs of a path: what each is, how it is made, and its value in a witness.
+
+mod arguments;
+mod callback;
+mod callee;
+mod component;
+mod conventions;
+mod ends;
+mod fresh;
+mod growth;
+mod havoc;
+mod input;
+mod lazy;
+mod objects;
+mod placement;
+mod pointers;
+mod promise;
+mod rules;
+mod slices;
+mod solution;
+mod surroundings;
+mod types;
+mod utf8;
+mod values;
+mod walk;
+
+pub use arguments::{declared_object, entry_arguments};
+pub use callback::{any_result, call_any, callback_at, callback_of};
+pub use callee::find_callee;
+pub use component::{Called, Inputs, Stage, UnknownCall, greatest_reach, pointee_of};
+pub use conventions::{
+    argument_strings, fuzzer_arguments, fuzzer_setup, initialize_fuzzer, main_arguments, process_arguments,
+};
+pub use ends::lift_end;
+pub use fresh::{
+    fresh, fresh_bytes, garbage, given_size, make_symbolic, next_name, register, reserve_name, scalar_term,
+    single_scalar, succeeds,
+};
+pub use growth::grow_input;
+pub use havoc::{havoc, pin};
+pub use input::{End, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
+pub use lazy::{resolve_input, resolve_unknown};
+pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
+pub use placement::{misalignment, pointed_object, shift_of};
+pub use pointers::{keep_apart, keep_from_null, null_condition, object_of_input, tests_for_null, unused_input};
+pub use promise::{element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, use_input};
+pub use rules::{
+    Binding, Changes, CommandLine, InputRules, MOST_SHORTER_BY, Shape, Surroundings, harness_of, is_fuzzer_entry,
+    rules_of, surroundings_of,
+};
+pub use slices::{bound_slice, short_slices};
+pub use solution::{extent_of, small_input_preferences, witness_of};
+pub use surroundings::{call_outside, make_variables_unknown};
+pub use types::{element_type, end_of, is_from_untyped_input, presume_terminated};
+pub use utf8::{assume_valid_text, is_utf8};
+pub use values::describe_values;

@@ -1,0 +1,97 @@
+//! What the user has said of the inputs, and what may be guessed of the rest.
+
+use std::sync::Arc;
+
+use super::InputId;
+use crate::harness::Harness;
+use crate::machine::Machine;
+use crate::memory::ObjectId;
+use crate::outcome::Footprints;
+use crate::syntax::Expression;
+
+/// Enough for a loop that takes four bytes at a time.
+pub const MOST_SHORTER_BY: u64 = 3;
+
+#[derive(Debug, Clone)]
+pub struct InputRules {
+    pub bindings: Vec<Binding>,
+    pub command_line: Option<CommandLine>,
+    pub symbolic_stdin: Option<u64>,
+    pub max_depth: u32,
+    pub max_length: u64,
+    /// Whether a few paths look for overflows past `max_length`.
+    pub probes: bool,
+    /// Each declared string is made this many bytes shorter.
+    pub shorter_by: u64,
+    /// Without it nothing is guessed from the source's types and names.
+    pub harness: Option<Arc<Harness>>,
+    /// With it, the entry's objects come from the program's own calls.
+    pub changes: Option<Changes>,
+    /// The sizes, in order, that the input of a fuzzer's entry has in turn.
+    pub sizes: Option<Vec<u64>>,
+    /// Present when two functions are compared.
+    pub surroundings: Option<Arc<Surroundings>>,
+}
+
+impl InputRules {
+    /// Where the strings and sizes of the calls around the entry's are cut.
+    pub fn setup_length(&self) -> u64 {
+        self.max_length.div_ceil(2)
+    }
+}
+
+/// How many calls change the entry's objects after they are made.
+#[derive(Debug, Clone, Copy)]
+pub struct Changes {
+    pub least: u32,
+    pub most: u32,
+    /// Whether all of them are calls of one function, on plain numbers.
+    pub are_alike: bool,
+}
+
+/// The `argv` of `main`.
+#[derive(Debug, Clone)]
+pub enum CommandLine {
+    /// The words, and the inputs of a saved test that they were made from.
+    Fixed(Vec<Vec<u8>>, Vec<InputId>),
+    /// Between `least` and `most` strings of up to `length` bytes.
+    Symbolic { least: u32, most: u32, length: u64 },
+}
+
+/// What the user declared about one parameter of the entry function.
+#[derive(Debug, Clone)]
+pub struct Binding {
+    pub parameter: usize,
+    /// Parameters are named by position.
+    pub shape: Shape<usize>,
+    /// As it was typed.
+    pub text: String,
+}
+
+pub type Shape<Name> = crate::syntax::Shape<Expression<Name>>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Surroundings {
+    /// The globals that other code may change.
+    pub variables: Vec<ObjectId>,
+    /// Whether none has run yet.
+    pub is_fresh: bool,
+    /// What each parameter reached while it had an object of its own. Parameters may overlap there.
+    pub footprints: Footprints,
+}
+
+pub fn rules_of<'a>(machine: &Machine<'a>) -> &'a InputRules {
+    machine.settings().room()
+}
+
+pub fn harness_of<'a>(machine: &Machine<'a>) -> Option<&'a Harness> {
+    rules_of(machine).harness.as_deref()
+}
+
+pub fn surroundings_of<'a>(machine: &Machine<'a>) -> Option<&'a Surroundings> {
+    rules_of(machine).surroundings.as_deref()
+}
+
+pub fn is_fuzzer_entry(machine: &Machine) -> bool {
+    harness_of(machine).is_some_and(|harness| harness.is_fuzzer_entry(machine.settings().entry))
+}

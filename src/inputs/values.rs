@@ -1,0 +1,130 @@
+//! Holds inputs to the values of their types.
+//!
+//! A concrete run takes its numbers as they are given, unless they come from no path.
+
+use std::ops::Range;
+
+use super::component::{pointee_mut, pointee_of};
+use super::lazy::resolve_input;
+use super::promise::{
+    Reader, element_at, element_size, is_present, keep_promises, make_promise, member_reader, note_field, note_made_up,
+    promise_of, trust, use_input, widened,
+};
+use super::rules::harness_of;
+use super::{Inputs, Stage};
+use crate::harness::{Cell, Extent, Field, LayoutId, Rule};
+use crate::machine::{Intent, Machine, REACH};
+use crate::memory::{ObjectId, Value};
+use crate::outcome::OrEnd;
+use crate::term::{NameId, Op, Term};
+
+/// The most elements that one access gives the values of their type.
+const MOST_DESCRIBED: usize = 256;
+
+/// What holds of the numbers that a field is or rests on.
+fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Term> {
+    let (terms, own) = (machine.terms, || read(field.at));
+    let at_most = |cell: Cell, most: u64| terms.ule(read(cell), read(cell).like(most.min(cell.most())));
+    Some(match &field.rule {
+        Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(own(), least, most))),
+        Rule::Equals(other) => terms.eq(own(), read(*other)),
+        Rule::Flags(bits) => terms.equals(terms.and(own(), own().like(!bits)), 0),
+        Rule::AtMost(count) => terms.ule(widened(machine, read, field.at), widened(machine, read, *count)),
+        Rule::Pointer(target) => match target.extent {
+            Extent::Counted { count, factor: None, unit } => at_most(count, REACH as u64 / unit),
+            Extent::Counted { count, factor: Some(factor), .. } => {
+                terms.all([count, factor].map(|cell| at_most(cell, (REACH as u64).isqrt())))
+            }
+            Extent::Until { end, unit } => {
+                let size = terms.sub(read(end), own());
+                let is_whole = terms.equals(terms.binary(Op::URem, size, Term::long(unit)), 0);
+                terms.and(terms.ule(size, Term::long(REACH as u64)), is_whole)
+            }
+            Extent::Bytes(_) => Term::TRUE,
+            _ => return None,
+        },
+        Rule::Size | Rule::Copy(_) | Rule::Callback(_) => return None,
+    })
+}
+
+fn constrain_field(machine: &mut Machine, field: &Field, read: Reader) -> OrEnd<()> {
+    let Some(condition) = field_condition(machine, field, read) else { return Ok(()) };
+    note_field(machine, field);
+    if machine.given().is_some() && !machine.is_trial {
+        return Ok(());
+    }
+    // Two ends are only in order if they lie in one object.
+    if machine.given().is_none()
+        && matches!(&field.rule, Rule::Pointer(target) if matches!(target.extent, Extent::Until { .. }))
+    {
+        resolve_input(machine, read(field.at), read(field.at))?;
+    }
+    machine.assume(machine.terms.or(machine.terms.not(is_present(machine, field, read)), condition))
+}
+
+/// For bytes that a function returns, which lead to no objects.
+pub fn describe_bytes(machine: &mut Machine, id: LayoutId, name: NameId) -> OrEnd<()> {
+    let (fields, read) =
+        (&harness_of(machine).expect("it has the type").layout(id).fields, member_reader(machine, name, 0));
+    if fields.iter().any(|field| matches!(field.rule, Rule::Pointer(_) | Rule::Callback(_))) {
+        trust(machine, || "what a callback returns".into());
+    }
+    fields.iter().try_for_each(|field| constrain_field(machine, field, &read))
+}
+
+/// For parameters, or for a result. `names` has the input of each that is open to guesses, and
+/// the inputs from `first` on are new.
+pub fn describe_values(
+    machine: &mut Machine,
+    id: LayoutId,
+    values: &[Value],
+    names: &[Option<NameId>],
+    first: usize,
+    length: u64,
+) -> OrEnd<()> {
+    let (terms, Some(harness)) = (machine.terms, harness_of(machine)) else { return Ok(()) };
+    let read = |cell: Cell| {
+        let value = values.get(cell.offset as usize / 8).copied().unwrap_or(Value::ZERO);
+        let (start, bytes) = ((cell.offset % 8) as u8, cell.bytes);
+        let whole = value.term(terms, (8 * (start + bytes)).next_power_of_two().min(64));
+        terms.zext(terms.binary(Op::LShr, whole, whole.like(8 * u64::from(start))), 8 * bytes)
+    };
+    let layout = harness.layout(id);
+    let name = |field: &Field| names.get(field.at.offset as usize / 8).copied().flatten();
+    for (position, field) in layout.fields.iter().enumerate() {
+        let promise = make_promise(machine, id, position, &read, length);
+        let inputs = machine.state.get_mut::<Inputs>().list[first..].iter_mut();
+        inputs.filter(|input| Some(input.name) == name(field)).for_each(|input| input.promise = promise);
+    }
+    keep_promises(machine, first);
+    for field in layout.fields.iter().filter(|field| name(field).is_some()) {
+        constrain_field(machine, field, &read)?;
+        if let (Rule::Copy(_), Some(copy)) = (&field.rule, values[field.at.offset as usize / 8].origin().as_object()) {
+            describe_elements(machine, copy, 0..1, Intent::Read)?;
+        }
+    }
+    if let Some(kind) = layout.maintained.as_ref().filter(|_| machine.state.get::<Inputs>().stage == Stage::Alone) {
+        trust(machine, || format!("a made-up `{kind}`"));
+    }
+    Ok(())
+}
+
+/// Gives the elements that an access reaches the values of their type. This is harmless to repeat.
+pub fn describe_elements(machine: &mut Machine, id: ObjectId, offsets: Range<i64>, intent: Intent) -> OrEnd<()> {
+    let Some((promise, harness)) = promise_of(machine, id).zip(harness_of(machine)) else { return Ok(()) };
+    let size = element_size(machine, id) as i64;
+    if use_input(machine, id) && (intent == Intent::Write || offsets.start < 0 || offsets.end > size) {
+        note_made_up(machine);
+    }
+    let holder = machine.state.get::<Inputs>().input_at(id).expect("it has a promise").0.name;
+    for index in (offsets.start.max(0) / size..(offsets.end + size - 1) / size).take(MOST_DESCRIBED) {
+        let Some((element, start)) = element_at(machine, promise, index * size) else { break };
+        let bit = 1u64.checked_shl(index as u32).unwrap_or(0);
+        if pointee_of(machine, id).described & bit == 0 {
+            let read = member_reader(machine, holder, start);
+            harness.layout(element).fields.iter().try_for_each(|field| constrain_field(machine, field, &read))?;
+            pointee_mut(machine, id).described |= bit;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! Ties the rooms to the kernel.
+
+use super::branch::Laps;
+use crate::equiv::Earlier;
+use crate::inputs::{self, Inputs};
+use crate::lang::hare::Test;
+use crate::machine::{Components, Hooks};
+use crate::sequence::Caller;
+use crate::svcomp;
+use crate::world::World;
+
+pub static HOOKS: Hooks = Hooks {
+    resolve_input: inputs::resolve_input,
+    resolve_unknown: inputs::resolve_unknown,
+    pointer_to: |machine, object| inputs::pointee_of(machine, object).pointer,
+    access_unsized: inputs::grow_input,
+    may_leave_member: inputs::presume_terminated,
+    load_undefined: svcomp::settle_garbage,
+    garbage: |machine| svcomp::refuse_copied_garbage(machine).map(|()| inputs::garbage(machine)),
+};
+
+/// What every state starts with. A search goes through these in order, so the most used comes first.
+pub fn components() -> Components {
+    Components::default()
+        .with::<Inputs>()
+        .with::<World>()
+        .with::<Caller>()
+        .with::<Earlier>()
+        .with::<Test>()
+        .with::<Laps>()
+}

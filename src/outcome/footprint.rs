@@ -1,0 +1,34 @@
+//! Which bytes a function has reached through each of its pointer parameters.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// By the parameter's position.
+pub type Footprints = BTreeMap<usize, Footprint>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Footprint {
+    pub offsets: Range<i64>,
+    /// The size of the smallest access, up to 8.
+    pub alignment: u64,
+    pub is_written: bool,
+}
+
+impl Footprint {
+    pub fn add_to(self, footprints: &mut Footprints, parameter: usize) {
+        let own = footprints.entry(parameter).or_insert(self.clone());
+        own.offsets = own.offsets.start.min(self.offsets.start)..own.offsets.end.max(self.offsets.end);
+        (own.alignment, own.is_written) = (own.alignment.min(self.alignment), own.is_written || self.is_written);
+    }
+
+    /// How far the pointer can be from the other's for the two to meet, nearest first.
+    pub fn distances(&self, other: &Footprint) -> Vec<i64> {
+        let all = other.offsets.start - self.offsets.end + 1..other.offsets.end - self.offsets.start;
+        let matters = |distance: &i64| {
+            (self.is_written || other.is_written) && distance % self.alignment.min(other.alignment) as i64 == 0
+        };
+        let mut distances = Vec::from_iter(all.filter(matters));
+        distances.sort_by_key(|distance| distance.abs());
+        distances
+    }
+}

@@ -1,0 +1,222 @@
+//! Starts each call of a sequence, with the caller's objects and new inputs for the rest.
+
+use std::sync::Arc;
+
+use super::choose::{catalog, next_step, repeats_one_call};
+use super::finish::finish_step;
+use super::record::Task;
+use super::{Caller, Operand, Purpose, Sequence, Step};
+use crate::harness::{Extent, LayoutId, Passing, Product, Rule};
+use crate::inputs::{self, FIRST_CHOICE, InputId, InputKind, Inputs, Stage};
+use crate::ir::AbiType;
+use crate::machine::{CallResult, Machine};
+use crate::memory::{Background, Content, Storage, Value};
+use crate::outcome::{Assumption, OrEnd};
+use crate::source::description::Role;
+use crate::term::Term;
+use crate::world;
+
+/// The most values of one size that are tried in turn.
+const MOST_SIZES: u64 = 32;
+
+pub fn has_sequence(machine: &Machine) -> bool {
+    let is_wanted =
+        machine.given().map_or(inputs::rules_of(machine).changes.is_some(), |witness| witness.has(FIRST_CHOICE));
+    is_wanted && inputs::harness_of(machine).is_some()
+}
+
+pub fn start_sequence(machine: &mut Machine) -> OrEnd<()> {
+    let entry = Step::new(machine.settings().entry, Purpose::Entry, Vec::new(), None);
+    go_on(machine, Sequence { agenda: vec![Task::Call(entry)], ..Sequence::default() }, None, None)?;
+    world::initialize(machine, machine.settings().entry)
+}
+
+/// Goes on from the return of the outermost call. `checked` is its result, if it was the entry.
+pub fn continue_sequence(machine: &mut Machine, result: &CallResult, checked: Option<Value>) -> OrEnd<()> {
+    let mut sequence = Sequence::clone(machine.state.get::<Caller>().sequence.as_ref().expect("there is a sequence"));
+    let content = finish_step(machine, &mut sequence, result)?;
+    sequence.entry_result = sequence.entry_result.or(checked);
+    let is_entry = sequence.steps.last().is_some_and(|step| step.purpose == Purpose::Entry);
+    let aggregate =
+        if let (CallResult::Aggregate(bytes), true) = (result, is_entry) { Some(bytes.clone()) } else { None };
+    go_on(machine, sequence, content, aggregate)
+}
+
+/// `assigned` is a held struct's new content, and `aggregate` the entry's result.
+fn go_on(
+    machine: &mut Machine,
+    mut sequence: Sequence,
+    assigned: Option<(usize, Content)>,
+    aggregate: Option<Content>,
+) -> OrEnd<()> {
+    let next = next_step(machine, &mut sequence)?;
+    let sizes = next.as_ref().map(|step| choose_sizes(machine, step, sequence.steps.len() + 1)).transpose()?;
+    let roots = Vec::from_iter(sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()));
+    if next.is_none() {
+        world::check_departure(machine, &roots)?;
+    }
+    machine.forbid_forks();
+    if let Some((bytes, AbiType::Aggregate(own))) = aggregate.zip(machine.image.entry().returns.as_ref()) {
+        sequence.entry_result = Some(machine.allocate(Storage::Input, Term::long(own.size), bytes)?);
+    }
+    let first = sequence.choices + 1 - sequence.new_choices.len() as u32;
+    for (id, value) in (first..).map(InputId::Choice).zip(std::mem::take(&mut sequence.new_choices)) {
+        inputs::register(
+            machine,
+            id.clone(),
+            inputs::next_name(machine, &id),
+            InputKind::Scalar { value: Term::constant(value, 32), is_float: false },
+        );
+    }
+    let Some((mut step, sizes)) = next.zip(sizes) else {
+        let result = sequence.entry_result;
+        machine.state.get_mut::<Caller>().sequence = Some(Arc::new(sequence));
+        return world::depart(machine, result, roots);
+    };
+    if !machine.state.frames.is_empty() {
+        machine.leave();
+    }
+    for (held, content) in std::mem::take(&mut sequence.new_blocks) {
+        let (size, _) = sequence.held[held].block.expect("it is a struct");
+        sequence.held[held].value = machine.allocate(Storage::Input, Term::long(size), content)?;
+    }
+    if let Some((held, content)) = assigned {
+        *machine.content_mut(sequence.held[held].value.origin().as_object().expect("it was allocated")) = content;
+    }
+    machine.state.get_mut::<Inputs>().stage = if step.purpose == Purpose::Entry { Stage::Entry } else { Stage::Setup };
+    let values = fill_operands(machine, &mut sequence, &mut step, sizes)?;
+    let function = step.function;
+    sequence.steps.push(step);
+    sequence.before = Some(machine.state.memory.clone());
+    machine.state.get_mut::<Caller>().sequence = Some(Arc::new(sequence));
+    world::enter_with(machine, function, &values)
+}
+
+fn operand_id(machine: &Machine, step: &Step, number: usize, position: usize) -> InputId {
+    let function = &machine.image.program.function(step.function).ir;
+    let parameter = &function.temporaries[function.parameters[position].1.0 as usize].name;
+    match step.purpose {
+        Purpose::Entry => InputId::Parameter(position),
+        _ => InputId::Unique(format!("{}@{number}:{parameter}", function.name).into()),
+    }
+}
+
+/// Follows each small value of a size on a path of its own, which keeps the objects concrete.
+/// Repeated calls get their own number for each plain number, which tells their items apart.
+fn choose_sizes(machine: &mut Machine, step: &Step, number: usize) -> OrEnd<Vec<Option<Term>>> {
+    let (terms, parameters) = (machine.terms, &machine.image.program.function(step.function).ir.parameters);
+    let (fields, mut sizes) =
+        (&catalog(machine).layout(LayoutId::Parameters(step.function)).fields, vec![None; parameters.len()]);
+    let (most, is_open) =
+        (inputs::rules_of(machine).setup_length(), step.purpose != Purpose::Entry && machine.given().is_none());
+    for (position, (abi, _)) in parameters.iter().enumerate().filter(|_| is_open) {
+        let is_here = |cell: crate::harness::Cell| cell.offset == 8 * position as u64;
+        let is_size = fields.iter().any(|field| match &field.rule {
+            Rule::Pointer(target) if let Extent::Counted { count, factor, .. } = target.extent => {
+                is_here(count) || factor.is_some_and(is_here)
+            }
+            rule => matches!(rule, Rule::Size) && is_here(field.at),
+        });
+        let is_subject =
+            catalog(machine).roles(step.function).subjects.iter().any(|own| own.positions.contains(&position));
+        let (width, is_repeated) = (abi.class().bits(), repeats_one_call(machine) && step.purpose == Purpose::Change);
+        let open = inputs::scalar_term(
+            machine,
+            inputs::next_name(machine, &operand_id(machine, step, number, position)),
+            width,
+        );
+        sizes[position] = match () {
+            _ if is_subject || abi.class().is_float() => None,
+            // Long inputs are wanted for their length.
+            _ if is_size && (is_repeated || most > MOST_SIZES) => Some(open.like(most)),
+            _ if is_size => {
+                machine.assume(terms.ule(open, open.like(most)))?;
+                Some(open.like(machine.concretize(open)?))
+            }
+            _ => (is_repeated && !fields.iter().any(|field| is_here(field.at))).then(|| open.like(number as u64)),
+        };
+    }
+    Ok(sizes)
+}
+
+/// Fills in the step's operands, and gives their values.
+fn fill_operands(
+    machine: &mut Machine,
+    sequence: &mut Sequence,
+    step: &mut Step,
+    sizes: Vec<Option<Term>>,
+) -> OrEnd<Vec<Value>> {
+    let (parameters, number) = (&machine.image.program.function(step.function).ir.parameters, sequence.steps.len() + 1);
+    let mut ready: Vec<Option<(Operand, Value)>> = vec![None; parameters.len()];
+    for (subject, held) in catalog(machine).roles(step.function).subjects.iter().zip(&step.subjects) {
+        for (offset, &position) in (0..).step_by(8).zip(&subject.positions) {
+            let (abi, _) = &parameters[position];
+            ready[position] = Some(match held.map(|held| (held, sequence.held[held].value)) {
+                None => (Operand::Null, Value::ZERO),
+                Some((held, address)) if subject.passing == Passing::Value && !matches!(abi, AbiType::Aggregate(_)) => {
+                    let bytes = machine.aggregate_bytes(address, subject.size)?.load(
+                        machine.terms,
+                        offset,
+                        abi.class().bits() / 8,
+                    );
+                    (Operand::Piece(held, offset), bytes.unwrap_or(Value::UNDEFINED))
+                }
+                Some((held, address)) => (Operand::Held(held), address),
+            });
+        }
+    }
+    match (step.purpose, step.makes) {
+        (Purpose::Make(Product::Filled { position, .. }), Some(made)) => {
+            ready[position] = Some((Operand::Held(made), sequence.held[made].value))
+        }
+        (Purpose::Make(Product::Stored { position }), Some(made)) => {
+            sequence.held[made].value = machine.allocate(Storage::Input, Term::long(8), Background::Zero.into())?;
+            ready[position] = Some((Operand::Output(made), sequence.held[made].value));
+        }
+        _ => {}
+    }
+    let ids = Vec::from_iter((0..parameters.len()).map(|position| operand_id(machine, step, number, position)));
+    let names = Vec::from_iter(ids.iter().map(|id| inputs::next_name(machine, id)));
+    let given = Vec::from_iter(ready.iter().map(|own| own.as_ref().map(|&(_, value)| value)));
+    let values = if step.purpose == Purpose::Entry {
+        inputs::entry_arguments(machine, given)?;
+        machine.state.get::<Inputs>().arguments.clone()
+    } else {
+        let (first, mut values) = (machine.state.get::<Inputs>().list.len(), Vec::new());
+        for (position, (id, (abi, _))) in ids.into_iter().zip(parameters).enumerate() {
+            values.push(match (given[position], sizes[position], abi) {
+                (Some(value), ..) => value,
+                (_, _, AbiType::Aggregate(own)) => {
+                    inputs::declared_object(machine, id, Term::long(own.size), Vec::new())?
+                }
+                (_, Some(value), _) => {
+                    inputs::register(machine, id, names[position], InputKind::Scalar { value, is_float: false });
+                    value.into()
+                }
+                _ => inputs::fresh_value(machine, id, abi.class())?,
+            });
+        }
+        let open = Vec::from_iter(names.iter().zip(&given).map(|(&name, given)| given.is_none().then_some(name)));
+        inputs::describe_values(
+            machine,
+            LayoutId::Parameters(step.function),
+            &values,
+            &open,
+            first,
+            inputs::rules_of(machine).setup_length(),
+        )?;
+        if machine.image.program.role(&machine.image.program.function(step.function).ir) == Role::StandIn {
+            let most = inputs::rules_of(machine).max_length;
+            machine.note(Assumption::Length(most));
+            inputs::bound_slice(machine, values[0], 0, most)?;
+        }
+        values
+    };
+    let input = |position: usize| Operand::Input(machine.terms.name(names[position]).clone(), values[position]);
+    step.operands = ready
+        .into_iter()
+        .enumerate()
+        .map(|(position, own)| own.map_or_else(|| input(position), |(own, _)| own))
+        .collect();
+    Ok(values)
+}

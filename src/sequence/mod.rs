@@ -1,0 +1,12 @@
+//! Builds the entry's objects as a caller would: make, change, call the entry, destroy.
+//!
+//! The sequence moves on when its outermost call returns. That return may fork, and then runs again,
+//! so all choices are made on a copy of the sequence before the state is changed.
+
+mod call;
+mod choose;
+mod finish;
+mod record;
+
+pub use call::{continue_sequence, has_sequence, start_sequence};
+pub use record::{Caller, Held, Operand, Purpose, Sequence, Step};

@@ -1,0 +1,75 @@
+//! Whether an allocation succeeds, and what may be freed.
+
+use crate::inputs::{self, InputId, Inputs};
+use crate::machine::Machine;
+use crate::memory::{ObjectId, Storage, Value};
+use crate::outcome::{Assumption, FaultKind, OrEnd};
+use crate::term::Term;
+
+/// The default of libFuzzer's `-malloc_limit_mb`.
+const FUZZER_LIMIT: u64 = 2048 << 20;
+
+/// Whether an allocation of this size on the heap succeeds on this path.
+pub fn heap_has_room(machine: &mut Machine, size: Term) -> OrEnd<bool> {
+    if inputs::is_fuzzer_entry(machine) {
+        let message = "2 GiB or more are asked for at once, which libFuzzer counts as a crash";
+        let is_modest = machine.terms.ult(size, Term::long(FUZZER_LIMIT));
+        machine.check_rule(FaultKind::BadArgument, is_modest, || message.into())?;
+    }
+    if !machine.size_fits(size)? {
+        return Ok(false);
+    }
+    if !machine.settings().checks.malloc_may_fail {
+        machine.note(Assumption::AllocationSucceeds);
+        return Ok(true);
+    }
+    inputs::succeeds(machine, "malloc")
+}
+
+/// Whether an input is an argument of `main`, or the bytes of a fuzzer's entry.
+fn is_lent(machine: &Machine, id: ObjectId) -> bool {
+    let input = machine.state.get::<Inputs>().input_at(id);
+    machine.object(id).read_only || input.is_some_and(|(input, _)| matches!(input.id, InputId::Argument(_)))
+}
+
+/// The heap block that the pointer may free; `None` for null.
+pub fn freeable(machine: &mut Machine, pointer: Value) -> OrEnd<Option<ObjectId>> {
+    let terms = machine.terms;
+    let bits = machine.defined(pointer, 64, "the pointer that is freed")?;
+    if machine.decide(terms.equals(bits, 0))? {
+        return Ok(None);
+    }
+    let Some(id) = machine.resolve(pointer, bits)? else {
+        return Err(machine.fault(FaultKind::InvalidFree, "what is freed is in no object").into());
+    };
+    let fault = |machine: &Machine, kind, message: &str| machine.fault(kind, message).about(id);
+    let death = machine.death(id, bits);
+    match death.unwrap_or_else(|| machine.object(id).storage) {
+        Storage::Stack => return Err(fault(machine, FaultKind::InvalidFree, "what is freed is on the stack").into()),
+        Storage::Global => return Err(fault(machine, FaultKind::InvalidFree, "what is freed is static").into()),
+        Storage::Library => {
+            return Err(fault(machine, FaultKind::InvalidFree, "what is freed did not come from `malloc`").into());
+        }
+        _ if death.is_some() => {
+            return Err(fault(machine, FaultKind::DoubleFree, "the block is freed a second time").into());
+        }
+        Storage::Heap => {}
+        Storage::Input if is_lent(machine, id) => {
+            return Err(fault(machine, FaultKind::InvalidFree, "what is freed belongs to the caller").into());
+        }
+        Storage::Input => {
+            inputs::use_input(machine, id);
+            inputs::note_made_up(machine);
+        }
+    }
+    // A pointer input may point past a header, so its block may start before it.
+    let offset = machine.offset_in(id, bits);
+    let at_start = match machine.object(id).size {
+        Some(_) => terms.equals(offset, 0),
+        None => terms.sle(offset, Term::long(0)),
+    };
+    machine.require(at_start, |machine| {
+        fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
+    })?;
+    Ok(Some(id))
+}

@@ -1,0 +1,32 @@
+//! What runs before the entry does.
+
+use super::World;
+use crate::inputs::{self, Inputs};
+use crate::machine::{Machine, Passed};
+use crate::memory::Value;
+use crate::outcome::OrEnd;
+
+/// Enters a function with the entry's arguments, under the program's initialisers.
+pub fn begin(machine: &mut Machine, function: u32) -> OrEnd<()> {
+    enter_with(machine, function, &machine.state.get::<Inputs>().arguments.clone())?;
+    inputs::make_variables_unknown(machine)?;
+    initialize(machine, function)
+}
+
+pub fn enter_with(machine: &mut Machine, function: u32, values: &[Value]) -> OrEnd<()> {
+    let parameters = &machine.image.program.function(function).ir.parameters;
+    let arguments = Vec::from_iter(parameters.iter().zip(values).map(|((abi, _), &value)| Passed::new(value, abi)));
+    machine.enter(function, &arguments, values.get(arguments.len()).copied(), false)
+}
+
+/// Runs what comes before the function, which has just been entered.
+pub fn initialize(machine: &mut Machine, function: u32) -> OrEnd<()> {
+    let program = &machine.image.program;
+    let unit = program.symbols[program.function(function).symbol.0 as usize].unit;
+    inputs::initialize_fuzzer(machine)?;
+    for initializer in program.listed_in(unit, ".init_array").into_iter().rev() {
+        machine.enter(initializer, &[], None, true)?;
+    }
+    machine.state.get_mut::<World>().exit_handlers = program.listed_in(unit, ".fini_array");
+    Ok(())
+}
