@@ -27,12 +27,15 @@
 mod analysis;
 mod api;
 mod cli;
+mod context;
+mod effort;
 mod entry;
 mod equiv;
 mod error;
 mod explore;
 mod expression;
 mod frontend;
+mod fuzz;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod harness;
@@ -47,18 +50,19 @@ mod load;
 mod machine;
 mod memory;
 mod merge;
-mod mutation;
 mod outcome;
 mod output;
 mod program;
 mod record;
 mod saved;
+mod schedule;
 mod sequence;
 mod solver;
 mod source;
 mod svcomp;
 mod syntax;
 mod term;
+mod watchdog;
 mod world;
 
 pub use analysis::{Options, Stop, Summary, Write};

@@ -86,7 +86,7 @@ pub fn compare(
     let is_fresh = options.initial_globals || &*first.name == "main";
     let is_assumed = options.initial_globals && !variables.is_empty();
     let surroundings = Some(Arc::new(Surroundings { variables, is_fresh, ..Surroundings::default() }));
-    let rules = InputRules { surroundings, probes: false, ..settings.room::<InputRules>().clone() };
+    let rules = InputRules { surroundings, ..settings.room::<InputRules>().clone() };
     let settings = settings.with_room(rules).with_room(Pairing { second: pair.1, refines: options.refines });
     let mut report = drive(program, settings, options, observer);
     let instructions = || [first, second].into_iter().flat_map(|own| &own.blocks).flat_map(|block| &block.instructions);

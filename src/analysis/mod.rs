@@ -2,27 +2,18 @@
 
 mod binding;
 mod budget;
-mod deep;
 mod driver;
 mod equivalence;
-mod fuzzer;
-mod lengths;
 mod options;
-mod overlaps;
 mod passes;
-mod proof;
 
 mod reach;
-mod relay;
 mod replay;
 mod routes;
 mod run;
-mod sequences;
-mod stage;
 mod summary;
 mod table;
 
-pub use budget::{Entry, check_each};
 pub use driver::check;
 pub use equivalence::{Pair, compare, shared_functions};
 pub use options::{LONGEST_INPUT, Options, UnknownCalls};
@@ -31,4 +22,4 @@ pub use passes::{Doubt, validate_passes};
 pub use replay::{Replayed, replay};
 pub use run::run;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};
-pub use table::compare_each;
+pub use table::{Entry, check_each, compare_each, is_in_shard};

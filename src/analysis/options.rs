@@ -9,29 +9,27 @@ use clap::ValueEnum;
 
 use super::{binding, reach};
 use crate::error::Error;
-use crate::explore::{self, Plan, Search, Shard, Watchdog};
+use crate::explore::{Search, Shard};
 use crate::harness::{FUZZER_ENTRY, Harness};
 use crate::inputs::{CommandLine, InputRules};
-use crate::interp::Executable;
 use crate::lang::hare;
 use crate::machine::{Checks, Goal, Models, PathLimits, Recording, Rooms, Settings};
-use crate::outcome::{FaultKind, Witness};
+use crate::outcome::{Bound, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::Baseline;
 use crate::saved::GUESSES;
-use crate::solver::Limits;
 use crate::svcomp::Property;
 
-const MAX_TIME: Duration = Duration::from_secs(300);
-pub(super) const SOLVER_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_TIME: Duration = Duration::from_secs(1 << 30);
-const MAX_MEMORY: u64 = 2 << 30;
 const MAX_STEPS: u64 = 1_000_000_000;
-pub(super) const MAX_BRANCHES: usize = 10_000;
+const MAX_BRANCHES: usize = 10_000;
 /// What Linux gives a process unless `ulimit -s` says otherwise.
 const STACK_SIZE: u64 = 8 << 20;
 const DEPTH: u32 = 3;
 const LENGTH: u64 = 8;
+const CALLS: u32 = 3;
+const FUZZER_SIZE: u64 = 64;
+/// Each size of a fuzzer's input has a tree of paths of its own, so `--length` can ask for no more.
+const MOST_SIZES: u64 = 1 << 16;
 pub const LONGEST_INPUT: u64 = 1 << 24;
 const MOST_ARGUMENTS: u64 = 100;
 
@@ -70,7 +68,9 @@ pub struct Options {
     pub malloc_may_fail: bool,
     /// The bytes that the program's stack holds (default 8 MiB).
     pub stack_size: Option<u64>,
-    /// The time for the whole run (default 5 minutes).
+    /// The work for the whole run, of which one unit is about a second of one core (default 600, unless `max_time` is given).
+    pub effort: Option<f64>,
+    /// The time after which the run is stopped.
     pub max_time: Option<Duration>,
     /// How many paths the run may follow.
     pub max_paths: Option<u64>,
@@ -78,7 +78,7 @@ pub struct Options {
     pub max_faults: Option<NonZero<usize>>,
     /// The bytes that the process may hold (default 2 GiB, or half of the system's cap).
     pub max_memory: Option<u64>,
-    /// The time for one query (default 10 seconds).
+    /// The work for one query, as the time that it usually takes (default 10 seconds).
     pub solver_timeout: Option<Duration>,
     /// The instructions that one path may run (default 1,000,000,000).
     pub max_steps: Option<u64>,
@@ -110,10 +110,12 @@ pub struct Options {
     pub(crate) baseline: Arc<Baseline>,
     /// Whether the observer needs all paths to be of one tree.
     pub(crate) is_one_tree: bool,
-    /// Whether to give up at once each condition that would need a real search.
-    pub(crate) is_hurried: bool,
+    /// Whether the paths themselves are wanted, as in a listing.
+    pub(crate) wants_paths: bool,
+    /// Keeps to the interpreter, so that tests can compare machine code with it.
+    pub(crate) no_jit: bool,
     /// Present for a row of a table, which shares it with the others.
-    pub(crate) harness: Option<Arc<Harness>>,
+    pub(crate) table_harness: Option<Arc<Harness>>,
     /// Raising it ends the run with what is known.
     pub(crate) interrupt: Arc<AtomicBool>,
 }
@@ -127,12 +129,19 @@ impl Options {
             symbolic_stdin: self.sym_stdin,
             max_depth: self.depth.unwrap_or(DEPTH),
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
-            probes: self.length.is_none(),
-            shorter_by: 0,
+            max_calls: self.calls.unwrap_or(CALLS),
+            max_size: self.length.unwrap_or(FUZZER_SIZE).min(MOST_SIZES),
+            stated: [
+                self.length.map(|_| Bound::Length),
+                self.depth.map(|_| Bound::Depth),
+                self.calls.map(|_| Bound::Calls),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
             harness: (!self.no_guesses)
-                .then(|| self.harness.clone().unwrap_or_else(|| Harness::new(program, Vec::new()))),
-            changes: None,
-            sizes: None,
+                .then(|| self.table_harness.clone().unwrap_or_else(|| Harness::new(program, Vec::new()))),
+
             surroundings: None,
         };
         // In a search for a target, a fault only ends its path.
@@ -145,7 +154,7 @@ impl Options {
             allowed,
             malloc_may_fail: self.malloc_may_fail,
             havoc,
-            trusts_assertions: self.harness.is_some(),
+            trusts_assertions: self.table_harness.is_some(),
             // Hare's types have no unset values, and its runtime owns the exit handlers.
             checks_caller: goal == Goal::Faults && !hare::is_written_in_hare(program, entry),
             ignores_rules: self.property.is_some(),
@@ -169,6 +178,7 @@ impl Options {
             checks,
             limits,
             forks_on_lengths: !self.no_merge,
+            compiles: !self.no_jit,
             record: Recording::default(),
         }
         .with_room(inputs))
@@ -179,10 +189,6 @@ impl Options {
         let kinds = [FaultKind::Halt].iter().chain(also).chain(&self.allow).copied();
         let kinds = kinds.chain(self.property.into_iter().flat_map(Property::allowed));
         kinds.filter(|kind| !self.deny.contains(kind)).collect()
-    }
-
-    pub(crate) fn executable(&self, program: &Arc<Program>, settings: Settings) -> Arc<Executable> {
-        Executable::new(program, settings, &self.all_models())
     }
 
     pub(super) fn all_models(&self) -> Models {
@@ -201,43 +207,6 @@ impl Options {
                 "--sym-args needs MIN <= MAX <= {MOST_ARGUMENTS}, and a LENGTH of at most {LONGEST_INPUT}"
             ))),
         }
-    }
-
-    pub(crate) fn plan(&self) -> Plan {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(explore::safe_threads());
-        // With more threads, timing would pick the paths within a limit, or the way to a target.
-        let jobs = match self.jobs {
-            _ if self.max_paths.is_some() => 1,
-            None if self.reach.is_some() => 1,
-            jobs => jobs.map_or_else(cores, usize::from),
-        };
-        let query_time = self.solver_timeout.unwrap_or(SOLVER_TIMEOUT).min(LONGEST_TIME);
-        Plan {
-            jobs,
-            max_paths: self.max_paths,
-            merge: !self.no_merge,
-            solver: Limits {
-                query_time,
-                hurried: self.is_hurried,
-                z3_only: self.z3_only,
-                cross_check: self.cross_check,
-                ..Limits::default()
-            },
-            search: self.search.unwrap_or_default(),
-            random_seed: self.random_seed.unwrap_or(0),
-            shard: self.shard,
-            seeds: self.seeds.clone(),
-            ..Plan::default()
-        }
-    }
-
-    /// Starts the clock.
-    pub(crate) fn watchdog(&self) -> Arc<Watchdog> {
-        Watchdog::start(Some(self.max_time.unwrap_or(MAX_TIME)), self.memory(), self.interrupt.clone())
-    }
-
-    pub(super) fn memory(&self) -> u64 {
-        self.max_memory.unwrap_or_else(|| MAX_MEMORY.min(explore::safe_bytes()))
     }
 
     /// What a saved test must carry to run as it did. Its inputs tell the sizes of the rest.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use super::budget::EFFORT_PER_FUNCTION;
 use super::equivalence::{Pair, compare};
 use super::options::Options;
-use super::table::TIME_PER_FUNCTION;
 use crate::error::Error;
 use crate::frontend::passes::{History, Version, pair_of_versions};
 use crate::ir::{Function, Module};
@@ -39,7 +39,7 @@ pub fn validate_passes(
     around_simpl: &Result<History, String>,
     options: &Options,
 ) -> (Report, Vec<Doubt>) {
-    let options = &Options { refines: true, max_time: options.max_time.or(Some(TIME_PER_FUNCTION)), ..options.clone() };
+    let options = &Options { refines: true, ..options.or_effort(EFFORT_PER_FUNCTION) };
     let (mut total, mut doubts) = validate_history(module, function, history, options);
     match around_simpl {
         _ if total.verdict == Verdict::Refuted => {}

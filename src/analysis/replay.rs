@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 
+use super::budget::USUAL_EFFORT;
 use super::options::{Options, UnknownCalls};
+use crate::context::Context;
 use crate::error::Error;
-use crate::explore::{Runner, Watchdog};
+use crate::explore::Runner;
 use crate::inputs::{self, FIRST_CHOICE, Input, InputId, InputKind, InputRules, Inputs, Shape};
-use crate::interp::Executable;
 use crate::ir::AbiType;
 use crate::machine::{Machine, Recording, Settings};
 use crate::memory::Origin;
@@ -16,10 +17,10 @@ use crate::outcome::{ALWAYS_WRITTEN, Ending, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
 use crate::saved::{Expected, GUESSES, SavedTest};
-use crate::solver::{Limits, Model};
+use crate::solver::Model;
 use crate::source::counted;
 use crate::svcomp::Property;
-use crate::term::Terms;
+use crate::watchdog::Watchdog;
 use crate::world::{Printed, Stream, World};
 
 /// What a run on one test's inputs did.
@@ -30,7 +31,7 @@ pub struct Replayed {
     pub report: Report,
 }
 
-/// The tests share one budget of time. `each` hears of each by its name.
+/// The tests share one budget. `each` hears of each by its name.
 pub fn replay(
     program: &Arc<Program>,
     entry: u32,
@@ -39,8 +40,12 @@ pub fn replay(
     record: Recording,
     mut each: impl FnMut(&str, &Replayed),
 ) -> Result<Report, Error> {
-    let (function, watchdog, terms) = (&program.function(entry).ir, options.watchdog(), Terms::default());
-    let (mut total, limits) = (Report::of(function), watchdog.bound(&options.plan().solver));
+    let function = &program.function(entry).ir;
+    let watchdog = options.watchdog();
+    let context = Context::new(program);
+    let terms = context.terms();
+    let limits = options.or_effort(USUAL_EFFORT).limits_within(&watchdog);
+    let mut total = Report::of(function);
     for (name, test) in tests {
         let options = saved_options(options, name, test)?;
         let mut settings =
@@ -53,7 +58,8 @@ pub fn replay(
             rules.command_line = test.command_line().or(rules.command_line);
             settings = settings.with_room(rules);
         }
-        let replayed = replay_one(&options.executable(program, settings), name, test, limits.clone(), &watchdog);
+        let executable = &context.executable(settings, &options.all_models());
+        let replayed = replay_one(&Runner { executable, terms: &terms, limits: limits.clone() }, name, test, &watchdog);
         each(name, &replayed);
         total.absorb(replayed.report);
         if total.is_cut_short {
@@ -88,10 +94,10 @@ fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options,
     Ok(options)
 }
 
-fn replay_one(executable: &Executable, name: &str, test: &SavedTest, limits: Limits, watchdog: &Watchdog) -> Replayed {
-    let (image, inputs) = (&executable.image, &test.inputs);
-    let terms = &Terms::new(image.arena.clone());
-    let mut run = Runner { executable, terms, limits }.run(inputs, None);
+fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog: &Watchdog) -> Replayed {
+    let image = &runner.executable.image;
+    let inputs = &test.inputs;
+    let mut run = runner.run(inputs, None);
     let mut report = run.report(watchdog);
     let (machine, ending) = (&run.machine, &run.ending);
     if let Ending::Excluded = ending {

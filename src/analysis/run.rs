@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::options::Options;
+use crate::context::Context;
 use crate::error::Error;
-use crate::explore::{Runner, Watchdog};
+use crate::explore::Runner;
 use crate::inputs::{CommandLine, InputRules};
 use crate::load::find_function;
 use crate::machine::Console;
 use crate::outcome::{Ending, FaultKind};
 use crate::program::Program;
 use crate::record::Report;
-use crate::term::Terms;
+use crate::watchdog::Watchdog;
 
 /// Also gives the program's exit status, if it returned or exited.
 pub fn run(
@@ -27,10 +28,11 @@ pub fn run(
     settings = settings.with_room(rules);
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
-    let executable = &options.executable(program, settings);
-    let (terms, inputs) = (&Terms::new(executable.image.arena.clone()), options.inputs.clone().unwrap_or_default());
-    let mut run =
-        Runner { executable, terms, limits: watchdog.bound(&options.plan().solver) }.run(&inputs, Some(console));
+    let context = Context::new(program);
+    let executable = &context.executable(settings, &options.all_models());
+    let inputs = options.inputs.clone().unwrap_or_default();
+    let terms = &context.terms();
+    let mut run = Runner { executable, terms, limits: options.limits_within(watchdog) }.run(&inputs, Some(console));
     let mut report = run.report(watchdog);
     report.note_front_ends(program, executable.image.entry());
     // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.

@@ -85,7 +85,7 @@ impl Program {
         options: &Options,
         each: impl FnMut(Path) -> ControlFlow<()>,
     ) -> Result<Report, Error> {
-        let options = Options { no_merge: true, interrupt: Arc::default(), ..options.clone() };
+        let options = Options { no_merge: true, wants_paths: true, interrupt: Arc::default(), ..options.clone() };
         let mut listener = Listener { each, interrupt: &options.interrupt };
         analysis::check(&self.linked, self.find(function)?, &options, &mut listener)
     }

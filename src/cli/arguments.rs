@@ -7,11 +7,12 @@ use clap::{ColorChoice, ValueEnum};
 
 use crate::analysis::Options;
 use crate::error::Error;
-use crate::frontend::{CCompiler, CompilerFlags, Cutoff};
+use crate::frontend::{CCompiler, CompilerFlags};
 use crate::harness::FUZZER_ENTRY;
 use crate::load;
 use crate::output::text::Reproduction;
 use crate::program::Program;
+use crate::watchdog::Cutoff;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {

@@ -14,7 +14,7 @@ use crate::outcome::FaultKind;
 use crate::source::description::TEST_SUFFIX;
 
 /// The flags that speak of one function.
-const FOR_ONE: [&str; 8] = ["args", "inputs", "shard", "reach", "seed", "tree", "trace", "explain"];
+const FOR_ONE: [&str; 7] = ["args", "inputs", "reach", "seed", "tree", "trace", "explain"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The files to link, then the function to check; with none, what qsym.toml names
     #[arg(value_name = "FILE... FUNCTION")]
     words: Vec<PathBuf>,
-    /// Check every exported function, within one budget of time
+    /// Check every exported function, within one budget
     #[arg(long, conflicts_with_all = FOR_ONE)]
     all: bool,
     /// Run each of Hare's @test functions under the checks; written --tests
@@ -70,7 +70,7 @@ pub fn check(
     outputs.apply(&mut common)?;
     let Some(project) = project else { return outputs.check(&words, &common, false, terminal) };
     let own = &common.options;
-    if !own.args.is_empty() || own.inputs.is_some() || own.shard.is_some() || outputs.is_for_one_function() {
+    if !own.args.is_empty() || own.inputs.is_some() || outputs.is_for_one_function() {
         let flags = FOR_ONE.map(|flag| format!("--{}", flag.replace("args", "arg"))).join(", ");
         return Err(Error::with_help(
             format!("these need the files and one function to be named: {flags}"),
@@ -93,16 +93,17 @@ fn check_project(
     let (functions, skipped) = project.functions(&program, common.compiler.with_tests)?;
     let (mut printer, options) = outputs.open(&general, &project.sources, &program, false, terminal)?;
     let entry = |Entry { function, options: own }| {
-        let max_time = own.max_time;
+        let Options { effort, max_time, .. } = own;
         let options = Options {
             interrupt: options.interrupt.clone(),
             baseline: options.baseline.clone(),
             ..common.options.clone()
         };
-        Entry { function, options: Options { max_time, ..refine(&refine(&project.options, own), options) } }
+        Entry { function, options: Options { effort, max_time, ..refine(&refine(&project.options, own), options) } }
     };
     let entries = Vec::from_iter(functions.into_iter().map(entry));
-    printer.begin_table(entries.iter().map(|entry| entry.function));
+    let rows = entries.iter().enumerate().filter(|&(position, _)| analysis::is_in_shard(position, options.shard));
+    printer.begin_table(rows.map(|(_, entry)| entry.function));
     let mut report = analysis::check_each(&program, &entries, skipped, &options, &mut printer)?;
     printer.finish(&mut report)?;
     for fault in &report.faults {

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::frontend;
 use crate::source::{Sources, printable};
 
-const USUAL: [&str; 9] = ["all", "arg", "length", "max-time", "I", "D", "quiet", "format", "emit-tests"];
+const USUAL: [&str; 10] = ["all", "arg", "length", "effort", "max-time", "I", "D", "quiet", "format", "emit-tests"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -125,7 +125,7 @@ impl Arguments {
 
 /// Runs the `qsym` command and gives its exit status.
 pub fn main() -> u8 {
-    crate::explore::share_one_heap_if_capped();
+    crate::watchdog::share_one_heap_if_capped();
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
     let check = |own| lead_with_usual(<check::Arguments as clap::Args>::augment_args(own));
     let command = lead_with_usual(Arguments::command().version(version))

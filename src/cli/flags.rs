@@ -48,12 +48,14 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
         ]),
         ("Budgets", vec![
-            flag("max_time", "TIME", "Stop after this long (default 5m; for --all, 10s a function and 100s at most)").value_parser(parse_time),
+            flag("effort", "N", "Stop after this much work, where 1 is about a second of one core (default 600; for --all, 20 a function and 200 at most)")
+                .value_parser(parse_effort),
+            flag("max_time", "TIME", "Stop after this long; without --effort, use all of that time").value_parser(parse_time),
             flag("max_paths", "N", "Stop after N paths").value_parser(number()),
             flag("max_faults", "N", "Stop once N faults are confirmed").value_parser(value_parser!(NonZero<usize>)),
             flag("max_memory", "SIZE", "Stop when the process has this much memory (default 2G, or half of the system's cap)")
                 .value_parser(parse_size),
-            flag("solver_timeout", "TIME", "Give up one query after this long (default 10s)").value_parser(parse_time),
+            flag("solver_timeout", "TIME", "Give up one query after the work that usually takes this long (default 10s)").value_parser(parse_time),
             flag("max_steps", "N", "Give up a path after N instructions (default 1000000000)").value_parser(number()),
             flag("max_branches", "N", "Give up a path after N conditions on inputs (default 10000; 1000 when listing)")
                 .value_parser(value_parser!(usize)),
@@ -63,12 +65,20 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("jobs", "N", "Use N threads (default: one a core)").short('j').value_parser(value_parser!(u16).range(1..=MOST_JOBS)),
             flag("search", "ORDER", "The order of exploration").value_parser(value_parser!(Search)),
             flag("random_seed", "N", "The seed of `--search random` and of mutated inputs").value_parser(number()),
-            flag("shard", "I/N", "Explore part I of N; `qsym combine` joins the reports").value_parser(value_parser!(Shard)),
+            flag("shard", "I/N", "Explore part I of N, or check that part of a table; `qsym combine` joins the reports").value_parser(value_parser!(Shard)),
             switch("induction_only").hide(true),
+            switch("no_jit").hide(true),
             switch("z3_only").hide(true),
             switch("cross_check").hide(true),
         ]),
     ]
+}
+
+fn parse_effort(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|effort: &f64| effort.is_finite() && *effort >= 0.0)
+        .ok_or("expected a number that is not negative")
 }
 
 /// A bare number is seconds.
@@ -81,10 +91,10 @@ fn parse_time(text: &str) -> Result<Duration, String> {
 macro_rules! with_fields {
     ($action:ident) => {
         $action!(
-            depth length calls sym_stdin inputs unknown_calls max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
+            depth length calls sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
-            no_guesses malloc_may_fail induction_only z3_only cross_check
+            no_guesses malloc_may_fail induction_only no_jit z3_only cross_check
         )
     };
 }

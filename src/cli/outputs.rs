@@ -113,6 +113,7 @@ impl Arguments {
         options.corpus = self.corpus.as_deref().map(crate::saved::read_corpus).transpose()?.unwrap_or_default().into();
         self.is_narrowed = narrows(options);
         options.is_one_tree = self.tree.is_some();
+        options.wants_paths |= self.trace || self.explain;
         options.reach.clone_from(&self.reach);
         options.no_merge |= self.trace || self.explain || self.destinations().kept() == Kept::All;
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::arguments::{Format, Locals};
@@ -192,8 +193,8 @@ impl Observer for Printer<'_> {
         self.terminal.show_progress(progress);
     }
 
-    fn end(&mut self, image: &Image, is_exhaustive: bool) {
-        self.artifacts.coverage.add_run(image, is_exhaustive);
+    fn end(&mut self, image: &Image, covered: &FixedBitSet, is_exhaustive: bool) {
+        self.artifacts.coverage.add_run(image, covered, is_exhaustive);
     }
 
     fn row(&mut self, report: &Report, word: &str) {

@@ -4,17 +4,16 @@ use std::ffi::OsString;
 use std::io::{self, BufWriter, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::arguments::{Common, Format};
 use super::streams;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::explore::Watchdog;
 use crate::machine::Console;
 use crate::output::{json_line, text};
 use crate::record::{Report, Verdict};
 use crate::source::Sources;
+use crate::watchdog::Watchdog;
 use crate::{analysis, load};
 
 /// What a shell reports for a process that `hlt` ended natively, with SIGILL.
@@ -43,14 +42,13 @@ pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Ter
     }
     let program = program?;
     let argv = [files[0].clone().into_os_string()].into_iter().chain(arguments).map(OsString::into_encoded_bytes);
-    let mut options = terminal.stop_with_output(&common.options);
-    options.max_time.get_or_insert(Duration::MAX);
+    let options = terminal.stop_with_output(&common.options);
     let watchdog = options.watchdog();
     let (stdin, stdout) = (Box::new(Input(watchdog.clone())), Box::new(BufWriter::new(io::stdout())));
     let mut console = Console { stdin, stdout, stderr: Box::new(io::stderr()), error: None };
     let (mut report, status) = analysis::run(&program, argv.collect(), &options, &watchdog, &mut console)?;
     terminal.note_write(
-        console.error.take().filter(|_| watchdog.spent().is_none()).map_or_else(|| console.stdout.flush(), Err),
+        console.error.take().filter(|_| watchdog.alarm().is_none()).map_or_else(|| console.stdout.flush(), Err),
     );
     terminal.trim(&mut report);
     if terminal.has_reader(&report) {
@@ -68,7 +66,7 @@ struct Input(Arc<Watchdog>);
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.0.spent().is_none() {
+        while self.0.alarm().is_none() {
             if streams::is_input_ready() {
                 return io::stdin().read(buffer);
             }

@@ -11,6 +11,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::{emulate_default_handler, exit};
 
 use super::streams::is_output_stalled;
+use crate::watchdog;
 
 /// How long a signal waits for the compilers to be cleared away, or for a reader that has stalled.
 const PATIENCE: Duration = Duration::from_millis(900);
@@ -71,7 +72,7 @@ impl SignalHandler {
         let Some(first) = signals.forever().next() else { return };
         self.update(|state| state.received = Some(first));
         interrupt.store(true, Ordering::Relaxed);
-        thread::sleep(PATIENCE);
+        watchdog::sleep(PATIENCE);
         // `timeout` sends SIGTERM to the process and at once to its group, which is not a second request.
         let is_repeated = Vec::from_iter(signals.pending()).contains(&SIGINT);
         let is_reporting = self.update(|_| {}).response == Response::Report;

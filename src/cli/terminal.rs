@@ -14,12 +14,13 @@ use super::streams;
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::explore::Progress;
-use crate::frontend::{Cause, CompilerFlags, Cutoff};
+use crate::frontend::CompilerFlags;
 use crate::outcome::Reason;
 use crate::output::text::{self, Reproduction, Style};
 use crate::output::{json_line, sarif};
 use crate::record::{Fault, Gap, Report, Verdict};
 use crate::source::{Sources, counted};
+use crate::watchdog::Cutoff;
 
 const BAD_INPUT: u8 = 2;
 const FIRST_PROGRESS: Duration = Duration::from_secs(1);
@@ -77,10 +78,7 @@ impl Terminal {
 
     /// The report of a command that was stopped while it compiled, if this one was.
     pub fn stopped_report(&self) -> Option<Report> {
-        let reason = match self.cutoff.cause()? {
-            Cause::Deadline => Reason::Time,
-            Cause::Interrupt => Reason::Interrupted,
-        };
+        let reason = Reason::from(self.cutoff.cause()?);
         let mut gap = Gap::at(None, &reason);
         gap.message.insert_str(0, "while compiling, ");
         let mut report = Report { is_cut_short: true, ..Report::default() };
@@ -171,7 +169,8 @@ impl Terminal {
         }
     }
 
-    pub fn show_progress(&mut self, Progress { elapsed, paths, faults, instructions, rows }: Progress) {
+    pub fn show_progress(&mut self, Progress { paths, faults, instructions, rows }: Progress) {
+        let elapsed = self.started.elapsed();
         let line = || {
             let counts =
                 [counted(paths, "path"), counted(faults as u64, "fault"), counted(instructions, "instruction")];
@@ -179,9 +178,7 @@ impl Terminal {
             format!("{} s: {rows}{}", elapsed.as_secs(), counts.join(", "))
         };
         self.flush();
-        if elapsed < FIRST_PROGRESS {
-            self.next_log = LOGGED_PROGRESS;
-        } else if io::stderr().is_terminal() {
+        if elapsed >= FIRST_PROGRESS && io::stderr().is_terminal() {
             self.spinner.get_or_insert_with(ProgressBar::new_spinner).set_message(line());
         } else if elapsed >= self.next_log {
             self.next_log += LOGGED_PROGRESS;

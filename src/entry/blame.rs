@@ -22,7 +22,7 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
         return ruled_out;
     }
     match &*ending {
-        Ending::Fault(fault) if machine.given().is_none() && is_library_starting(machine, fault) => {
+        Ending::Fault(fault) if !machine.source.is_given() && is_library_starting(machine, fault) => {
             machine.note(Assumption::Environment("the libraries start up, which needs arguments that are UTF-8"));
             excluded()
         }
@@ -33,7 +33,7 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
         Ending::Return(_) if machine.state.get::<Test>().expects_abort => {
             machine.fault(FaultKind::Assertion, "the test expects an abort, and returns").into()
         }
-        Ending::Fault(_) | Ending::Halt | Ending::Exit(_) if is_setup && machine.given().is_none() => excluded(),
+        Ending::Fault(_) | Ending::Halt | Ending::Exit(_) if is_setup && !machine.source.is_given() => excluded(),
         Ending::Fault(fault) if fault.kind == FaultKind::NullDereference && has_null => excluded(),
         Ending::Fault(fault)
             if (machine.settings().checks.trusts_assertions || purpose == Purpose::Destroy)

@@ -27,7 +27,7 @@ pub fn finish(
         check_stores(machine)?;
     }
     if machine.state.get::<Caller>().sequence.is_some() {
-        machine.image.cover(instruction.mark);
+        machine.hits.pass(instruction.mark);
         sequence::continue_sequence(machine, &result.unwrap_or(CallResult::Scalar(Value::UNDEFINED)), checked)?;
         machine.state.steps += u64::from(instruction.cost);
         return Ok(());
@@ -41,7 +41,7 @@ pub fn finish(
         _ => checked,
     };
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
-    machine.image.cover(instruction.mark);
+    machine.hits.pass(instruction.mark);
     machine.state.steps += u64::from(instruction.cost);
     world::depart(machine, value, roots)
 }

@@ -1,15 +1,16 @@
 //! The one way to run a witness: to confirm a fault, to shorten its inputs, to write a test, to
 //! replay, to seed a search, and for `qsym run`.
 
-use std::time::{Duration, Instant};
+use fixedbitset::FixedBitSet;
 
-use super::Watchdog;
+use crate::effort::{Work, cost};
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Comparison, Console, Machine, State};
+use crate::machine::{Console, Hits, Machine, Source, State};
 use crate::outcome::{Ending, Fault, Gap, Reason, Witness};
 use crate::record::{self, Cost, Report};
 use crate::solver::{Limits, Model};
 use crate::term::Terms;
+use crate::watchdog::{Elapsed, Stopwatch, Watchdog};
 use crate::{entry, inputs, world};
 
 const FUEL: u64 = 1 << 18;
@@ -27,16 +28,23 @@ pub struct ConcreteRun<'a> {
     pub start: State,
     /// A run that was stopped ends in [`Reason::Interrupted`].
     pub ending: Ending,
-    time: Duration,
+    time: Elapsed,
+    pub work: Work,
 }
 
 impl<'a> Runner<'a> {
     pub fn machine(&self) -> Machine<'a> {
-        self.executable.machine(self.terms, self.limits.clone())
+        self.machine_with(Hits::new(self.executable.image.program.marks, &FixedBitSet::new()))
+    }
+
+    pub fn machine_with(&self, hits: Hits) -> Machine<'a> {
+        self.executable.machine(self.terms, self.limits.clone(), hits)
     }
 
     pub fn run(&self, witness: &'a Witness, console: Option<&'a mut Console>) -> ConcreteRun<'a> {
-        self.run_within(self.machine().with_inputs(witness, console), u64::MAX)
+        let mut machine = self.machine();
+        machine.console = console;
+        self.run_on(machine, Source::Given(witness), u64::MAX)
     }
 
     /// Runs inputs that should take the state's path. A run that takes much longer has left it.
@@ -45,24 +53,15 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run_for(&self, witness: &'a Witness, max_steps: u64) -> ConcreteRun<'a> {
-        self.run_within(self.machine().with_inputs(witness, None), max_steps)
+        self.run_on(self.machine(), Source::Given(witness), max_steps)
     }
 
-    /// Runs inputs that come from no path, and excludes those that are no values of their types. It adds
-    /// what the run compared to `comparisons`.
-    pub fn try_out(
-        &self,
-        witness: &'a Witness,
-        max_steps: u64,
-        comparisons: Option<Vec<Comparison>>,
-    ) -> ConcreteRun<'a> {
-        let mut machine = self.machine().with_inputs(witness, None);
-        (machine.is_trial, machine.comparisons) = (true, comparisons);
-        self.run_within(machine, max_steps)
-    }
-
-    fn run_within(&self, machine: Machine<'a>, max_steps: u64) -> ConcreteRun<'a> {
-        let (started, mut interpreter) = (Instant::now(), Interpreter::new(self.executable, machine));
+    pub fn run_on(&self, mut machine: Machine<'a>, source: Source<'a>, max_steps: u64) -> ConcreteRun<'a> {
+        let stopwatch = Stopwatch::start();
+        let work_before = self.terms.work();
+        self.terms.spend(8 * cost::STATE);
+        machine.source = source;
+        let mut interpreter = Interpreter::new(self.executable, machine);
         let mut outcome = entry::start(&mut interpreter.machine);
         let start = State::clone(&interpreter.machine.state);
         loop {
@@ -74,10 +73,11 @@ impl<'a> Runner<'a> {
                         machine: interpreter.machine,
                         start,
                         ending: *ending,
-                        time: started.elapsed(),
+                        time: stopwatch.read(),
+                        work: self.terms.work() - work_before,
                     };
                 }
-                Ok(()) if machine.solver.is_stopped() => Err(machine.gap(Reason::Interrupted)),
+                Ok(()) if machine.is_stopped() => Err(machine.gap(Reason::Interrupted)),
                 Ok(()) if machine.state.steps > max_steps => Err(machine.gap(Reason::Steps)),
                 Ok(()) => {
                     world::flush_console(machine);
@@ -107,7 +107,8 @@ impl ConcreteRun<'_> {
         let (image, mut report) = (self.machine.image, Report::of(self.machine.image.entry()));
         self.machine.excuse(&mut self.ending);
         if let Ending::Gap(Gap { reason: reason @ Reason::Interrupted, .. }) = &mut self.ending {
-            (*reason, report.is_cut_short) = (watchdog.spent().unwrap_or(Reason::Interrupted), true);
+            *reason = watchdog.alarm().map_or(Reason::Effort, Reason::from);
+            report.is_cut_short = true;
         }
         match &self.ending {
             Ending::Fault(fault) => drop(report.add_fault(record::Fault::new(&self.machine, fault, self.inputs()))),
@@ -118,7 +119,7 @@ impl ConcreteRun<'_> {
         report.paths = u64::from(!matches!(self.ending, Ending::Excluded));
         report.assume(&self.machine.log.assumptions);
         report.stats.instructions = self.machine.log.instructions;
-        report.stats.cost = Some(Cost::new(self.time, self.time, watchdog.peak_bytes()));
+        report.stats.cost = Some(Cost { peak_bytes: watchdog.peak_bytes(), ..Cost::new(self.time, self.work) });
         report
     }
 }

@@ -1,26 +1,23 @@
-//! Runs every path of a function on several threads, within budgets, to a verdict.
+//! The engine that follows both sides of every feasible branch, a turn at a time, and the one way to run given inputs.
 //!
-//! Findings reach the caller in depth-first order, whatever the search and the number of threads.
-//! Whatever is not explored leaves a gap.
+//! Findings come out in depth-first order, whatever the search and however the turns fall.
 
-mod collector;
 mod concrete;
 mod confirm;
+mod frontier;
 mod observer;
 mod order;
 mod plan;
-mod pool;
-mod room;
 mod seed;
 mod shard;
 mod timeline;
-mod watchdog;
+mod turn;
 mod worker;
 
-pub use collector::{explore, show};
 pub use concrete::{ConcreteRun, Runner};
+pub use frontier::{Finding, Frontier, Loan, Piece};
 pub use observer::{EndedPath, Kept, Needs, Observer, Progress};
 pub use order::{Guide, Search};
-pub use plan::{Explored, Findings, Interlude, Plan, Shard};
-pub use room::{safe_bytes, safe_threads, share_one_heap_if_capped};
-pub use watchdog::Watchdog;
+pub use plan::{Brief, Plan, Shard};
+pub use turn::{Explored, Opening, Turn};
+pub use worker::Halt;

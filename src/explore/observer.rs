@@ -1,7 +1,8 @@
 //! What hears of a run as it goes. An observer shapes no verdict; to end the run it raises the interrupt.
 
 use std::sync::Arc;
-use std::time::Duration;
+
+use fixedbitset::FixedBitSet;
 
 use super::Runner;
 use crate::interp::Executable;
@@ -10,7 +11,7 @@ use crate::outcome::{Ending, Witness};
 use crate::record::{Fault, Path, Recorder, Report};
 use crate::solver::Model;
 
-/// All calls come on the caller's thread, and paths and faults in depth-first order.
+/// All calls come on the caller's thread, in an order that does not depend on timing.
 pub trait Observer {
     fn needs(&self) -> Needs {
         Needs::default()
@@ -25,10 +26,10 @@ pub trait Observer {
     fn fault(&mut self, _: &Fault) {}
     /// Inputs that get to new code, if [`Recording::discoveries`] is on. They come in no fixed order.
     fn discovery(&mut self, _: &Runner, _: &Witness) {}
-    /// Comes about a hundred times a second.
+    /// Comes many times a second.
     fn progress(&mut self, _: Progress) {}
-    /// Comes after each part of a function's paths. The last call says whether they were all of them.
-    fn end(&mut self, _: &Image, _is_exhaustive: bool) {}
+    /// Comes after a function's paths, with the marks that they passed and whether they were all of them.
+    fn end(&mut self, _: &Image, _covered: &FixedBitSet, _is_exhaustive: bool) {}
     /// The result for one of many functions, and a word for it.
     fn row(&mut self, _: &Report, _word: &str) {}
 }
@@ -76,10 +77,20 @@ impl EndedPath<'_, '_> {
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Progress {
-    pub elapsed: Duration,
     pub paths: u64,
     pub faults: usize,
     pub instructions: u64,
     /// In a table, how many functions have their verdict, and how many there are.
     pub rows: Option<(usize, usize)>,
+}
+
+impl Progress {
+    pub fn plus(self, other: Progress) -> Progress {
+        Progress {
+            paths: self.paths + other.paths,
+            faults: self.faults + other.faults,
+            instructions: self.instructions + other.instructions,
+            rows: None,
+        }
+    }
 }

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use super::pool::{Piece, Stack};
-use crate::machine::State;
-
-/// Up to this many stacks take turns, so that no part of the tree starves the others.
-const MOST_SHARING: usize = 64;
+use super::Frontier;
+use crate::machine::{State, States};
 
 /// The order in which paths are explored. A complete run prints the same whichever it is.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -32,52 +29,42 @@ pub struct Order {
     pub random: fastrand::Rng,
 }
 
-/// What the rest of the run needs from a cut.
-pub struct Demand {
-    pub waiting: usize,
-    pub turns: u64,
-    pub is_hungry: bool,
-    pub is_short_of_memory: bool,
-}
-
 impl Order {
-    /// Whether each state is ranked by itself, so that a turn ends at a fork.
+    /// Whether each state is ranked by itself, so that a piece is put back at each fork.
     pub fn ranks_states(&self) -> bool {
         self.guide.is_some() || matches!(self.search, Search::Bfs | Search::Random)
     }
 
-    /// The pieces come top first.
-    pub fn cut(&mut self, mut stack: Stack, demand: Demand) -> Vec<Piece> {
-        let mut pieces = Vec::new();
-        if demand.is_short_of_memory {
-            pieces.push(Piece { rank: 0, stack });
-        } else if self.ranks_states() {
-            let ranked = |state: Box<State>| Some(Piece { rank: self.rank(&state, &demand)?, stack: vec![state] });
-            pieces.extend(stack.into_iter().rev().filter_map(ranked));
-        } else {
-            let by_coverage = self.search == Search::Coverage;
-            let shares = stack.len() > 1 && (demand.is_hungry || by_coverage && demand.waiting < MOST_SHARING);
-            let bottom = if shares { 1 + stack.len() / 16 } else { 0 };
-            for top in (1..stack.len()).rev() {
-                if top == bottom || by_coverage && stack[top - 1].discovered {
-                    pieces.push(Piece { rank: 0, stack: stack.split_off(top) });
-                }
-            }
-            pieces.push(Piece { rank: 0, stack });
-            for (position, piece) in pieces.iter_mut().enumerate() {
-                let is_new = piece.stack.last().is_some_and(|state| state.discovered);
-                piece.rank = u64::from(if by_coverage { !is_new } else { position > 0 });
+    /// Cuts a stack into ranked ones, the top first. With `shares`, some of its bottom is set apart for another turn.
+    pub fn cut(&mut self, mut stack: States, shares: bool, frontier: &Frontier) -> Vec<(u64, States)> {
+        if self.ranks_states() {
+            return stack
+                .into_iter()
+                .rev()
+                .filter_map(|state| Some((self.rank(&state, frontier)?, vec![state])))
+                .collect();
+        }
+        let by_coverage = self.search == Search::Coverage;
+        let bottom = if shares { 1 + stack.len() / 16 } else { 0 };
+        let mut parts = Vec::new();
+        for top in (1..stack.len()).rev() {
+            if top == bottom || by_coverage && stack[top - 1].discovered {
+                parts.push(stack.split_off(top));
             }
         }
-        pieces.retain(|piece| !piece.stack.is_empty());
-        pieces
+        parts.extend((!stack.is_empty()).then_some(stack));
+        let ranked = |(position, part): (usize, States)| {
+            let is_new = part.last().is_some_and(|state| state.discovered);
+            (u64::from(if by_coverage { !is_new } else { position > 0 }), part)
+        };
+        parts.into_iter().enumerate().map(ranked).collect()
     }
 
-    fn rank(&mut self, state: &State, demand: &Demand) -> Option<u64> {
+    fn rank(&mut self, state: &State, frontier: &Frontier) -> Option<u64> {
         match (&self.guide, self.search) {
             (Some(guide), _) => guide(state),
-            (None, Search::Random) => Some(demand.turns + self.random.u64(..2 * demand.waiting as u64 + 4)),
-            (None, _) => Some(0),
+            (None, Search::Random) => Some(frontier.picks + self.random.u64(..2 * frontier.pieces() as u64 + 4)),
+            (None, _) => Some(state.path.len() as u64),
         }
     }
 }

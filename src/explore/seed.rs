@@ -1,16 +1,17 @@
 //! The first turn of a run with seeds, which follows their paths to the end and sets the rest aside.
 
-use super::pool::Task;
+use super::Piece;
 use super::worker::Worker;
+use crate::inputs::{Input, Inputs};
 use crate::outcome::Witness;
 use crate::term::{Term, Terms};
 
 /// Leaves on the stack every state that turned off a seed's path, the latest to do so on top.
-pub fn follow(worker: &mut Worker, task: &mut Task) {
+pub fn follow(seeds: &[Witness], worker: &mut Worker, piece: &mut Piece) {
     // A concrete run tells which of a saved test's inputs the program reads, and as what.
-    let read: Vec<Witness> = worker.run.plan.seeds.iter().map(|seed| worker.runner.run(seed, None).inputs()).collect();
+    let read: Vec<Witness> = seeds.iter().map(|seed| worker.runner.run(seed, None).inputs()).collect();
     let (terms, seeds) = (worker.runner.terms, Vec::from_iter(&read));
-    let mut guided: Vec<_> = task.stack.drain(..).map(|state| (state, seeds.clone())).collect();
+    let mut guided: Vec<_> = piece.stack.drain(..).map(|state| (state, seeds.clone())).collect();
     let mut aside = Vec::new();
     while let Some((state, seeds)) = guided.pop() {
         if seeds.is_empty() || worker.is_stopped() {
@@ -18,9 +19,16 @@ pub fn follow(worker: &mut Worker, task: &mut Task) {
             continue;
         }
         let before = state.path.clone();
-        worker.advance(state, task);
-        for state in task.stack.drain(..) {
-            let added = terms.all(state.path.constraints_since(&before.common(&state.path)));
+        worker.advance(state, piece);
+        for state in piece.stack.drain(..) {
+            let mut added = state.path.constraints_since(&before.common(&state.path));
+            // A seed's objects may lie at other addresses than the path gives them.
+            for pointee in state.get::<Inputs>().list.iter().filter_map(Input::pointee) {
+                added.retain(|&constraint| {
+                    pointee.pointer.is_none_or(|pointer| constraint != terms.equals(pointer, pointee.base))
+                });
+            }
+            let added = terms.all(added);
             let own: Vec<_> = seeds.iter().copied().filter(|seed| satisfies(terms, seed, added)).collect();
             match own.is_empty() {
                 true => aside.push(state),
@@ -28,7 +36,7 @@ pub fn follow(worker: &mut Worker, task: &mut Task) {
             }
         }
     }
-    task.stack = aside;
+    piece.stack = aside;
 }
 
 fn satisfies(terms: &Terms, seed: &Witness, condition: Term) -> bool {

@@ -1,4 +1,4 @@
-//! Puts what workers find back into depth-first order, whichever order they find it in.
+//! Puts what turns find back into depth-first order, whichever order they find it in.
 //!
 //! Each stack of states writes to a segment of its own. When a stack is cut, the lower part would
 //! have run next, so its segment goes directly after.
@@ -19,19 +19,19 @@ pub struct Timeline<T> {
     segments: FxHashMap<SegmentId, Segment<T>>,
     /// The first segment that is still open, whose items are ready at once.
     head: Option<SegmentId>,
+    tail: Option<SegmentId>,
     last_id: u64,
     ready: Vec<T>,
     held: usize,
 }
 
-impl<T> Timeline<T> {
-    pub fn new() -> (Timeline<T>, SegmentId) {
-        let first = SegmentId(0);
-        let segment = Segment { items: Vec::new(), is_closed: false, previous: None, next: None };
-        let segments = FxHashMap::from_iter([(first, segment)]);
-        (Timeline { segments, head: Some(first), last_id: 0, ready: Vec::new(), held: 0 }, first)
+impl<T> Default for Timeline<T> {
+    fn default() -> Timeline<T> {
+        Timeline { segments: FxHashMap::default(), head: None, tail: None, last_id: 0, ready: Vec::new(), held: 0 }
     }
+}
 
+impl<T> Timeline<T> {
     pub fn head(&self) -> Option<SegmentId> {
         self.head
     }
@@ -55,13 +55,26 @@ impl<T> Timeline<T> {
     }
 
     pub fn open_after(&mut self, earlier: SegmentId) -> SegmentId {
+        self.open(Some(earlier))
+    }
+
+    pub fn open_last(&mut self) -> SegmentId {
+        self.open(self.tail)
+    }
+
+    /// `previous` is `None` only if there is no segment.
+    fn open(&mut self, previous: Option<SegmentId>) -> SegmentId {
         self.last_id += 1;
         let id = SegmentId(self.last_id);
-        let next = self.segment(earlier).next.replace(id);
-        if let Some(next) = next {
-            self.segment(next).previous = Some(id);
+        let next = match previous {
+            Some(previous) => self.segment(previous).next.replace(id),
+            None => self.head.replace(id),
+        };
+        match next {
+            Some(next) => self.segment(next).previous = Some(id),
+            None => self.tail = Some(id),
         }
-        self.segments.insert(id, Segment { items: Vec::new(), is_closed: false, previous: Some(earlier), next });
+        self.segments.insert(id, Segment { items: Vec::new(), is_closed: false, previous, next });
         id
     }
 
@@ -87,8 +100,9 @@ impl<T> Timeline<T> {
             Some(previous) => self.segment(previous).next = next,
             None => self.head = next,
         }
-        if let Some(next) = next {
-            self.segment(next).previous = previous;
+        match next {
+            Some(next) => self.segment(next).previous = previous,
+            None => self.tail = previous,
         }
     }
 
@@ -96,12 +110,11 @@ impl<T> Timeline<T> {
         std::mem::take(&mut self.ready)
     }
 
-    /// Everything found so far, for a run that is cut short.
-    pub fn take_all(&mut self) -> Vec<T> {
-        while let Some(head) = self.head {
-            self.close(head);
-        }
-        self.take_ready()
+    /// Each segment in order, with the items that it held back.
+    pub fn take_held(&mut self) -> Vec<(SegmentId, Vec<T>)> {
+        let order = Vec::from_iter(std::iter::successors(self.head, |id| self.segments[id].next));
+        self.held = 0;
+        order.into_iter().map(|id| (id, std::mem::take(&mut self.segment(id).items))).collect()
     }
 }
 
@@ -113,7 +126,8 @@ mod tests {
     fn items_come_out_in_order_however_the_work_is_cut_and_interleaved() {
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let (mut timeline, first) = Timeline::new();
+            let mut timeline = Timeline::default();
+            let first = timeline.open_last();
             let (mut open, mut taken) = (vec![(first, 0..100)], Vec::new());
             while !open.is_empty() {
                 let (id, mut range) = open.swap_remove(random.usize(..open.len()));

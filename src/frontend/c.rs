@@ -9,9 +9,10 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use super::flags::{self, Dialect, Flag};
-use super::process::{Cutoff, variable};
+use super::process::variable;
 use crate::error::Error;
 use crate::source::Diagnostic;
+use crate::watchdog::Cutoff;
 
 pub const HEADER: &str = include_str!("include/qsym.h");
 pub const HAS_FEATURE_HEADER: &str = "has_feature.h";

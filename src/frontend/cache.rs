@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
 use super::process::variable;
+use crate::watchdog;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const EXTENSION: &str = "translation";
@@ -60,8 +61,7 @@ impl Entry {
             draft.write_all(&Sha256::digest(&rest)).and_then(|()| draft.write_all(&rest))?;
             draft.persist(&self.0)?;
             // One new entry in 64 clears out the old ones.
-            let is_old =
-                |path: &PathBuf| stamp(path).is_some_and(|(.., made)| made.elapsed().is_ok_and(|age| age > KEPT_FOR));
+            let is_old = |path: &PathBuf| stamp(path).is_some_and(|(.., made)| watchdog::is_older_than(made, KEPT_FOR));
             let entries = directory
                 .read_dir()?
                 .take(if fastrand::u8(..64) == 0 { usize::MAX } else { 0 })

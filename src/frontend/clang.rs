@@ -12,10 +12,11 @@ use super::cache::{self, Entry, stamp};
 use super::flags::{Effect, Flag, Overflow};
 use super::inputs::Inputs;
 use super::llvm::TEXT;
-use super::process::{Cutoff, search_path, variable};
+use super::process::{search_path, variable};
 use super::translation::{Translation, read};
 use super::{declarations, pattern};
 use crate::error::Error;
+use crate::watchdog::Cutoff;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
 

@@ -7,10 +7,11 @@ use logos::Logos;
 
 use super::c::{Compilation, Invocation, left_out};
 use super::flags::{Effect, Flag, Overflow};
-use super::process::{Cutoff, variable};
+use super::process::variable;
 use super::translation::Translation;
 use crate::error::Error;
 use crate::source::description::Description;
+use crate::watchdog::Cutoff;
 
 const ADVICE: &str = "put cproc (https://sr.ht/~mcf/cproc/) on PATH, name it in CPROC, or pass --cc clang";
 const LOST_RULES: &str = "cproc's IL has lost C's rules on signed overflow, shifts, conversions, scopes, overlap, \

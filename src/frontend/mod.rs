@@ -21,7 +21,7 @@ pub use c::{CCompiler, CompilerFlags, HEADER};
 pub use files::{add_files, translate};
 pub use flags::rebase_flags;
 pub use hare::{STAND_IN, STREAMS};
-pub use process::{Cause, Cutoff};
+
 #[cfg(fuzzing)]
 pub use translation::Translation;
 pub use translation::read;

@@ -52,7 +52,7 @@ fn in_play(candidates: &[Vec<Candidate>]) -> Invariants {
 }
 
 impl Prover<'_> {
-    /// `None` if the time ran out.
+    /// `None` if the work ran out.
     pub fn infer(&mut self, mut candidates: Vec<Vec<Candidate>>) -> Option<Invariants> {
         let (terms, system) = (self.terms, self.system);
         for (predicate, own) in candidates.iter_mut().enumerate() {
@@ -130,7 +130,7 @@ impl Prover<'_> {
         while let Some(part) = pending.pop().filter(|part| !part.is_empty()) {
             let fails = terms.not(terms.all(part.iter().map(|&at| goals[at])));
             match self.solver.satisfy(terms, &[&[fails], conditions].concat()) {
-                _ if self.solver.is_stopped() => return None,
+                _ if self.solver.limits().are_spent(self.terms) => return None,
                 Some(None) => {}
                 Some(Some(model)) => {
                     let failed = open.iter().copied().filter(|&at| model.evaluate(terms, goals[at]) == 0);
@@ -166,7 +166,7 @@ impl Prover<'_> {
             let mut size = invariants[predicate].len();
             while size > 0 {
                 let mut end = invariants[predicate].len();
-                while end > 0 && !self.solver.is_stopped() {
+                while end > 0 && !self.solver.limits().are_spent(self.terms) {
                     let (mut fewer, start) = (invariants.clone(), end.saturating_sub(size));
                     fewer[predicate].drain(start..end);
                     if self.is_proof(&fewer, hazards) {

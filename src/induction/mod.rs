@@ -9,6 +9,7 @@ mod arrays;
 mod attempt;
 mod candidates;
 mod clauses;
+mod engine;
 mod houdini;
 mod names;
 mod pair;
@@ -22,4 +23,4 @@ mod walk;
 mod witness;
 mod wording;
 
-pub use attempt::{Attempt, Proof, attempt};
+pub use engine::{Induction, Proof};

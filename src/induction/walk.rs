@@ -87,7 +87,7 @@ impl Unfolding<'_> {
         next.last_mut().into_iter().for_each(|newest| newest.1 = self.interpreter.forked_at.is_some());
         state.path = machine.wider_path.take().unwrap_or(state.path);
         self.blocks += 1;
-        if machine.solver.is_stopped()
+        if machine.is_stopped()
             || !machine.log.gaps.is_empty()
             || machine.log.assumptions.iter().any(bounds_inputs)
             || self.blocks > MOST_BLOCKS

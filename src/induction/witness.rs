@@ -4,7 +4,7 @@ use super::clauses::{Premises, Role};
 use super::houdini::Prover;
 use crate::explore::Runner;
 use crate::inputs::{self, InputKind, Inputs};
-use crate::machine::State;
+use crate::machine::{Source, State};
 use crate::memory::Site;
 use crate::outcome::{Ending, Fault, FaultKind, Witness};
 use crate::record;
@@ -19,7 +19,7 @@ pub type Confirmed = ((FaultKind, Site), record::Fault);
 
 /// The fault that a concrete run has, if it has one that counts within so many steps.
 pub fn run(runner: &Runner, witness: &Witness, max_steps: u64, counts: impl Fn(&Fault) -> bool) -> Option<Confirmed> {
-    let run = runner.try_out(witness, max_steps, None);
+    let run = runner.run_on(runner.machine(), Source::Invented(witness), max_steps);
     match &run.ending {
         Ending::Fault(fault) if run.machine.checks(fault.kind) && counts(fault) => {
             Some((fault.key(), record::Fault::new(&run.machine, fault, run.inputs())))

@@ -1,6 +1,6 @@
 //! The arguments of the entry function, as they were declared or guessed.
 
-use super::component::pointees;
+use super::component::{pointees, scope_of};
 use super::fresh::{given_size, next_name, register, scalar_term};
 use super::objects::{add_pointee, fresh_value, input_address};
 use super::rules::rules_of;
@@ -171,7 +171,7 @@ fn evaluate(machine: &Machine, expression: &Expression<usize>, class: Class, oth
 pub fn declared_string(machine: &mut Machine, id: InputId, length: u64) -> OrEnd<Value> {
     let size = |shorter_by: u64| length.saturating_sub(shorter_by) + 1;
     let given = given_size(machine, &id).filter(|given| (size(MOST_SHORTER_BY)..=size(0)).contains(given));
-    declared_object(machine, id, Term::long(given.unwrap_or(size(rules_of(machine).shorter_by))), vec![0])
+    declared_object(machine, id, Term::long(given.unwrap_or(size(scope_of(machine).shorter_by))), vec![0])
 }
 
 pub fn declared_object(machine: &mut Machine, id: InputId, size: Term, suffix: Vec<u8>) -> OrEnd<Value> {

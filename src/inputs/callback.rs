@@ -1,5 +1,6 @@
 //! Functions that are inputs. Such a pointer gets an object with no bytes, by which a witness knows it.
 
+use super::component::{park_beyond, scope_of};
 use super::fresh::{fresh_bytes, next_name, reserve_name};
 use super::havoc::overwrite;
 use super::lazy::resolve_input;
@@ -8,12 +9,12 @@ use super::promise::{note_guess, promise_for, promised_field, trust};
 use super::rules::rules_of;
 use super::values::{describe_bytes, describe_values};
 use super::walk::is_loop_counted;
-use super::{Called, InputId, Inputs, Promise};
+use super::{Called, InputId, Inputs, LENGTHS, Promise};
 use crate::harness::{Behaviour, Callback, LayoutId, Rule, TypeRef, Written};
 use crate::ir::AbiType;
 use crate::machine::{CallResult, Machine, Passed};
 use crate::memory::{ObjectId, Value};
-use crate::outcome::{Assumption, Ending, OrEnd};
+use crate::outcome::{Assumption, Bound, Ending, OrEnd};
 use crate::term::{NameId, Term};
 
 fn as_callback<'a>(machine: &Machine<'a>, promise: Promise) -> Option<&'a Callback> {
@@ -132,11 +133,16 @@ fn note_call(
 
 /// A loop that only its callback ends would go on for ever.
 fn cut_rounds(machine: &mut Machine, result: &InputId) -> OrEnd<()> {
-    let (limit, site) = (rules_of(machine).max_length, machine.state.top().site());
+    let limit = rules_of(machine).max_length.max(scope_of(machine).length.min(LENGTHS[0]));
+    let site = machine.state.top().site();
     let calls =
         machine.state.get::<Inputs>().list.iter().filter(|input| input.id == *result && input.maker == Some(site));
-    if machine.given().is_none() && calls.count() as u64 > limit && is_loop_counted(machine) == Some(false) {
+    // In a concrete run every loop looks counted.
+    let may_be_endless =
+        || machine.source.is_invented() || machine.given().is_none() && is_loop_counted(machine) == Some(false);
+    if calls.count() as u64 > limit && may_be_endless() {
         machine.note(Assumption::Rounds(limit));
+        park_beyond(machine, Term::FALSE, Bound::Length);
         return Err(Box::new(Ending::Excluded));
     }
     Ok(())

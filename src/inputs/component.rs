@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Input, InputKind, Pointee};
+use super::rules::rules_of;
+use super::{Input, InputKind, Pointee, Scope};
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::machine::{Component, Machine};
-use crate::memory::{Memory, ObjectId, Value};
+use crate::memory::{Content, Memory, ObjectId, Value};
+use crate::outcome::{Assumption, Bound, OrEnd};
 use crate::term::{NameId, Term};
 
 #[derive(Clone, Default)]
@@ -21,8 +23,11 @@ pub struct Inputs {
     pub arguments: Vec<Value>,
     pub command_line: Vec<Value>,
     pub stage: Stage,
+    pub scope: Scope,
     /// Something that the path has made up, and that no caller may be able to pass.
     pub trusted: Option<Arc<str>>,
+    /// In a concrete run, the bytes that the witness has for each input.
+    pub given_bytes: List<(NameId, Content)>,
     /// In a concrete run, what the functions that are inputs have done.
     pub callbacks: List<Called>,
     /// The objects whose addresses the program has looked at, each with its [`InputId::Placement`].
@@ -53,20 +58,23 @@ impl Inputs {
 impl Component for Inputs {
     /// The two paths must have made the same inputs, although their objects may have grown differently.
     fn join(&self, other: &Inputs) -> Option<Inputs> {
-        // The first two follow from the list, and only a concrete run has callbacks.
+        // The first two follow from the list, and only a concrete run has the next two.
         let Inputs {
             has_numbered_name: _,
             command_line: _,
+            given_bytes: _,
             callbacks: _,
             list,
             reread_from,
             arguments,
             stage,
+            scope,
             trusted,
             shifts,
             calls,
         } = self;
-        let is_alike = (reread_from, arguments, stage) == (&other.reread_from, &other.arguments, &other.stage)
+        let is_alike = (reread_from, arguments, stage, scope)
+            == (&other.reread_from, &other.arguments, &other.stage, &other.scope)
             && (trusted, shifts, list.len()) == (&other.trusted, &other.shifts, other.list.len())
             && calls.is(&other.calls);
         let mut joined = is_alike.then(|| self.clone())?;
@@ -86,6 +94,7 @@ impl Component for Inputs {
         // A shift is such a number.
         let Inputs {
             has_numbered_name: _,
+            given_bytes: _,
             callbacks: _,
             shifts: _,
             list,
@@ -93,13 +102,14 @@ impl Component for Inputs {
             arguments,
             command_line,
             stage,
+            scope,
             trusted,
             calls,
         } = self;
         let is_plain = |input: &Input| matches!(input.kind, InputKind::Scalar { .. } | InputKind::Bytes { .. });
         list.strip_prefix(&head.list[..]).is_some_and(|new| new.iter().all(is_plain))
             && (reread_from, arguments, command_line) == (&head.reread_from, &head.arguments, &head.command_line)
-            && (stage, trusted) == (&head.stage, &head.trusted)
+            && (stage, scope, trusted) == (&head.stage, &head.scope, &head.trusted)
             && calls.is(&head.calls)
     }
 
@@ -153,4 +163,22 @@ pub fn pointee_mut<'m>(machine: &'m mut Machine, id: ObjectId) -> &'m mut Pointe
 pub fn greatest_reach(machine: &Machine, base: u64) -> std::ops::Range<i64> {
     let pointee = pointees(machine).find(|pointee| pointee.base == base).expect("only inputs lack a size");
     pointee.reached.start.min(pointee.reachable.start)..pointee.reached.end.max(pointee.reachable.end)
+}
+
+pub fn scope_of(machine: &Machine) -> Scope {
+    machine.state.get::<Inputs>().scope
+}
+
+/// Parks the part of the path that is not `within` a bound which the verdict assumes, if the bound may be raised.
+pub fn park_beyond(machine: &mut Machine, within: Term, bound: Bound) {
+    if machine.parking.accepts(bound) && rules_of(machine).may_raise(bound) && scope_of(machine).raised(bound).is_some()
+    {
+        machine.park_unless(within, bound);
+    }
+}
+
+/// As [`Machine::presume`], for an input that is taken to have at most `length` elements.
+pub fn presume_short(machine: &mut Machine, is_short: Term, length: u64) -> OrEnd<bool> {
+    park_beyond(machine, is_short, Bound::Length);
+    machine.presume(is_short, Assumption::Length(length.max(rules_of(machine).max_length)))
 }

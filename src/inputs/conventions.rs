@@ -1,16 +1,17 @@
 //! The entries whose parameters have a fixed meaning: C's `main`, and that of libFuzzer.
 
 use super::arguments::{declared_object, declared_string};
+use super::component::scope_of;
 use super::fresh::{given_size, next_name, register, reserve_name, scalar_term, single_scalar};
 use super::objects::{add_pointee, input_address};
 use super::promise::keep_promises;
 use super::rules::{harness_of, is_fuzzer_entry, rules_of};
-use super::{CommandLine, InputId, InputKind, InputRules, Inputs, Pointee, Promise};
+use super::{CommandLine, InputId, InputKind, InputRules, Inputs, Pointee, Promise, Sizes};
 use crate::harness::{FUZZER_SETUP, LayoutId};
 use crate::ir::{AbiType, Class};
 use crate::machine::{Machine, Passed, REACH};
 use crate::memory::{Background, Content, Storage, Value};
-use crate::outcome::{Assumption, Limit, OrEnd, Reason};
+use crate::outcome::{Assumption, Bound, Ending, Limit, OrEnd, Reason};
 use crate::term::Term;
 
 /// How many arguments `main` has at most, unless the user says.
@@ -99,22 +100,18 @@ fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
 
 /// An input of exactly one of the sizes that the run tries; nothing if it tries none.
 pub fn fuzzer_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
-    let (terms, rules, ids) = (machine.terms, &rules_of(machine), [0, 1].map(InputId::Parameter));
-    if !is_fuzzer_entry(machine) || !rules.bindings.is_empty() {
+    let ids = [0, 1].map(InputId::Parameter);
+    if !is_fuzzer_entry(machine) || !rules_of(machine).bindings.is_empty() {
         return Ok(Vec::new());
     }
     let names = ids.each_ref().map(|id| next_name(machine, id));
     let open = scalar_term(machine, names[1], 64);
-    let size = match (open.value(), rules.sizes.as_deref()) {
+    let size = match (open.value(), scope_of(machine).sizes) {
+        (Some(size), Some(Sizes::UpTo(most))) if size > most => return Err(Box::new(Ending::Excluded)),
         (Some(size), _) if size > REACH as u64 => return Err(machine.gap(Reason::Limit(Limit::InputReach))),
-        (Some(size), _) => size,
+        (Some(size), _) | (None, Some(Sizes::Exactly(size))) => size,
+        (None, Some(Sizes::UpTo(most))) => choose_size(machine, open, most)?,
         (None, None) => return Ok(Vec::new()),
-        (None, Some(mut sizes)) => {
-            while let (fewer @ [.., most], more) = sizes.split_at(sizes.len() / 2) {
-                sizes = if machine.decide(terms.ule(open, Term::long(*most)))? { fewer } else { more };
-            }
-            sizes[0]
-        }
     };
     let data =
         declared_object(machine, InputId::Pointee { holder: names[0], field: None }, Term::long(size), Vec::new())?;
@@ -123,6 +120,25 @@ pub fn fuzzer_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
         register(machine, id, name, InputKind::Scalar { value: Term::long(value.bits), is_float: false });
     }
     Ok(values)
+}
+
+/// Follows each size on a path of its own, and parks those above `most`.
+fn choose_size(machine: &mut Machine, size: Term, most: u64) -> OrEnd<u64> {
+    let terms = machine.terms;
+    let at_most = |most: u64| terms.ule(size, Term::long(most));
+    let largest = rules_of(machine).max_size;
+    let mut high = if most < largest && machine.park_unless(at_most(most), Bound::Step) { most } else { largest };
+    machine.assume(at_most(high))?;
+    // Halving lets the search spread early.
+    let mut low = 0;
+    while low < high {
+        let middle = low.midpoint(high);
+        match machine.decide(at_most(middle))? {
+            true => high = middle,
+            false => low = middle + 1,
+        }
+    }
+    Ok(low)
 }
 
 /// The function that libFuzzer calls before its entry.

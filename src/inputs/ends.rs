@@ -1,7 +1,7 @@
 //! The ends of strings and counted buffers. Such an object still grows as it is used, so its size
 //! stays open, and each access is first held to the end that its type promises.
 
-use super::component::{pointee_mut, pointee_of};
+use super::component::{pointee_mut, pointee_of, presume_short};
 use super::fresh::input_content;
 use super::promise::{longest_walk, note_guess};
 use super::rules::rules_of;
@@ -85,9 +85,9 @@ fn stay_in_string(
     let leaves = terms.any([terms.slt(offset, Term::long(0)), terms.slt(last, offset), ends_before]);
     if machine.decide(terms.not(terms.and(guard, leaves)))? {
         let is_near = terms.or(terms.not(guard), terms.sle(last, Term::long(reach as u64)));
-        let assumption = Assumption::Length(rules_of(machine).max_length);
-        if !machine.presume(is_near, assumption.clone())? {
-            machine.note(assumption);
+        let length = rules_of(machine).max_length;
+        if !presume_short(machine, is_near, length)? {
+            machine.note(Assumption::Length(length));
             return Err(Box::new(Ending::Excluded));
         }
         let (pointee, count) = (pointee_mut(machine, id), checked.max(known.signed_min));

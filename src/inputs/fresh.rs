@@ -2,6 +2,7 @@
 
 use super::input::numbered;
 use super::{Input, InputId, InputKind, Inputs};
+use crate::effort::{Work, cost};
 use crate::machine::{Frame, Intent, Machine};
 use crate::memory::{Background, Content, Offsets, Value};
 use crate::outcome::{BEFORE, OrEnd};
@@ -10,6 +11,7 @@ use crate::term::{NameId, Term};
 /// The name that the next input with this identity gets.
 pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
     let (terms, met) = (machine.terms, machine.state.get::<Inputs>());
+    terms.spend(2 * cost::GENERAL_STEP + cost::ITEM * met.list.len() as Work);
     let mut plain = id.plain_name(terms, machine.image.entry());
     match id {
         InputId::Parameter(_) | InputId::Pointee { .. } | InputId::Choice(_) | InputId::Unique(_) => {
@@ -47,6 +49,9 @@ fn could_name_pointee(machine: &Machine, name: &str) -> bool {
 }
 
 pub fn register(machine: &mut Machine, id: InputId, name: NameId, kind: InputKind) {
+    // A state that shares its list with another has to copy it.
+    let copied = if machine.given().is_some() { 0 } else { machine.state.get::<Inputs>().list.len() };
+    machine.terms.spend(cost::TERM * copied as Work);
     let maker = machine.state.frames.last().map(Frame::site);
     let holds_pointers = matches!(kind, InputKind::Object(_));
     machine.state.get_mut::<Inputs>().has_numbered_name |=
@@ -108,10 +113,23 @@ pub fn input_content(machine: &Machine, name: NameId) -> Content {
     let Some(witness) = machine.given() else {
         return Background::Input(name).into();
     };
-    let mut content = Content::from(Background::Zero);
+    if let Some((_, content)) = machine.state.get::<Inputs>().given_bytes.iter().find(|(known, _)| *known == name) {
+        return content.clone();
+    }
     let (start, bytes) = witness.bytes(machine.terms.name(name));
-    content.store_bytes(start as u64, &bytes);
+    let length = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    machine.terms.spend(cost::STATE + cost::ITEM * (witness.0.len() + length + bytes.len() / 16) as Work);
+    let mut content = Content::from(Background::Zero);
+    content.store_bytes(start as u64, &bytes[..length]);
     content
+}
+
+/// A concrete run asks for an input's first content at many accesses, so it is built once.
+pub fn keep_given_bytes(machine: &mut Machine, name: NameId) {
+    if machine.given().is_some() {
+        let content = input_content(machine, name);
+        machine.state.get_mut::<Inputs>().given_bytes.push((name, content));
+    }
 }
 
 /// New unconstrained bytes. This changes the state, so no decision may follow.

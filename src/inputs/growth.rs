@@ -1,6 +1,5 @@
 //! An object of undeclared size grows to cover each access. That is harmless to repeat, so decisions may follow.
 
-use super::Pointee;
 use super::component::{pointee_mut, pointee_of};
 use super::ends::stay_before_end;
 use super::surroundings::note_footprint;
@@ -8,6 +7,8 @@ use super::types::{Bytes, byte_parameter};
 use super::utf8::settle_text_length;
 use super::values::describe_elements;
 use super::walk::{begin_scan, note_growth};
+use super::{Inputs, Pointee};
+use crate::effort::{Work, cost};
 use crate::machine::{Access, Intent, Machine, Place, REACH};
 use crate::memory::Offsets;
 use crate::outcome::{Assumption, FaultKind, Limit, OrEnd, Reason};
@@ -20,6 +21,7 @@ const INDEX_WINDOW: u64 = 256;
 pub fn grow_input(machine: &mut Machine, access: Access) -> OrEnd<Option<Place>> {
     let Access { object: id, guard, offset, length, intent } = access;
     let terms = machine.terms;
+    terms.spend(2 * cost::GENERAL_STEP + 4 * cost::ITEM * machine.state.get::<Inputs>().list.len() as Work);
     let reached = pointee_of(machine, id).reached.clone();
     if intent == Intent::Write
         && machine.checks(FaultKind::ReadOnlyWrite)

@@ -49,6 +49,10 @@ pub enum InputId {
 }
 
 impl InputId {
+    pub fn choice_name(number: u32) -> String {
+        format!("choice:{number}")
+    }
+
     /// The name, unless another input has it. Saved tests hold these, so they never change.
     pub fn plain_name(&self, terms: &Terms, entry: &Function) -> String {
         match self {
@@ -57,7 +61,7 @@ impl InputId {
                 format!("{}:{}", entry.name, entry.temporaries[temp.expect("it is a parameter").0 as usize].name)
             }
             InputId::Named(name) | InputId::Unique(name) => name.to_string(),
-            InputId::Choice(number) => format!("choice:{number}"),
+            InputId::Choice(number) => InputId::choice_name(*number),
             InputId::Stdin => "stdin".into(),
             InputId::ArgumentCount => "n_args".into(),
             InputId::Argument(number) => format!("arg{number:02}"),

@@ -2,7 +2,7 @@
 //!
 //! Making one is harmless to repeat, so decisions may follow.
 
-use super::component::{input_named, pointees};
+use super::component::{input_named, park_beyond, pointees, scope_of};
 use super::objects::{add_pointee, input_address};
 use super::pointers::{is_free_input, may_be_pointer};
 use super::promise::{keep_promises, note_made_up, source};
@@ -11,7 +11,7 @@ use super::surroundings::shares_object;
 use super::{InputId, Inputs, Pointee};
 use crate::machine::Machine;
 use crate::memory::{INPUTS_START, ObjectId};
-use crate::outcome::{Assumption, Ending, OrEnd, Reason};
+use crate::outcome::{Assumption, Bound, Ending, OrEnd, Reason};
 use crate::term::{Op, Term};
 
 const LONGEST_ROUTE: usize = 64;
@@ -84,9 +84,10 @@ fn bind(machine: &mut Machine, root: Term, bits: Term) -> OrEnd<Option<ObjectId>
     let recurs = field.is_some_and(|field| route.contains(&field));
     route.push(field.unwrap_or(i64::MIN));
     // Cut only where the code looked at the pointer, so that the shorter structure is another path.
-    let depth = rules_of(machine).max_depth;
+    let depth = rules_of(machine).max_depth.max(scope_of(machine).depth);
     if recurs && route.len() > depth as usize && machine.solver.constrains(terms, &machine.state.path, root) {
         machine.note(Assumption::Depth(depth));
+        park_beyond(machine, Term::FALSE, Bound::Depth);
         return Err(Box::new(Ending::Excluded));
     }
     if route.len() > LONGEST_ROUTE.max(depth as usize) {

@@ -12,10 +12,12 @@ mod havoc;
 mod input;
 mod lazy;
 mod objects;
+mod open;
 mod placement;
 mod pointers;
 mod promise;
 mod rules;
+mod scope;
 mod slices;
 mod solution;
 mod surroundings;
@@ -28,6 +30,7 @@ pub use arguments::{declared_object, entry_arguments};
 pub use callback::{any_result, call_any, callback_at, callback_of};
 pub use callee::find_callee;
 pub use component::{Called, Inputs, Stage, UnknownCall, greatest_reach, pointee_of};
+pub use component::{park_beyond, presume_short, scope_of};
 pub use conventions::{
     argument_strings, fuzzer_arguments, fuzzer_setup, initialize_fuzzer, main_arguments, process_arguments,
 };
@@ -40,14 +43,18 @@ pub use growth::grow_input;
 pub use havoc::{havoc, pin};
 pub use input::{End, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
 pub use lazy::{resolve_input, resolve_unknown};
+pub use objects::input_address;
+pub use objects::is_fuzzer_data;
 pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
+pub use open::{OpenPointer, open_pointers};
 pub use placement::{misalignment, pointed_object, shift_of};
 pub use pointers::{keep_apart, keep_from_null, null_condition, object_of_input, tests_for_null, unused_input};
 pub use promise::{element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, use_input};
 pub use rules::{
-    Binding, Changes, CommandLine, InputRules, MOST_SHORTER_BY, Shape, Surroundings, harness_of, is_fuzzer_entry,
-    rules_of, surroundings_of,
+    Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, is_fuzzer_entry, rules_of, surroundings_of,
 };
+pub use scope::MOST_REPEATS;
+pub use scope::{LENGTHS, MOST_SHORTER_BY, Scope, Sizes};
 pub use slices::{bound_slice, short_slices};
 pub use solution::{extent_of, small_input_preferences, witness_of};
 pub use surroundings::{call_outside, make_variables_unknown};

@@ -1,8 +1,9 @@
 //! The objects that the caller owns. A concrete run makes at once all that its witness has.
 
-use super::fresh::{add_scalar, fresh_bytes, given_size, input_content, next_name, register};
+use super::fresh::{add_scalar, fresh_bytes, given_size, input_content, keep_given_bytes, next_name, register};
 use super::rules::is_fuzzer_entry;
 use super::{Input, InputId, InputKind, Inputs, Pointee};
+use crate::effort::cost;
 use crate::ir::Class;
 use crate::machine::Machine;
 use crate::memory::{Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Site, Storage, Value};
@@ -20,6 +21,8 @@ pub fn input_address(number: usize) -> u64 {
 /// Makes an input object, and in a concrete run the objects that it points to.
 pub fn add_pointee(machine: &mut Machine, id: InputId, mut pointee: Pointee) -> OrEnd<ObjectId> {
     let name = next_name(machine, &id);
+    keep_given_bytes(machine, name);
+    machine.terms.spend(2 * cost::STATE);
     pointee.object = machine
         .state
         .memory

@@ -1,6 +1,6 @@
 //! What the type of a pointer input promises of its target.
 
-use super::component::input_named;
+use super::component::{input_named, scope_of};
 use super::fresh::input_content;
 use super::rules::{harness_of, rules_of};
 use super::{End, InputId, InputKind, Inputs, Promise};
@@ -45,7 +45,7 @@ pub fn element_size(machine: &Machine, id: ObjectId) -> u64 {
 }
 
 pub fn longest_walk(machine: &Machine, id: ObjectId) -> u64 {
-    promise_of(machine, id).map_or(rules_of(machine).max_length, |promise| promise.length)
+    promise_of(machine, id).map_or(rules_of(machine).max_length, |promise| promise.length).max(scope_of(machine).length)
 }
 
 pub fn is_writable_text(machine: &mut Machine, pointer: Value) -> bool {

@@ -6,11 +6,8 @@ use super::InputId;
 use crate::harness::Harness;
 use crate::machine::Machine;
 use crate::memory::ObjectId;
-use crate::outcome::Footprints;
+use crate::outcome::{Bound, Footprints};
 use crate::syntax::Expression;
-
-/// Enough for a loop that takes four bytes at a time.
-pub const MOST_SHORTER_BY: u64 = 3;
 
 #[derive(Debug, Clone)]
 pub struct InputRules {
@@ -19,34 +16,27 @@ pub struct InputRules {
     pub symbolic_stdin: Option<u64>,
     pub max_depth: u32,
     pub max_length: u64,
-    /// Whether a few paths look for overflows past `max_length`.
-    pub probes: bool,
-    /// Each declared string is made this many bytes shorter.
-    pub shorter_by: u64,
+    /// How many calls may change an object that the program makes.
+    pub max_calls: u32,
+    /// How many bytes the input of a fuzzer's entry may have.
+    pub max_size: u64,
+    /// The bounds that the user has stated. They are part of the question, so no search goes past them.
+    pub stated: Vec<Bound>,
     /// Without it nothing is guessed from the source's types and names.
     pub harness: Option<Arc<Harness>>,
-    /// With it, the entry's objects come from the program's own calls.
-    pub changes: Option<Changes>,
-    /// The sizes, in order, that the input of a fuzzer's entry has in turn.
-    pub sizes: Option<Vec<u64>>,
     /// Present when two functions are compared.
     pub surroundings: Option<Arc<Surroundings>>,
 }
 
 impl InputRules {
+    pub fn may_raise(&self, bound: Bound) -> bool {
+        !self.stated.contains(&bound)
+    }
+
     /// Where the strings and sizes of the calls around the entry's are cut.
     pub fn setup_length(&self) -> u64 {
         self.max_length.div_ceil(2)
     }
-}
-
-/// How many calls change the entry's objects after they are made.
-#[derive(Debug, Clone, Copy)]
-pub struct Changes {
-    pub least: u32,
-    pub most: u32,
-    /// Whether all of them are calls of one function, on plain numbers.
-    pub are_alike: bool,
 }
 
 /// The `argv` of `main`.

@@ -5,6 +5,7 @@ use super::fresh::input_content;
 use super::slices::short_slices;
 use super::utf8::is_utf8;
 use super::{End, Input, InputId, InputKind, Inputs, Pointee};
+use crate::effort::cost;
 use crate::machine::{Machine, REACH};
 use crate::outcome::{ALWAYS_WRITTEN, Assignment, BEFORE, Bits, Witness};
 use crate::solver::Model;
@@ -56,6 +57,7 @@ pub fn witness_of(machine: &Machine, model: &Model) -> Witness {
             continue;
         }
         let extent = extent_of(machine, input, model);
+        terms.spend(cost::STATE + cost::CELL * extent.end.abs_diff(extent.start).min(ALWAYS_WRITTEN));
         let mut bytes = vec![0; (extent.end.min(ALWAYS_WRITTEN as i64) - extent.start) as usize];
         let mut set = |offset: i64, value: u8| {
             let at = (offset - extent.start) as usize;

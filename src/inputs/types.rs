@@ -80,7 +80,7 @@ pub fn presume_terminated(machine: &mut Machine, access: Access, member: Member,
         return Ok(());
     };
     let assumption = Assumption::Environment("an array in an input that is read as a string has a terminator");
-    if !machine.presume(machine.terms.or(stays, is_terminated), assumption.clone())? && machine.given().is_none() {
+    if !machine.presume(machine.terms.or(stays, is_terminated), assumption.clone())? && !machine.source.is_given() {
         machine.note(assumption);
         return Err(Box::new(Ending::Excluded));
     }

@@ -3,13 +3,13 @@
 //! Validity would tie all bytes of a string into one hard condition. So a path runs on any bytes, which
 //! can only add paths, and is held to valid ones when it ends.
 
+use super::component::presume_short;
 use super::promise::{longest_walk, promised_field};
-use super::rules::rules_of;
 use super::{End, Input, Inputs};
 use crate::harness::Rule;
 use crate::machine::{Machine, REACH};
 use crate::memory::ObjectId;
-use crate::outcome::{Assumption, OrEnd};
+use crate::outcome::OrEnd;
 use crate::term::{NameId, Term};
 
 /// The most bytes of one string that are held to UTF-8.
@@ -31,8 +31,7 @@ pub fn settle_text_length(machine: &mut Machine, id: ObjectId, offset: Term, len
     if most <= MOST_LENGTHS
         && [offset, length].into_iter().any(|term| !term.is_constant() && machine.bounds(term).value().is_none())
     {
-        let assumption = Assumption::Length(most.max(rules_of(machine).max_length));
-        if machine.presume(terms.ule(size, Term::long(most)), assumption)? {
+        if presume_short(machine, terms.ule(size, Term::long(most)), most)? {
             machine.concretize(size)?;
         }
     }
@@ -41,9 +40,7 @@ pub fn settle_text_length(machine: &mut Machine, id: ObjectId, offset: Term, len
 
 /// Where a path has no fault, nothing is lost if this rules out too much, so it looks at fewer bytes.
 pub fn assume_valid_text(machine: &mut Machine, has_fault: bool) -> OrEnd<()> {
-    if machine.given().is_some() && !machine.is_trial
-        || !machine.state.get::<Inputs>().list.iter().any(|input| is_utf8(machine, input))
-    {
+    if machine.source.is_given() || !machine.state.get::<Inputs>().list.iter().any(|input| is_utf8(machine, input)) {
         return Ok(());
     }
     let met = machine.state.components.snapshot::<Inputs>();

@@ -50,7 +50,7 @@ fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Ter
 fn constrain_field(machine: &mut Machine, field: &Field, read: Reader) -> OrEnd<()> {
     let Some(condition) = field_condition(machine, field, read) else { return Ok(()) };
     note_field(machine, field);
-    if machine.given().is_some() && !machine.is_trial {
+    if machine.source.is_given() {
         return Ok(());
     }
     // Two ends are only in order if they lie in one object.

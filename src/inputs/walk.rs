@@ -1,20 +1,17 @@
 //! Loops that walk along an input of undeclared size, which would grow for ever. A walk is cut at
 //! `--length`, and a scan for a terminator must not pass one.
 
-use super::component::{pointee_mut, pointee_of};
+use super::component::{park_beyond, pointee_mut, pointee_of};
 use super::fresh::input_content;
 use super::input::{Growth, Scanning};
 use super::promise::{element_size, longest_walk};
 use super::rules::rules_of;
 use super::{End, Inputs};
-use crate::machine::{Goal, Intent, Machine, Probe};
+use crate::machine::{Goal, Intent, Machine};
 use crate::memory::ObjectId;
-use crate::outcome::{Assumption, Ending, Fault, FaultKind, OrEnd};
-use crate::program::Operation;
+use crate::outcome::{Assumption, Bound, Ending, Fault, FaultKind, OrEnd};
 use crate::term::Term;
 
-/// How far a probe goes, which is past the end of most fixed buffers.
-const LONGEST_PROBE: u64 = 1100;
 const STRINGS: &str = "an input that a loop scans for a zero byte ends at that byte (else pass --arg NAME=buf:SIZE)";
 
 /// The scan that a frame is in.
@@ -57,9 +54,6 @@ pub fn note_growth(machine: &mut Machine, id: ObjectId, offset: i64, length: u64
     }
     let decisions = machine.state.path.len();
     let Some(earlier) = earlier else {
-        if pointee_of(machine, id).growths.is_empty() && !machine.state.probe.is_active {
-            machine.state.probe = Probe::default();
-        }
         pointee_mut(machine, id).growths.push(Growth { site, offset, count: 1, decisions, frames });
         return Ok(());
     };
@@ -105,25 +99,12 @@ pub fn is_loop_counted(machine: &Machine) -> Option<bool> {
     })
 }
 
-/// A loop that stores may be filling a buffer, so a path that has always gone one way goes on.
 fn cut_walk(machine: &mut Machine, count: u64, limit: u64) -> OrEnd<()> {
     // One more than the limit, for a terminator.
     if count <= limit + 1 {
         return Ok(());
     }
-    let longest = rules_of(machine).max_length;
-    machine.note(Assumption::Length(longest));
-    let (frame, probe) = (machine.state.top(), machine.state.probe);
-    let code = machine.image.code(frame.function);
-    let stores = code.block_at(frame.pc).in_loop.is_some_and(|header| {
-        let header = &code.blocks[header.0 as usize];
-        let body = &code.details[header.start as usize..header.loop_end as usize];
-        body.iter().any(|detail| matches!(detail.operation, Operation::Store { .. }))
-    });
-    let starts = rules_of(machine).probes && limit == longest && stores && probe.sides_taken != [true; 2];
-    machine.state.probe.is_active |= starts;
-    match machine.state.probe.is_active && count <= LONGEST_PROBE {
-        true => Ok(()),
-        false => Err(Box::new(Ending::Excluded)),
-    }
+    machine.note(Assumption::Length(rules_of(machine).max_length));
+    park_beyond(machine, Term::FALSE, Bound::Length);
+    Err(Box::new(Ending::Excluded))
 }

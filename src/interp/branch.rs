@@ -1,18 +1,17 @@
 //! Jumps. A branch forks by itself, since its copy need not run the instruction again.
 
-use crate::inputs::InputRules;
-use crate::machine::{Component, Effect, Event, Image, Machine, RuledOut, State};
+use crate::machine::{Component, Effect, Event, Hits, Image, Machine, RuledOut, State};
 use crate::memory::Site;
 use crate::outcome::{Gap, OrEnd, Reason};
 use crate::program::Instruction;
 use crate::solver::Extension;
 use crate::term::Term;
 
-/// Takes a side of the state's current jump, where 0 is the non-zero one.
+/// Takes a side of the current jump, where 0 is the non-zero one.
 #[inline]
-fn follow(image: &Image, state: &mut State, instruction: &Instruction, side: usize, on_input: bool) {
+fn follow(image: &Image, hits: &mut Hits, state: &mut State, instruction: &Instruction, side: usize, on_input: bool) {
     let mark = instruction.mark + side as u32;
-    image.cover(mark);
+    hits.pass(mark);
     if image.settings.record.blocks {
         state.trail.push(mark, on_input);
     }
@@ -21,7 +20,14 @@ fn follow(image: &Image, state: &mut State, instruction: &Instruction, side: usi
 }
 
 #[inline]
-fn take(image: &Image, state: &mut State, instruction: &Instruction, side: usize, extension: Extension) {
+fn take(
+    image: &Image,
+    hits: &mut Hits,
+    state: &mut State,
+    instruction: &Instruction,
+    side: usize,
+    extension: Extension,
+) {
     if image.settings.record.events {
         let site = state.top().site();
         if image.settings.record.steps {
@@ -30,8 +36,8 @@ fn take(image: &Image, state: &mut State, instruction: &Instruction, side: usize
         state.events.push(Event::Branch { site, side });
     }
     state.constrain(image, extension);
-    state.discovered = !image.is_covered(instruction.mark + side as u32);
-    follow(image, state, instruction, side, true);
+    state.discovered = !hits.has(instruction.mark + side as u32);
+    follow(image, hits, state, instruction, side, true);
 }
 
 /// Gives its own place if it forked.
@@ -45,38 +51,32 @@ pub fn branch(machine: &mut Machine, instruction: &Instruction, conditional: boo
     if let Some(holds) = condition.value() {
         let side = usize::from(holds == 0);
         machine.record_step(|| Effect::Jumped { side });
-        follow(image, &mut machine.state, instruction, side, false);
+        follow(image, &mut machine.hits, &mut machine.state, instruction, side, false);
         return Ok(None);
     }
     let mut sides = machine.sides(condition)?;
     if let (Some(limit), [Some(_), Some(_)]) = (image.settings.limits.unroll, &sides) {
         count_lap(machine, limit, &mut sides);
     }
-    let exits = || image.code(machine.state.top().function).block_at(machine.state.top().pc).exits;
-    let exits = if image.settings.room::<InputRules>().probes && sides.iter().all(Option::is_some) {
-        exits()
-    } else {
-        [true; 2]
-    };
-    if machine.state.probe.is_active && sides.iter().all(Option::is_some) {
-        let usual = usize::from(machine.state.probe.sides_taken[1]);
-        sides[if exits[usual] { usual } else { 1 - usual }] = None;
-    }
     let site = machine.state.top().site();
     match sides {
         [Some(nonzero), Some(zero)] => {
-            let mut copy = machine.state.clone();
-            if exits == [false; 2] {
-                (machine.state.probe.sides_taken[0], copy.probe.sides_taken[1]) = (true, true);
-            }
-            take(image, &mut copy, instruction, 1, zero);
+            let mut copy = machine.state.fork(machine.terms);
+            take(image, &mut machine.hits, &mut copy, instruction, 1, zero);
             machine.forks.push(copy);
-            take(image, &mut machine.state, instruction, 0, nonzero);
+            take(image, &mut machine.hits, &mut machine.state, instruction, 0, nonzero);
             Ok(Some(site))
         }
         [nonzero, zero] => {
             let side = usize::from(nonzero.is_none());
-            take(image, &mut machine.state, instruction, side, nonzero.or(zero).expect("one side is feasible"));
+            take(
+                image,
+                &mut machine.hits,
+                &mut machine.state,
+                instruction,
+                side,
+                nonzero.or(zero).expect("one side is feasible"),
+            );
             if image.settings.record.cores {
                 record_core(machine, site, 1 - side, condition);
             }

@@ -32,7 +32,7 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
         return false;
     }
     let value = if has_value { machine.state.slot(instruction.first) } else { Value::UNDEFINED };
-    machine.image.cover(instruction.mark);
+    machine.hits.pass(instruction.mark);
     machine.state.steps += u64::from(instruction.cost);
     machine.leave();
     if let Some(abi) = &site.result {
@@ -121,7 +121,7 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
         return entry::finish(machine, function, instruction, has_value.then_some(result));
     }
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
-    machine.image.cover(instruction.mark);
+    machine.hits.pass(instruction.mark);
     machine.state.steps += u64::from(instruction.cost);
     match machine.leave().interrupts {
         true => Ok(()),

@@ -1,6 +1,7 @@
 //! What the fast loop does out of line: terms, floats, divisions, and accesses that are plainly in bounds.
 
 use super::{address, compute};
+use crate::effort::cost;
 use crate::ir::Rule;
 use crate::lang::c;
 use crate::machine::Image;
@@ -21,6 +22,7 @@ pub fn execute(
     instruction: &Instruction,
     operation: Operation,
 ) -> Option<()> {
+    terms.spend(cost::NODE);
     let (first, second) = (slots[instruction.first as usize], slots[instruction.second as usize]);
     slots[instruction.result as usize] = match operation {
         Operation::Compute(opcode, class)

@@ -1,49 +1,54 @@
-//! An image together with the models that stand in for its functions.
+//! An image together with the models that stand in for its functions, and its machine code.
 
 use std::sync::{Arc, OnceLock};
 
 use super::hooks::{HOOKS, components};
 use super::jit::Compiled;
-use crate::machine::{FunctionModel, Goal, Image, Machine, Models, Settings};
+use crate::machine::{FunctionModel, Hits, Image, Machine, Settings};
 use crate::memory::ObjectId;
-use crate::outcome::FaultKind;
-use crate::program::{Definition, Program, Symbol};
+use crate::program::Program;
 use crate::solver::Limits;
-use crate::term::Terms;
+use crate::term::{Arena, Terms};
+
+/// For each symbol, the model that stands in for it.
+pub type ModelTable = Arc<[Option<FunctionModel>]>;
+
+/// For each function, its machine code, which is made when it is first needed.
+#[derive(Clone)]
+pub struct MachineCode(Arc<[OnceLock<Option<Box<Compiled>>>]>);
+
+impl MachineCode {
+    pub fn new(program: &Program) -> MachineCode {
+        MachineCode(program.functions.iter().map(|_| OnceLock::new()).collect())
+    }
+}
 
 pub struct Executable {
     pub image: Image,
-    /// For each symbol.
-    models: Vec<Option<FunctionModel>>,
-    /// For each function.
-    compiled: Vec<OnceLock<Option<Box<Compiled>>>>,
+    models: ModelTable,
+    machine_code: MachineCode,
 }
 
 impl Executable {
-    pub fn new(program: &Arc<Program>, settings: Settings, own: &Models) -> Arc<Executable> {
-        let reached: FunctionModel =
-            Arc::new(|machine, _| Err(machine.fault(FaultKind::Reached, "the target can be reached").into()));
-        let model = |symbol: &Symbol| match (&symbol.definition, own.0.iter().rfind(|own| *own.0 == *symbol.name)) {
-            (Definition::Data(_), _) => None,
-            _ if matches!(&settings.goal, Goal::Call(name) if *name == symbol.name) => Some(reached.clone()),
-            (_, Some((_, own))) => Some(own.clone()),
-            (Definition::Missing, None) => crate::libc::find_model(&symbol.name),
-            (Definition::Function(_), None) => None,
-        };
-        let models = program.symbols.iter().map(model).collect();
-        let compiled = program.functions.iter().map(|_| OnceLock::new()).collect();
-        Arc::new(Executable { image: Image::new(program.clone(), settings, components()), models, compiled })
+    /// `machine_code` may be shared only among images whose functions are lowered alike.
+    pub fn new(
+        program: Arc<Program>,
+        arena: Arc<Arena>,
+        settings: Settings,
+        models: ModelTable,
+        machine_code: MachineCode,
+    ) -> Executable {
+        Executable { image: Image::new(program, arena, settings, components()), models, machine_code }
     }
 
-    pub fn machine<'a>(&'a self, terms: &'a Terms, limits: Limits) -> Machine<'a> {
-        Machine::new(&self.image, &HOOKS, terms, limits)
+    pub fn machine<'a>(&'a self, terms: &'a Terms, limits: Limits, hits: Hits) -> Machine<'a> {
+        Machine::new(&self.image, &HOOKS, terms, limits, hits)
     }
 
-    /// A function is compiled when it is first needed.
     #[inline]
     pub(super) fn compiled(&self, function: u32) -> Option<&Compiled> {
-        let compile = || Compiled::new(&self.image, self.image.code(function)).map(Box::new);
-        self.compiled[function as usize].get_or_init(compile).as_deref()
+        let compile = || Compiled::new(self.image.code(function)).map(Box::new);
+        self.machine_code.0[function as usize].get_or_init(compile).as_deref()
     }
 
     #[inline]

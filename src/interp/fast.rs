@@ -44,6 +44,7 @@ fn run_calls<const LOGS: bool>(machine: &mut Machine, executable: &Executable, u
 #[inline(always)]
 fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -> Stop {
     let (image, terms) = (machine.image, machine.terms);
+    let hits = &mut machine.hits;
     let State { frames, registers, memory, steps, trail, .. } = &mut *machine.state;
     let frame = frames.last_mut().expect("a running state has a frame");
     let instructions = &code.instructions[..];
@@ -183,7 +184,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             macro_rules! arrive {
                 ($jump:expr, $target:expr, $mark:expr) => {{
                     pc = $target as usize;
-                    image.cover($mark);
+                    hits.pass($mark);
                     if records_blocks {
                         trail.push($mark, false);
                     }

@@ -14,5 +14,5 @@ mod jit;
 mod step;
 mod unknown;
 
-pub use executable::Executable;
+pub use executable::{Executable, MachineCode, ModelTable};
 pub use step::{Interpreter, check_growth};

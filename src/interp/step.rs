@@ -1,6 +1,7 @@
 //! The loop over instructions. Concrete work goes through [`fast`]; all else is dispatched here.
 
 use super::{Executable, address, branch, call, compute, fast, jit};
+use crate::effort::cost;
 use crate::lang::{c, hare};
 use crate::machine::{Effect, Goal, Intent, Machine, VA_CURSOR};
 use crate::memory::{Site, Value};
@@ -35,19 +36,28 @@ impl<'a> Interpreter<'a> {
     /// after a `jnz` that forks.
     #[inline]
     pub fn run(&mut self, fuel: u64) -> OrEnd<()> {
-        let (before, stamp) = (self.machine.state.steps, self.machine.image.coverage_stamp());
+        let steps_before = self.machine.state.steps;
+        let marks_before = self.machine.hits.fresh.len();
         let outcome = self.run_function(fuel);
         let machine = &mut self.machine;
-        machine.log.instructions += machine.state.steps - before;
-        if machine.image.coverage_stamp() != stamp && machine.settings().record.discoveries {
+        let steps = machine.state.steps - steps_before;
+        machine.log.instructions += steps;
+        // The count must not depend on whether this host can compile the path.
+        machine.terms.spend(steps * if jit::is_warm(machine) { cost::COMPILED_INSTRUCTION } else { cost::INSTRUCTION });
+        if machine.hits.fresh.len() > marks_before && machine.settings().record.discoveries && machine.given().is_none()
+        {
             note_discovery(machine);
         }
-        match outcome.map_err(|ending| (entry::blame(machine, ending), &machine.settings().goal)) {
-            Ok(()) => Ok(()),
-            Err((ending, Goal::Endings)) => equiv::finish(machine, *ending),
-            Err((ending, _)) if matches!(&*ending, Ending::Fault(fault) if machine.checks(fault.kind)) => Err(ending),
-            Err((ending, _)) => Err(if machine.state.probe.is_active { Box::new(Ending::Excluded) } else { ending }),
-        }
+        let Err(ending) = outcome else { return Ok(()) };
+        // What follows is no instruction, so a copy could not run it again.
+        let parking = std::mem::take(&mut machine.parking);
+        let ending = entry::blame(machine, ending);
+        let outcome = match machine.settings().goal {
+            Goal::Endings => equiv::finish(machine, *ending),
+            _ => Err(ending),
+        };
+        machine.parking = parking;
+        outcome
     }
 
     fn run_function(&mut self, fuel: u64) -> OrEnd<()> {
@@ -62,7 +72,7 @@ impl<'a> Interpreter<'a> {
             until = until.saturating_sub(SLOW_STEP_FUEL);
             // A call of a model counts as one instruction, however much it does.
             if self.step()?
-                && (self.machine.state.steps >= until || self.forked_at.is_some() || self.machine.solver.is_stopped())
+                && (self.machine.state.steps >= until || self.forked_at.is_some() || self.machine.is_stopped())
             {
                 break;
             }
@@ -87,6 +97,7 @@ impl<'a> Interpreter<'a> {
     fn step(&mut self) -> OrEnd<bool> {
         let machine = &mut self.machine;
         machine.allow_forks();
+        machine.terms.spend(cost::GENERAL_STEP);
         let (terms, frame) = (machine.terms, *machine.state.top());
         let code = machine.image.code(frame.function);
         let instruction = &code.instructions[frame.pc as usize];
@@ -162,10 +173,7 @@ impl<'a> Interpreter<'a> {
                 Err(machine.fault(FaultKind::Halt, "`hlt` is reached").into())
             }
             Operation::Halt => {
-                // A probe counts only if it meets a fault.
-                if !machine.state.probe.is_active {
-                    machine.note(Assumption::Allowed(FaultKind::Halt));
-                }
+                machine.note(Assumption::Allowed(FaultKind::Halt));
                 Err(Box::new(Ending::Halt))
             }
             _ => {
@@ -178,9 +186,10 @@ impl<'a> Interpreter<'a> {
 
 /// Any model of the path, or of a copy that has just left it, passes the marks that it has covered.
 #[cold]
-fn note_discovery(machine: &Machine) {
+fn note_discovery(machine: &mut Machine) {
     let paths = [&machine.state].into_iter().chain(machine.forks.last()).map(|state| &state.path);
-    machine.image.discoveries().extend(paths.map(|path| inputs::witness_of(machine, &Model::carried_by(path))));
+    let found = Vec::from_iter(paths.map(|path| inputs::witness_of(machine, &Model::carried_by(path))));
+    machine.log.discoveries.extend(found);
 }
 
 /// Ends a path whose innermost frame holds a runaway term.

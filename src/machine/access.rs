@@ -2,10 +2,11 @@
 
 use super::allocate::LARGEST_OBJECT;
 use super::{Access, Intent, Machine, Place};
+use crate::effort::{Work, cost};
 use crate::memory::{
     Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
 };
-use crate::outcome::{Ending, Fault, FaultKind, OrEnd, Reason};
+use crate::outcome::{Fault, FaultKind, OrEnd, Reason};
 use crate::program::Definition;
 use crate::term::{Bounds, Term, mask};
 
@@ -15,6 +16,8 @@ const NULL_REACH: u64 = 0x40_0000 - 4096;
 const FEW_OFFSETS: u64 = 16;
 /// How far from its pointer an object with no size may grow.
 pub const REACH: i64 = 1 << 24;
+/// A longer copy or fill shares its bytes, and takes no more work.
+const MOST_COUNTED_BYTES: u64 = 1 << 16;
 const MOST_TABLE_READS: usize = 1 << 14;
 
 impl Machine<'_> {
@@ -55,6 +58,7 @@ impl Machine<'_> {
     /// Follows each object that holds the address, or ends just before it.
     pub fn resolve_by_address(&mut self, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
+        self.log.has_followed_number = true;
         let known = self.bounds(bits);
         let (symbols, unit) = (&self.image.program.symbols, self.running_unit());
         let globals = (0..).map(ObjectId).zip(self.image.globals.iter());
@@ -64,6 +68,7 @@ impl Machine<'_> {
         made.retain(|(_, object)| object.storage != Storage::Global);
         // The locals of a loop's rounds share an address, and only the latest is alive.
         made.sort_by_key(|(_, object)| object.storage == Storage::Stack && object.released.is_some());
+        terms.spend(cost::ITEM * (symbols.len() + made.len()) as Work);
         let window = Term::long(2 * REACH as u64);
         let inside = |(id, object): (ObjectId, &Object)| {
             let (start, size) =
@@ -162,10 +167,6 @@ impl Machine<'_> {
         })?;
         if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
-        }
-        // A thousand writes at symbolic offsets would cost more than all the rest of the run.
-        if self.state.probe.is_active && intent == Intent::Write && !offset.is_constant() {
-            return Err(Box::new(Ending::Excluded));
         }
         // The path may imply that a size is small without its range showing it.
         let room = size.value().unwrap_or_else(|| self.bounds(size).max.min(LARGEST_OBJECT));
@@ -301,6 +302,7 @@ impl Machine<'_> {
         most: u64,
     ) -> OrEnd<()> {
         let terms = self.terms;
+        terms.spend(cost::CELL * most.min(MOST_COUNTED_BYTES));
         let copied = self.content_mut(target.object).copy(terms, target.offsets, source, length, most, end);
         self.or_gap(copied)
     }
@@ -334,6 +336,7 @@ impl Machine<'_> {
             *self.content_mut(place.object) = Background::Zero.into();
             return Ok(());
         }
+        terms.spend(cost::CELL * place.most.min(MOST_COUNTED_BYTES));
         let filled = self.content_mut(place.object).fill(terms, place.offsets, length, place.most, byte);
         self.or_gap(filled)
     }

@@ -1,6 +1,7 @@
 //! The birth and death of objects. A size stays symbolic, and an address is never used twice.
 
 use super::Machine;
+use crate::effort::cost;
 use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, SHIFT_BITS, Storage, Value};
 use crate::outcome::{Assumption, Limit, OrEnd, Reason};
 use crate::term::Term;
@@ -27,6 +28,7 @@ impl Machine<'_> {
             self.state.memory.align_heap(alignment);
         }
         self.mutated = true;
+        self.terms.spend(cost::GENERAL_STEP);
         let base = self
             .state
             .memory
@@ -71,7 +73,7 @@ impl Machine<'_> {
         let (site, storage) = (self.site(), self.object(id).storage);
         self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
         // Reports come from concrete runs, so only those need a dead local's story.
-        let remembered = storage != Storage::Stack || self.given.is_some();
+        let remembered = storage != Storage::Stack || self.given().is_some();
         if matches!(storage, Storage::Input | Storage::Library) || remembered && id.0 < REMEMBERED {
             let object = self.state.memory.get_mut(&self.image.globals, id);
             (object.released, object.content) = (Some(site), Background::Undefined.into());

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::{Access, Console, Goal, Image, Place, Settings, State, States};
+use super::{Access, Console, Goal, Hits, Image, Parked, Parking, Place, Settings, Source, State, States};
+use crate::effort::Work;
 use crate::memory::{Member, ObjectId, Offsets, Site, Value};
-use crate::outcome::{Assumption, Ending, Fault, FaultKind, Footprints, Gap, OrEnd, Reason, Witness};
+use crate::outcome::{Assumption, Bound, Ending, Fault, FaultKind, Footprints, Gap, OrEnd, Reason, Witness};
 use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
-use crate::term::{Bounds, Support, Term, Terms};
+use crate::term::{Bounds, Term, Terms};
 
 /// The most values of one term that are followed, each on its own path.
 const MOST_CASES: usize = 256;
@@ -42,12 +43,11 @@ pub struct Machine<'a> {
     pub log: Log,
     /// The path as it was before [`Machine::narrow`] first cut it. Whoever reads it takes it.
     pub wider_path: Option<PathCondition>,
-    /// Present in a run on mutated inputs, which adds what it finds unequal.
+    pub hits: Hits,
+    pub parking: Parking,
+    /// If it is present, the run adds the values that it finds unequal.
     pub comparisons: Option<Vec<Comparison>>,
-    /// Whether the given inputs come from no path, and so may be values that their types do not have.
-    pub is_trial: bool,
-    /// Values for the inputs, which make the run concrete.
-    pub(super) given: Option<&'a Witness>,
+    pub source: Source<'a>,
     pub console: Option<&'a mut Console>,
     /// Whether the current instruction has changed the state, after which it must not fork.
     pub(super) mutated: bool,
@@ -78,53 +78,53 @@ pub struct Log {
     pub assumptions: BTreeSet<Assumption>,
     pub footprints: Footprints,
     pub instructions: u64,
-    /// For each question to the solver, one more than the length of the path.
-    pub solver_work: u64,
+    /// Inputs that get to code which no path had reached.
+    pub discoveries: Vec<Witness>,
+    /// Whether an address was used that came from no object.
+    pub has_followed_number: bool,
 }
 
 impl Log {
-    pub fn work(&self) -> u64 {
-        self.instructions + self.solver_work
-    }
-
     pub fn absorb(&mut self, other: Log) {
         self.gaps.extend(other.gaps);
         self.assumptions.extend(other.assumptions);
         other.footprints.into_iter().for_each(|(parameter, own)| own.add_to(&mut self.footprints, parameter));
         self.instructions += other.instructions;
-        self.solver_work += other.solver_work;
     }
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(image: &'a Image, hooks: &'static Hooks, terms: &'a Terms, limits: Limits) -> Self {
-        let (solver, state) = (Solver::new(limits), Box::new(State::new(image)));
-        let (forks, log) = Default::default();
+    pub fn new(image: &'a Image, hooks: &'static Hooks, terms: &'a Terms, limits: Limits, hits: Hits) -> Self {
         Machine {
             image,
             hooks,
             terms,
-            solver,
-            state,
-            forks,
-            log,
+            solver: Solver::new(limits),
+            state: Box::new(State::new(image)),
+            forks: States::new(),
+            log: Log::default(),
             wider_path: None,
+            hits,
+            parking: Parking::default(),
             comparisons: None,
-            is_trial: false,
-            given: None,
+            source: Source::Symbolic,
             console: None,
             mutated: false,
             table_reads: FxHashMap::default(),
         }
     }
 
-    /// A machine whose inputs have these values, and which therefore has one path.
-    pub fn with_inputs(self, witness: &'a Witness, console: Option<&'a mut Console>) -> Self {
-        Machine { given: Some(witness), console, ..self }
+    /// The values of the inputs, in a concrete run.
+    pub fn given(&self) -> Option<&'a Witness> {
+        match self.source {
+            Source::Symbolic => None,
+            Source::Given(witness) | Source::Invented(witness) => Some(witness),
+        }
     }
 
-    pub fn given(&self) -> Option<&'a Witness> {
-        self.given
+    #[inline]
+    pub fn is_stopped(&self) -> bool {
+        self.solver.limits().are_spent(self.terms)
     }
 
     /// Says that nothing has changed which a copy would change again, as at the start of an instruction.
@@ -165,10 +165,39 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The work after which a query is put off, if the current instruction could be run again.
+    #[inline]
+    fn work_before_parking(&self) -> Option<Work> {
+        let may_park = self.may_fork() && self.parking.accepts(Bound::Query) && !self.state.frames.is_empty();
+        self.parking.query_work.filter(|_| may_park)
+    }
+
+    /// Spends less on a query that can be put off.
     #[inline]
     fn split(&mut self, condition: Term) -> [Side; 2] {
-        self.log.solver_work += 1 + self.state.path.len() as u64;
-        self.solver.split(self.terms, &self.state.path, condition)
+        let Some(query_work) = self.work_before_parking() else {
+            return self.solver.split(self.terms, &self.state.path, condition);
+        };
+        let usual = std::mem::replace(&mut self.solver.limits_mut().query_work, query_work);
+        let sides = self.solver.split(self.terms, &self.state.path, condition);
+        self.solver.limits_mut().query_work = usual;
+        sides
+    }
+
+    /// Parks a copy of the state for where the condition fails. False if that part of the path is still the caller's.
+    pub fn park_unless(&mut self, condition: Term, bound: Bound) -> bool {
+        if !self.may_fork() || !self.parking.accepts(bound) {
+            return false;
+        }
+        match self.split(condition) {
+            [_, Side::Feasible(extension)] => {
+                let mut state = self.state.fork(self.terms);
+                state.constrain(self.image, extension);
+                self.parking.add(Parked { state, bound, condition: Term::TRUE });
+                true
+            }
+            [_, fails] => matches!(fails, Side::Infeasible),
+        }
     }
 
     pub fn settings(&self) -> &'a Settings {
@@ -188,24 +217,26 @@ impl<'a> Machine<'a> {
         Fault { kind, message: message.into(), site: self.site(), object: None, source: None, preferences: Vec::new() }
     }
 
-    /// The ways to take each side, of which there is at least one. An unknown side is a gap.
+    /// The ways to take each side, of which there is at least one. An unknown side is parked, or else is a gap.
     #[inline]
     pub fn sides(&mut self, condition: Term) -> OrEnd<[Option<Extension>; 2]> {
         if self.state.path.len() >= self.settings().limits.max_decisions {
             return Err(self.gap(Reason::Decisions));
         }
-        // A probe is not worth a real query.
-        if self.state.probe.is_active && self.terms.node(condition).support == Support::Many {
-            return Err(Box::new(Ending::Excluded));
+        // One call of a model may ask thousands of questions.
+        if self.is_stopped() {
+            return Err(self.gap(Reason::Interrupted));
         }
-        Ok(self.split(condition).map(|side| match side {
-            Side::Feasible(extension) => Some(extension),
-            Side::Infeasible => None,
-            Side::Unknown => {
-                self.log.gaps.insert(Gap { site: self.state.site(self.image), reason: Reason::Solver });
-                None
+        let sides = self.split(condition);
+        if let Some(side) = sides.iter().position(|side| matches!(side, Side::Unknown)) {
+            if self.work_before_parking().is_some() {
+                let condition = if side == 0 { condition } else { self.terms.not(condition) };
+                self.parking.add(Parked { state: self.state.fork(self.terms), bound: Bound::Query, condition });
+            } else {
+                self.log.gaps.insert(Gap { site: self.site(), reason: Reason::Solver });
             }
-        }))
+        }
+        Ok(sides.map(|side| if let Side::Feasible(extension) = side { Some(extension) } else { None }))
     }
 
     #[inline]
@@ -220,7 +251,7 @@ impl<'a> Machine<'a> {
         let (extension, holds) = match self.sides(condition)? {
             [Some(yes), Some(no)] => {
                 debug_assert!(!self.mutated, "a fork after a change would make the change twice");
-                let mut copy = self.state.clone();
+                let mut copy = self.state.fork(self.terms);
                 copy.constrain(self.image, no);
                 self.forks.push(copy);
                 (yes, true)
@@ -250,7 +281,15 @@ impl<'a> Machine<'a> {
                 Ok(true)
             }
             Side::Infeasible => Ok(false),
-            Side::Unknown => Err(self.gap(Reason::Solver)),
+            Side::Unknown => Err(self.give_up_query()),
+        }
+    }
+
+    /// Ends a path that cannot go on without an answer. If it can be parked, it will ask again with more work.
+    fn give_up_query(&mut self) -> Box<Ending> {
+        match self.work_before_parking().is_some() && self.park_unless(Term::FALSE, Bound::Query) {
+            true => Box::new(Ending::Excluded),
+            false => self.gap(Reason::Solver),
         }
     }
 
@@ -270,10 +309,13 @@ impl<'a> Machine<'a> {
 
     /// As [`Machine::try_assume`], and reports the assumption if it may have ruled anything out.
     pub fn presume(&mut self, condition: Term, assumption: Assumption) -> OrEnd<bool> {
+        if self.is_stopped() {
+            return Err(self.gap(Reason::Interrupted));
+        }
         let [_, fails] = self.split(condition);
         let holds = self.try_assume(condition)?;
-        // Mutated inputs may lie outside what exploring would have assumed.
-        if !holds && self.comparisons.is_some() {
+        // Invented inputs may lie outside what exploring would have assumed.
+        if !holds && self.source.is_invented() {
             return Err(Box::new(Ending::Excluded));
         }
         if holds && !matches!(fails, Side::Infeasible) {
@@ -284,7 +326,7 @@ impl<'a> Machine<'a> {
 
     /// Whether the condition is known to hold on the whole path. Never forks.
     pub fn is_certain(&mut self, condition: Term) -> bool {
-        matches!(self.split(condition)[1], Side::Infeasible)
+        matches!(self.solver.split(self.terms, &self.state.path, condition)[1], Side::Infeasible)
     }
 
     pub fn bounds(&mut self, term: Term) -> Bounds {
@@ -304,7 +346,7 @@ impl<'a> Machine<'a> {
             values.push(value);
             match self.solver.assume(terms, &mut rest, terms.not(terms.equals(term, value))) {
                 Some(true) => {}
-                None => return Err(self.gap(Reason::Solver)),
+                None => return Err(self.give_up_query()),
                 Some(false) => {
                     values.sort_unstable();
                     for value in values {

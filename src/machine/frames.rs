@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Effect, Frame, Intent, Machine, Place};
+use crate::effort::{Work, cost};
 use crate::ir::{AbiType, Class};
 use crate::memory::{Background, Content, Offsets, Storage, Value};
 use crate::outcome::{OrEnd, Reason};
@@ -153,7 +154,8 @@ impl Machine<'_> {
             interrupts,
             has_returned: false,
         });
-        self.image.cover(mark);
+        self.hits.pass(mark);
+        self.terms.spend(cost::NODE + code.frame.len() as Work);
         if self.image.settings.record.blocks {
             state.trail.push(mark, false);
         }

@@ -1,14 +1,12 @@
-//! What all the states of one run share: the program made ready to execute.
+//! What all the states of one entry share: the program made ready to execute. Nothing in it changes.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
 use super::{Components, Goal, Settings};
 use crate::ir::{Data, DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Site, Storage};
-use crate::outcome::Witness;
 use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 
@@ -22,39 +20,23 @@ pub struct Image {
     pub globals: Arc<[Object]>,
     code: Arc<[OnceLock<Code>]>,
     steering_fields: Arc<OnceLock<FxHashSet<MemoryField>>>,
-    covered: Vec<AtomicBool>,
-    times_covered: AtomicU32,
-    /// Inputs that get to code which no path had reached, until they are taken.
-    discoveries: Mutex<Vec<Witness>>,
 }
 
 impl Image {
-    pub fn new(program: Arc<Program>, settings: Settings, components: Components) -> Image {
-        let terms = Terms::default();
-        let globals =
-            || (0..program.symbols.len() as u32).map(|id| initial_object(&program, &terms, ObjectId(id))).collect();
-        let (code, prepared) = (|| program.functions.iter().map(|_| OnceLock::new()).collect(), &program.prepared);
-        let (code, steering_fields) = match settings.record.locals
-            || settings.checks.settles_garbage
-            || matches!(settings.goal, Goal::Line(..) | Goal::Block(..))
-        {
-            true => (code(), Arc::default()),
-            false => {
-                (prepared.code.get_or_init(code).clone(), prepared.steering_fields.get_or_init(Arc::default).clone())
+    pub fn new(program: Arc<Program>, arena: Arc<Arena>, settings: Settings, components: Components) -> Image {
+        let terms = Terms::brief(arena.clone());
+        let symbols = (0..program.symbols.len() as u32).map(ObjectId);
+        let globals = || symbols.map(|id| initial_object(&program, &terms, id)).collect();
+        let no_code = || program.functions.iter().map(|_| OnceLock::new()).collect();
+        let prepared = &program.prepared;
+        let (code, steering_fields) = match settings.has_usual_code() {
+            true => {
+                (prepared.code.get_or_init(no_code).clone(), prepared.steering_fields.get_or_init(Arc::default).clone())
             }
+            false => (no_code(), Arc::default()),
         };
-        Image {
-            globals: prepared.globals.get_or_init(globals).clone(),
-            code,
-            covered: (0..program.marks).map(|_| AtomicBool::new(false)).collect(),
-            steering_fields,
-            times_covered: AtomicU32::new(0),
-            discoveries: Mutex::default(),
-            arena: terms.arena().clone(),
-            program,
-            settings,
-            components,
-        }
+        let globals = prepared.globals.get_or_init(globals).clone();
+        Image { program, settings, arena, components, globals, code, steering_fields }
     }
 
     pub fn entry(&self) -> &Function {
@@ -97,38 +79,6 @@ impl Image {
 
     pub fn detail(&self, site: Site) -> &Detail {
         &self.code(site.function).details[site.pc as usize]
-    }
-
-    /// Reads before it writes, so that threads do not fight over the cache line.
-    #[inline(always)]
-    pub fn cover(&self, mark: u32) {
-        if !self.is_covered(mark) {
-            self.covered[mark as usize].store(true, Ordering::Relaxed);
-            self.times_covered.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
-    /// Changes whenever a mark is first covered.
-    #[inline(always)]
-    pub fn coverage_stamp(&self) -> u32 {
-        self.times_covered.load(Ordering::Relaxed)
-    }
-
-    pub fn discoveries(&self) -> MutexGuard<'_, Vec<Witness>> {
-        self.discoveries.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    #[inline(always)]
-    pub fn is_covered(&self, mark: u32) -> bool {
-        self.covered[mark as usize].load(Ordering::Relaxed)
-    }
-
-    pub fn covered_flags(&self) -> &[AtomicBool] {
-        &self.covered
-    }
-
-    pub fn covered(&self) -> impl Iterator<Item = u32> {
-        (0..self.program.marks).filter(|&mark| self.is_covered(mark))
     }
 
     /// The function that an object stands for.

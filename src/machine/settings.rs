@@ -17,6 +17,8 @@ pub struct Settings {
     pub limits: PathLimits,
     /// Whether the end of a string is found by a fork at each byte, where a symbolic length would cost queries.
     pub forks_on_lengths: bool,
+    /// Whether a long path may go on as machine code.
+    pub compiles: bool,
     pub record: Recording,
 }
 
@@ -71,7 +73,7 @@ pub struct Recording {
     pub steps: bool,
     pub cores: bool,
     pub output: bool,
-    /// Whether the image keeps inputs for each piece of code when it is first reached.
+    /// Whether the log keeps inputs for each piece of code when it is first reached.
     pub discoveries: bool,
 }
 
@@ -84,6 +86,11 @@ impl<T: Any + fmt::Debug + Send + Sync> Room for T {}
 pub struct Rooms(Vec<Arc<dyn Room>>);
 
 impl Settings {
+    /// Whether functions are lowered as they are for most runs, so that the code can be shared.
+    pub fn has_usual_code(&self) -> bool {
+        !self.record.locals && !self.checks.settles_garbage && !matches!(self.goal, Goal::Line(..) | Goal::Block(..))
+    }
+
     #[inline]
     pub fn find_room<T: Any>(&self) -> Option<&T> {
         self.rooms.0.iter().find_map(|room| (&**room as &dyn Any).downcast_ref())

@@ -4,10 +4,11 @@ use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::{Component, Components, Image};
+use crate::effort::{Work, cost};
 use crate::list::List;
 use crate::memory::{Memory, ObjectId, Site, Value};
 use crate::solver::{Extension, PathCondition};
-use crate::term::Term;
+use crate::term::{Term, Terms};
 
 /// After this many blocks, a trail keeps only the branches that depended on inputs.
 const LONGEST_TRAIL: usize = 100_000;
@@ -31,15 +32,6 @@ pub struct State {
     pub trail: Trail,
     /// Whether it has just taken a side of a branch that no path had taken.
     pub discovered: bool,
-    pub probe: Probe,
-}
-
-/// What a path did at the forks of a walk along an input, other than those that end a loop.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Probe {
-    pub sides_taken: [bool; 2],
-    /// Past `--length`, the path no longer forks, and counts only if it meets a fault.
-    pub is_active: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -148,7 +140,7 @@ impl Clone for State {
             components: self.components.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
-            probe: self.probe,
+
             discovered: false,
         }
     }
@@ -166,7 +158,7 @@ impl State {
             components: image.components.clone(),
             events: List::default(),
             trail: Trail::default(),
-            probe: Probe::default(),
+
             discovered: false,
         }
     }
@@ -190,6 +182,13 @@ impl State {
     pub fn set_slot(&mut self, slot: u32, value: Value) {
         let base = self.top().base;
         self.registers[(base + slot) as usize] = value;
+    }
+
+    /// A copy for the other side of a fork.
+    #[inline]
+    pub fn fork(&self, terms: &Terms) -> Box<State> {
+        terms.spend(cost::STATE / 2 + cost::CELL * self.registers.len() as Work);
+        Box::new(self.clone())
     }
 
     /// Each fork counts a reference to these, and cores that share a count wait for one another.

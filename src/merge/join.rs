@@ -1,6 +1,7 @@
 //! Two states at one instruction become one, in which each value that differs is a choice.
 
 use super::policy::{self, Change, Refusal};
+use crate::effort::{Work, cost};
 use crate::inputs;
 use crate::machine::{Frame, Machine, State};
 use crate::memory::{Content, Object, ObjectId, Value};
@@ -25,9 +26,7 @@ pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result
     if !a.frames.iter().map(place).eq(b.frames.iter().map(place)) || a.stack_objects != b.stack_objects {
         return Err(Refusal::Frames);
     }
-    if a.probe.is_active || b.probe.is_active {
-        return Err(Refusal::Probe);
-    }
+    terms.spend(2 * cost::STATE + cost::ITEM * a.registers.len() as Work);
     let slots = changed_slots(machine, a, b, weighs)?;
     let (changes, dead) = changed_memory(machine, a, b)?;
     if weighs {
@@ -119,6 +118,7 @@ pub fn changed_cells(
     for chunk in contents[0].differing(contents[1])? {
         let mut done = 0;
         while done <= chunk.end() - chunk.start() {
+            terms.spend(cost::TERM);
             let offset = chunk.start() + done;
             let is_unit = |&bytes: &u8| {
                 let quick =

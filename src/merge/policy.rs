@@ -12,7 +12,7 @@ use crate::term::{Op, Terms};
 pub enum Refusal {
     /// They differ in their calls or stack objects.
     Frames,
-    Probe,
+
     /// They have allocated or freed differently.
     Objects,
     ManyChanges,

@@ -1,13 +1,14 @@
 //! When paths meet. The states of one fork advance in the order of the code, the hindmost first,
 //! so they come together where their arms join, in this function or a caller.
 //!
-//! Nothing here depends on timing or on other paths, so results do not vary with the threads.
+//! Nothing here depends on timing, so results do not vary with the threads.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::join::join;
 use super::policy::{Refusal, parting_sides};
+use crate::effort::{SECOND, Work, cost};
 use crate::interp::Interpreter;
 use crate::machine::{Frame, Machine, State, States};
 use crate::memory::Site;
@@ -16,6 +17,8 @@ use crate::outcome::Ending;
 const MOST_MEMBERS: usize = 24;
 /// The most blocks that are run while another state waits.
 const PATIENCE: u32 = 20_000;
+/// And the most work, since a turn cannot end meanwhile. A few hard queries count for only a part of it.
+const MOST_WORK: Work = SECOND / 4;
 /// The most states that are kept waiting by others that never merge.
 const MOST_RELEASED: usize = 32;
 
@@ -72,17 +75,21 @@ impl Merger {
         let state = std::mem::replace(&mut interpreter.machine.state, spare);
         self.released_at_merge = 0;
         self.admit(interpreter, state, (0, branch));
+        let mut work_left = MOST_WORK;
         for _ in 0..PATIENCE {
             let (members, machine) = (&mut self.members, &mut interpreter.machine);
-            let is_fruitless = self.released.len() > self.released_at_merge + MOST_RELEASED;
-            if !(2..=MOST_MEMBERS).contains(&members.len()) || is_fruitless || machine.solver.is_stopped() {
+            let is_fruitless = self.released.len() > self.released_at_merge + MOST_RELEASED || work_left == 0;
+            machine.terms.spend(cost::TERM * members.len() as Work);
+            if !(2..=MOST_MEMBERS).contains(&members.len()) || is_fruitless || machine.is_stopped() {
                 break;
             }
             let hindmost = (0..members.len()).min_by(|&a, &b| members[a].compare(&members[b]));
             let idle =
                 std::mem::replace(&mut machine.state, members.remove(hindmost.expect("there are members")).state);
             let before = (machine.state.frames.len(), machine.state.top().site());
+            let work_before = machine.terms.work();
             let outcome = interpreter.run(0);
+            work_left = work_left.saturating_sub((interpreter.machine.terms.work() - work_before).min(MOST_WORK / 16));
             let state = std::mem::replace(&mut interpreter.machine.state, idle);
             match outcome {
                 Ok(()) => self.admit(interpreter, state, before),

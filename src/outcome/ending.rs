@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Limit;
 use crate::memory::{ObjectId, Site, TooComplex, Value};
 use crate::term::Term;
+use crate::watchdog::Alarm;
 
 /// The result of part of an instruction, unless the path ended there.
 pub type OrEnd<T> = Result<T, Box<Ending>>;
@@ -171,6 +172,7 @@ pub struct Gap {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
+    Effort,
     Time,
     Paths,
     Faults,
@@ -209,12 +211,23 @@ impl From<TooComplex> for Reason {
     }
 }
 
+impl From<Alarm> for Reason {
+    fn from(alarm: Alarm) -> Reason {
+        match alarm {
+            Alarm::Time => Reason::Time,
+            Alarm::Memory => Reason::Memory,
+            Alarm::Interrupt => Reason::Interrupted,
+        }
+    }
+}
+
 impl Reason {
     pub const PRECONDITION: &str = "precondition";
 
     /// The name that scripts see.
     pub fn code(&self) -> &'static str {
         match self {
+            Reason::Effort => "effort",
             Reason::Time => "max-time",
             Reason::Paths => "max-paths",
             Reason::Faults => "max-faults",
@@ -246,6 +259,7 @@ impl Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Reason::Effort => write!(out, "the effort was spent; raise --effort"),
             Reason::Time => write!(out, "time ran out; raise --max-time"),
             Reason::Paths => write!(out, "the limit on paths was reached; raise --max-paths"),
             Reason::Faults => write!(out, "the limit on faults was reached; raise --max-faults"),

@@ -1,12 +1,14 @@
 //! The words in which every later module says how a path ends, and what that rests on.
 
 mod assumption;
+mod bound;
 mod ending;
 mod footprint;
 mod limit;
 mod witness;
 
 pub use assumption::Assumption;
+pub use bound::Bound;
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use footprint::{Footprint, Footprints};
 pub use limit::Limit;

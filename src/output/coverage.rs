@@ -53,8 +53,8 @@ impl Coverage {
         }
     }
 
-    pub fn add_run(&mut self, image: &Image, is_exhaustive: bool) {
-        self.marks.extend(image.covered().map(|mark| mark as usize));
+    pub fn add_run(&mut self, image: &Image, covered: &FixedBitSet, is_exhaustive: bool) {
+        self.marks.union_with(covered);
         self.entries.insert(self.program.function(image.settings.entry).symbol, is_exhaustive);
         self.open.take();
     }

@@ -10,6 +10,7 @@ use crate::ir::Function;
 use crate::outcome::{Assumption, Reason};
 use crate::program::Program;
 use crate::source::description::Description;
+use crate::watchdog::Elapsed;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -122,6 +123,11 @@ impl Report {
         Report { function: Some(function.name.to_string()), ..Report::default() }
     }
 
+    /// Turns run side by side, so a run takes less time than they add up to.
+    pub(crate) fn note_time(&mut self, time: Elapsed) {
+        self.stats.cost.get_or_insert_default().seconds = time.seconds_to_show();
+    }
+
     pub(crate) fn assume(&mut self, assumptions: &BTreeSet<Assumption>) {
         let mut assumptions = Vec::from_iter(assumptions);
         // The least of several lengths is the one that holds throughout.
@@ -169,12 +175,6 @@ impl Report {
         if !self.gaps.contains(&gap) {
             self.gaps.push(gap);
         }
-        self.judge();
-    }
-
-    /// For a run that a proof has completed.
-    pub(crate) fn forget_gaps(&mut self) {
-        (self.gaps, self.is_cut_short) = (Vec::new(), false);
         self.judge();
     }
 

@@ -1,12 +1,13 @@
 //! What a run cost.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::effort::{SECOND, Work};
 use crate::merge::Refusal;
-use crate::solver::{Layer, Statistics};
+use crate::solver::{Layer, LayerCount, Statistics};
+use crate::watchdog::Elapsed;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Stats {
@@ -22,6 +23,9 @@ pub struct Cost {
     pub seconds: f64,
     /// Summed over the workers.
     pub busy_seconds: f64,
+    /// The work that was counted, in the units of `--effort`.
+    #[serde(default)]
+    pub effort: f64,
     pub peak_bytes: u64,
     pub layers: BTreeMap<String, LayerCost>,
     /// How often two paths that met were `joined`, and how often each reason kept them apart.
@@ -33,18 +37,22 @@ pub struct Cost {
 pub struct LayerCost {
     pub answered: u64,
     pub seconds: f64,
+    #[serde(default)]
+    pub effort: f64,
 }
 
 impl Cost {
-    pub fn new(time: Duration, busy: Duration, peak_bytes: u64) -> Cost {
-        Cost { seconds: time.as_secs_f64(), busy_seconds: busy.as_secs_f64(), peak_bytes, ..Cost::default() }
+    /// The cost of work that one thread has done.
+    pub fn new(time: Elapsed, work: Work) -> Cost {
+        let seconds = time.seconds_to_show();
+        Cost { seconds, busy_seconds: seconds, effort: work as f64 / SECOND as f64, ..Cost::default() }
     }
 
-    /// Adds one worker's counts.
+    /// Adds one turn's counts.
     pub fn count(&mut self, solver: &Statistics, merges: &BTreeMap<Option<Refusal>, u64>) {
         let layers = Layer::ALL.map(|(layer, name)| {
-            let (answered, time) = solver.layers[layer as usize];
-            (name.into(), LayerCost { answered, seconds: time.as_secs_f64() })
+            let LayerCount { answered, time, work } = solver.layers[layer as usize];
+            (name.into(), LayerCost { answered, seconds: time.seconds_to_show(), effort: work as f64 / SECOND as f64 })
         });
         let name = |refusal: &Option<Refusal>| serde_json::json!(refusal).as_str().unwrap_or("joined").to_owned();
         let merges = merges.iter().map(|(refusal, &count)| (name(refusal), count)).collect();
@@ -54,11 +62,13 @@ impl Cost {
     pub fn absorb(&mut self, other: Cost) {
         self.seconds += other.seconds;
         self.busy_seconds += other.busy_seconds;
+        self.effort += other.effort;
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
         for (name, added) in other.layers {
             let layer = self.layers.entry(name).or_default();
             layer.answered = layer.answered.saturating_add(added.answered);
             layer.seconds += added.seconds;
+            layer.effort += added.effort;
         }
         for (name, added) in other.merges {
             let count = self.merges.entry(name).or_default();

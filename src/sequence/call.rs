@@ -6,22 +6,22 @@ use super::choose::{catalog, next_step, repeats_one_call};
 use super::finish::finish_step;
 use super::record::Task;
 use super::{Caller, Operand, Purpose, Sequence, Step};
-use crate::harness::{Extent, LayoutId, Passing, Product, Rule};
+use crate::effort::{Work, cost};
+use crate::harness::{Cell, Extent, LayoutId, Passing, Product, Rule};
 use crate::inputs::{self, FIRST_CHOICE, InputId, InputKind, Inputs, Stage};
 use crate::ir::AbiType;
-use crate::machine::{CallResult, Machine};
+use crate::machine::{CallResult, Machine, Source};
 use crate::memory::{Background, Content, Storage, Value};
-use crate::outcome::{Assumption, OrEnd};
+use crate::outcome::{Assumption, Bound, OrEnd};
 use crate::source::description::Role;
 use crate::term::Term;
 use crate::world;
 
-/// The most values of one size that are tried in turn.
-const MOST_SIZES: u64 = 32;
-
 pub fn has_sequence(machine: &Machine) -> bool {
-    let is_wanted =
-        machine.given().map_or(inputs::rules_of(machine).changes.is_some(), |witness| witness.has(FIRST_CHOICE));
+    let is_wanted = match machine.source {
+        Source::Given(witness) => witness.has(FIRST_CHOICE),
+        Source::Symbolic | Source::Invented(_) => inputs::scope_of(machine).calls.is_some(),
+    };
     is_wanted && inputs::harness_of(machine).is_some()
 }
 
@@ -49,8 +49,9 @@ fn go_on(
     assigned: Option<(usize, Content)>,
     aggregate: Option<Content>,
 ) -> OrEnd<()> {
+    machine.terms.spend(cost::STATE * (4 + sequence.steps.len() as Work));
     let next = next_step(machine, &mut sequence)?;
-    let sizes = next.as_ref().map(|step| choose_sizes(machine, step, sequence.steps.len() + 1)).transpose()?;
+    let sizes = next.as_ref().map(|step| choose_numbers(machine, &sequence, step)).transpose()?;
     let roots = Vec::from_iter(sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()));
     if next.is_none() {
         world::check_departure(machine, &roots)?;
@@ -101,42 +102,56 @@ fn operand_id(machine: &Machine, step: &Step, number: usize, position: usize) ->
     }
 }
 
-/// Follows each small value of a size on a path of its own, which keeps the objects concrete.
-/// Repeated calls get their own number for each plain number, which tells their items apart.
-fn choose_sizes(machine: &mut Machine, step: &Step, number: usize) -> OrEnd<Vec<Option<Term>>> {
-    let (terms, parameters) = (machine.terms, &machine.image.program.function(step.function).ir.parameters);
-    let (fields, mut sizes) =
-        (&catalog(machine).layout(LayoutId::Parameters(step.function)).fields, vec![None; parameters.len()]);
-    let (most, is_open) =
-        (inputs::rules_of(machine).setup_length(), step.purpose != Purpose::Entry && machine.given().is_none());
-    for (position, (abi, _)) in parameters.iter().enumerate().filter(|_| is_open) {
-        let is_here = |cell: crate::harness::Cell| cell.offset == 8 * position as u64;
+/// For each parameter of a call around the entry's, its value if that is not left as an input.
+fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> OrEnd<Vec<Option<Term>>> {
+    let parameters = &machine.image.program.function(step.function).ir.parameters;
+    let mut values = vec![None; parameters.len()];
+    if step.purpose == Purpose::Entry || machine.source.is_given() {
+        return Ok(values);
+    }
+    let fields = &catalog(machine).layout(LayoutId::Parameters(step.function)).fields;
+    let subjects = &catalog(machine).roles(step.function).subjects;
+    let number = sequence.steps.len() + 1;
+    for (position, (abi, _)) in parameters.iter().enumerate() {
+        if abi.class().is_float() || subjects.iter().any(|subject| subject.positions.contains(&position)) {
+            continue;
+        }
+        let is_here = |cell: Cell| cell.offset == 8 * position as u64;
         let is_size = fields.iter().any(|field| match &field.rule {
             Rule::Pointer(target) if let Extent::Counted { count, factor, .. } = target.extent => {
                 is_here(count) || factor.is_some_and(is_here)
             }
             rule => matches!(rule, Rule::Size) && is_here(field.at),
         });
-        let is_subject =
-            catalog(machine).roles(step.function).subjects.iter().any(|own| own.positions.contains(&position));
-        let (width, is_repeated) = (abi.class().bits(), repeats_one_call(machine) && step.purpose == Purpose::Change);
-        let open = inputs::scalar_term(
-            machine,
-            inputs::next_name(machine, &operand_id(machine, step, number, position)),
-            width,
-        );
-        sizes[position] = match () {
-            _ if is_subject || abi.class().is_float() => None,
-            // Long inputs are wanted for their length.
-            _ if is_size && (is_repeated || most > MOST_SIZES) => Some(open.like(most)),
-            _ if is_size => {
-                machine.assume(terms.ule(open, open.like(most)))?;
-                Some(open.like(machine.concretize(open)?))
-            }
-            _ => (is_repeated && !fields.iter().any(|field| is_here(field.at))).then(|| open.like(number as u64)),
+        let name = inputs::next_name(machine, &operand_id(machine, step, number, position));
+        let input = inputs::scalar_term(machine, name, abi.class().bits());
+        // Calls that only fill a container get their own number for each plain number, which tells their items apart.
+        let is_filler = match machine.given() {
+            Some(witness) => !witness.has(machine.terms.name(name)),
+            None => step.purpose == Purpose::Change && repeats_one_call(machine, sequence),
+        };
+        values[position] = match (is_size, is_filler) {
+            (true, true) => Some(input.like(inputs::rules_of(machine).setup_length())),
+            (true, false) => Some(input.like(choose_size(machine, input)?)),
+            (false, true) if !fields.iter().any(|field| is_here(field.at)) => Some(input.like(number as u64)),
+            (false, _) => None,
         };
     }
-    Ok(sizes)
+    Ok(values)
+}
+
+/// Follows each small value of a size on a path of its own, which keeps the objects concrete.
+fn choose_size(machine: &mut Machine, size: Term) -> OrEnd<u64> {
+    let usual = inputs::rules_of(machine).setup_length();
+    let most = usual.max(inputs::scope_of(machine).length / 2);
+    let is_small = machine.terms.ule(size, size.like(most));
+    inputs::park_beyond(machine, is_small, Bound::Length);
+    // Long inputs are wanted for their length.
+    if most > usual && !size.is_constant() {
+        return Ok(most);
+    }
+    machine.assume(is_small)?;
+    machine.concretize(size)
 }
 
 /// Fills in the step's operands, and gives their values.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::record::{Standing, Task};
 use super::{Held, Purpose, Sequence, Step};
 use crate::harness::{Harness, Maker, Product, Subject};
-use crate::inputs::{self, Changes, InputId};
+use crate::inputs::{self, InputId};
 use crate::machine::Machine;
 use crate::memory::{Background, Value};
-use crate::outcome::{Ending, OrEnd};
+use crate::outcome::{Bound, OrEnd};
+use crate::term::Term;
 
 /// What may be passed for a subject.
 #[derive(Clone, Copy)]
@@ -28,28 +29,49 @@ pub fn catalog<'a>(machine: &Machine<'a>) -> &'a Harness {
     inputs::harness_of(machine).expect("a sequence has a harness")
 }
 
-/// A concrete run makes as many changes as its witness has.
-fn allowed_changes(machine: &Machine) -> Changes {
-    let any = Changes { least: 0, most: u32::MAX, are_alike: false };
-    inputs::rules_of(machine).changes.filter(|_| machine.given().is_none()).unwrap_or(any)
-}
-
 fn function_name<'a>(machine: &Machine<'a>, function: u32) -> &'a str {
     &machine.image.program.function(function).ir.name
 }
 
 /// Follows each option on a path of its own, halving them so that the search can spread early.
 fn choose<T: Copy>(machine: &mut Machine, sequence: &mut Sequence, options: Vec<(&str, T)>) -> OrEnd<T> {
+    let terms = machine.terms;
+    let choice = next_choice(machine, sequence);
     sequence.choices += 1;
-    let (terms, mut options) = (machine.terms, &options[..]);
-    let choice = inputs::scalar_term(machine, inputs::next_name(machine, &InputId::Choice(sequence.choices)), 32);
     let is_among = |options: &[(&str, T)]| terms.any(options.iter().map(|(name, _)| terms.equals(choice, code(name))));
-    while let (first @ [_, ..], rest) = options.split_at(options.len() / 2) {
-        options = if machine.decide(is_among(first))? { first } else { rest };
+    let mut options = &options[..];
+    if machine.source.is_invented() && !options.is_empty() && is_among(options) == Term::FALSE {
+        // Any number picks some call, so that the fuzzer need not know the options.
+        options = std::slice::from_ref(&options[choice.raw() as usize % options.len()]);
+    } else {
+        while let (first @ [_, ..], rest) = options.split_at(options.len() / 2) {
+            options = if machine.decide(is_among(first))? { first } else { rest };
+        }
+        machine.assume(is_among(options))?;
     }
-    machine.assume(is_among(options))?;
     sequence.new_choices.push(code(options[0].0));
     Ok(options[0].1)
+}
+
+fn next_choice(machine: &Machine, sequence: &Sequence) -> Term {
+    inputs::scalar_term(machine, inputs::next_name(machine, &InputId::Choice(sequence.choices + 1)), 32)
+}
+
+/// Whether one more call may change an object. If not, the path on which one does is parked.
+fn may_change(machine: &mut Machine, sequence: &Sequence) -> bool {
+    if machine.source.is_given() || inputs::scope_of(machine).calls.is_none_or(|most| sequence.changes < most) {
+        return true;
+    }
+    let is_last = machine.terms.equals(next_choice(machine, sequence), code(""));
+    if sequence.changes < inputs::rules_of(machine).max_calls {
+        return !machine.park_unless(is_last, Bound::Step);
+    }
+    // Past the bound, only one call that is made again and again is worth the search, as it fills a container.
+    let mut changes = sequence.steps.iter().filter(|step| step.purpose == Purpose::Change).map(|step| step.function);
+    if changes.next().is_some_and(|first| changes.all(|later| later == first)) {
+        inputs::park_beyond(machine, is_last, Bound::Calls);
+    }
+    false
 }
 
 /// The next call, with an object for each of its subjects; `None` at the end.
@@ -59,10 +81,6 @@ pub fn next_step(machine: &mut Machine, sequence: &mut Sequence) -> OrEnd<Option
             Task::Change(held) => choose_change(machine, sequence, held)?,
             Task::Call(step) => match catalog(machine).roles(step.function).subjects.get(step.subjects.len()) {
                 Some(subject) => supply(machine, sequence, step, subject)?,
-                // An earlier round has had the shorter sequences.
-                None if step.purpose == Purpose::Entry && sequence.changes < allowed_changes(machine).least => {
-                    return Err(Box::new(Ending::Excluded));
-                }
                 None => return Ok(Some(step)),
             },
         }
@@ -71,17 +89,24 @@ pub fn next_step(machine: &mut Machine, sequence: &mut Sequence) -> OrEnd<Option
 }
 
 fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) -> OrEnd<()> {
-    let (harness, changes, kind) =
-        (catalog(machine), allowed_changes(machine), sequence.held[held].subject.kind.clone());
-    let earlier = sequence.steps.iter().find(|step| step.purpose == Purpose::Change).filter(|_| changes.are_alike);
+    let harness = catalog(machine);
+    let kind = sequence.held[held].subject.kind.clone();
+    let earlier = sequence
+        .steps
+        .iter()
+        .find(|step| step.purpose == Purpose::Change)
+        .filter(|_| repeats_one_call(machine, sequence));
     let fits = |&&function: &&u32| {
         let first = harness.roles(function).subjects.first();
         first.is_some_and(|own| own.kind == kind) && earlier.is_none_or(|step| step.function == function)
     };
-    let changers = harness.maintained(&kind).changers.iter().filter(|_| sequence.changes < changes.most).filter(fits);
+    let mut changers = Vec::from_iter(harness.maintained(&kind).changers.iter().filter(fits));
+    if !changers.is_empty() && !may_change(machine, sequence) {
+        changers.clear();
+    }
     let options = [("", None)]
         .into_iter()
-        .chain(changers.map(|&function| (function_name(machine, function), Some(function))))
+        .chain(changers.into_iter().map(|&function| (function_name(machine, function), Some(function))))
         .collect();
     if let Some(function) = choose(machine, sequence, options)? {
         sequence.changes += 1;
@@ -188,6 +213,9 @@ pub fn choose_destructor(machine: &mut Machine, sequence: &mut Sequence, entry: 
     Ok(())
 }
 
-pub fn repeats_one_call(machine: &Machine) -> bool {
-    allowed_changes(machine).are_alike
+/// Whether exploring has gone past the bound on calls.
+pub fn repeats_one_call(machine: &Machine, sequence: &Sequence) -> bool {
+    machine.given().is_none()
+        && sequence.changes >= inputs::rules_of(machine).max_calls
+        && inputs::scope_of(machine).calls > Some(inputs::rules_of(machine).max_calls)
 }

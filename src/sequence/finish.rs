@@ -33,7 +33,7 @@ pub fn finish_step(
     let (mut assigns, mut content) = (None, None);
     match (step.purpose, step.makes) {
         (Purpose::Make(Product::Pointer) | Purpose::Find, Some(made)) => {
-            only_if(step.purpose != Purpose::Find || machine.given().is_some() || !has_changed(machine, &before))?;
+            only_if(step.purpose != Purpose::Find || machine.source.is_given() || !has_changed(machine, &before))?;
             hold(machine, sequence, made, value, &before)?;
             // What a search finds was there before it.
             only_if(step.purpose != Purpose::Find || !sequence.held[made].is_owned)?;
@@ -68,7 +68,7 @@ pub fn finish_step(
         (Purpose::Make(product), Some(made)) => {
             assume_success(machine, &step, value)?;
             let block = sequence.held[made].value.origin().as_object().expect("it was allocated");
-            only_if(is_live(machine, block) && (machine.given().is_some() || is_changed(machine, &before, block)))?;
+            only_if(is_live(machine, block) && (machine.source.is_given() || is_changed(machine, &before, block)))?;
             if let Product::Stored { .. } = product {
                 let stored = machine.object(block).content.load(machine.terms, 0, 8).unwrap_or(Value::UNDEFINED);
                 hold(machine, sequence, made, stored, &before)?;
@@ -81,7 +81,7 @@ pub fn finish_step(
             }
             let is_live = sequence.held[first].value.origin().as_object().is_some_and(|id| is_live(machine, id));
             let has_effect =
-                || machine.given().is_some() || old != sequence.held[first].value || has_changed(machine, &before);
+                || machine.source.is_given() || old != sequence.held[first].value || has_changed(machine, &before);
             match step.purpose {
                 Purpose::Change => only_if(is_live && has_effect())?,
                 _ if is_live => choose_destructor(machine, sequence, &step)?,
@@ -126,7 +126,7 @@ fn hold(machine: &mut Machine, sequence: &mut Sequence, made: usize, pointer: Va
     only_if(machine.state.get::<Inputs>().input_at(id).is_none_or(|(_, own)| matches!(own.end, End::Bytes(_))))?;
     // One that takes over the caller's text has terms that no type states, so the others must do.
     let has_rivals = catalog(machine).maintained(&sequence.held[made].subject.kind).makers.len() > 1;
-    only_if(!has_rivals || machine.given().is_some() || !keeps_text(machine, id))?;
+    only_if(!has_rivals || machine.source.is_given() || !keeps_text(machine, id))?;
     let held = &mut sequence.held[made];
     held.value = pointer.with_origin(Origin::object(id));
     held.is_owned = machine.object(id).storage == Storage::Heap && before.get(&machine.image.globals, id).is_none();

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::layer::Found;
-use super::limits::Timer;
+use super::limits::Meter;
+use crate::effort::cost;
 use crate::term::{Op, Tape, mask};
 
 const MOST_MONOMIALS: usize = 128;
@@ -34,7 +35,7 @@ fn product(a: &Polynomial, b: &Polynomial) -> Polynomial {
 }
 
 /// A contradiction if some root needs two terms to differ that are the same polynomial.
-pub fn solve(tape: &Tape, timer: &Timer) -> Option<Found> {
+pub fn solve(tape: &Tape, meter: &Meter) -> Option<Found> {
     let arithmetic = tape.steps.iter().filter(|step| matches!(step.op, Op::Add | Op::Sub | Op::Mul)).count();
     if arithmetic < 2 || tape.steps.len() > MOST_STEPS {
         return None;
@@ -42,7 +43,7 @@ pub fn solve(tape: &Tape, timer: &Timer) -> Option<Found> {
     let constant = |value: u64| Polynomial::from([(Vec::new(), value)]);
     let mut values: Vec<Polynomial> = Vec::with_capacity(tape.steps.len());
     for (position, step) in (0..).zip(&tape.steps) {
-        timer.left()?;
+        meter.spend(values.last().map_or(1, Polynomial::len), cost::GATE)?;
         let operand = |at: usize| &values[step.operands[at] as usize];
         let count = || tape.steps[step.operands[1] as usize].term.value().filter(|&count| count < 64);
         let value = match step.op {

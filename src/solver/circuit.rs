@@ -1,6 +1,7 @@
 //! Bit-vector terms as circuits over any kind of Boolean gate.
 
-use super::limits::Timer;
+use super::limits::Meter;
+use crate::effort::cost;
 use crate::term::{Op, Tape, Term, TermMap, Terms};
 
 /// A wire or its negation, which is the lowest bit.
@@ -37,6 +38,8 @@ pub trait Gates {
     fn choose(&mut self, condition: Bit, then: Bit, otherwise: Bit) -> Bit;
     /// Whether the circuit has outgrown its budget, after which its gates mean nothing.
     fn exhausted(&self) -> bool;
+    /// How many gates have been worked out.
+    fn size(&self) -> usize;
 }
 
 /// Lowest bit first.
@@ -57,12 +60,13 @@ fn inverted(word: &[Bit]) -> Word {
 }
 
 impl<G: Gates> Circuit<G> {
-    /// A bit for each of the tape's roots; `None` if the circuit grew too large or the time is up.
-    pub fn encode(&mut self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Vec<Bit>> {
+    /// A bit for each of the tape's roots; `None` if the circuit grew too large or its work is spent.
+    pub fn encode(&mut self, terms: &Terms, tape: &Tape, meter: &Meter) -> Option<Vec<Bit>> {
         for step in &tape.steps {
             if !step.term.is_constant() && !self.words.contains_key(&step.term) {
-                timer.left()?;
+                let size = self.gates.size();
                 let mut word = self.apply(terms, step.term);
+                meter.spend(self.gates.size() - size + word.len() / 8, cost::GATE)?;
                 let known = terms.bounds(step.term);
                 for (at, bit) in word.iter_mut().enumerate() {
                     if (known.zeros | known.ones) >> at & 1 == 1 {

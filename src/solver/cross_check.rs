@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::layer::{Found, Layer};
+use super::layer::Found;
 use super::limits::Limits;
-use super::z3;
+use super::{Layer, z3};
 use crate::term::{Bounds, Tape, Term, Terms};
 
 pub struct CrossCheck {
@@ -21,8 +21,11 @@ impl CrossCheck {
     #[cold]
     pub fn expect(&mut self, terms: &Terms, layer: Layer, query: impl Iterator<Item = Term>, satisfiable: bool) {
         let query: Vec<Term> = query.collect();
+        // A run is to do the same with this check as without it.
+        let uncounted = &Terms::brief(terms.arena().clone());
         if self.asked.insert((query.clone(), satisfiable))
-            && let Some(found) = z3::solve_in_new_context(terms, &Tape::new(terms, &query), &self.limits.timer())
+            && let Some(found) =
+                z3::solve_in_new_context(uncounted, &Tape::new(uncounted, &query), &self.limits.meter(uncounted))
             && matches!(found, Found::Model(_)) != satisfiable
         {
             let (name, claim) = (Layer::ALL[layer as usize].1, if satisfiable { "sat" } else { "unsat" });

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit, Gates};
 use super::layer::Found;
-use super::limits::Timer;
+use super::limits::Meter;
 use crate::term::{Op, Tape, Term, TermMap, Terms};
 
 const MOST_STEPS: usize = 400_000;
@@ -81,13 +81,17 @@ impl Gates for Diagram {
         result
     }
 
+    fn size(&self) -> usize {
+        self.computed.len()
+    }
+
     fn exhausted(&self) -> bool {
         self.computed.len() > MOST_STEPS
     }
 }
 
 /// The least model in the diagram's order, or that there is none; `None` if the diagram blows up.
-pub fn solve(terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
+pub fn solve(terms: &Terms, tape: &Tape, meter: &Meter) -> Option<Found> {
     if tape.variable_terms().map(|variable| usize::from(variable.width())).sum::<usize>() > MOST_INPUT_BITS {
         return None;
     }
@@ -100,7 +104,7 @@ pub fn solve(terms: &Terms, tape: &Tape, timer: &Timer) -> Option<Found> {
     let terminal = Test { level: u32::MAX, low: Bit::FALSE, high: Bit::FALSE };
     let gates = Diagram { tests: vec![terminal], unique: FxHashMap::default(), computed: FxHashMap::default(), places };
     let mut circuit = Circuit { gates, words: TermMap::default() };
-    let roots = circuit.encode(terms, tape, timer)?;
+    let roots = circuit.encode(terms, tape, meter)?;
     let mut rest = roots.iter().fold(Bit::TRUE, |all, &root| circuit.and(all, root));
     let diagram = circuit.gates;
     if diagram.exhausted() || rest == Bit::FALSE {

@@ -3,9 +3,10 @@
 
 use super::group::{Group, Slice};
 use super::layer::Found;
-use super::limits::Timer;
+use super::limits::Meter;
 use super::ranges;
 use super::rows::Rows;
+use crate::effort::cost;
 use crate::term::{Bounds, Op, Tape, Term, Terms};
 
 const MOST_ROWS: u64 = 1 << 16;
@@ -41,7 +42,7 @@ fn candidates(variable: Term, known: Bounds, demanded: u64, most: u64) -> Option
 }
 
 /// `bounds` hold for each step wherever the roots do. `work` is the most steps to evaluate.
-pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, timer: &Timer) -> Option<Found> {
+pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, meter: &Meter) -> Option<Found> {
     if tape.variables.len() > MOST_VARIABLES {
         return None;
     }
@@ -57,7 +58,7 @@ pub fn solve(terms: &Terms, tape: &Tape, bounds: &[Bounds], work: u32, timer: &T
     let batch = BATCH.div_ceil(tape.steps.len()).max(16);
     let mut scratch = Vec::new();
     for first in (0..rows).step_by(batch) {
-        timer.spend(batch * tape.steps.len())?;
+        meter.spend(batch * tape.steps.len(), cost::CELL)?;
         let holds = tape.holds_on_rows(terms, batch.min(rows - first), &mut scratch, |variable, cells| {
             let column = &columns[&variable];
             (first..).zip(cells).for_each(|(row, cell)| *cell = column(row));
@@ -82,22 +83,26 @@ fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
 }
 
 /// Every solution of a group whose words all have narrow ranges.
-fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &Timer) -> Option<Rows> {
+fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &Meter) -> Option<Rows> {
     let only_orders_unknowns = |&constraint: &Term| {
         let comparison = terms.under(Op::Not, constraint).map_or(constraint, |[inner, ..]| inner);
         let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
         matches!(terms.view(comparison), Some((Op::Eq | Op::ULt | Op::SLt, [a, b, _])) if is_wide(a) && is_wide(b))
     };
     let is_too_much = |&(rows, steps): &(usize, usize)| rows > most || steps > work;
-    if group.extent.get().is_some_and(is_too_much)
-        || group.variables.len() > MOST_VARIABLES
+    if group.variables.len() > MOST_VARIABLES
         || group.constraints.len() > 64
         || group.constraints.iter().all(only_orders_unknowns)
     {
         return None;
     }
-    let tape = Tape::new(terms, &group.constraints.iter().copied().collect::<Vec<_>>());
-    let bounds = ranges::of_steps(terms, tape.root_terms(), &tape)?;
+    if group.extent.get().is_some_and(is_too_much) {
+        return None;
+    }
+    // Which thread is first to ask for a group's extent depends on timing, so finding it is not counted.
+    let uncounted = &Terms::brief(terms.arena().clone());
+    let tape = Tape::new(uncounted, &group.constraints.iter().copied().collect::<Vec<_>>());
+    let bounds = ranges::of_steps(uncounted, tape.root_terms(), &tape)?;
     let (mut ranges, mut covered, mut size) = (Vec::new(), Vec::new(), 1usize);
     // Backwards, so that a word is met before its bytes.
     for (step, known) in tape.steps.iter().zip(&bounds).rev() {
@@ -120,12 +125,12 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, timer: &T
     let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
     // Joining two comparisons can leave a variable of the group in no constraint.
     let candidates = candidates.reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
-    let [solutions, _] = candidates.partition(terms, &tape, timer)?;
+    let [solutions, _] = candidates.partition(terms, &tape, meter)?;
     Some(solutions.compacted())
 }
 
 /// The groups on which the condition holds and fails, if the slice has few enough solutions.
-pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &Timer) -> Option<[Option<Group>; 2]> {
+pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, meter: &Meter) -> Option<[Option<Group>; 2]> {
     let condition = tape.steps[tape.roots[0] as usize].term;
     // Rows that were worth making are worth keeping up.
     let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
@@ -138,7 +143,7 @@ pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &
     for group in slice {
         let rows = match &group.rows {
             Some(rows) => rows.clone(),
-            None => from_ranges(terms, group, room, budget.work, timer)?,
+            None => from_ranges(terms, group, room, budget.work, meter)?,
         };
         room /= rows.len();
         factors.push(rows);
@@ -147,7 +152,7 @@ pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, timer: &
         return None;
     }
     factors.extend(free.iter().map(|&variable| Rows::counting(&[variable], 0, 1 << variable.width())));
-    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape, timer)?;
+    let sides = factors.into_iter().reduce(Rows::product)?.partition(terms, tape, meter)?;
     let joined = Group::join(slice, tape);
     let mut constraints = [condition, terms.not(condition)].into_iter();
     Some(sides.map(|rows| {

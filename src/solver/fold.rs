@@ -1,10 +1,7 @@
-//! Questions about a term by itself, away from any path. The answers never depend on time.
+//! Questions about a term by itself, away from any path.
 
-use std::time::Duration;
-
-use super::ranges;
-use super::search::Effort;
-use super::{Limits, PathCondition, Side, Solver};
+use super::search::Depth;
+use super::{Limits, PathCondition, Side, Solver, ranges};
 use crate::term::{Bounds, Term, TermMap, Terms};
 
 /// Past this, only the term itself is asked about.
@@ -13,8 +10,7 @@ const MOST_NODES: usize = 400;
 impl Solver {
     /// Replaces each condition in the term that is quickly found always true or always false.
     pub fn fold_conditions(terms: &Terms, root: Term) -> Term {
-        let limits = Limits { query_time: Duration::MAX, ..Limits::default() };
-        let mut solver = Solver::with_effort(limits, Effort::SmallCircuit);
+        let mut solver = Solver::with_depth(Limits::default(), Depth::SmallCircuit);
         let mut nodes = terms.postorder(&[root], |_| false);
         if nodes.len() > MOST_NODES {
             nodes = vec![root];

@@ -26,8 +26,6 @@ pub struct Group {
     pub extent: OnceLock<(usize, usize)>,
     /// Whether the model follows from the constraints alone, and not from a solver's history.
     pub repeatable: bool,
-    /// A repeatable model, found on demand when `values` is not one.
-    pub witness: OnceLock<Box<[u64]>>,
 }
 
 /// The groups that share variables with a term, in the order of the term's variables.
@@ -65,17 +63,7 @@ impl Group {
         }
         let filter = variables.iter().fold(0, |filter, variable| filter | filter_bit(variable.index()));
         let repeatable = slice.iter().all(|group| group.repeatable);
-        Group {
-            id: 0,
-            variables,
-            filter,
-            values,
-            constraints,
-            rows: None,
-            extent: OnceLock::new(),
-            repeatable,
-            witness: OnceLock::new(),
-        }
+        Group { id: 0, variables, filter, values, constraints, rows: None, extent: OnceLock::new(), repeatable }
     }
 
     /// This group and one more constraint, with a new model unless the old one satisfies it.
@@ -89,17 +77,7 @@ impl Group {
         let (id, variables, filter) = (NEXT_ID.fetch_add(1, Ordering::Relaxed), self.variables.clone(), self.filter);
         let values = values.map_or_else(|| self.values.clone(), Into::into);
         let repeatable = self.repeatable && repeatable;
-        Group {
-            id,
-            variables,
-            filter,
-            values,
-            constraints,
-            rows: None,
-            extent: OnceLock::new(),
-            repeatable,
-            witness: OnceLock::new(),
-        }
+        Group { id, variables, filter, values, constraints, rows: None, extent: OnceLock::new(), repeatable }
     }
 
     #[inline]
@@ -110,6 +88,14 @@ impl Group {
     pub fn value(&self, variable: Term) -> u64 {
         self.position(variable.index()).map_or(0, |position| self.values[position])
     }
+}
+
+/// One side of a condition.
+#[derive(Clone)]
+pub enum Side {
+    Feasible(Extension),
+    Infeasible,
+    Unknown,
 }
 
 /// What a path condition needs to take a feasible side; nothing if the side is implied.

@@ -4,7 +4,8 @@
 
 use fastrand::Rng;
 
-use super::limits::Timer;
+use super::limits::Meter;
+use crate::effort::cost;
 use crate::term::{Bounds, Op, Tape, TapeStep, Term, Terms, mask, sign_bit, signed};
 
 const CAUTIOUS_MOVES: usize = 4;
@@ -28,9 +29,9 @@ impl<'a> Guesser<'a> {
     }
 
     /// Whether the values satisfy every root after at most `moves` changes.
-    pub fn search(&mut self, moves: usize, timer: &Timer) -> bool {
+    pub fn search(&mut self, moves: usize, meter: &Meter) -> bool {
         let mut best = (usize::MAX, self.values.to_vec());
-        for made in (0..moves).take_while(|_| timer.spend(self.tape.steps.len()).is_some()) {
+        for made in (0..moves).take_while(|_| meter.spend(self.tape.steps.len(), 2 * cost::CELL).is_some()) {
             self.takes_large_steps = made >= CAUTIOUS_MOVES;
             let failing: Vec<u32> =
                 self.tape.roots.iter().copied().filter(|&root| self.values[root as usize] == 0).collect();

@@ -1,8 +1,8 @@
 //! The layers by name, and what one can say about a query.
 
-use std::time::{Duration, Instant};
-
-use crate::term::Term;
+use crate::effort::Work;
+use crate::term::{Term, Terms};
+use crate::watchdog::{Elapsed, Stopwatch};
 
 macro_rules! layers {
     ($($layer:ident $name:literal),*) => {
@@ -18,18 +18,30 @@ macro_rules! layers {
 layers!(Cache "cache", Enumeration "enumeration", Ranges "ranges", Cores "cores", Orderings "orderings",
     Guessing "guessing", Algebra "algebra", Integers "integers", Sat "sat", Diagrams "diagrams", Z3 "z3");
 
-/// For each layer, the queries it answered and the time it took, failures included.
+/// For each layer, the queries that it answered and what it spent, failures included.
 #[derive(Debug, Clone, Default)]
 pub struct Statistics {
-    pub layers: [(u64, Duration); Layer::ALL.len()],
-    /// Grows with the size of the queries, by about one for the time of a symbolic instruction.
-    pub work: u64,
+    pub layers: [LayerCount; Layer::ALL.len()],
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LayerCount {
+    pub answered: u64,
+    pub time: Elapsed,
+    pub work: Work,
 }
 
 impl Statistics {
-    pub(super) fn record(&mut self, layer: Layer, answered: bool, started: Instant) {
-        self.layers[layer as usize].0 += u64::from(answered);
-        self.layers[layer as usize].1 += started.elapsed();
+    /// Runs one try of a layer, and counts it.
+    pub(super) fn record<T>(&mut self, layer: Layer, terms: &Terms, ask: impl FnOnce() -> Option<T>) -> Option<T> {
+        let stopwatch = Stopwatch::start();
+        let work = terms.work();
+        let answer = ask();
+        let count = &mut self.layers[layer as usize];
+        count.answered += u64::from(answer.is_some());
+        count.time += stopwatch.read();
+        count.work += terms.work() - work;
+        answer
     }
 }
 

@@ -7,16 +7,15 @@
 use smallvec::SmallVec;
 
 use super::circuit::Bit;
-use super::limits::Timer;
+use super::limits::Meter;
 use super::queue::Queue;
+use crate::effort::cost;
 
 /// The conflicts before the first restart. Later ones follow Luby's sequence.
 const RESTART: u32 = 64;
 /// A query that starts with more learnt clauses keeps the half that span the fewest levels.
 const MOST_LEARNT: usize = 3000;
 const DEEPEST_MINIMIZING: u32 = 24;
-/// The work of one conflict, as [`Timer::spend`] counts it.
-const CONFLICT_STEPS: usize = 1 << 14;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Truth {
@@ -92,12 +91,13 @@ impl Learner {
         assumptions: &[Bit],
         wanted: impl Iterator<Item = Bit>,
         conflicts: u32,
-        timer: &Timer,
+        meter: &Meter,
     ) -> Option<Outcome> {
         self.forget_some();
         self.open_cone(gates, assumptions);
+        meter.spend(self.cone.len(), cost::ASSIGNMENT);
         let is_set = |own: &Learner, bit: Bit| own.truth(!bit) == Truth::False;
-        let outcome = self.search(assumptions, conflicts, timer).map(|found| match found {
+        let outcome = self.search(assumptions, conflicts, meter).map(|found| match found {
             Ok(()) => Outcome::Model(wanted.map(|bit| is_set(self, bit)).collect()),
             Err(failed) => Outcome::Core(self.core(failed)),
         });
@@ -177,12 +177,15 @@ impl Learner {
     }
 
     /// Ends with a value for each wire of the query, or with an assumption that is false.
-    fn search(&mut self, assumptions: &[Bit], mut conflicts: u32, timer: &Timer) -> Option<Result<(), Bit>> {
+    fn search(&mut self, assumptions: &[Bit], mut conflicts: u32, meter: &Meter) -> Option<Result<(), Bit>> {
         let (mut luby, mut until_restart) = ((1u32, 1u32), RESTART);
         loop {
-            if let Some(conflict) = self.propagate() {
+            let propagated = self.propagated;
+            let conflict = self.propagate();
+            meter.spend(self.propagated - propagated, cost::ASSIGNMENT)?;
+            if let Some(conflict) = conflict {
                 conflicts = conflicts.checked_sub(1)?;
-                timer.spend(CONFLICT_STEPS)?;
+                meter.spend(1, 4 * cost::STATE)?;
                 self.learn(conflict);
                 until_restart = until_restart.saturating_sub(1);
                 continue;
@@ -429,7 +432,13 @@ mod tests {
                 bits.push((gates.choose(c.0, t.0, e.0), table));
                 let assumed = [(); 8].map(|()| pick(&bits));
                 let inputs = bits[..INPUTS].iter().map(|own| own.0);
-                match learner.solve(&gates.wires, &assumed.map(|own| own.0), inputs, u32::MAX, &Timer::default()) {
+                match learner.solve(
+                    &gates.wires,
+                    &assumed.map(|own| own.0),
+                    inputs,
+                    u32::MAX,
+                    &crate::solver::Limits::default().meter(&crate::term::Terms::default()),
+                ) {
                     Some(Outcome::Model(values)) => {
                         let row = values.iter().rfold(0, |row, &value| row << 1 | usize::from(value));
                         assert!(assumed.iter().all(|own| has(&own.1, row)), "seed {seed}");

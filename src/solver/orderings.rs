@@ -1,7 +1,8 @@
 //! Orderings and equalities between whole terms, decided on a graph with no bit-blasting.
 
 use super::guessing::Guesser;
-use super::limits::Timer;
+use super::limits::Meter;
+use crate::effort::cost;
 use crate::term::{Bounds, Op, Tape, Terms, mask, signed};
 
 const MOST_EDGES: usize = 512;
@@ -111,14 +112,15 @@ impl<'a> Orderings<'a> {
         self.relax(&mut values, extra, true).then_some(values)
     }
 
-    pub fn contradictory(&self, timer: &Timer) -> bool {
-        let fails = |extra| timer.spend(self.edges.len().pow(2)).is_some() && self.least_solution(extra).is_none();
+    pub fn contradictory(&self, meter: &Meter) -> bool {
+        let fails =
+            |extra| meter.spend(self.edges.len().pow(2), cost::CELL).is_some() && self.least_solution(extra).is_none();
         let never_less = |low, high| fails(Some(Edge { low, high, gap: 1 }));
         fails(None) || self.unequal.iter().take(4).any(|&(a, b)| never_less(a, b) && never_less(b, a))
     }
 
     /// Changes the values as little as it can so that the orderings hold; true if all roots then do.
-    pub fn repair(&self, terms: &Terms, values: &mut [u64], timer: &Timer) -> bool {
+    pub fn repair(&self, terms: &Terms, values: &mut [u64], meter: &Meter) -> bool {
         let number = |(at, &value): (usize, &u64)| {
             let (least, most) = self.range(self.bounds[at]);
             let width = self.tape.steps[at].width;
@@ -135,7 +137,7 @@ impl<'a> Orderings<'a> {
         };
         let mut guesser = Guesser::new(terms, self.tape, self.bounds, values);
         let ends = self.edges.iter().flat_map(|edge| [edge.low, edge.high]);
-        for at in ends.take_while(|_| timer.spend(self.tape.steps.len()).is_some()) {
+        for at in ends.take_while(|_| meter.spend(self.tape.steps.len(), cost::ITEM).is_some()) {
             guesser.steer(at, wanted[at] as u64 & mask(self.tape.steps[at].width));
         }
         self.tape.refresh(terms, values);

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::effort::{Work, cost};
 use crate::term::{Bounds, Op, Places, Tape, Term, Terms, mask, signed};
 
 /// How far below a constraint a range is pushed.
@@ -10,6 +11,7 @@ const REACH: u32 = 10;
 /// Bounds for every step where the constraints hold, which come newest first; `None` if some term has no value.
 pub fn of_steps(terms: &Terms, constraints: impl Iterator<Item = Term>, tape: &Tape) -> Option<Vec<Bounds>> {
     let constraints = SmallVec::<[Term; 32]>::from_iter(constraints);
+    terms.spend(3 * cost::NODE * (constraints.len() + tape.steps.len()) as Work);
     Places::with(|places| {
         let mut facts = Facts { known: Vec::with_capacity(2 * constraints.len()), places, contradictory: false };
         // Oldest first, so that `x != 0` after `x != 1` keeps shrinking a range.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::limits::Timer;
+use super::limits::Meter;
+use crate::effort::cost;
 use crate::term::{Tape, Term, Terms, mask};
 
 /// The rows that are evaluated together, so that they stay in the processor's cache.
@@ -97,10 +98,10 @@ impl Rows {
     }
 
     /// The rows on which all the tape's roots hold, then the rest.
-    pub fn partition(&self, terms: &Terms, tape: &Tape, timer: &Timer) -> Option<[Rows; 2]> {
+    pub fn partition(&self, terms: &Terms, tape: &Tape, meter: &Meter) -> Option<[Rows; 2]> {
         let (mut sides, mut columns) = ([Vec::new(), Vec::new()], Vec::new());
         for batch in self.kept.chunks(BATCH) {
-            timer.spend(batch.len() * tape.steps.len())?;
+            meter.spend(batch.len() * tape.steps.len(), cost::CELL)?;
             let holds = tape.holds_on_rows(terms, batch.len(), &mut columns, |variable, cells| {
                 let value = self.values(variable);
                 for (cell, &row) in cells.iter_mut().zip(batch) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::circuit::{Bit, Circuit, Gates};
 use super::layer::Found;
 use super::learning::{Learner, Outcome};
-use super::limits::Timer;
+use super::limits::Meter;
 use crate::term::{Tape, Term, Terms};
 
 const MOST_GATES: usize = 200_000;
@@ -61,6 +61,10 @@ impl Gates for Clauses {
         output.negated_if(negated)
     }
 
+    fn size(&self) -> usize {
+        self.wires.len()
+    }
+
     fn exhausted(&self) -> bool {
         self.wires.len() > MOST_GATES
     }
@@ -79,13 +83,13 @@ impl Sat {
         self.circuit.gates.exhausted() || self.circuit.words.len() > 64 + 32 * tape.steps.len()
     }
 
-    pub fn solve(&mut self, terms: &Terms, tape: &Tape, conflicts: u32, timer: &Timer) -> Option<Found> {
-        let roots = self.circuit.encode(terms, tape, timer)?;
+    pub fn solve(&mut self, terms: &Terms, tape: &Tape, conflicts: u32, meter: &Meter) -> Option<Found> {
+        let roots = self.circuit.encode(terms, tape, meter)?;
         let Circuit { gates, words } = &self.circuit;
         let inputs = tape.variable_terms().flat_map(|variable| words[&variable].iter().copied());
         // The newest root is the one in doubt, so what is learnt of the others comes first and serves again.
         let assumptions = Vec::from_iter(roots.iter().rev().copied());
-        Some(match self.learner.solve(&gates.wires, &assumptions, inputs, conflicts, timer)? {
+        Some(match self.learner.solve(&gates.wires, &assumptions, inputs, conflicts, meter)? {
             Outcome::Core(core) => {
                 let needed = tape.root_terms().zip(roots).filter(|(_, root)| core.contains(root));
                 Found::Core(needed.map(|(term, _)| term).collect())

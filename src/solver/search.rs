@@ -1,15 +1,13 @@
 //! One satisfiability query, put to each layer in order of cost.
 
-use std::time::Instant;
-
 use super::group::{Group, Slice};
 use super::guessing::Guesser;
+use super::knowledge::{CACHE_ENTRIES, CORES_PER_CONDITION};
 use super::layer::{Found, Layer, Statistics};
-use super::limits::{CACHE_ENTRIES, Limits, Timer};
+use super::limits::{Limits, Meter};
 use super::orderings::Orderings;
-use super::ranges;
 use super::sat::Sat;
-use super::{algebra, diagrams, enumeration, z3};
+use super::{Knowledge, Lessons, algebra, diagrams, enumeration, ranges, z3};
 use crate::term::{Bounds, Op, Tape, Term, TermMap, Terms};
 
 const GUESSES: usize = 24;
@@ -24,7 +22,6 @@ const QUICK_STEPS: u32 = 1 << 22;
 const PATIENT_STEPS: u32 = 1 << 28;
 /// A smaller query is likelier to be settled at once by a circuit than by trying every value.
 const LARGE_QUERY: usize = 256;
-const CORES_PER_CONDITION: usize = 32;
 
 pub struct Answer {
     pub layer: Layer,
@@ -34,7 +31,7 @@ pub struct Answer {
 
 /// How far down the layers a query goes.
 #[derive(Clone, Copy)]
-pub enum Effort {
+pub enum Depth {
     NoCircuit,
     SmallCircuit,
     Full,
@@ -42,17 +39,15 @@ pub enum Effort {
     Arithmetic,
 }
 
-/// A layer that makes no circuit looks at so many nodes for one unit of work.
-const NODES_PER_WORK: u64 = 8;
-
 pub struct Search {
     pub limits: Limits,
     pub statistics: Statistics,
-    /// For a condition, sets of constraints that were found to rule it out.
-    cores: TermMap<Vec<Box<[Term]>>>,
+    pub knowledge: Knowledge,
+    pub lessons: Lessons,
     sat: Option<Sat>,
-    z3: Option<z3::Session>,
-    integers_are_stuck: bool,
+    z3: z3::Z3,
+    /// Whether [`Search::satisfy`] has had no answer for some query.
+    pub has_given_up: bool,
 }
 
 /// A query on its way through the layers.
@@ -62,17 +57,17 @@ struct Query<'a> {
     /// The tape's values under the model to start from.
     values: Vec<u64>,
     bounds: Vec<Bounds>,
-    timer: &'a Timer,
+    meter: &'a Meter<'a>,
     /// Whether the answer must not depend on earlier queries.
     afresh: bool,
 }
 
 impl<'a> Query<'a> {
     /// Starts from the model of a group, or else afresh.
-    fn new(terms: &'a Terms, roots: &[Term], start: Option<&Group>, timer: &'a Timer) -> Self {
+    fn new(terms: &'a Terms, roots: &[Term], start: Option<&Group>, meter: &'a Meter) -> Self {
         let tape = Tape::new(terms, roots);
         let values = tape.evaluate(terms, |variable| start.map_or(0, |group| group.value(variable)));
-        Query { terms, tape, values, bounds: Vec::new(), timer, afresh: start.is_none() }
+        Query { terms, tape, values, bounds: Vec::new(), meter, afresh: start.is_none() }
     }
 
     fn model(&self, values: &[u64]) -> Found {
@@ -104,55 +99,58 @@ impl Search {
         Search {
             limits,
             statistics: Statistics::default(),
-            cores: TermMap::default(),
+            knowledge: Knowledge::default(),
+            lessons: Lessons::default(),
             sat: None,
-            z3: None,
-            integers_are_stuck: false,
+            z3: z3::Z3::default(),
+            has_given_up: false,
         }
     }
 
     /// Whether the group's constraints and `extra` can all hold; `None` if that is unknown.
-    pub fn solve(
-        &mut self,
-        terms: &Terms,
-        group: &Group,
-        extra: Term,
-        effort: Effort,
-        timer: &Timer,
-    ) -> Option<Answer> {
+    pub fn solve(&mut self, terms: &Terms, group: &Group, extra: Term, depth: Depth, meter: &Meter) -> Option<Answer> {
         let roots: Vec<Term> = [extra].into_iter().chain(group.constraints.iter().copied()).collect();
-        let has_work = self.limits.max_work.is_none_or(|most| self.statistics.work <= most);
-        has_work.then(|| self.run(Query::new(terms, &roots, Some(group), timer), group, effort))?
+        self.run(Query::new(terms, &roots, Some(group), meter), group, depth)
     }
 
     /// Which side of a condition is known to contradict some constraints of the slice.
     pub fn ruled_out(&mut self, sides: [Term; 2], slice: &Slice) -> Option<usize> {
         let has = |wanted: &Term| slice.iter().any(|group| group.constraints.iter().any(|own| own == wanted));
         let is_ruled_out = |&side: &usize| {
-            let mut cores = self.cores.get(&sides[side]).into_iter().flatten();
-            has(&sides[1 - side]) || cores.any(|core| core.iter().all(|own| *own == sides[side] || has(own)))
+            let applies = |core: &[Term]| core.iter().all(|needed| *needed == sides[side] || has(needed));
+            let mut recent = self.lessons.cores.get(&sides[side]).into_iter().flatten().rev().take(CORES_PER_CONDITION);
+            has(&sides[1 - side]) || recent.any(|core| applies(core)) || self.knowledge.has_core(sides[side], applies)
         };
         let side = (0..2).filter(|_| !self.limits.z3_only).find(is_ruled_out)?;
-        self.statistics.layers[Layer::Cores as usize].0 += 1;
+        self.statistics.layers[Layer::Cores as usize].answered += 1;
         Some(side)
     }
 
     /// A model of the group that depends on its constraints alone.
     pub fn solve_afresh(&mut self, terms: &Terms, group: &Group) -> Option<Answer> {
         let roots: Vec<Term> = group.constraints.iter().copied().collect();
-        self.run(Query::new(terms, &roots, None, &self.limits.timer()), group, Effort::Full)
+        self.run(Query::new(terms, &roots, None, &self.limits.meter(terms)), group, Depth::Full)
     }
 
     /// Whether the conditions can all hold, apart from any path.
-    pub fn satisfy(&mut self, terms: &Terms, conditions: &[Term]) -> Option<Option<TermMap<u64>>> {
-        let timer = self.limits.timer();
-        let mut query = Query { afresh: false, ..Query::new(terms, conditions, None, &timer) };
-        let Answer { model, .. } = self.ask_each(&mut query, Effort::Arithmetic)?;
-        Some(model.map(|values| query.tape.variable_terms().zip(values).collect()))
+    pub fn satisfy(&mut self, terms: &Terms, conditions: Vec<Term>) -> Option<Option<TermMap<u64>>> {
+        if let Some(known) =
+            self.lessons.answers.get(&conditions).cloned().or_else(|| self.knowledge.answer(&conditions))
+        {
+            return Some(known);
+        }
+        let meter = self.limits.meter(terms);
+        let mut query = Query { afresh: false, ..Query::new(terms, &conditions, None, &meter) };
+        let answer = self.ask_each(&mut query, Depth::Arithmetic);
+        self.has_given_up |= answer.is_none();
+        let Answer { model, .. } = answer?;
+        let answer = model.map(|values| query.tape.variable_terms().zip(values).collect());
+        self.lessons.answers.insert(conditions, answer.clone());
+        Some(answer)
     }
 
-    fn run(&mut self, mut query: Query, group: &Group, effort: Effort) -> Option<Answer> {
-        let Answer { layer, model } = self.ask_each(&mut query, effort)?;
+    fn run(&mut self, mut query: Query, group: &Group, depth: Depth) -> Option<Answer> {
+        let Answer { layer, model } = self.ask_each(&mut query, depth)?;
         let in_group = |model: Vec<u64>| {
             let mut values = vec![0; group.variables.len()];
             for (variable, value) in query.tape.variable_terms().zip(model) {
@@ -164,13 +162,13 @@ impl Search {
     }
 
     /// The answer's values are those of the tape's variables.
-    fn ask_each(&mut self, query: &mut Query, effort: Effort) -> Option<Answer> {
+    fn ask_each(&mut self, query: &mut Query, depth: Depth) -> Option<Answer> {
         use Layer::*;
-        let layers: &[(Layer, u32)] = match effort {
-            Effort::NoCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
-            Effort::SmallCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
-            Effort::Full | Effort::Arithmetic if self.limits.z3_only => &[(Z3, 0)],
-            Effort::Arithmetic => &[
+        let layers: &[(Layer, u32)] = match depth {
+            Depth::NoCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
+            Depth::SmallCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
+            Depth::Full | Depth::Arithmetic if self.limits.z3_only => &[(Z3, 0)],
+            Depth::Arithmetic => &[
                 (Ranges, 0),
                 (Guessing, 0),
                 (Sat, QUICK_CONFLICTS / 8),
@@ -179,7 +177,7 @@ impl Search {
                 (Sat, PATIENT_CONFLICTS),
                 (Z3, 0),
             ],
-            Effort::Full => &[
+            Depth::Full => &[
                 (Ranges, 0),
                 (Orderings, 0),
                 (Guessing, 0),
@@ -194,14 +192,14 @@ impl Search {
             ],
         };
         for &(layer, budget) in layers {
-            query.timer.left()?;
-            let started = Instant::now();
-            // A layer that was cut short may hold a model, but not the one that it would have ended on.
-            let found = self.ask(layer, budget, query).filter(|_| query.timer.spend(0).is_some());
-            let found = found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)));
-            self.statistics.record(layer, found.is_some(), started);
-            self.statistics.work +=
-                query.tape.steps.len() as u64 * if layer == Sat { 2 * NODES_PER_WORK } else { 1 } / NODES_PER_WORK;
+            query.meter.left()?;
+            let mut statistics = std::mem::take(&mut self.statistics);
+            let found = statistics.record(layer, query.terms, || {
+                // A layer that was cut short may hold a model, but not the one that it would have ended on.
+                let found = self.ask(layer, budget, query).filter(|_| query.meter.left().is_some());
+                found.filter(|found| !matches!(found, Found::Model(model) if !query.is_satisfied_by(model)))
+            });
+            self.statistics = statistics;
             match found {
                 None => continue,
                 Some(Found::Contradiction) => {}
@@ -214,14 +212,14 @@ impl Search {
     }
 
     fn ask(&mut self, layer: Layer, budget: u32, query: &mut Query) -> Option<Found> {
-        let (terms, tape, timer) = (query.terms, &query.tape, query.timer);
+        let (terms, tape, meter) = (query.terms, &query.tape, query.meter);
         match layer {
             Layer::Cache | Layer::Cores => None,
             Layer::Enumeration if query.is_nonlinear() => {
-                (budget == QUICK_STEPS).then(|| enumeration::solve(terms, tape, &query.bounds, PATIENT_STEPS, timer))?
+                (budget == QUICK_STEPS).then(|| enumeration::solve(terms, tape, &query.bounds, PATIENT_STEPS, meter))?
             }
             Layer::Enumeration if budget == QUICK_STEPS && tape.steps.len() < LARGE_QUERY => None,
-            Layer::Enumeration => enumeration::solve(terms, tape, &query.bounds, budget, timer),
+            Layer::Enumeration => enumeration::solve(terms, tape, &query.bounds, budget, meter),
             Layer::Ranges => {
                 query.bounds = ranges::of_steps(terms, tape.root_terms(), tape).unwrap_or_default();
                 query.bounds.is_empty().then_some(Found::Contradiction)
@@ -229,9 +227,9 @@ impl Search {
             Layer::Orderings => {
                 let orderings = Orderings::new(tape, &query.bounds)?;
                 let mut values = query.values.clone();
-                match orderings.contradictory(timer) {
+                match orderings.contradictory(meter) {
                     true => Some(Found::Contradiction),
-                    false => orderings.repair(terms, &mut values, timer).then(|| query.model(&values)),
+                    false => orderings.repair(terms, &mut values, meter).then(|| query.model(&values)),
                 }
             }
             Layer::Guessing => {
@@ -239,33 +237,29 @@ impl Search {
                 let moves = (moves + usize::from(query.afresh) * 2 * tape.roots.len())
                     .min(GUESSING_WORK / tape.steps.len() + 2);
                 let mut values = query.values.clone();
-                Guesser::new(terms, tape, &query.bounds, &mut values).search(moves, timer).then(|| query.model(&values))
+                Guesser::new(terms, tape, &query.bounds, &mut values).search(moves, meter).then(|| query.model(&values))
             }
-            Layer::Algebra => algebra::solve(tape, timer),
+            Layer::Algebra => algebra::solve(tape, meter),
             _ if tape.steps.len() > z3::MOST_NODES => None,
             Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
             Layer::Integers if !query.suits_integers() => None,
-            Layer::Integers => {
-                z3::solve_over_integers(tape, &query.bounds, budget, timer, &mut self.integers_are_stuck)
-            }
-            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, timer),
+            Layer::Integers => self.z3.solve_over_integers(tape, &query.bounds, budget, meter),
+            Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, meter),
             Layer::Sat => {
                 self.sat.take_if(|sat| sat.is_stale(tape));
-                self.sat.get_or_insert_default().solve(terms, tape, budget, timer)
+                self.sat.get_or_insert_default().solve(terms, tape, budget, meter)
             }
-            Layer::Diagrams => diagrams::solve(terms, tape, timer),
+            Layer::Diagrams => diagrams::solve(terms, tape, meter),
             // A context keeps the memory of its largest query, which for floats can be hundreds of megabytes.
-            Layer::Z3 if query.afresh || tape.has_float_arithmetic() => z3::solve_in_new_context(terms, tape, timer),
-            Layer::Z3 => self.z3.get_or_insert_default().solve(terms, tape, timer),
+            Layer::Z3 if query.afresh || tape.has_float_arithmetic() => z3::solve_in_new_context(terms, tape, meter),
+            Layer::Z3 => self.z3.solve(terms, tape, meter),
         }
     }
 
     fn remember(&mut self, condition: Term, core: Vec<Term>) {
-        if self.cores.len() >= CACHE_ENTRIES {
-            self.cores.clear();
+        if self.lessons.cores.len() >= CACHE_ENTRIES {
+            self.lessons.cores.clear();
         }
-        let cores = self.cores.entry(condition).or_default();
-        cores.truncate(CORES_PER_CONDITION - 1);
-        cores.insert(0, core.into());
+        self.lessons.cores.entry(condition).or_default().push(core.into());
     }
 }

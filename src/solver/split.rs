@@ -1,61 +1,60 @@
 //! Splits a path on a condition: from the cache, by filtering known solutions, or by a search.
 
-use std::time::Instant;
-
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::cross_check::CrossCheck;
 use super::enumeration::{self, Budget};
 use super::group::{Extension, Group, PathCondition, Slice};
-use super::layer::{Layer, Statistics};
-use super::limits::{CACHE_ENTRIES, CACHE_ROWS, Limits};
-use super::ranges;
-use super::rows::Rows;
-use super::search::{Answer, Effort, Search};
+use super::knowledge::{CACHE_ENTRIES, CACHE_ROWS, Key, rows_in};
+use super::layer::Statistics;
+use super::limits::Limits;
+use super::search::{Answer, Depth, Search};
+use super::{Knowledge, Layer, Lessons, Side, ranges};
+use crate::effort::{Work, cost};
 use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms};
-
-/// One side of a condition.
-#[derive(Clone)]
-pub enum Side {
-    Feasible(Extension),
-    Infeasible,
-    Unknown,
-}
-
-/// A term, and the groups that share its variables.
-type Key = (Term, SmallVec<[u64; 2]>);
 
 fn key(term: Term, slice: &Slice) -> Key {
     (term, slice.iter().map(|group| group.id).collect())
 }
 
 pub struct Solver {
-    splits: FxHashMap<Key, [Side; 2]>,
     bounds: FxHashMap<Key, Bounds>,
-    /// The rows that the groups in `splits` hold.
+    /// The rows that the groups of its own splits hold.
     cached_rows: usize,
     supports: TermMap<Box<[u32]>>,
+    /// For each group whose own model depends on history, one that does not.
+    pub(super) witnesses: FxHashMap<u64, Box<[u64]>>,
     pub(super) search: Search,
-    effort: Effort,
+    depth: Depth,
     pub(super) cross_check: Option<CrossCheck>,
 }
 
 impl Solver {
     pub fn new(limits: Limits) -> Solver {
-        let effort = if limits.hurried { Effort::SmallCircuit } else { Effort::Full };
-        Solver::with_effort(limits, effort)
+        Solver::with_depth(limits, Depth::Full)
     }
 
-    pub(super) fn with_effort(limits: Limits, effort: Effort) -> Solver {
-        let (splits, bounds, cached_rows, supports) = Default::default();
+    pub(super) fn with_depth(limits: Limits, depth: Depth) -> Solver {
+        let (bounds, cached_rows, supports, witnesses) = Default::default();
         let cross_check = limits.cross_check.then(|| CrossCheck::new(limits.clone()));
-        Solver { splits, bounds, cached_rows, supports, search: Search::new(limits), effort, cross_check }
+        Solver { bounds, cached_rows, supports, witnesses, search: Search::new(limits), depth, cross_check }
     }
 
-    /// Whether the run has been told to end.
-    pub fn is_stopped(&self) -> bool {
-        self.search.limits.stopped()
+    pub fn limits(&self) -> &Limits {
+        &self.search.limits
+    }
+
+    pub fn limits_mut(&mut self) -> &mut Limits {
+        &mut self.search.limits
+    }
+
+    /// Lets it answer from what earlier turns have learnt.
+    pub fn consult(&mut self, knowledge: Knowledge) {
+        self.search.knowledge = knowledge;
+    }
+
+    pub fn take_lessons(&mut self) -> Lessons {
+        std::mem::take(&mut self.search.lessons)
     }
 
     pub fn statistics(&self) -> &Statistics {
@@ -69,19 +68,12 @@ impl Solver {
         }
         let slice = self.slice(terms, path, condition);
         let key = key(condition, &slice);
-        let (layer, sides) = match self.splits.get(&key) {
+        terms.spend(cost::TERM + cost::CELL * path.len() as Work);
+        let (layer, sides) = match self.search.lessons.splits.get(&key) {
             Some(sides) => (Layer::Cache, sides.clone()),
-            None => self.split_afresh(terms, &slice, condition),
+            None => self.split_and_keep(terms, key, &slice),
         };
-        if layer == Layer::Cache {
-            self.search.statistics.layers[layer as usize].0 += 1;
-        } else if !sides.iter().any(|side| matches!(side, Side::Unknown)) {
-            if self.splits.len() >= CACHE_ENTRIES || self.cached_rows >= CACHE_ROWS {
-                self.splits.clear();
-                self.cached_rows = 0;
-            }
-            self.splits.insert(key, sides.clone());
-        }
+        self.search.statistics.layers[Layer::Cache as usize].answered += u64::from(layer == Layer::Cache);
         if let Some(check) = &mut self.cross_check {
             for (side, taken) in sides.iter().zip([condition, terms.not(condition)]) {
                 if !matches!(side, Side::Unknown) {
@@ -100,24 +92,43 @@ impl Solver {
             self.supports.clear();
         }
         let support = || terms.variables(&[term]).into_iter().map(Term::index).collect();
-        path.slice(self.supports.entry(term).or_insert_with(support))
+        let variables = self.supports.entry(term).or_insert_with(support);
+        let slice = path.slice(variables);
+        terms.spend((variables.len() * slice.len()) as Work * cost::ITEM + (slice.len() * path.len()) as Work);
+        slice
     }
 
     #[cold]
+    fn split_and_keep(&mut self, terms: &Terms, key: Key, slice: &Slice) -> (Layer, [Side; 2]) {
+        terms.spend(cost::STATE);
+        let (layer, sides) = match self.search.knowledge.split(&key) {
+            Some(sides) => (Layer::Cache, sides),
+            None => self.split_afresh(terms, slice, key.0),
+        };
+        if !sides.iter().any(|side| matches!(side, Side::Unknown)) {
+            let splits = &mut self.search.lessons.splits;
+            if splits.len() >= CACHE_ENTRIES || self.cached_rows >= CACHE_ROWS {
+                splits.clear();
+                self.cached_rows = 0;
+            }
+            self.cached_rows += rows_in(&sides);
+            splits.insert(key, sides.clone());
+        }
+        (layer, sides)
+    }
+
     fn split_afresh(&mut self, terms: &Terms, slice: &Slice, condition: Term) -> (Layer, [Side; 2]) {
         let conditions = [condition, terms.not(condition)];
         if let Some(side) = self.search.ruled_out(conditions, slice) {
             return (Layer::Cores, implied(side == 1));
         }
-        let timer = &self.search.limits.timer();
+        let meter = &self.search.limits.meter(terms);
         let extension =
             |side: usize, group| Side::Feasible(Extension(Some((conditions[side], triomphe::Arc::new(group)))));
         let (tape, z3_only) = (Tape::new(terms, &[condition]), self.search.limits.z3_only);
         let enumerate = |solver: &mut Solver, budget: Budget| {
-            let started = Instant::now();
-            let sides = (!z3_only).then(|| enumeration::split(terms, slice, &tape, budget, timer))??;
-            solver.search.statistics.record(Layer::Enumeration, true, started);
-            solver.cached_rows += sides.iter().flatten().flat_map(|group| &group.rows).map(Rows::len).sum::<usize>();
+            let split = || (!z3_only).then(|| enumeration::split(terms, slice, &tape, budget, meter))?;
+            let sides = solver.search.statistics.record(Layer::Enumeration, terms, split)?;
             Some(match sides {
                 [Some(holds), Some(fails)] => [extension(0, holds), extension(1, fails)],
                 [holds, _] => implied(holds.is_some()),
@@ -131,12 +142,12 @@ impl Solver {
         let (open, mut answer) = (conditions[1 - known], None);
         // Whether a guess succeeds depends on the model, and which groups have rows must not depend on history.
         if joined.repeatable && tape.multiplies() && !z3_only {
-            answer = self.search.solve(terms, &joined, open, Effort::NoCircuit, timer);
+            answer = self.search.solve(terms, &joined, open, Depth::NoCircuit, meter);
             if let Some(sides) = answer.is_none().then(|| enumerate(self, Budget::LARGE)).flatten() {
                 return (Layer::Enumeration, sides);
             }
         }
-        let (layer, other) = match answer.or_else(|| self.search.solve(terms, &joined, open, self.effort, timer)) {
+        let (layer, other) = match answer.or_else(|| self.search.solve(terms, &joined, open, self.depth, meter)) {
             None => (Layer::Z3, Side::Unknown),
             Some(Answer { layer, model: None }) => return (layer, implied(known == 0)),
             Some(Answer { layer, model }) => {
@@ -188,7 +199,7 @@ impl Solver {
     }
 
     /// The path's constraints that rule the condition out, oldest first; none is spare unless a query
-    /// timed out. Each round adds constraints, newest first, until one proves to be needed.
+    /// was given up. Each round adds constraints, newest first, until one proves to be needed.
     pub fn core(&mut self, terms: &Terms, path: &PathCondition, condition: Term) -> Vec<Term> {
         let slice = self.slice(terms, path, condition);
         let related: TermSet = slice.iter().flat_map(|group| group.variables.iter().copied()).collect();

@@ -1,9 +1,10 @@
 //! The model that is shown for a path, which is the same whichever thread explored it.
 
+use super::Layer;
 use super::group::{Group, PathCondition};
-use super::layer::Layer;
-use super::search::Effort;
+use super::search::Depth;
 use super::split::Solver;
+use crate::effort::{Work, cost};
 use crate::term::{Term, TermMap, Terms};
 
 /// Values for variables; one that no constraint mentions is zero.
@@ -38,11 +39,15 @@ impl Model {
 
 impl Solver {
     pub fn model(&mut self, terms: &Terms, path: &PathCondition) -> Model {
+        terms.spend(cost::TERM * path.len() as Work);
         let mut model = TermMap::with_capacity_and_hasher(path.len().min(32), rustc_hash::FxBuildHasher);
         for group in path.groups() {
             if !model.contains_key(&group.variables[0]) {
-                let found = (!group.repeatable).then(|| group.witness.get_or_init(|| self.solve_again(terms, group)));
-                let values: &[u64] = found.map_or(&group.values, |found| found);
+                if !group.repeatable && !self.witnesses.contains_key(&group.id) {
+                    let values = self.solve_again(terms, group);
+                    self.witnesses.insert(group.id, values);
+                }
+                let values: &[u64] = if group.repeatable { &group.values } else { &self.witnesses[&group.id] };
                 model.extend(group.variables.iter().copied().zip(values.iter().copied()));
             }
         }
@@ -55,11 +60,17 @@ impl Solver {
             return Some(None);
         }
         let open = Vec::from_iter(conditions.iter().copied().filter(|&own| own != Term::TRUE));
-        let found = if open.is_empty() { Some(TermMap::default()) } else { self.search.satisfy(terms, &open)? };
+        let found =
+            if open.is_empty() { Some(TermMap::default()) } else { self.search.satisfy(terms, open.clone())? };
         if let Some(check) = &mut self.cross_check {
             check.expect(terms, Layer::Z3, open.into_iter(), found.is_some());
         }
         Some(found.map(Model))
+    }
+
+    /// Whether [`Solver::satisfy`] has ever had no answer.
+    pub fn has_given_up(&self) -> bool {
+        self.search.has_given_up
     }
 
     fn solve_again(&mut self, terms: &Terms, group: &Group) -> Box<[u64]> {
@@ -67,7 +78,7 @@ impl Solver {
         if let (Some(check), Some(answer)) = (&mut self.cross_check, &answer) {
             check.expect(terms, answer.layer, group.constraints.iter().copied(), answer.model.is_some());
         }
-        // Out of time, the carried model is as valid, only not repeatable.
+        // If the query is given up, the carried model is as valid, only not repeatable.
         answer.and_then(|answer| answer.model).map_or_else(|| group.values[..].into(), Into::into)
     }
 
@@ -75,7 +86,7 @@ impl Solver {
     pub fn preferred_model(&mut self, terms: &Terms, path: &PathCondition, preferences: &[Term]) -> Model {
         let mut model = self.model(terms, path);
         // Unused by other paths, so that what is quick does not depend on them.
-        let mut solver = Solver::with_effort(self.search.limits.clone(), Effort::SmallCircuit);
+        let mut solver = Solver::with_depth(self.search.limits.clone(), Depth::SmallCircuit);
         let mut narrowed = path.with_model(terms, |variable| model.value(variable));
         for &preference in preferences {
             solver.assume(terms, &mut narrowed, preference);

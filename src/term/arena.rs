@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::op::TableId;
 use super::{Bounds, NameId, Op, Term};
+use crate::effort::{Work, cost};
 
 #[derive(Debug)]
 pub struct Node {
@@ -91,6 +92,8 @@ pub struct Terms {
     arena: Arc<Arena>,
     /// A power of two long.
     recent: Box<[Cell<Answered>]>,
+    /// All the work that has been done with this view at hand, whether or not it was on terms.
+    work: Cell<Work>,
 }
 
 impl Default for Terms {
@@ -101,12 +104,21 @@ impl Default for Terms {
 
 impl Terms {
     pub fn new(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(UNASKED); CACHE_ENTRIES].into() }
+        Terms { arena, recent: vec![Cell::new(UNASKED); CACHE_ENTRIES].into(), work: Cell::new(0) }
     }
 
     /// A view that is cheap to make, for a single task.
     pub fn brief(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(UNASKED); 16].into() }
+        Terms { arena, recent: vec![Cell::new(UNASKED); 16].into(), work: Cell::new(0) }
+    }
+
+    #[inline(always)]
+    pub fn spend(&self, work: Work) {
+        self.work.set(self.work.get().saturating_add(work));
+    }
+
+    pub fn work(&self) -> Work {
+        self.work.get()
     }
 
     pub fn arena(&self) -> &Arc<Arena> {
@@ -177,6 +189,8 @@ impl Terms {
     /// The simplest term known for an operator on operands that are not all constants.
     #[inline(always)]
     pub(super) fn make(&self, op: Op, width: u8, [a, b, c]: [Term; 3]) -> Term {
+        let work = self.work.get().saturating_add(cost::TERM);
+        self.work.set(work);
         let widths = u32::from_le_bytes([width, a.constant_width(), b.constant_width(), c.constant_width()]);
         let words = [a.raw(), b.raw(), c.raw()];
         let key = FxBuildHasher.hash_one((op, words[0] ^ words[1].rotate_left(21) ^ words[2].rotate_left(42), widths));
@@ -186,6 +200,8 @@ impl Terms {
             return answer;
         }
         let answer = self.simplify(op, width, [a, b, c]);
+        // Which requests are recent depends on other threads, so rewriting must add nothing to the count.
+        self.work.set(work);
         slot.set(((op, words, widths), answer));
         answer
     }

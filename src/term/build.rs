@@ -2,6 +2,7 @@
 
 use super::rule::named;
 use super::{NameId, Op, Tape, Term, TermMap, TermSet, Terms};
+use crate::effort::{Work, cost};
 
 const UNUSED: Term = Term::FALSE;
 
@@ -178,6 +179,7 @@ impl Terms {
                 pending.extend(self.node(term).operands().iter().rev().map(|&operand| (operand, false)));
             }
         }
+        self.spend(2 * cost::NODE * order.len() as Work);
         order
     }
 

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::places::Places;
 use super::{Op, Term, Terms};
+use crate::effort::{Work, cost};
 
 #[derive(Debug, Clone, Copy)]
 pub struct TapeStep {
@@ -43,6 +44,7 @@ impl Tape {
                 tape.roots.push(position);
             }
         });
+        terms.spend(cost::NODE * tape.steps.len() as Work);
         tape
     }
 
@@ -109,6 +111,7 @@ impl Tape {
 
     /// The value of every step.
     pub fn evaluate(&self, terms: &Terms, mut value_of: impl FnMut(Term) -> u64) -> Vec<u64> {
+        terms.spend(cost::ITEM * self.steps.len() as Work);
         let leaf = |step: &TapeStep| match step.op {
             Op::Variable(_) => value_of(step.term),
             _ => step.term.value().unwrap_or(0),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::World;
+use crate::effort::{Work, cost};
 use crate::machine::{CallResult, Machine};
 use crate::memory::{Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
 use crate::outcome::{Fault, FaultKind, OrEnd};
@@ -52,6 +53,7 @@ fn reachability(
     is_held: impl Fn(ObjectId, &Object) -> bool,
 ) -> Vec<(ObjectId, Term)> {
     let terms = machine.terms;
+    terms.spend(cost::STATE * objects.len() as Work);
     let mut edges = BTreeMap::new();
     let mut reached = BTreeMap::new();
     for &(id, object) in objects {

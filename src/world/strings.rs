@@ -1,9 +1,10 @@
 //! Reading C strings without a fork for each byte.
 
+use crate::effort::cost;
 use crate::inputs;
 use crate::machine::{Intent, Machine};
 use crate::memory::{Chars, Origin, Value};
-use crate::outcome::{Assumption, FaultKind, Limit, OrEnd, Reason};
+use crate::outcome::{FaultKind, Limit, OrEnd, Reason};
 use crate::source::counted;
 use crate::term::Term;
 
@@ -63,6 +64,7 @@ pub fn text_byte(machine: &mut Machine, text: Text, index: u64, guard: Term) -> 
     if guard == Term::FALSE || !guard.is_constant() && has_ended(machine, text, index, guard)? {
         return Ok(None);
     }
+    terms.spend(cost::NODE);
     if index > LONGEST {
         return Err(machine.gap(Reason::Limit(Limit::StringLength)));
     }
@@ -84,8 +86,7 @@ pub fn text_byte(machine: &mut Machine, text: Text, index: u64, guard: Term) -> 
 /// Takes the byte at `index` not to be read if it is past the text's limit, and says whether it has.
 pub fn stops_at_limit(machine: &mut Machine, text: Text, index: u64, is_read: Term) -> OrEnd<bool> {
     match text.limit.filter(|&limit| index > limit) {
-        Some(limit) => machine
-            .presume(machine.terms.not(is_read), Assumption::Length(limit.max(inputs::rules_of(machine).max_length))),
+        Some(limit) => inputs::presume_short(machine, machine.terms.not(is_read), limit),
         None => Ok(false),
     }
 }

@@ -48,7 +48,12 @@ pub fn summarize(
     options: &Options,
     progress: impl FnMut(Progress),
 ) -> Result<Summary, Error> {
-    let options = Options { max_paths: options.max_paths.or(Some(MAX_PATHS)), no_guesses: true, ..options.clone() };
+    let options = Options {
+        max_paths: options.max_paths.or(Some(MAX_PATHS)),
+        no_guesses: true,
+        wants_paths: true,
+        ..options.clone()
+    };
     let mut found = Cases { executable: None, cases: Vec::new(), has_fixed_inputs: options.inputs.is_some(), progress };
     let mut report = check(program, entry, &options, &mut found)?;
     if !program.variables_of(entry).is_empty() {

@@ -13,8 +13,9 @@ use super::modules::UNNAMED;
 use super::source::Source;
 use crate::error::Error;
 use crate::frontend::cache::{Entry, stamp};
-use crate::frontend::process::{Cutoff, search_path, variable};
+use crate::frontend::process::{search_path, variable};
 use crate::source::Diagnostic;
+use crate::watchdog::Cutoff;
 
 const TESTED: [u32; 2] = [24, 26];
 const ADVICE: &str = "install Hare 0.24 or 0.26, as with `apt install hare`, or name its harec in HAREC";

@@ -1,6 +1,6 @@
 //! The amd64 code for each kind of instruction.
 //!
-//! `rdi` points to the slots, `rsi` to the windows and `r9` to the flags of coverage, and `rdx` counts the steps that
+//! `rdi` points to the slots, `rsi` to the windows and `r9` to the counts of coverage, and `rdx` counts the steps that
 //! are left. Every result goes to its slot at once. An instruction that meets an unusual operand returns its own
 //! position before it has changed anything.
 
@@ -13,7 +13,6 @@ use super::known::{Known, Tag};
 use super::windows::Window;
 use crate::ir::{Class, Opcode, Rule};
 use crate::lang::c::BASE_ALIGNMENT;
-use crate::machine::Image;
 use crate::memory::{Chunk, Value};
 use crate::program::{Code, Instruction, Kind, Operation, Slot};
 
@@ -30,7 +29,7 @@ pub struct Writer<'a> {
     pub out: Assembler,
     /// For each instruction, what is known on all the ways to it that have been written.
     pub arrivals: Vec<Option<Known>>,
-    image: &'a Image,
+
     code: &'a Code,
     pub exits: Vec<DynamicLabel>,
     pub pc: usize,
@@ -46,9 +45,9 @@ pub fn tag(slot: Slot) -> i32 {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(image: &'a Image, code: &'a Code) -> Option<Self> {
+    pub fn new(code: &'a Code) -> Option<Self> {
         let (out, arrivals) = (Assembler::new().ok()?, vec![None; code.instructions.len()]);
-        let mut writer = Writer { out, arrivals, image, code, exits: Vec::new(), pc: 0, known: Known::default() };
+        let mut writer = Writer { out, arrivals, code, exits: Vec::new(), pc: 0, known: Known::default() };
         writer.exits = writer.labels();
         Some(writer)
     }
@@ -419,9 +418,8 @@ impl<'a> Writer<'a> {
     /// The interpreter makes a jump that covers new code, or that goes round a loop on the last of the steps.
     fn jump(&mut self, target: u32, mark: u32, labels: &[DynamicLabel], is_last: bool) {
         let (target, cost) = (target as usize, i32::from(self.code.instructions[self.pc].cost));
-        if !self.image.is_covered(mark) {
-            asm!(self; cmp BYTE [r9 + mark as i32], 0; je =>self.exits[self.pc]);
-        }
+        let count = i32::try_from(4 * u64::from(mark)).expect("a program that large cannot be loaded");
+        asm!(self; cmp DWORD [r9 + count], 0; je =>self.exits[self.pc]);
         if target <= self.pc {
             asm!(self; cmp rdx, cost; jle =>self.exits[self.pc]);
         }

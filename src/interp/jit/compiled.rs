@@ -5,7 +5,7 @@ use dynasmrt::{DynasmApi, ExecutableBuffer};
 use super::assemble::Writer;
 use super::known::Known;
 use super::windows::{Window, Windows};
-use crate::machine::Image;
+use crate::machine::Hits;
 use crate::memory::Value;
 use crate::program::{Code, Kind};
 
@@ -16,6 +16,8 @@ pub struct Compiled {
     buffer: ExecutableBuffer,
     entries: Vec<u32>,
     slots: usize,
+    /// One more than its greatest mark.
+    marks: usize,
 }
 
 #[repr(C)]
@@ -26,11 +28,11 @@ struct Exit {
 
 impl Compiled {
     /// `None` for a huge function, or where the host gives no executable memory.
-    pub fn new(image: &Image, code: &Code) -> Option<Compiled> {
+    pub fn new(code: &Code) -> Option<Compiled> {
         if code.instructions.len().max(code.frame.len()) > MOST_INSTRUCTIONS {
             return None;
         }
-        let mut writer = Writer::new(image, code)?;
+        let mut writer = Writer::new(code)?;
         let [informed, blind] = [(); 2].map(|()| writer.labels());
         for (pc, jump) in code.instructions.iter().enumerate() {
             if matches!(jump.kind, Kind::Jump | Kind::Branch) {
@@ -53,25 +55,29 @@ impl Compiled {
             }
             entry.unwrap_or(own).0 as u32
         }));
-        Some(Compiled { buffer: writer.finish()?, entries, slots: code.frame.len() })
+        let jumps = code.instructions.iter().filter(|jump| matches!(jump.kind, Kind::Jump | Kind::Branch));
+        let marks =
+            jumps.map(|jump| jump.mark as usize + 1 + usize::from(jump.kind == Kind::Branch)).max().unwrap_or(0);
+        Some(Compiled { buffer: writer.finish()?, entries, slots: code.frame.len(), marks })
     }
 
     /// Runs from `pc`. Gives the position of an instruction that it cannot do, and the steps that are left.
     ///
     /// # Safety
-    /// The host is amd64, the image is the one that this was made for, and each open window's chunk is in its place.
+    /// The host is amd64, and each open window's chunk is in its place.
     #[inline(always)]
     pub unsafe fn run(
         &self,
-        image: &Image,
+        hits: &Hits,
         pc: usize,
         slots: &mut [Value],
         windows: &Windows,
         fuel: i64,
     ) -> (usize, i64) {
-        type Entry = unsafe extern "C" fn(*mut Value, *const Window, i64, u64, u64, *const u8) -> Exit;
+        type Entry = unsafe extern "C" fn(*mut Value, *const Window, i64, u64, u64, *const u32) -> Exit;
         let (entry, slots) = (self.buffer[self.entries[pc] as usize..].as_ptr(), slots[..self.slots].as_mut_ptr());
-        let covered = image.covered_flags().as_ptr().cast();
+        assert!(hits.counts().len() >= self.marks, "the code reads the count of each of its marks");
+        let covered = hits.counts().as_ptr();
         let exit =
             unsafe { std::mem::transmute::<*const u8, Entry>(entry)(slots, windows.table(), fuel, 0, 0, covered) };
         (exit.pc, exit.fuel)

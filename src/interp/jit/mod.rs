@@ -23,11 +23,13 @@ use crate::term::Term;
 /// A shorter path would not repay its compilation. Tests are short, and must meet both ways of running.
 const WARM_UP_STEPS: u64 = if cfg!(debug_assertions) { 1 << 8 } else { 1 << 20 };
 
+/// Whether the path is worth compiling, and needs no record that only the interpreter keeps.
+pub fn is_warm(machine: &Machine) -> bool {
+    machine.state.steps >= WARM_UP_STEPS && machine.comparisons.is_none() && !machine.settings().record.blocks
+}
+
 pub fn is_suited(machine: &Machine) -> bool {
-    cfg!(target_arch = "x86_64")
-        && machine.state.steps >= WARM_UP_STEPS
-        && machine.comparisons.is_none()
-        && !machine.settings().record.blocks
+    cfg!(target_arch = "x86_64") && machine.settings().compiles && is_warm(machine)
 }
 
 /// Stands in for [`fast::run`].
@@ -69,8 +71,9 @@ fn run_frame(machine: &mut Machine, code: &Code, compiled: &Compiled, windows: &
     let (mut pc, fuel) = (frame.pc as usize, until.saturating_sub(*steps).min(1 << 32) as i64);
     let mut left = fuel;
     loop {
+        debug_assert!(windows.are_in_place(memory, &image.globals), "a chunk has moved under an open window");
         // SAFETY: `run` and this loop close each window before its chunk can move or be freed.
-        (pc, left) = unsafe { compiled.run(image, pc, slots, windows, left) };
+        (pc, left) = unsafe { compiled.run(&machine.hits, pc, slots, windows, left) };
         let instruction = &code.instructions[pc];
         if matches!(instruction.kind, Kind::Call | Kind::Return) {
             break;

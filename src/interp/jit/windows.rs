@@ -139,6 +139,25 @@ impl Windows {
         }
     }
 
+    /// Whether each open window shows a live chunk where it now lies, and may write only to one that nothing shares.
+    pub fn are_in_place(&self, memory: &mut Memory, globals: &[Object]) -> bool {
+        let mut open =
+            self.used.iter().map(|&place| &self.table[usize::from(place)]).filter(|window| window.readable > 0);
+        open.all(|window| {
+            let mut chunk = || {
+                let id = window.start.concrete_object()?;
+                let offset = memory.get(globals, id)?.plain_offset(window.start.bits, window.readable.into())?;
+                Some(match window.writable {
+                    0 => std::ptr::from_ref(memory.get(globals, id)?.content.chunk(offset)?),
+                    _ => std::ptr::from_ref(
+                        memory.get_unshared(id).filter(|object| !object.read_only)?.content.unshared_chunk(offset)?,
+                    ),
+                })
+            };
+            chunk().is_some_and(|chunk| chunk.addr() == window.chunk)
+        })
+    }
+
     pub fn close_all(&mut self) {
         self.used.drain(..).for_each(|place| self.table[usize::from(place)] = CLOSED);
     }

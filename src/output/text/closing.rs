@@ -78,7 +78,7 @@ fn answer(report: &Report, target: &str) -> String {
 fn statistics(cost: &Cost, instructions: u64) -> Vec<String> {
     let solving: f64 = cost.layers.values().map(|layer| layer.seconds).sum();
     let mut lines = vec![
-        format!("{:.3} s, {} MiB at most", cost.seconds, cost.peak_bytes >> 20),
+        format!("{:.3} s, an effort of {:.3}, {} MiB at most", cost.seconds, cost.effort, cost.peak_bytes >> 20),
         format!("{:12} {:9.3} s {instructions:12} instructions", "interpreter", (cost.busy_seconds - solving).max(0.0)),
     ];
     let used = cost.layers.iter().filter(|(_, layer)| layer.answered > 0 || layer.seconds > 0.0);

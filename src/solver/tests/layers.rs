@@ -52,10 +52,10 @@ fn circuits_and_enumeration_decide_every_query() {
         if sat.is_stale(&tape) {
             sat = sat::Sat::default();
         }
-        check(&terms, &tape, sat.solve(&terms, &tape, 10_000, &far_off()), wanted);
-        check(&terms, &tape, diagrams::solve(&terms, &tape, &far_off()), wanted);
+        check(&terms, &tape, sat.solve(&terms, &tape, 10_000, &far_off(&terms)), wanted);
+        check(&terms, &tape, diagrams::solve(&terms, &tape, &far_off(&terms)), wanted);
         if let Some(bounds) = ranges::of_steps(&terms, tape.root_terms(), &tape) {
-            check(&terms, &tape, enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off()), wanted);
+            check(&terms, &tape, enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off(&terms)), wanted);
         }
     }
 }
@@ -65,7 +65,7 @@ fn integers_refute_only_what_has_no_solution() {
     let (terms, mut decided) = (Terms::default(), [0, 0]);
     for tape in queries(&terms, 400) {
         let bounds = Vec::from_iter(tape.steps.iter().map(|step| terms.bounds(step.term)));
-        match z3::solve_over_integers(&tape, &bounds, 100_000, &far_off(), &mut false) {
+        match z3::Z3::default().solve_over_integers(&tape, &bounds, 100_000, &far_off(&terms)) {
             Some(Found::Model(model)) => {
                 let mut model = model.into_iter();
                 decided[0] += usize::from(tape.holds(&tape.evaluate(&terms, |_| model.next().unwrap())));
@@ -97,7 +97,7 @@ fn a_circuit_gives_each_operator_one_result() {
             for (claim, wanted) in [(is_right, true), (terms.not(is_right), false)] {
                 let tape = Tape::new(&terms, &[claim, terms.equals(x, values[0]), terms.equals(y, values[1])]);
                 assert_eq!(
-                    sat.solve(&terms, &tape, 10_000, &far_off()).map(satisfiable),
+                    sat.solve(&terms, &tape, 10_000, &far_off(&terms)).map(satisfiable),
                     Some(wanted),
                     "{op:?} {values:?}"
                 );
@@ -111,15 +111,15 @@ fn a_circuit_that_outgrows_its_budget_decides_nothing() {
     let terms = Terms::default();
     let [x, y] = variables(&terms, 24);
     let product = Tape::new(&terms, &[terms.equals(terms.mul(x, y), 12_345)]);
-    assert!(diagrams::solve(&terms, &product, &far_off()).is_none());
+    assert!(diagrams::solve(&terms, &product, &far_off(&terms)).is_none());
     // Each root is small, and only their conjunction is not.
     let mirrored = |bit| terms.eq(terms.extract(x, bit, 1), terms.extract(y, (bit + 12) % 24, 1));
     let [x, y, z] = variables(&terms, 32);
     let across = |bit| terms.eq(terms.extract(x, bit, 1), terms.extract(terms.xor(y, z), 31 - bit, 1));
     let roots: Vec<_> = (0..24).map(mirrored).chain((0..32).map(across)).collect();
-    assert!(diagrams::solve(&terms, &Tape::new(&terms, &roots), &far_off()).is_none());
+    assert!(diagrams::solve(&terms, &Tape::new(&terms, &roots), &far_off(&terms)).is_none());
     let commutes = terms.ne(terms.mul(terms.mul(x, y), z), terms.mul(x, terms.mul(y, z)));
-    assert!(sat::Sat::default().solve(&terms, &Tape::new(&terms, &[commutes]), 5, &far_off()).is_none());
+    assert!(sat::Sat::default().solve(&terms, &Tape::new(&terms, &[commutes]), 5, &far_off(&terms)).is_none());
 }
 
 #[test]
@@ -182,12 +182,12 @@ fn orderings_refute_only_what_has_no_solution() {
         let tape = Tape::new(&terms, &[(); 4].map(|()| literal()));
         let Some(bounds) = ranges::of_steps(&terms, tape.root_terms(), &tape) else { continue };
         let Some(orderings) = Orderings::new(&tape, &bounds) else { continue };
-        if orderings.contradictory(&far_off()) {
+        if orderings.contradictory(&far_off(&terms)) {
             check(&terms, &tape, Some(Found::Contradiction), !solutions(&terms, &tape).is_empty());
             refuted += 1;
         }
         let mut values = tape.evaluate(&terms, |_| 0);
-        if !tape.holds(&values) && orderings.repair(&terms, &mut values, &far_off()) {
+        if !tape.holds(&values) && orderings.repair(&terms, &mut values, &far_off(&terms)) {
             assert!(tape.holds(&values));
             repaired += 1;
         }
@@ -204,7 +204,7 @@ fn a_long_chain_of_orderings_is_no_cycle() {
     for is_closed in [false, true] {
         let tape = Tape::new(&terms, &links);
         let bounds: Vec<_> = tape.steps.iter().map(|step| terms.bounds(step.term)).collect();
-        assert_eq!(Orderings::new(&tape, &bounds).unwrap().contradictory(&far_off()), is_closed);
+        assert_eq!(Orderings::new(&tape, &bounds).unwrap().contradictory(&far_off(&terms)), is_closed);
         links.push(terms.ule(chain[11], chain[0]));
     }
 }
@@ -230,6 +230,6 @@ fn algebra_follows_the_logic_around_an_identity() {
     for (condition, is_refuted) in cases {
         let tape = Tape::new(&terms, &[condition]);
         assert_eq!(solutions(&terms, &tape).is_empty(), is_refuted);
-        assert_eq!(algebra::solve(&tape, &far_off()).is_some(), is_refuted, "{}", terms.to_smt(condition, 99));
+        assert_eq!(algebra::solve(&tape, &far_off(&terms)).is_some(), is_refuted, "{}", terms.to_smt(condition, 99));
     }
 }

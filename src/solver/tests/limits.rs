@@ -1,16 +1,11 @@
-//! Running out of time, and the check against Z3.
-
-use std::sync::atomic::Ordering;
-use std::time::Instant;
+//! Running out of work, and the check against Z3.
 
 use super::super::cross_check::CrossCheck;
 use super::super::group::Group;
 use super::*;
 use crate::term::Bounds;
 
-const LIMIT: Duration = Duration::from_millis(50);
-/// Far more than a layer needs to notice, as the machine may be busy.
-const GRACE: Duration = Duration::from_millis(700);
+const LIMIT: u64 = SECOND / 20;
 
 /// Factoring a product of two large primes, which keeps SAT busy for its whole budget.
 fn hard(terms: &Terms) -> Term {
@@ -20,49 +15,50 @@ fn hard(terms: &Terms) -> Term {
 
 #[test]
 fn each_kind_of_limit_ends_a_hard_query_as_unknown() {
-    let terms = Terms::default();
-    for kind in ["query time", "deadline", "stop"] {
-        let mut limits = Limits { query_time: Duration::MAX, ..Limits::default() };
-        let (stop, started) = (limits.stop.clone(), Instant::now());
-        match kind {
-            "query time" => limits.query_time = LIMIT,
-            "deadline" => limits.deadline = Some(started + LIMIT),
-            _ => drop(std::thread::spawn(move || {
-                std::thread::sleep(LIMIT);
-                stop.store(true, Ordering::Relaxed);
-            })),
+    for z3_only in [false, true] {
+        let base = Limits { z3_only, ..Limits::default() };
+        for limits in [Limits { query_work: LIMIT, ..base.clone() }, Limits { total_work: LIMIT, ..base.clone() }] {
+            let terms = Terms::default();
+            let sides = Solver::new(limits).split(&terms, &PathCondition::default(), hard(&terms));
+            assert!(matches!(sides, [Side::Unknown, Side::Feasible(_)]));
+            assert!((LIMIT..LIMIT + LIMIT / 4).contains(&terms.work()), "{}", terms.work());
         }
-        let mut solver = Solver::new(limits);
-        let sides = solver.split(&terms, &PathCondition::default(), hard(&terms));
-        assert!(matches!(sides, [Side::Unknown, Side::Feasible(_)]), "{kind}");
-        assert!(started.elapsed() < LIMIT + GRACE, "{kind}: {:?}", started.elapsed());
-        assert_eq!(solver.is_stopped(), kind == "stop");
+        let stop = base.stop.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            stop.raise();
+        });
+        let terms = Terms::default();
+        let sides = Solver::new(base).split(&terms, &PathCondition::default(), hard(&terms));
+        assert!(matches!(sides, [Side::Unknown, Side::Feasible(_)]));
     }
 }
 
 #[test]
 fn sat_stops_in_the_middle_of_its_search() {
     let terms = Terms::default();
-    let (started, timer) = (Instant::now(), Limits { query_time: LIMIT, ..Limits::default() }.timer());
-    assert!(sat::Sat::default().solve(&terms, &Tape::new(&terms, &[hard(&terms)]), 200_000, &timer).is_none());
-    assert!(started.elapsed() < LIMIT + GRACE, "{:?}", started.elapsed());
+    let meter = Limits { query_work: LIMIT, ..Limits::default() }.meter(&terms);
+    assert!(sat::Sat::default().solve(&terms, &Tape::new(&terms, &[hard(&terms)]), 200_000, &meter).is_none());
+    assert!((LIMIT..LIMIT + LIMIT / 4).contains(&terms.work()), "{}", terms.work());
 }
 
 #[test]
-fn no_layer_answers_once_the_time_is_up() {
+fn no_layer_answers_once_the_work_is_spent() {
     let terms = Terms::default();
     let [x, y] = variables(&terms, 8);
     let differs = terms.ne(terms.mul(x, terms.add(x, y)), terms.add(terms.mul(x, x), terms.mul(x, y)));
     let (tape, cycle) = (Tape::new(&terms, &[differs]), Tape::new(&terms, &[terms.ult(x, y), terms.ult(y, x)]));
     let bounds = |tape: &Tape| tape.steps.iter().map(|step| terms.bounds(step.term)).collect::<Vec<_>>();
-    for (timer, answers) in [(Limits::default().timer(), false), (far_off(), true)] {
+    for (meter, answers) in
+        [(Limits { query_work: 0, ..Limits::default() }.meter(&terms), false), (far_off(&terms), true)]
+    {
         let answered = [
-            algebra::solve(&tape, &timer).is_some(),
-            diagrams::solve(&terms, &cycle, &timer).is_some(),
-            sat::Sat::default().solve(&terms, &cycle, 10_000, &timer).is_some(),
-            enumeration::solve(&terms, &tape, &bounds(&tape), u32::MAX, &timer).is_some(),
-            enumeration::split(&terms, &Default::default(), &tape, enumeration::Budget::LARGE, &timer).is_some(),
-            orderings::Orderings::new(&cycle, &bounds(&cycle)).unwrap().contradictory(&timer),
+            algebra::solve(&tape, &meter).is_some(),
+            diagrams::solve(&terms, &cycle, &meter).is_some(),
+            sat::Sat::default().solve(&terms, &cycle, 10_000, &meter).is_some(),
+            enumeration::solve(&terms, &tape, &bounds(&tape), u32::MAX, &meter).is_some(),
+            enumeration::split(&terms, &Default::default(), &tape, enumeration::Budget::LARGE, &meter).is_some(),
+            orderings::Orderings::new(&cycle, &bounds(&cycle)).unwrap().contradictory(&meter),
         ];
         assert_eq!(answered, [answers; 6]);
     }
@@ -72,14 +68,14 @@ fn no_layer_answers_once_the_time_is_up() {
 fn an_unknown_answer_is_not_remembered() {
     let (terms, mut solver) = (Terms::default(), solver(false));
     let [x] = variables(&terms, 32);
-    for (is_stopped, wanted) in [(true, None), (false, Some(true))] {
-        solver.search.limits.stop.store(is_stopped, Ordering::Relaxed);
+    for (work, wanted) in [(0, None), (SECOND, Some(true))] {
+        solver.limits_mut().query_work = work;
         assert_eq!(solver.assume(&terms, &mut PathCondition::default(), terms.equals(x, 9)), wanted);
     }
 }
 
 fn checking() -> Limits {
-    Limits { query_time: Duration::from_secs(60), cross_check: true, ..Limits::default() }
+    Limits { query_work: 60 * SECOND, cross_check: true, ..Limits::default() }
 }
 
 #[test]
@@ -109,6 +105,6 @@ fn the_cross_check_catches_each_kind_of_wrong_bound() {
 #[test]
 fn the_cross_check_has_no_quarrel_with_an_unknown() {
     let terms = Terms::default();
-    let mut check = CrossCheck::new(Limits { query_time: LIMIT, ..checking() });
+    let mut check = CrossCheck::new(Limits { query_work: LIMIT, ..checking() });
     check.expect(&terms, Layer::Sat, [hard(&terms)].into_iter(), false);
 }

@@ -2,21 +2,19 @@ mod layers;
 mod limits;
 mod paths;
 
-use std::time::Duration;
-
 use super::layer::Found;
-use super::limits::Timer;
-use super::ranges;
-use super::*;
+use super::limits::Meter;
+use super::{ranges, *};
+use crate::effort::SECOND;
 use crate::term::testing::{Generator, WIDTHS};
 use crate::term::{Op, Tape, Term, Terms};
 
 fn solver(z3_only: bool) -> Solver {
-    Solver::new(Limits { query_time: Duration::from_secs(60), z3_only, ..Limits::default() })
+    Solver::new(Limits { query_work: 60 * SECOND, z3_only, ..Limits::default() })
 }
 
-fn far_off() -> Timer {
-    Limits { query_time: Duration::from_secs(60), ..Limits::default() }.timer()
+fn far_off(terms: &Terms) -> Meter<'_> {
+    Limits::default().meter(terms)
 }
 
 fn variables<const N: usize>(terms: &Terms, width: u8) -> [Term; N] {
@@ -31,7 +29,7 @@ fn satisfiable(found: Found) -> bool {
 #[test]
 fn z3_and_circuits_agree_with_the_evaluator() {
     let terms = Terms::default();
-    let mut z3 = super::z3::Session::default();
+    let mut z3 = super::z3::Z3::default();
     for seed in 0..1200 {
         let mut generator = Generator::new(&terms, seed, &[8, 32, 64], 1);
         generator.floats = seed % 3 == 0;
@@ -40,9 +38,9 @@ fn z3_and_circuits_agree_with_the_evaluator() {
         roots.extend(generator.variables.iter().map(|variable| terms.equals(variable.term, variable.values[0])));
         let tape = Tape::new(&terms, &roots);
         let shown = terms.to_smt(sample.term, 999);
-        assert!(!satisfiable(z3.solve(&terms, &tape, &far_off()).unwrap()), "seed {seed}: {shown}");
+        assert!(!satisfiable(z3.solve(&terms, &tape, &far_off(&terms)).unwrap()), "seed {seed}: {shown}");
         if !tape.steps.iter().any(|step| step.op.is_float_arithmetic()) {
-            let found = sat::Sat::default().solve(&terms, &tape, 10_000, &far_off()).unwrap();
+            let found = sat::Sat::default().solve(&terms, &tape, 10_000, &far_off(&terms)).unwrap();
             assert!(!satisfiable(found), "seed {seed}: {shown}");
         }
     }
@@ -98,11 +96,11 @@ fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
         let conditions: Vec<_> = (0..6).map(|_| generator.sample(1, 3).term).collect();
         walk(&terms, &mut solver, &conditions, |constraints| {
             let wanted = brute_force(&terms, constraints, variables);
-            let found = diagrams::solve(&terms, &Tape::new(&terms, constraints), &far_off());
+            let found = diagrams::solve(&terms, &Tape::new(&terms, constraints), &far_off(&terms));
             assert!(found.is_none_or(|found| satisfiable(found) == wanted), "seed {seed}");
             let tape = Tape::new(&terms, constraints);
             if let Some(bounds) = ranges::of_steps(&terms, constraints.iter().copied(), &tape) {
-                let found = enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off()).unwrap();
+                let found = enumeration::solve(&terms, &tape, &bounds, u32::MAX, &far_off(&terms)).unwrap();
                 assert_eq!(satisfiable(found), wanted, "seed {seed}");
             }
             wanted
@@ -113,7 +111,7 @@ fn splits_diagrams_and_exhaustion_agree_with_brute_force() {
 #[test]
 fn comparisons_of_wide_words_agree_with_z3_alone() {
     let terms = Terms::default();
-    let (mut layered, mut z3) = (solver(false), super::z3::Session::default());
+    let (mut layered, mut z3) = (solver(false), super::z3::Z3::default());
     for seed in 0..250 {
         let mut generator = Generator::new(&terms, seed, &[32; 4], 1);
         let (words, rng) = (generator.variables.clone(), &mut generator.rng);
@@ -127,10 +125,10 @@ fn comparisons_of_wide_words_agree_with_z3_alone() {
         let conditions: Vec<_> = (0..9).map(|at| terms.binary(ops[at % 3], operand(), operand())).collect();
         walk(&terms, &mut layered, &conditions, |constraints| {
             let newest_first: Vec<_> = constraints.iter().rev().copied().collect();
-            satisfiable(z3.solve(&terms, &Tape::new(&terms, &newest_first), &far_off()).unwrap())
+            satisfiable(z3.solve(&terms, &Tape::new(&terms, &newest_first), &far_off(&terms)).unwrap())
         });
     }
-    let answered = |layer: Layer| layered.statistics().layers[layer as usize].0;
+    let answered = |layer: Layer| layered.statistics().layers[layer as usize].answered;
     for layer in [Layer::Enumeration, Layer::Ranges, Layer::Cores, Layer::Orderings, Layer::Guessing, Layer::Sat] {
         assert!(answered(layer) > 0, "{layer:?} was not exercised");
     }
@@ -150,7 +148,8 @@ fn algebra_proves_identities_and_nothing_else() {
         }
         let differs = [7, 6].map(|at| terms.ne(made[8], made[at]));
         for condition in [differs[0], terms.any(differs), terms.all(differs), terms.not(differs[0])] {
-            if !condition.is_constant() && super::algebra::solve(&Tape::new(&terms, &[condition]), &far_off()).is_some()
+            if !condition.is_constant()
+                && super::algebra::solve(&Tape::new(&terms, &[condition]), &far_off(&terms)).is_some()
             {
                 assert!(!brute_force(&terms, &[condition], variables), "{}", terms.to_smt(condition, 99));
                 proved += 1;
@@ -172,7 +171,7 @@ fn trial_division_of_a_narrow_word_needs_no_circuit() {
         assert_eq!(solver.assume(&terms, &mut path.clone(), divides(divisor)), Some(is_prime));
         solver.assume(&terms, &mut path, terms.not(divides(divisor)));
     }
-    assert_eq!(solver.statistics().layers[Layer::Sat as usize].0, 0);
+    assert_eq!(solver.statistics().layers[Layer::Sat as usize].answered, 0);
 }
 
 #[test]

@@ -46,13 +46,13 @@ fn every_path_is_found_and_no_other() {
     let (terms, mut solver) = (Terms::default(), solver(false));
     explore_random_programs(&terms, &mut solver, 200);
     for layer in [Layer::Cache, Layer::Enumeration, Layer::Ranges, Layer::Cores, Layer::Guessing, Layer::Sat] {
-        assert!(solver.statistics().layers[layer as usize].0 > 0, "{layer:?} was not exercised");
+        assert!(solver.statistics().layers[layer as usize].answered > 0, "{layer:?} was not exercised");
     }
 }
 
 #[test]
 fn the_cross_check_accepts_right_answers() {
-    let limits = Limits { query_time: Duration::from_secs(60), cross_check: true, ..Limits::default() };
+    let limits = Limits { query_work: 60 * SECOND, cross_check: true, ..Limits::default() };
     explore_random_programs(&Terms::default(), &mut Solver::new(limits), 2);
 }
 
@@ -135,8 +135,7 @@ fn only_conditions_that_cannot_vary_are_folded() {
 #[test]
 fn the_digits_of_a_wide_word_are_listed_and_need_no_circuit() {
     let terms = Terms::default();
-    let (mut solver, mut path) =
-        (Solver::new(Limits { query_time: Duration::MAX, ..Limits::default() }), PathCondition::default());
+    let (mut solver, mut path) = (Solver::new(Limits::default()), PathCondition::default());
     let x = terms.scalar_variable(terms.intern_name("x"), 32);
     let digit = |power: u32| terms.binary(Op::URem, terms.binary(Op::UDiv, x, Term::word(power)), Term::word(10));
     for condition in [terms.between(x, 300_000, 599_999), terms.equals(digit(10), 7), terms.equals(digit(1000), 2)] {
@@ -144,5 +143,5 @@ fn the_digits_of_a_wide_word_are_listed_and_need_no_circuit() {
     }
     assert_eq!(solver.assume(&terms, &mut path, terms.equals(digit(100_000), 6)), Some(false));
     assert_eq!(solver.model(&terms, &path).value(x), 302_070);
-    assert_eq!(solver.statistics().layers[Layer::Sat as usize].1, Duration::ZERO);
+    assert_eq!(solver.statistics().layers[Layer::Sat as usize].work, 0);
 }

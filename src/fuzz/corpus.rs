@@ -1,15 +1,21 @@
 //! The inputs that are worth changing further: each took some branch more or less often than any before.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 
+use super::genome::Genome;
+use crate::effort::Work;
 use crate::machine::Comparison;
-use crate::outcome::Witness;
 
 const MOST_ENTRIES: usize = 4096;
 const RECENT: usize = 8;
 
 pub struct Entry {
-    pub inputs: Witness,
+    pub genome: Genome,
+    /// How often its run passed each mark.
+    pub counts: Vec<(u32, u32)>,
+    pub work: Work,
     /// Some of those that its run found unequal.
     pub comparisons: Vec<Comparison>,
     /// Whether it, or an input that it came from, got past a checksum by a repair.
@@ -26,61 +32,56 @@ struct Record {
     holder: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Corpus {
-    entries: Vec<Entry>,
+    entries: Vec<Arc<Entry>>,
     records: Vec<Record>,
     covered: Vec<u32>,
     added: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum News {
-    None,
-    Count,
-    Branch,
+impl Record {
+    /// A buffer overflows after many rounds, so each step towards more of them is kept.
+    fn is_beaten_by(&self, count: u32) -> bool {
+        count > self.most + self.most / 32
+    }
 }
 
 impl Corpus {
-    /// Takes in a run's count for each mark. If that is news, the run must be added next.
-    pub fn weigh(&mut self, counts: impl Iterator<Item = (u32, u32)>) -> News {
-        let mut news = News::None;
-        for (mark, count) in counts {
-            self.records.resize(self.records.len().max(mark as usize + 1), Record::default());
-            let (record, size) = (&mut self.records[mark as usize], 1 << count.ilog2());
-            if record.sizes == 0 {
-                news = News::Branch;
-                self.covered.push(mark);
-            }
-            // A buffer overflows after many rounds, so each step towards more of them is kept.
-            if count > record.most + record.most / 32 {
-                (record.most, record.holder, news) = (count, self.added % MOST_ENTRIES, news.max(News::Count));
-            }
-            news = news.max(if record.sizes & size == 0 { News::Count } else { News::None });
-            record.sizes |= size;
-        }
-        news
+    /// Whether a run with these counts is worth keeping.
+    pub fn is_news(&self, counts: &[(u32, u32)]) -> bool {
+        counts.iter().any(|&(mark, count)| {
+            let record = self.records.get(mark as usize).copied().unwrap_or_default();
+            record.is_beaten_by(count) || record.sizes & 1 << count.ilog2() == 0
+        })
     }
 
-    pub fn add(&mut self, entry: Entry) {
-        match self.entries.get_mut(self.added % MOST_ENTRIES) {
+    pub fn add(&mut self, entry: Arc<Entry>) {
+        let position = self.added % MOST_ENTRIES;
+        for &(mark, count) in &entry.counts {
+            self.records.resize(self.records.len().max(mark as usize + 1), Record::default());
+            let record = &mut self.records[mark as usize];
+            self.covered.extend((record.sizes == 0).then_some(mark));
+            if record.is_beaten_by(count) {
+                record.most = count;
+                record.holder = position;
+            }
+            record.sizes |= 1 << count.ilog2();
+        }
+        match self.entries.get_mut(position) {
             Some(oldest) => *oldest = entry,
             None => self.entries.push(entry),
         }
         self.added += 1;
     }
 
-    pub fn added(&self) -> usize {
-        self.added
-    }
-
-    pub fn pick(&self, random: &mut Rng) -> Option<&Entry> {
+    pub fn pick(&self, random: &mut Rng) -> Option<Arc<Entry>> {
         let at = match random.u32(..4) {
             _ if self.covered.is_empty() => return None,
             0 => random.usize(..self.entries.len()),
             1 => (self.added - 1 - random.usize(..RECENT.min(self.added))) % MOST_ENTRIES,
             _ => self.records[self.covered[random.usize(..self.covered.len())] as usize].holder,
         };
-        self.entries.get(at)
+        self.entries.get(at).cloned()
     }
 }

@@ -46,7 +46,7 @@ pub fn edit(bytes: &mut Vec<u8>, other: &[u8], comparisons: &[Comparison], rando
     // Nearer to the start, since a parser may never get to the rest.
     let reach = (bytes.len() >> random.u32(..3)).max(1);
     let at = random.usize(..reach);
-    let new = match (random.u32(..12), compared, bytes.get(at).copied()) {
+    let new = match (random.u32(..13), compared, bytes.get(at).copied()) {
         (0 | 1, Some(compared), _) if satisfy(bytes, compared, random) => return,
         (0..=3, Some(compared), _) => {
             spellings(compared).nth(random.usize(..4)).map(|[own, _]| own).unwrap_or_default()
@@ -59,6 +59,11 @@ pub fn edit(bytes: &mut Vec<u8>, other: &[u8], comparisons: &[Comparison], rando
         (9, ..) => piece(bytes, random).repeat(1 << random.u32(..3)),
         (10, _, Some(_)) => {
             return drop(bytes.splice(at..at, bytes[at..(at + random.usize(1..=4)).min(bytes.len())].to_vec()));
+        }
+        // A long run of what the program has accepted once fills a buffer.
+        (11, _, Some(_)) => {
+            let unit = bytes[at..(at + (1 << random.u32(..5).saturating_sub(2))).min(bytes.len())].to_vec();
+            return drop(bytes.splice(at..at, unit.repeat((4 << random.u32(..9)) / unit.len())));
         }
         _ => random_bytes(1 << random.u32(..6), random),
     };

@@ -1,0 +1,75 @@
+//! How large the inputs of one path may be. The scheduler widens this when it lets a parked path go on.
+
+use super::InputRules;
+use crate::outcome::Bound;
+
+/// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
+pub const LENGTHS: [u64; 3] = [72, 272, 1040];
+const DEEPEST: u32 = 18;
+/// A little more than a common capacity.
+pub const MOST_REPEATS: u32 = 33;
+/// A fuzzer's input first has the sizes up to this, and then twice as many at each step.
+const FIRST_SIZES: u64 = 8;
+/// Enough for a loop that takes four bytes at a time.
+pub const MOST_SHORTER_BY: u64 = 3;
+
+/// The default has made-up objects, a fuzzer's input of unknown size, and the bounds of the rules.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Scope {
+    /// A walk may go this far, if the rules would cut it sooner.
+    pub length: u64,
+    pub depth: u32,
+    /// If it is present, the entry's objects come from the program's own calls, of which so many may change them.
+    pub calls: Option<u32>,
+    pub sizes: Option<Sizes>,
+    /// Each declared string is this many bytes shorter.
+    pub shorter_by: u64,
+}
+
+/// The sizes that the input of a fuzzer's entry has in turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sizes {
+    UpTo(u64),
+    Exactly(u64),
+}
+
+impl Scope {
+    /// With the fewest calls and bytes that a search starts from.
+    pub fn narrowest(self) -> Scope {
+        Scope { calls: self.calls.map(|_| 0), sizes: self.sizes.map(|_| Sizes::UpTo(FIRST_SIZES)), ..self }
+    }
+
+    /// With each bound that the user has not stated at its highest.
+    pub fn widest(self, rules: &InputRules) -> Scope {
+        let length = if rules.may_raise(Bound::Length) { LENGTHS[LENGTHS.len() - 1] } else { 0 };
+        let calls = if rules.may_raise(Bound::Calls) { MOST_REPEATS } else { rules.max_calls };
+        Scope {
+            length,
+            depth: if rules.may_raise(Bound::Depth) { DEEPEST } else { 0 },
+            calls: self.calls.map(|_| calls),
+            sizes: self.sizes.map(|_| Sizes::UpTo(rules.max_size.max(length))),
+            shorter_by: 0,
+        }
+    }
+
+    /// How often [`Bound::Step`] has been raised.
+    pub fn step(self) -> u32 {
+        match self.sizes {
+            Some(Sizes::UpTo(most)) => (most / FIRST_SIZES).max(1).ilog2(),
+            _ => self.calls.unwrap_or(0),
+        }
+    }
+
+    /// `None` if the bound is at its highest.
+    pub fn raised(self, bound: Bound) -> Option<Scope> {
+        let raised = match (bound, self.sizes) {
+            (Bound::Query, _) => return Some(self),
+            (Bound::Step, Some(Sizes::UpTo(most))) => Scope { sizes: Some(Sizes::UpTo(2 * most)), ..self },
+            (Bound::Step, _) => Scope { calls: self.calls.map(|calls| calls + 1), ..self },
+            (Bound::Length, _) => Scope { length: LENGTHS.into_iter().find(|&length| length > self.length)?, ..self },
+            (Bound::Depth, _) => Scope { depth: DEEPEST, ..self },
+            (Bound::Calls, _) => Scope { calls: Some(MOST_REPEATS), ..self },
+        };
+        (raised != self).then_some(raised)
+    }
+}

@@ -1,0 +1,49 @@
+//! How often one machine has passed each mark of coverage.
+
+use fixedbitset::FixedBitSet;
+
+#[derive(Default)]
+pub struct Hits {
+    counts: Vec<u32>,
+    /// The marks that it has passed and that were not known before, in the order in which it met them.
+    pub fresh: Vec<u32>,
+}
+
+impl Hits {
+    /// `known` are the marks that are no news.
+    pub fn new(marks: u32, known: &FixedBitSet) -> Hits {
+        let mut counts = vec![0; marks as usize];
+        known.ones().for_each(|mark| counts[mark] = 1);
+        Hits { counts, fresh: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn pass(&mut self, mark: u32) {
+        let count = &mut self.counts[mark as usize];
+        if *count == 0 {
+            self.fresh.push(mark);
+        }
+        *count = count.saturating_add(1);
+    }
+
+    #[inline(always)]
+    pub fn has(&self, mark: u32) -> bool {
+        self.counts[mark as usize] > 0
+    }
+
+    /// The marks that the interpreter has passed, given those that were known.
+    pub fn passed(&self, known: &FixedBitSet) -> Vec<u32> {
+        let again = known.ones().filter(|&mark| self.counts[mark] > 1).map(|mark| mark as u32);
+        again.chain(self.fresh.iter().copied()).collect()
+    }
+
+    /// Compiled code reads these, and adds nothing to them.
+    pub fn counts(&self) -> &[u32] {
+        &self.counts
+    }
+
+    /// Gives each fresh mark with its count, and forgets that it was passed.
+    pub fn take_counts(&mut self) -> Vec<(u32, u32)> {
+        self.fresh.drain(..).map(|mark| (mark, std::mem::take(&mut self.counts[mark as usize]))).collect()
+    }
+}

@@ -1,0 +1,22 @@
+//! What a path may meet that parks it, until the scheduler lets it go on.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bound {
+    /// The work that one query may take in this turn.
+    Query,
+    /// How many calls change an object, or how many bytes a fuzzer's input has, as far as the search has got.
+    /// The verdict covers what lies past it.
+    Step,
+    /// How far a walk along an input goes. The verdict assumes this bound and the next two.
+    Length,
+    Depth,
+    /// The most calls that change an object.
+    Calls,
+}
+
+impl Bound {
+    /// Whether a path that is parked here must be explored for the verdict to be `verified`.
+    pub fn is_required(self) -> bool {
+        matches!(self, Bound::Query | Bound::Step)
+    }
+}

@@ -1,0 +1,147 @@
+//! The one table that says what runs next, and the amounts that go with it.
+
+use crate::effort::{MILLISECOND, SECOND, Work};
+use crate::inputs::{LENGTHS, Scope};
+
+/// The most work for one query, unless the user says otherwise.
+const QUERY_WORK: Work = 10 * SECOND;
+/// A query that is put off gets this many times as much when it is asked again.
+const QUERY_GROWTH: Work = 8;
+/// Turns start short, so that each row of a table soon has had one.
+pub const SHORTEST_TURN: Work = 10 * MILLISECOND;
+pub const LONGEST_TURN: Work = 50 * MILLISECOND;
+/// The most turns that are under way at once, and so the most cores that a run can use.
+const MOST_TURNS: usize = 64;
+/// Most runs that end at all have ended after this much work.
+const PATIENCE: Work = SECOND;
+/// A path with this many conditions on inputs is likely to be in a loop that exploring will never leave.
+pub const ENDLESS_PATH: usize = 500;
+/// With more states than this waiting, a path that the verdict needs is not parked but goes on at once.
+pub const MOST_PARKED: usize = 50_000;
+/// Up to this many pieces of a search take turns, so that no part of the tree starves the others.
+pub const MOST_SHARING: usize = 64;
+
+/// An engine at one bound. Of two with equal claims, the earlier runs first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Engine {
+    /// Explores with made-up objects or an unknown size, which may prove the entry for all of them at once.
+    Generalize,
+    /// Explores from the files of `--corpus`.
+    Corpus,
+    /// Explores the paths that the verdict covers, after so many steps in calls or size.
+    Explore(u32),
+    /// Goes on with paths whose queries have been put off so many times.
+    Persist(u32),
+    /// Explores some real sequences for an entry that is proved, for the sake of coverage and tests.
+    Sample,
+    /// Explores past the bounds that the verdict assumes, at one of the greater lengths.
+    Beyond(u32),
+    Fuzz,
+    Prove,
+}
+
+pub struct Claim {
+    /// Its share of its row's work while it has lately found something new, and while it has not.
+    pub weights: [Work; 2],
+    /// What it may spend in all once the verdict needs no more paths, if it is no part of the verdict.
+    pub afterwards: Work,
+}
+
+impl Engine {
+    pub fn beyond(scope: Scope) -> Engine {
+        Engine::Beyond(LENGTHS.partition_point(|&length| length < scope.length) as u32)
+    }
+
+    pub fn claim(self) -> Claim {
+        let (weights, afterwards) = match self {
+            Engine::Generalize | Engine::Sample => ([8, 8], LONGEST_TURN),
+            Engine::Corpus | Engine::Explore(_) => ([16, 8], 0),
+            Engine::Persist(_) => ([8, 2], 0),
+            Engine::Beyond(_) => ([2, 1], LONGEST_TURN),
+            Engine::Fuzz => ([16, 2], 2 * LONGEST_TURN),
+            Engine::Prove => ([32, 4], Work::MAX),
+        };
+        Claim { weights, afterwards }
+    }
+
+    /// Whether its paths, gaps and assumptions are those of the verdict.
+    pub fn counts(self) -> bool {
+        matches!(self, Engine::Corpus | Engine::Explore(_) | Engine::Persist(_))
+    }
+}
+
+/// The share of a row among the rows, while it has lately reached code that no row had or is about to end, and otherwise.
+pub const ROW_WEIGHTS: [Work; 2] = [4, 1];
+
+/// What an engine or a row has had. The one whose `pass` would be lowest after a turn goes next.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Share {
+    pub pass: Work,
+    pub spent: Work,
+    /// What it had spent when it last found something new.
+    news_at: Work,
+}
+
+impl Share {
+    /// Whether it has found something new in the later half of its work, or has hardly begun.
+    pub fn has_paid(&self) -> bool {
+        self.spent - self.news_at < self.news_at.max(2 * SHORTEST_TURN)
+    }
+
+    /// `clock` is the pass of whatever ran last. One that had nothing to do meanwhile has not saved up.
+    pub fn pass_after(&self, clock: Work, work: Work, weight: Work) -> Work {
+        self.pass.max(clock) + work / weight
+    }
+
+    /// Replaces the work that a turn was expected to take by what it took.
+    pub fn settle(&mut self, expected: Work, work: Work, weight: Work, has_news: bool) {
+        self.pass = (self.pass + work / weight).saturating_sub(expected / weight);
+        self.spent += work;
+        if has_news {
+            self.news_at = self.spent;
+        }
+    }
+}
+
+/// How many turns may be under way after so much work. They cannot learn from each other, so a short run has few.
+pub fn width(spent: Work) -> usize {
+    ((spent / LONGEST_TURN).isqrt() as usize).clamp(1, MOST_TURNS)
+}
+
+/// The amounts that follow from the work that a row can expect.
+#[derive(Debug, Clone, Copy)]
+pub struct Pace {
+    /// Exploring has this much to itself, so that a short run pays for no other engine.
+    pub patience: Work,
+    /// The most for a query that cannot be put off, and for one that has been put off often enough.
+    pub usual_query: Work,
+    pub hardest_query: Work,
+    first_query: Work,
+}
+
+impl Pace {
+    pub fn new(expected: Work, query_work: Option<Work>) -> Pace {
+        let hardest_query = query_work.unwrap_or(QUERY_WORK);
+        Pace {
+            patience: (expected / 10).clamp(SHORTEST_TURN, PATIENCE),
+            usual_query: query_work.unwrap_or((expected / 2).clamp(2 * LONGEST_TURN, QUERY_WORK)),
+            hardest_query,
+            first_query: (expected / 32).clamp(LONGEST_TURN / 2, QUERY_WORK / QUERY_GROWTH),
+        }
+    }
+
+    /// The work after which a query is put off, when it has been so many times already. `None` if it no longer is.
+    pub fn query_before_parking(&self, times: u32) -> Option<Work> {
+        Some(self.first_query * QUERY_GROWTH.pow(times)).filter(|&work| 2 * work <= self.hardest_query)
+    }
+
+    /// In a table with little work for each row, what an engine may spend afterwards shrinks too.
+    pub fn afterwards(&self, engine: Engine) -> Work {
+        engine.claim().afterwards / (4 * LONGEST_TURN / self.patience).clamp(1, 4)
+    }
+
+    /// The work of the first attempts at a proof.
+    pub fn proving(&self) -> Work {
+        self.patience.clamp(2 * LONGEST_TURN, 12 * LONGEST_TURN)
+    }
+}

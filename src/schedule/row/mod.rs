@@ -1,0 +1,10 @@
+//! One entry, and the engines that work on it.
+
+mod commit;
+mod parked;
+mod plan;
+mod stages;
+mod state;
+
+pub use plan::Ticket;
+pub use state::Row;
