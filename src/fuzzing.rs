@@ -85,10 +85,10 @@ pub fn ktest(bytes: &[u8]) {
 pub fn json(bytes: &[u8]) {
     saved::read_json(bytes).into_iter().flatten().take(1).for_each(replay);
     let mut combination = Combination::default();
-    for report in bytes.split(|&byte| byte == b'\n').flat_map(Report::from_line) {
+    for report in bytes.split(|&byte| byte == b'\n').flat_map(saved::read_report) {
         combination.add("shard", report);
     }
-    show(&Sources::default(), &combination.finish());
+    show(&Sources::default(), &combination.finish().1);
 }
 
 fn replay(test: saved::SavedTest) {

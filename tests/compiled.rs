@@ -1,4 +1,4 @@
-//! A long path runs as machine code on amd64. It computes what Rust computes, and misses no fault.
+//! A long path runs as machine code on amd64. It computes what Rust and the interpreter compute, and misses no fault.
 
 mod common;
 
@@ -18,13 +18,18 @@ fn program(others: &str, body: &str) -> String {
 
 fn printed(others: &str, body: &str) -> Vec<u64> {
     let show = "data $format = { b \"%lu \", b 0 }; function $show(l %n) {; @start; call $printf(l $format, ..., l %n); ret; }";
-    let run = qsym_on(program(&format!("{show}; {others}"), body), &["run", "-"]);
+    let text = program(&format!("{show}; {others}"), body);
+    let run = qsym_on(&text, &["run", "-"]);
     assert_eq!(run.status, Some(0), "{}", run.stderr);
+    assert_eq!(qsym_on(&text, &["run", "--no-jit", "-"]).stdout, run.stdout);
     run.stdout.split_whitespace().map(|number| number.parse().unwrap()).collect()
 }
 
 fn findings(others: &str, body: &str) -> String {
-    qsym_on(program(others, body), &["check", "-", "main", "--format=json"]).findings().join(" ")
+    let check = |flag| qsym_on(program(others, body), &["check", "-", "main", "--format=json", flag]);
+    let compiled = check("--jobs=1");
+    assert_eq!(check("--no-jit").stdout, compiled.stdout);
+    compiled.findings().join(" ")
 }
 
 #[test]

@@ -9,14 +9,14 @@ use super::options::{Options, UnknownCalls};
 use crate::context::Context;
 use crate::error::Error;
 use crate::explore::Runner;
-use crate::inputs::{self, FIRST_CHOICE, Input, InputId, InputKind, InputRules, Inputs, Shape};
+use crate::inputs::{self, Input, InputId, InputKind, InputRules, Inputs, Shape};
 use crate::ir::AbiType;
 use crate::machine::{Machine, Recording, Settings};
 use crate::memory::Origin;
 use crate::outcome::{ALWAYS_WRITTEN, Ending, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
-use crate::saved::{Expected, GUESSES, SavedTest};
+use crate::saved::{Expected, GUESSES, SavedTest, may_be_missing};
 use crate::solver::Model;
 use crate::source::counted;
 use crate::svcomp::Property;
@@ -73,7 +73,7 @@ pub fn replay(
 /// The user's options come last, so that they win.
 fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
     let mut options = Options { args: [&test.declarations[..], &own.args].concat(), ..own.clone() };
-    options.no_guesses |= !test.flags.iter().any(|flag| flag == GUESSES) && !test.inputs.has(FIRST_CHOICE);
+    options.no_guesses |= !test.flags.iter().any(|flag| flag == GUESSES);
     for flag in test.flags.iter().filter(|&flag| flag != GUESSES) {
         let kind = |text: &str| FaultKind::from_str(text, false).ok();
         match flag.split_once('=').unwrap_or((flag, "")) {
@@ -174,11 +174,7 @@ fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
             &input.name
         });
         match (saved.size(name), wanted) {
-            // Earlier releases had no such inputs, and zero gives what they did.
-            (None, _) if matches!(input.id, InputId::Placement(_)) => None,
-            (None, _) if matches!(&input.id, InputId::Named(own) if ["clock_seconds", "clock_high"].contains(&&**own)) => {
-                None
-            }
+            (None, _) if may_be_missing(&input.id) => None,
             (None, _) if !is_declared => Some(format!("has no value for `{name}`, so zero was used")),
             (Some(size), Some(wanted)) if size != wanted && size < ALWAYS_WRITTEN && !is_declared => {
                 Some(format!("has {} for `{name}`, where the program takes {wanted}", counted(size, "byte")))

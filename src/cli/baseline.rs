@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::combine::read_report;
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::outcome::Reason;
@@ -113,7 +112,9 @@ fn read(path: &Path) -> Result<Report, Error> {
     if !path.exists() {
         return Err(Error::with_help(format!("there is no baseline {}", path.display()), advice));
     }
-    read_report(path)?.ok_or_else(|| Error::with_help(format!("{} does not end in a summary", path.display()), advice))
+    crate::saved::load_report(path)?
+        .summary
+        .ok_or_else(|| Error::with_help(format!("{} does not end in a summary", path.display()), advice))
 }
 
 /// The working directory, as a path that starts from `folder`.

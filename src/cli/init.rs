@@ -21,7 +21,7 @@ const ADVICE: &str = r#"
 # skip = ["set_allocator"]
 
 # A flag of `qsym check` may stand here under its name.
-# max-time = "2m"
+# effort = 200
 # allow = ["leak"]
 
 # The faults in this file do not count. `qsym check --save-baseline` writes and renews it.

@@ -199,13 +199,11 @@ impl Observer for Printer<'_> {
 
     fn row(&mut self, report: &Report, word: &str) {
         self.renewal.note(report);
-        let mut report = report.clone();
-        self.terminal.trim(&mut report);
-        match (self.terminal.display.format, &self.table) {
-            (Format::Text, Some(table)) => self.terminal.print(&table.row(&report, word, self.terminal.style)),
-            (Format::Json, _) => self.terminal.print(&json_line("function", &report)),
-            (Format::Html, _) => self.rows.push(report),
-            _ => {}
+        self.terminal.print_row(self.table.as_ref(), report, word);
+        if self.terminal.display.format == Format::Html {
+            let mut report = report.clone();
+            self.terminal.trim(&mut report);
+            self.rows.push(report);
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::explore::Progress;
 use crate::frontend::CompilerFlags;
 use crate::outcome::Reason;
-use crate::output::text::{self, Reproduction, Style};
+use crate::output::text::{self, Reproduction, Style, Table};
 use crate::output::{json_line, sarif};
 use crate::record::{Fault, Gap, Report, Verdict};
 use crate::source::{Sources, counted};
@@ -183,6 +183,17 @@ impl Terminal {
         } else if elapsed >= self.next_log {
             self.next_log += LOGGED_PROGRESS;
             self.say(&(line() + "\n"));
+        }
+    }
+
+    /// `word` stands for the row's verdict.
+    pub fn print_row(&mut self, table: Option<&Table>, row: &Report, word: &str) {
+        let mut row = row.clone();
+        self.trim(&mut row);
+        match (self.display.format, table) {
+            (Format::Text, Some(table)) => self.print(&table.row(&row, word, self.style)),
+            (Format::Json, _) => self.print(&json_line("function", &row)),
+            _ => {}
         }
     }
 

@@ -161,7 +161,7 @@ impl Induction {
                 Limits { total_work: limits.total_work.min(terms.work() + step.work), ..limits.clone() },
             );
             let gaps = &unfolded.log.gaps;
-            if gaps.iter().any(|gap| gap.reason != Reason::Solver) {
+            if gaps.iter().any(|gap| !matches!(gap.reason, Reason::Solver | Reason::Interrupted)) {
                 return self.steps.clear();
             }
             if !gaps.is_empty() {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::fresh::next_name;
-use super::promise::{element_at, element_size, is_present, member_reader, promised_field};
-use super::rules::harness_of;
-use super::{InputId, Inputs};
 use crate::harness::{Extent, Field, Rule};
 use crate::machine::Machine;
 use crate::term::Term;
+use super::{InputId, Inputs};
+use super::fresh::next_name;
+use super::promise::{element_at, element_size, is_present, longest_walk, member_reader, promised_field};
+use super::rules::harness_of;
+
 
 pub struct OpenPointer {
     /// The input that is the pointer, or that holds it at `field`.
@@ -37,7 +38,12 @@ pub fn open_pointers(machine: &Machine) -> Vec<OpenPointer> {
         };
         let size = element_size(machine, pointee.object) as i64;
         let described = (0..64).filter(|index| pointee.described >> index & 1 == 1);
-        for (layout, start) in described.filter_map(|index| element_at(machine, promise, index * size)) {
+        // Past those, it is not known which elements were used.
+        let reached = (pointee.reached.end + size - 1) / size;
+        let later = 64..reached.min(longest_walk(machine, pointee.object) as i64 + 2);
+        let has_pointers = |&(layout, _): &(_, i64)| harness.layout(layout).fields.iter().any(may_have_object);
+        let elements = described.chain(later).filter_map(|index| element_at(machine, promise, index * size));
+        for (layout, start) in elements.take_while(has_pointers) {
             let read = member_reader(machine, input.name, start);
             let fields = harness.layout(layout).fields.iter();
             let present =

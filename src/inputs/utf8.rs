@@ -30,10 +30,9 @@ pub fn settle_text_length(machine: &mut Machine, id: ObjectId, offset: Term, len
     let (terms, most) = (machine.terms, longest_walk(machine, id));
     if most <= MOST_LENGTHS
         && [offset, length].into_iter().any(|term| !term.is_constant() && machine.bounds(term).value().is_none())
+        && presume_short(machine, terms.ule(size, Term::long(most)), most)?
     {
-        if presume_short(machine, terms.ule(size, Term::long(most)), most)? {
-            machine.concretize(size)?;
-        }
+        machine.concretize(size)?;
     }
     Ok(())
 }

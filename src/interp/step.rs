@@ -13,8 +13,6 @@ use crate::{entry, equiv, inputs};
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
-/// What an instruction costs besides, if it is not concrete. Other paths wait while one uses its fuel.
-const SLOW_STEP_FUEL: u64 = 16;
 
 /// The first two words of a `va_list`. Code that reads one as the ABI says then goes to its cursor.
 const NO_REGISTERS_LEFT: u64 = 176 << 32 | 48;
@@ -67,13 +65,14 @@ impl<'a> Interpreter<'a> {
             self.machine.allow_forks();
             entry::start(&mut self.machine)?;
         }
-        let mut until = self.machine.state.steps.saturating_add(fuel);
+        let until = self.machine.state.steps.saturating_add(fuel);
+        // Other paths wait meanwhile, and one instruction may ask a hard query or call a model.
+        let end_of_work = self.machine.terms.work().saturating_add(fuel.saturating_mul(4 * cost::INSTRUCTION));
         while settings.record.steps || !self.run_quickly(until) {
-            until = until.saturating_sub(SLOW_STEP_FUEL);
-            // A call of a model counts as one instruction, however much it does.
-            if self.step()?
-                && (self.machine.state.steps >= until || self.forked_at.is_some() || self.machine.is_stopped())
-            {
+            let has_jumped = self.step()?;
+            let machine = &self.machine;
+            let has_fuel = machine.state.steps < until && machine.terms.work() < end_of_work;
+            if has_jumped && (!has_fuel || self.forked_at.is_some() || machine.is_stopped()) {
                 break;
             }
         }

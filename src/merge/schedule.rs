@@ -17,7 +17,8 @@ use crate::outcome::Ending;
 const MOST_MEMBERS: usize = 24;
 /// The most blocks that are run while another state waits.
 const PATIENCE: u32 = 20_000;
-/// And the most work, since a turn cannot end meanwhile. A few hard queries count for only a part of it.
+/// And the most work, since a turn cannot end meanwhile. Hard queries count for only a part of it, until
+/// together they have had as much as one may.
 const MOST_WORK: Work = SECOND / 4;
 /// The most states that are kept waiting by others that never merge.
 const MOST_RELEASED: usize = 32;
@@ -76,9 +77,12 @@ impl Merger {
         self.released_at_merge = 0;
         self.admit(interpreter, state, (0, branch));
         let mut work_left = MOST_WORK;
+        let machine = &interpreter.machine;
+        let end_of_work = machine.terms.work().saturating_add(machine.solver.limits().query_work.max(MOST_WORK / 4));
         for _ in 0..PATIENCE {
             let (members, machine) = (&mut self.members, &mut interpreter.machine);
-            let is_fruitless = self.released.len() > self.released_at_merge + MOST_RELEASED || work_left == 0;
+            let has_work = work_left > 0 && machine.terms.work() < end_of_work;
+            let is_fruitless = self.released.len() > self.released_at_merge + MOST_RELEASED || !has_work;
             machine.terms.spend(cost::TERM * members.len() as Work);
             if !(2..=MOST_MEMBERS).contains(&members.len()) || is_fruitless || machine.is_stopped() {
                 break;

@@ -55,7 +55,7 @@ pub fn is_deleted(location: &Location, program: &Program) -> bool {
     !is_linked(location, program) && (has_file || !path.exists())
 }
 
-/// An older report has no fingerprints, so for it the kind and the function must do.
+/// Where a fault has no fingerprint, its kind and its function must do.
 fn stands_for(known: &Fault, fault: &Fault) -> bool {
     let is_alike = match &known.fingerprint {
         Some(_) => known.fingerprint == fault.fingerprint,

@@ -2,35 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use indexmap::IndexMap;
 
-use super::{FORMAT_VERSION, Gap, Report, ShardStamp};
+use super::{Gap, Report, ShardStamp};
 
 const MOST_NAMED: usize = 20;
 
-impl Report {
-    /// `None` if the line is no summary, as when its writer was killed.
-    pub(crate) fn from_line(line: &[u8]) -> Result<Option<Report>, String> {
-        #[derive(Deserialize)]
-        struct Head {
-            r#type: String,
-            version: u64,
-        }
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        match serde_json::from_slice::<Head>(line).ok().filter(|head| head.r#type == "summary") {
-            None => Ok(None),
-            Some(head) if head.version > FORMAT_VERSION.into() => {
-                Err(format!("the report has version {}, which needs a newer qsym", head.version))
-            }
-            Some(_) => serde_json::from_slice(line).map_err(|error| format!("the summary is damaged: {error}")),
-        }
-    }
+/// What the JSON output of one run holds, besides its paths.
+#[derive(Default)]
+pub struct SavedReport {
+    pub rows: Vec<Report>,
+    /// `None` if the file does not end in one, as when its writer was killed.
+    pub summary: Option<Report>,
+}
+
+/// What one shard has found.
+struct Part {
+    rows: Vec<Report>,
+    summary: Report,
 }
 
 #[derive(Default)]
 pub struct Combination {
     /// Each with the name of its file.
-    shards: Vec<(String, ShardStamp, Report)>,
+    shards: Vec<(String, ShardStamp, Part)>,
     /// Reports with no summary, which matter only if no other has their shard.
     cut_short: Vec<String>,
     strangers: Vec<Gap>,
@@ -41,17 +36,18 @@ fn gap(reason: &str, message: String) -> Gap {
 }
 
 impl Combination {
-    pub fn add(&mut self, name: &str, report: Option<Report>) {
-        let Some(mut report) = report else {
+    pub fn add(&mut self, name: &str, SavedReport { rows, summary }: SavedReport) {
+        let Some(mut summary) = summary else {
             return self.cut_short.push(name.into());
         };
-        let Some(stamp) = report.shard.take() else {
+        let Some(stamp) = summary.shard.take() else {
             return self.strangers.push(gap("shard-mismatch", format!("{name} was not made with --shard")));
         };
-        self.shards.push((name.into(), stamp, report));
+        self.shards.push((name.into(), stamp, Part { rows, summary }));
     }
 
-    pub fn finish(mut self) -> Report {
+    /// Gives the rows of the joined table, and the summary.
+    pub fn finish(mut self) -> (Vec<Report>, Report) {
         // The run is the one that most reports are part of, so that the odd one out gets the blame.
         let is_of = |run: &ShardStamp, stamp: &ShardStamp| (&run.run, run.count) == (&stamp.run, stamp.count);
         let votes = |run: &ShardStamp| self.shards.iter().filter(|shard| is_of(run, &shard.1)).count();
@@ -61,17 +57,17 @@ impl Combination {
             .rev()
             .max_by_key(|shard| votes(&shard.1))
             .map(|shard| (shard.0.clone(), shard.1.clone()));
-        let mut parts = BTreeMap::<u32, Report>::new();
-        for ((name, stamp, report), (first, run)) in self.shards.into_iter().zip(run.iter().cycle()) {
+        let mut parts = BTreeMap::<u32, Part>::new();
+        for ((name, stamp, part), (first, run)) in self.shards.into_iter().zip(run.iter().cycle()) {
             if !is_of(run, &stamp) || !(1..=run.count).contains(&stamp.index) {
                 let message = format!("{name} is from another program, other options or another qsym than {first}");
                 self.strangers.push(gap("shard-mismatch", message));
                 continue;
             }
             // Of two tries at one shard, the one that shows more stands.
-            let worth = |report: &Report| (report.faults.len(), report.gaps.is_empty(), report.paths);
-            if parts.get(&stamp.index).is_none_or(|earlier| worth(earlier) < worth(&report)) {
-                parts.insert(stamp.index, report);
+            let worth = |Part { summary, .. }: &Part| (summary.faults.len(), summary.gaps.is_empty(), summary.paths);
+            if parts.get(&stamp.index).is_none_or(|earlier| worth(earlier) < worth(&part)) {
+                parts.insert(stamp.index, part);
             }
         }
         let count = run.map(|(_, run)| run.count);
@@ -89,13 +85,30 @@ impl Combination {
                 format!("of {count} shards, these are missing: {}{more}", absent.join(", ")),
             ));
         }
-        let function = parts.values().next().and_then(|part| part.function.clone());
+        let function = parts.values().next().and_then(|part| part.summary.function.clone());
         let mut total = Report { function, ..Report::default() };
-        parts.into_values().for_each(|part| total.absorb(part));
+        let rows = joined_rows(parts.values_mut().map(|part| std::mem::take(&mut part.rows)));
+        parts.into_values().for_each(|part| total.absorb(part.summary));
+        total.faults.sort_by_key(|fault| rows.get_index_of(&fault.entry));
         if total.paths == 0 && total.gaps.is_empty() && gaps.is_empty() {
             gaps.push(Gap::at(None, &crate::outcome::Reason::Vacuous));
         }
         gaps.into_iter().for_each(|gap| total.add_gap(gap));
-        total
+        (rows.into_values().collect(), total)
     }
+}
+
+/// Undoes the dealing of the rows. Where each shard has a part of a row, those are joined.
+fn joined_rows(tables: impl Iterator<Item = Vec<Report>>) -> IndexMap<String, Report> {
+    let mut dealt = Vec::from_iter(tables.flat_map(|rows| rows.into_iter().enumerate()));
+    dealt.sort_by_key(|&(round, _)| round);
+    let mut joined = IndexMap::<String, Report>::new();
+    for (_, row) in dealt {
+        let name = row.function.clone().unwrap_or_default();
+        joined
+            .entry(name)
+            .or_insert_with(|| Report { function: row.function.clone(), ..Report::default() })
+            .absorb(row);
+    }
+    joined
 }

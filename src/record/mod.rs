@@ -17,7 +17,7 @@ mod typed;
 
 pub use baseline::{Baseline, is_deleted, is_linked};
 pub use bits::literal;
-pub use combination::Combination;
+pub use combination::{Combination, SavedReport};
 pub use coverage::{FunctionCoverage, Spot, Tally};
 pub use described::describe;
 pub use fault::{Fault, Object, Turn};

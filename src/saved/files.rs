@@ -6,6 +6,7 @@ use std::{fs, io};
 use super::SavedTest;
 use super::json::read_json;
 use super::ktest::{is_ktest, read_ktest};
+use super::migrate::migrate;
 use crate::error::Error;
 
 /// At least one test, each with a name for messages.
@@ -21,7 +22,7 @@ pub fn load(path: &Path) -> Result<Vec<(String, SavedTest)>, Error> {
         let tests = tests.map_err(|why| Error::new(format!("cannot read a test from {name}: {why}")))?;
         let is_alone = tests.len() == 1;
         let name = |number: usize| if is_alone { name.to_string() } else { format!("test {number} of {name}") };
-        named.extend((1..).map(name).zip(tests));
+        named.extend((1..).map(name).zip(tests.into_iter().map(migrate)));
     }
     match named.is_empty() {
         true => Err(Error::with_help(

@@ -88,9 +88,9 @@ impl Share {
         self.spent - self.news_at < self.news_at.max(2 * SHORTEST_TURN)
     }
 
-    /// `clock` is the pass of whatever ran last. One that had nothing to do meanwhile has not saved up.
+    /// `clock` is the pass of whatever ran last. One that had nothing to do meanwhile has saved up for one turn.
     pub fn pass_after(&self, clock: Work, work: Work, weight: Work) -> Work {
-        self.pass.max(clock) + work / weight
+        (self.pass + work / weight).max(clock)
     }
 
     /// Replaces the work that a turn was expected to take by what it took.

@@ -180,12 +180,13 @@ impl Learner {
     fn search(&mut self, assumptions: &[Bit], mut conflicts: u32, meter: &Meter) -> Option<Result<(), Bit>> {
         let (mut luby, mut until_restart) = ((1u32, 1u32), RESTART);
         loop {
-            let propagated = self.propagated;
-            let conflict = self.propagate();
+            let (propagated, mut watches) = (self.propagated, 0);
+            let conflict = self.propagate(&mut watches);
+            meter.spend(watches, cost::WATCH)?;
             meter.spend(self.propagated - propagated, cost::ASSIGNMENT)?;
             if let Some(conflict) = conflict {
                 conflicts = conflicts.checked_sub(1)?;
-                meter.spend(1, 4 * cost::STATE)?;
+                meter.spend(1, 6 * cost::STATE)?;
                 self.learn(conflict);
                 until_restart = until_restart.saturating_sub(1);
                 continue;
@@ -232,9 +233,10 @@ impl Learner {
     }
 
     /// A false literal, with a clause that implies it, if there is one.
-    fn propagate(&mut self) -> Option<(Bit, Clause)> {
+    fn propagate(&mut self, watches: &mut usize) -> Option<(Bit, Clause)> {
         while let Some(&bit) = self.trail.get(self.propagated) {
             self.propagated += 1;
+            *watches += self.watches[(!bit).0 as usize].len();
             let conflict = self.propagate_gates(!bit).or_else(|| self.propagate_learnt(!bit));
             if conflict.is_some() {
                 return conflict;

@@ -25,14 +25,6 @@ impl Row {
     ) {
         let Ticket { engine, loan, weights, expected, .. } = ticket;
         let Done { product, work, cost, lessons, was_stopped } = done;
-        if std::env::var_os("QSYM_DEBUG").is_some() {
-            eprintln!(
-                "TURN {} {engine:?} {:.1} {:.1} {was_stopped}",
-                self.question.executable.image.entry().name,
-                work as f64 / 1e6,
-                cost.seconds * 1e3
-            );
-        }
         context.knowledge.learn(lessons);
         self.tally.report.stats.cost.get_or_insert_default().absorb(cost);
         self.promised -= expected;

@@ -135,9 +135,6 @@ impl<S: Default + 'static> Thread<S> {
             // After an interrupt Z3 can answer wrongly, so this context is never asked again.
             handle.interrupt();
             self.has_hung = true;
-            if std::env::var_os("QSYM_DEBUG").is_some() && !meter.stop.is_raised() {
-                eprintln!("HUNG {allowed}");
-            }
             meter.spend(allowed as usize, cost::Z3_STEP);
             return None;
         };
