@@ -30,7 +30,10 @@ fn check(directory: &TempDir, line: &str) -> Run {
 
 #[test]
 fn a_run_that_spends_its_effort_prints_the_same_on_any_number_of_threads() {
-    for line in [["check", "tests/scaled/sort.qbe", "main", "--no-merge"], ["tests/scaled/sort.qbe", "main", "--search", "random"]] {
+    for line in [
+        ["check", "tests/scaled/sort.qbe", "main", "--no-merge"],
+        ["tests/scaled/sort.qbe", "main", "--search", "random"],
+    ] {
         let run = |jobs| qsym(&[&line[..], &["--effort=0.002", "--format=json", jobs]].concat());
         let first = run("--jobs=1");
         assert_eq!(first.findings(), ["effort"]);

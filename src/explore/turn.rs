@@ -39,6 +39,8 @@ pub struct Turn {
     pub paths_left: Option<u64>,
     /// How many pieces it should leave, so that other turns have some and no part of the tree starves.
     pub wanted_pieces: usize,
+    /// For a search that no verdict rests on, the most states that a piece keeps.
+    pub most_kept: Option<usize>,
     /// Whether memory is short, so that it must go depth first and leave no more pieces.
     pub is_pressed: bool,
 }
@@ -66,7 +68,8 @@ pub struct Explored {
 impl Turn {
     /// `covered` are the marks that earlier turns have passed.
     pub fn take(self, runner: &Runner, covered: &FixedBitSet, knowledge: Knowledge) -> Explored {
-        let Turn { brief, mut frontier, opening, allowance, parking, paths_left, wanted_pieces, is_pressed } = self;
+        let Turn { brief, mut frontier, opening, allowance, parking, paths_left, wanted_pieces, most_kept, is_pressed } =
+            self;
         let mut machine = runner.machine_with(Hits::new(runner.executable.image.program.marks, covered));
         machine.parking = parking;
         machine.solver.consult(knowledge);
@@ -98,7 +101,11 @@ impl Turn {
                     run_piece(&mut worker, &mut piece, advances, end, order.ranks_states() && !is_pressed);
                 }
             }
-            let Piece { stack, reported, .. } = piece;
+            let Piece { mut stack, reported, .. } = piece;
+            if let Some(step) = most_kept.map(|most| stack.len().div_ceil(most)).filter(|&step| step > 1) {
+                // Those that stay are spread over all depths, and the next to run is among them.
+                stack = stack.into_iter().rev().step_by(step).rev().collect();
+            }
             let parts = match is_pressed {
                 true => Vec::from_iter((!stack.is_empty()).then_some((0, stack))),
                 false => order.cut(stack, frontier.pieces() + 1 < wanted_pieces, &frontier),

@@ -269,6 +269,7 @@ impl<'a> Campaign<'a> {
             parking: Parking::default(),
             paths_left: Some(MOST_TRIES as u64),
             wanted_pieces: MOST_TRIES,
+            most_kept: None,
             is_pressed: false,
         };
         let mut reader = self.runner.machine();

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::harness::{Extent, Field, Rule};
-use crate::machine::Machine;
-use crate::term::Term;
-use super::{InputId, Inputs};
 use super::fresh::next_name;
 use super::promise::{element_at, element_size, is_present, longest_walk, member_reader, promised_field};
 use super::rules::harness_of;
-
+use super::{InputId, Inputs};
+use crate::harness::{Extent, Field, Rule};
+use crate::machine::Machine;
+use crate::term::Term;
 
 pub struct OpenPointer {
     /// The input that is the pointer, or that holds it at `field`.

@@ -168,8 +168,7 @@ impl<'a> Machine<'a> {
     /// The work after which a query is put off, if the current instruction could be run again.
     #[inline]
     fn work_before_parking(&self) -> Option<Work> {
-        let may_park = self.may_fork() && self.parking.accepts(Bound::Query) && !self.state.frames.is_empty();
-        self.parking.query_work.filter(|_| may_park)
+        self.parking.query_work.filter(|_| self.may_fork() && !self.state.frames.is_empty())
     }
 
     /// Spends less on a query that can be put off.

@@ -18,7 +18,7 @@ pub struct Parked {
 pub struct Parking {
     /// The work after which a query is put off, in place of the solver's own limit.
     pub query_work: Option<Work>,
-    /// How many more paths may be parked that the verdict needs. With no room they go on at once.
+    /// How many more paths may be parked for their next step. With no room they go on at once.
     pub room: usize,
     /// Whether to park the paths that the verdict assumes away.
     pub keeps_optional: bool,
@@ -27,11 +27,15 @@ pub struct Parking {
 
 impl Parking {
     pub fn accepts(&self, bound: Bound) -> bool {
-        if bound.is_required() { self.room > 0 } else { self.keeps_optional }
+        match bound {
+            Bound::Query => self.query_work.is_some(),
+            Bound::Step => self.room > 0,
+            Bound::Length | Bound::Depth | Bound::Calls => self.keeps_optional,
+        }
     }
 
     pub fn add(&mut self, parked: Parked) {
-        self.room -= usize::from(parked.bound.is_required());
+        self.room -= usize::from(parked.bound == Bound::Step);
         self.parked.push(parked);
     }
 }

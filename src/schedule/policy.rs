@@ -16,10 +16,12 @@ const MOST_TURNS: usize = 64;
 const PATIENCE: Work = SECOND;
 /// A path with this many conditions on inputs is likely to be in a loop that exploring will never leave.
 pub const ENDLESS_PATH: usize = 500;
-/// With more states than this waiting, a path that the verdict needs is not parked but goes on at once.
-pub const MOST_PARKED: usize = 50_000;
+/// The rows share this many waiting states. Past its part, a row parks no path for its next step and cuts no more pieces.
+pub const MOST_WAITING: usize = 32_000;
 /// Up to this many pieces of a search take turns, so that no part of the tree starves the others.
 pub const MOST_SHARING: usize = 64;
+/// About so many states wait on the stack of one piece.
+pub const STATES_PER_PIECE: usize = 64;
 
 /// An engine at one bound. Of two with equal claims, the earlier runs first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

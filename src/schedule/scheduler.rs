@@ -9,7 +9,7 @@ use std::sync::mpsc::Receiver;
 
 use super::audience::Audience;
 use super::crew::{Crew, Reply};
-use super::policy::{self, MOST_PARKED};
+use super::policy::{self, MOST_WAITING};
 use super::row::{Row, Ticket};
 use super::search::Conditions;
 use super::{Budget, Question};
@@ -113,12 +113,12 @@ impl Scheduler<'_> {
             .map(|flight| flight.ticket.expected)
             .sum();
         let left = self.budget.effort.saturating_sub(self.spent);
-        let waiting: usize = open().map(|row| self.rows[row].waiting_states()).sum();
-        let conditions =
-            Conditions { room: MOST_PARKED.saturating_sub(waiting), is_short_of_memory: watchdog.is_short_of_memory() };
+        let room = MOST_WAITING / open().count().max(1);
+        let is_short_of_memory = watchdog.is_short_of_memory();
+        let conditions = |row: &Row| Conditions { room: room.saturating_sub(row.waiting_states()), is_short_of_memory };
         let bidders = open().filter(|&row| promised < left || !self.shares_budget(row));
         let Some(((_, engine), row)) = bidders
-            .filter_map(|row| Some((self.rows[row].bid(self.clock, conditions)?, row)))
+            .filter_map(|row| Some((self.rows[row].bid(self.clock, conditions(&self.rows[row]))?, row)))
             .min_by_key(|&((pass, _), _)| pass)
         else {
             return false;
@@ -127,6 +127,7 @@ impl Scheduler<'_> {
             watchdog.raise(Alarm::Memory);
             return false;
         }
+        let conditions = conditions(&self.rows[row]);
         let (ticket, job) =
             self.rows[row].plan(engine, &mut self.clock, left.saturating_sub(promised), conditions, self.context);
         self.turns += 1;

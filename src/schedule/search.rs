@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::policy::MOST_SHARING;
+use super::policy::{MOST_SHARING, STATES_PER_PIECE};
 use crate::effort::Work;
 use crate::explore::{self, Brief, Frontier, Loan, Opening};
 use crate::inputs::{Inputs, Scope};
@@ -17,7 +17,7 @@ pub struct Search {
 /// What the rest of the run asks of a turn.
 #[derive(Clone, Copy)]
 pub struct Conditions {
-    /// How many more states may be parked.
+    /// How many more states its row may keep waiting.
     pub room: usize,
     pub is_short_of_memory: bool,
 }
@@ -52,6 +52,7 @@ impl Search {
             false => self.frontier.lend_piece(is_pressed, plan.favours_head()).expect("it has a turn"),
         };
         let sharing = if plan.search == explore::Search::Coverage { MOST_SHARING } else { 0 };
+        let wanted_pieces = sharing.max(2 * width).saturating_sub(self.frontier.pieces());
         let turn = explore::Turn {
             brief: self.brief.clone(),
             frontier,
@@ -59,7 +60,8 @@ impl Search {
             allowance,
             parking,
             paths_left: plan.max_paths.map(|most| most.saturating_sub(paths)),
-            wanted_pieces: sharing.max(2 * width).saturating_sub(self.frontier.pieces()),
+            wanted_pieces: wanted_pieces.min(conditions.room / STATES_PER_PIECE),
+            most_kept: None,
             is_pressed,
         };
         (loan, turn)

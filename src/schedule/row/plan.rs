@@ -151,9 +151,12 @@ impl Row {
         let arm = self.arms.get_mut(&engine).expect("it has bid");
         let task = match &mut arm.holding {
             Holding::Search(search) => {
-                let (lent, turn) =
+                let (lent, mut turn) =
                     search.lend(allowance, parking, self.tally.paths, policy::width(self.share.spent), conditions);
                 loan = Some(lent);
+                if let Engine::Beyond(_) = engine {
+                    turn.most_kept = Some(conditions.room.max(policy::STATES_PER_PIECE));
+                }
                 if !engine.counts() {
                     limits.total_work = limits.total_work.min(engine.claim().afterwards);
                 }
