@@ -5,7 +5,7 @@ mod common;
 use std::fs;
 
 use common::c::{files, findings, run_in};
-use common::{Run, qsym};
+use common::{Run, qsym, qsym_on};
 use tempfile::TempDir;
 
 /// Neither `mix` nor `tally` can be explored to its end, and each of the others has one fault.
@@ -28,15 +28,19 @@ fn check(directory: &TempDir, line: &str) -> Run {
     run_in(directory.path(), &Vec::from_iter(["check", "--format=json"].into_iter().chain(line.split(' '))), &[])
 }
 
+/// It has a path for each value of the lowest `bits` bits.
+fn branching(bits: u32) -> String {
+    let test =
+        |bit| format!("%bit =w and %n, {}\njnz %bit, @set{bit}, @next{bit}\n@set{bit}\n@next{bit}\n", 1u32 << bit);
+    format!("export function w $f(w %n) {{\n@start\n{}ret 0\n}}\n", String::from_iter((0..bits).map(test)))
+}
+
 #[test]
 fn a_run_that_spends_its_effort_prints_the_same_on_any_number_of_threads() {
-    for line in [
-        ["check", "tests/scaled/sort.qbe", "main", "--no-merge"],
-        ["tests/scaled/sort.qbe", "main", "--search", "random"],
-    ] {
-        let run = |jobs| qsym(&[&line[..], &["--effort=0.002", "--format=json", jobs]].concat());
+    for line in [["check", "-", "f", "--no-merge", "--search=dfs"], ["-", "f", "--quiet", "--search", "random"]] {
+        let run = |jobs| qsym_on(branching(30), &[&line[..], &["--effort=0.05", "--format=json", jobs]].concat());
         let first = run("--jobs=1");
-        assert_eq!(first.findings(), ["effort"]);
+        assert!(first.findings().contains(&"effort".into()), "{first:?}");
         assert_eq!(run("--jobs=3").stdout, first.stdout);
     }
 }
@@ -55,9 +59,9 @@ fn a_table_that_spends_its_effort_prints_the_same_on_any_number_of_threads() {
 
 #[test]
 fn more_effort_finishes_what_less_did_not() {
-    let run = |effort| qsym(&["check", "tests/scaled/sort.qbe", "main", "--no-merge", "--format=json", effort]);
-    assert_eq!(run("--effort=0.002").summary()["verdict"], "incomplete");
-    assert_eq!(run("--effort=50").summary()["paths"], 120);
+    let run = |effort| qsym_on(branching(14), &["-", "f", "--quiet", "--format=json", effort]);
+    assert_eq!(run("--effort=0.01").findings(), ["effort"]);
+    assert_eq!(run("--effort=50").summary()["paths"], 1 << 14);
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn an_endless_loop_spends_a_budget() {
     assert_eq!(check(&main_of(ENDLESS), &["--max-time=50ms"]), gap("max-time"));
     assert!(capped(&main_of(ENDLESS), &["run", "-", "--max-time=50ms"]).stderr.contains("time ran out"));
     let counting = function("main(w %x)", "@loop; %x =w add %x, 3; jnz %x, @loop, @end; @end; ret 0");
-    assert_eq!(check(&counting, &["--max-branches=50", "--no-merge"]), gap("max-branches"));
+    assert_eq!(check(&counting, &["--max-branches=50", "--no-merge", "--max-paths=99"]), gap("max-branches"));
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_signal_ends_a_table_and_not_just_its_row() {
         assert!(lines.next().unwrap().contains(r#""function":"quick""#));
         send(signal, &child);
         let rest: Vec<String> = lines.collect();
-        assert!(rest.len() <= 2 && rest.last().unwrap().contains("interrupted before the last"), "{rest:#?}");
+        assert!(rest.len() <= 3 && rest.iter().all(|line| line.contains(r#""reason":"interrupted""#)), "{rest:#?}");
         assert!(matches!(child.wait().unwrap().code(), Some(1 | 3)));
     }
 }

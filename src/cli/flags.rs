@@ -75,10 +75,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
 }
 
 fn parse_effort(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|effort: &f64| effort.is_finite() && *effort >= 0.0)
-        .ok_or("expected a number that is not negative")
+    text.parse().ok().filter(|effort: &f64| effort.is_finite() && *effort > 0.0).ok_or("expected a number above zero")
 }
 
 /// A bare number is seconds.

@@ -8,10 +8,13 @@ use crate::memory::{Background, Content, Offsets, Value};
 use crate::outcome::{BEFORE, OrEnd};
 use crate::term::{NameId, Term};
 
+/// A longer list of inputs comes from a loop, and the search for a name then ends near its end.
+const MOST_SEARCHED: usize = 256;
+
 /// The name that the next input with this identity gets.
 pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
     let (terms, met) = (machine.terms, machine.state.get::<Inputs>());
-    terms.spend(2 * cost::GENERAL_STEP + cost::ITEM * met.list.len() as Work);
+    terms.spend(2 * cost::GENERAL_STEP + cost::ITEM * met.list.len().min(MOST_SEARCHED) as Work);
     let mut plain = id.plain_name(terms, machine.image.entry());
     match id {
         InputId::Parameter(_) | InputId::Pointee { .. } | InputId::Choice(_) | InputId::Unique(_) => {

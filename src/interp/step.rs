@@ -186,9 +186,17 @@ impl<'a> Interpreter<'a> {
 /// Any model of the path, or of a copy that has just left it, passes the marks that it has covered.
 #[cold]
 fn note_discovery(machine: &mut Machine) {
-    let paths = [&machine.state].into_iter().chain(machine.forks.last()).map(|state| &state.path);
-    let found = Vec::from_iter(paths.map(|path| inputs::witness_of(machine, &Model::carried_by(path))));
-    machine.log.discoveries.extend(found);
+    let note = |machine: &mut Machine| {
+        let inputs = inputs::witness_of(machine, &Model::carried_by(&machine.state.path));
+        machine.log.discoveries.push(inputs);
+    };
+    note(machine);
+    // The copy may have left before an access, whose bounds its path then lacks, so it must be read with its own inputs.
+    if let Some(copy) = machine.forks.pop() {
+        let state = std::mem::replace(&mut machine.state, copy);
+        note(machine);
+        machine.forks.push(std::mem::replace(&mut machine.state, state));
+    }
 }
 
 /// Ends a path whose innermost frame holds a runaway term.

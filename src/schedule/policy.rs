@@ -59,8 +59,8 @@ impl Engine {
             Engine::Generalize | Engine::Sample => ([8, 8], LONGEST_TURN),
             Engine::Corpus | Engine::Explore(_) => ([16, 8], 0),
             Engine::Persist(_) => ([8, 2], 0),
-            Engine::Beyond(_) => ([2, 1], LONGEST_TURN),
-            Engine::Fuzz => ([16, 2], 2 * LONGEST_TURN),
+            Engine::Beyond(_) => ([4, 2], LONGEST_TURN),
+            Engine::Fuzz => ([16, 3], 2 * LONGEST_TURN),
             Engine::Prove => ([32, 4], Work::MAX),
         };
         Claim { weights, afterwards }

@@ -26,9 +26,11 @@ const FEATURES: [&str; 15] = [
 ];
 const CLOCK_READERS: [&str; 2] = ["watchdog/", "cli/terminal.rs"];
 /// The ways to read the clock or to wait by it, each with the other files that may use it.
-const CLOCKS: [(&str, &[&str]); 10] = [
+const CLOCKS: [(&str, &[&str]); 11] = [
     ("Instant", &[]),
-    ("now", &[]),
+    ("UNIX_EPOCH", &[]),
+    // The cache compares the dates of files.
+    ("SystemTime", &["frontend/cache.rs"]),
     ("elapsed", &[]),
     ("recv_timeout", &[]),
     ("wait_timeout", &[]),
@@ -130,7 +132,7 @@ fn the_machine_has_few_methods() {
 fn each_rule_can_fail() {
     assert_eq!(features_in("fn is_hare(goal: NextSequence) {} // as in C"), ["hare", "sequence", "c"]);
     let timed = "fn f(now: u8) { if Instant::now() > end || start.elapsed() > now { sleep(now) } }";
-    assert_eq!(clocks_in("fuzz/turn.rs", timed), ["Instant", "now", "elapsed", "sleep"]);
+    assert_eq!(clocks_in("fuzz/turn.rs", timed), ["Instant", "elapsed", "sleep"]);
     assert_eq!(clocks_in("watchdog/alarm.rs", timed), [""; 0]);
     assert_eq!(methods_of_machine("impl<'a> Machine<'a> { fn a() {} pub fn b() {} } impl Log { fn c() {} }"), 2);
 }

@@ -1,5 +1,7 @@
 //! Which of a row's engines has the next turn, and what that turn is given.
 
+use std::mem::discriminant;
+
 use super::state::{Arm, Holding, Row};
 use crate::context::Context;
 use crate::effort::Work;
@@ -9,6 +11,9 @@ use crate::schedule::job::{Job, Task};
 use crate::schedule::policy::{self, Engine, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN};
 use crate::schedule::search::Conditions;
 use crate::solver::Limits;
+
+/// Weights are multiplied by this, so that they can be divided.
+const WEIGHT_UNIT: Work = 64;
 
 /// What the scheduler keeps of a turn that is under way.
 pub struct Ticket {
@@ -21,12 +26,16 @@ pub struct Ticket {
 }
 
 impl Row {
-    fn weight_of(engine: Engine, arm: &Arm) -> Work {
+    /// The arms of one engine share its weight.
+    fn weight_of(&self, engine: Engine, arm: &Arm) -> Work {
         let has_paid = match &arm.holding {
             Holding::Prover(Some(induction)) => induction.is_fresh(),
             _ => arm.share.has_paid(),
         };
-        engine.claim().weights[usize::from(!has_paid)]
+        let is_sibling =
+            |(other, arm): &(&Engine, &Arm)| discriminant(*other) == discriminant(&engine) && arm.has_paths();
+        let siblings = self.arms.iter().filter(is_sibling).count().max(1) as Work;
+        (engine.claim().weights[usize::from(!has_paid)] * WEIGHT_UNIT).div_ceil(siblings)
     }
 
     fn weight(&self) -> Work {
@@ -95,7 +104,7 @@ impl Row {
         };
         let due = self.arms.iter().filter(|&(&engine, arm)| has_claim(engine, arm) && self.is_due(engine, arm));
         let pass = |&(&engine, arm): &(&Engine, &Arm)| {
-            arm.share.pass_after(self.clock, self.expected_work(engine, arm), Row::weight_of(engine, arm))
+            arm.share.pass_after(self.clock, self.expected_work(engine, arm), self.weight_of(engine, arm))
         };
         let may_go = |&(engine, arm): &(&Engine, &Arm)| self.has_turn(arm, conditions).then_some(*engine);
         let best = due.clone().min_by_key(pass)?;
@@ -137,7 +146,7 @@ impl Row {
         let arm = &self.arms[&engine];
         let expected = self.expected_work(engine, arm);
         let allowance = Row::allowance(engine, arm);
-        let weights = [Row::weight_of(engine, arm), self.weight()];
+        let weights = [self.weight_of(engine, arm), self.weight()];
         let (parking, query_work) = self.query_rules(engine, conditions);
         let left = self.question.own_budget.as_ref().map_or(left, |&(most, _)| most.saturating_sub(self.share.spent));
         let mut limits = Limits {
