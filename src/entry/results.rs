@@ -94,15 +94,15 @@ pub fn check_stores(machine: &mut Machine) -> OrEnd<()> {
     if !machine.settings().checks.checks_caller {
         return Ok(());
     }
-    for input in &machine.state.components.snapshot::<Inputs>().list {
-        let Some(id) = input.pointee().map(|pointee| pointee.object) else { continue };
+    let inputs = machine.state.get::<Inputs>().list.iter();
+    for (id, name) in Vec::from_iter(inputs.filter_map(|input| Some((input.pointee()?.object, input.name)))) {
         if machine.death(id, Term::long(0)).is_none() {
-            check_stores_in(machine, id, machine.terms.name(input.name))?;
+            check_stores_in(machine, id, machine.terms.name(name))?;
         }
     }
     let entry = machine.image.entry();
-    let inputs = machine.state.components.snapshot::<Inputs>();
     if let Some((signature, description)) = machine.image.program.signature(entry) {
+        let inputs = machine.state.components.snapshot::<Inputs>();
         for ((_, temporary), &argument) in entry.parameters.iter().zip(&inputs.arguments) {
             let name = &*entry.temporaries[temporary.0 as usize].name;
             let parameter = signature.parameters.iter().find(|parameter| parameter.passed_in == [name]);

@@ -67,7 +67,10 @@ impl Components {
 
     #[inline]
     pub fn get<T: Component>(&self) -> &T {
-        typed(&self.0[self.position::<T>()].1)
+        let (_, part) = self.0.iter().find(|(id, _)| *id == TypeId::of::<T>()).expect("the hooks list every component");
+        debug_assert!((&**part as &dyn Any).is::<T>());
+        // SAFETY: each part stands beside the id of its own type. Asking it again would slow every path's end.
+        unsafe { &*Arc::as_ptr(part).cast::<T>() }
     }
 
     /// The part as it is now, for a caller that goes on to change the state.

@@ -7,7 +7,7 @@ use crate::inputs::{LENGTHS, Scope};
 const QUERY_WORK: Work = 10 * SECOND;
 /// A query that is put off gets this many times as much when it is asked again.
 const QUERY_GROWTH: Work = 8;
-/// Turns start short, so that each row of a table soon has had one.
+/// In a large table turns start short, so that each row soon has had one.
 pub const SHORTEST_TURN: Work = 10 * MILLISECOND;
 pub const LONGEST_TURN: Work = 50 * MILLISECOND;
 /// The most turns that are under way at once, and so the most cores that a run can use.

@@ -42,12 +42,12 @@ impl Row {
         ROW_WEIGHTS[usize::from(!self.share.has_paid() && self.is_open())]
     }
 
-    fn allowance(engine: Engine, arm: &Arm) -> Work {
+    fn allowance(&self, engine: Engine, arm: &Arm) -> Work {
         match engine {
             Engine::Generalize => LONGEST_TURN,
             // Each of its paths should have a turn before any has a second.
             Engine::Beyond(_) => SHORTEST_TURN,
-            _ => arm.share.spent.clamp(SHORTEST_TURN, LONGEST_TURN),
+            _ => arm.share.spent.max(self.pace.patience / 16).clamp(SHORTEST_TURN, LONGEST_TURN),
         }
     }
 
@@ -57,7 +57,7 @@ impl Row {
             Engine::Persist(times) if arm.latest_work == 0 => {
                 self.pace.query_before_parking(times).unwrap_or(self.pace.hardest_query) / 2
             }
-            _ => Row::allowance(engine, arm).max(arm.latest_work),
+            _ => self.allowance(engine, arm).max(arm.latest_work),
         }
     }
 
@@ -145,7 +145,7 @@ impl Row {
     ) -> (Ticket, Job) {
         let arm = &self.arms[&engine];
         let expected = self.expected_work(engine, arm);
-        let allowance = Row::allowance(engine, arm);
+        let allowance = self.allowance(engine, arm);
         let weights = [self.weight_of(engine, arm), self.weight()];
         let (parking, query_work) = self.query_rules(engine, conditions);
         let left = self.question.own_budget.as_ref().map_or(left, |&(most, _)| most.saturating_sub(self.share.spent));
