@@ -267,3 +267,17 @@ fn code_that_only_a_long_input_reaches_is_not_verified() {
     assert_eq!(findings(&harness("return d[4999];"), "a.c"), CLEAN);
     assert_eq!(findings(&harness("size_t at = 0; while (at < n && d[at]) at++; return 0;"), "a.c"), ["length"]);
 }
+
+#[test]
+fn a_type_that_no_header_names_is_made_by_its_own_functions() {
+    needs_clang!();
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let header = String::from_iter(names.map(|name| format!("int {name}(void);\n")));
+    let bodies = String::from_iter(names.map(|name| format!("int {name}(void) {{ return 0; }}\n")));
+    let directory = files(&[
+        ("other.h", &header),
+        ("other.c", &format!("#include \"other.h\"\n{bodies}")),
+        ("history.c", include_str!("../examples/history.c")),
+    ]);
+    assert_eq!(findings(&directory, "other.c history.c history_current"), ["use-after-free"]);
+}

@@ -71,15 +71,15 @@ pub fn replay(
 }
 
 /// The user's options come last, so that they win.
-fn saved_options(own: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
-    let mut options = Options { args: [&test.declarations[..], &own.args].concat(), ..own.clone() };
+fn saved_options(given: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
+    let mut options = Options { args: [&test.declarations[..], &given.args].concat(), ..given.clone() };
     options.no_guesses |= !test.flags.iter().any(|flag| flag == GUESSES);
     for flag in test.flags.iter().filter(|&flag| flag != GUESSES) {
         let kind = |text: &str| FaultKind::from_str(text, false).ok();
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("--allow", text) if let Some(kind) = kind(text) => options.allow.push(kind),
             ("--deny", text) if let Some(kind) = kind(text) => {
-                options.deny.extend((!own.allow.contains(&kind)).then_some(kind))
+                options.deny.extend((!given.allow.contains(&kind)).then_some(kind))
             }
             ("--property", text) if let Some(property) = Property::named(text) => {
                 options.property.get_or_insert(property);

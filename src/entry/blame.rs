@@ -85,7 +85,7 @@ fn trusted_by(machine: &Machine, fault: &Fault) -> Option<Arc<str>> {
         }
         _ if machine.settings().checks.trusts_assertions
             && fault.kind == FaultKind::Assertion
-            && machine.image.program.signature(machine.image.entry()).is_some_and(|(own, _)| own.warns) =>
+            && machine.image.program.signature(machine.image.entry()).is_some_and(|(signature, _)| signature.warns) =>
         {
             Some("an input that its comment may rule out".into())
         }
@@ -115,8 +115,8 @@ fn is_library_starting(machine: &Machine, fault: &Fault) -> bool {
 
 fn is_precondition(machine: &Machine, fault: &Fault) -> bool {
     let signature = machine.image.program.signature(&machine.image.program.function(fault.site.function).ir);
-    let is_stated = signature.zip(machine.image.detail(fault.site).source).is_some_and(|((own, _), place)| {
-        own.preconditions.contains(&place) || own.preconditions.contains(&(place.0, 0))
+    let is_stated = signature.zip(machine.image.detail(fault.site).source).is_some_and(|((signature, _), place)| {
+        signature.preconditions.contains(&place) || signature.preconditions.contains(&(place.0, 0))
     });
     fault.kind == FaultKind::Assertion && is_stated && machine.state.own_frames(machine.image).count() == 1
 }

@@ -179,9 +179,10 @@ impl Comparison<'_, '_> {
         if let Ending::Return(_) = sides[0].ending {
             self.compare_memory()?;
             for input in &machine.state.get::<Inputs>().list {
-                let Some(own) = input.pointee().filter(|own| own.size.is_none()) else { continue };
-                let goes_further = own.reached.start < own.needed.start || own.reached.end > own.needed.end;
-                self.differ_if(Term::boolean(goes_further && !own.needed.is_empty()), || {
+                let Some(pointee) = input.pointee().filter(|pointee| pointee.size.is_none()) else { continue };
+                let goes_further =
+                    pointee.reached.start < pointee.needed.start || pointee.reached.end > pointee.needed.end;
+                self.differ_if(Term::boolean(goes_further && !pointee.needed.is_empty()), || {
                     format!(
                         "the second function goes further into `{}`, which may end before that",
                         terms.name(input.name)
@@ -268,8 +269,8 @@ impl Comparison<'_, '_> {
     fn object(&self, side: usize, id: ObjectId) -> Option<Object> {
         let machine = self.machine;
         let initial = || {
-            let (input, own) = machine.state.get::<Inputs>().input_at(id)?;
-            let object = inputs::initial_object(machine, input.name, own);
+            let (input, pointee) = machine.state.get::<Inputs>().input_at(id)?;
+            let object = inputs::initial_object(machine, input.name, pointee);
             Some(if self.calls == 0 {
                 object
             } else {

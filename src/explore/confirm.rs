@@ -18,7 +18,7 @@ pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model
     let rerun = |witness: Witness| {
         let run = runner.follow(&witness, &symbolic.state);
         // A run that reads past the end of an input has been given zeros that the witness does not show.
-        let sizes = FxHashMap::from_iter(witness.0.iter().map(|own| (&own.name, own.value.to_bytes().len())));
+        let sizes = FxHashMap::from_iter(witness.0.iter().map(|input| (&input.name, input.value.to_bytes().len())));
         let is_whole = run.inputs().0.iter().all(|read| sizes.get(&read.name) >= Some(&read.value.to_bytes().len()));
         Some((record::Fault::new(&run.machine, run.confirms(fault)?, witness.clone()), is_whole))
     };

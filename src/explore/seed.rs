@@ -29,10 +29,10 @@ pub fn follow(seeds: &[Witness], worker: &mut Worker, piece: &mut Piece) {
                 });
             }
             let added = terms.all(added);
-            let own: Vec<_> = seeds.iter().copied().filter(|seed| satisfies(terms, seed, added)).collect();
-            match own.is_empty() {
+            let followers: Vec<_> = seeds.iter().copied().filter(|seed| satisfies(terms, seed, added)).collect();
+            match followers.is_empty() {
                 true => aside.push(state),
-                false => guided.push((state, own)),
+                false => guided.push((state, followers)),
             }
         }
     }

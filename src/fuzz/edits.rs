@@ -9,7 +9,7 @@ const EDGES: [u64; 9] = [0, 1, 0x7f, 0x80, 0xff, 0x7fff, 0xffff, 0x7fff_ffff, u6
 
 /// A comparison's operands as memory may hold them, each way round and in each byte order.
 fn spellings(comparison: &Comparison) -> impl Iterator<Item = [Vec<u8>; 2]> {
-    let [a, b] = comparison.operands.map(|own| own.to_le_bytes()[..comparison.bytes.into()].to_vec());
+    let [a, b] = comparison.operands.map(|operand| operand.to_le_bytes()[..comparison.bytes.into()].to_vec());
     let reversed = |bytes: &[u8]| Vec::from_iter(bytes.iter().rev().copied());
     let (x, y) = (reversed(&a), reversed(&b));
     [[a.clone(), b.clone()], [b, a], [x.clone(), y.clone()], [y, x]].into_iter()
@@ -19,11 +19,12 @@ fn spellings(comparison: &Comparison) -> impl Iterator<Item = [Vec<u8>; 2]> {
 pub fn satisfy(bytes: &mut [u8], comparison: &Comparison, random: &mut Rng) -> bool {
     let mut places = Vec::new();
     for [old, new] in spellings(comparison) {
-        let found = bytes.windows(old.len()).enumerate().filter(|(_, own)| *own == old);
+        let found = bytes.windows(old.len()).enumerate().filter(|(_, window)| *window == old);
         places.push((Vec::from_iter(found.map(|(at, _)| at)), new));
     }
     // A value that is in few places is likelier to be the one that was read.
-    let rarest = places.into_iter().filter(|own| !own.0.is_empty()).min_by_key(|own| own.0.len() + random.usize(..2));
+    let rarest =
+        places.into_iter().filter(|place| !place.0.is_empty()).min_by_key(|place| place.0.len() + random.usize(..2));
     let Some((places, new)) = rarest else { return false };
     // A parser tends to stop at the first byte that it cannot take.
     let at = if random.bool() { places[0] } else { places[random.usize(..places.len())] };
@@ -49,7 +50,7 @@ pub fn edit(bytes: &mut Vec<u8>, other: &[u8], comparisons: &[Comparison], rando
     let new = match (random.u32(..13), compared, bytes.get(at).copied()) {
         (0 | 1, Some(compared), _) if satisfy(bytes, compared, random) => return,
         (0..=3, Some(compared), _) => {
-            spellings(compared).nth(random.usize(..4)).map(|[own, _]| own).unwrap_or_default()
+            spellings(compared).nth(random.usize(..4)).map(|[spelling, _]| spelling).unwrap_or_default()
         }
         (4, _, Some(byte)) => return bytes[at] = byte ^ 1 << random.u32(..8),
         (5, _, Some(byte)) => return bytes[at] = byte.wrapping_add_signed(random.i8(-16..=16)),

@@ -1,7 +1,7 @@
 //! The types that a library makes and maintains, each with the public functions that make, change
 //! and destroy one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::layout::TypeRef;
@@ -201,12 +201,23 @@ fn is_callable(program: &Program, function: &ir::Function) -> bool {
     function.linkage.export && !function.variadic && signature.parameters.iter().all(is_plain)
 }
 
+/// The named types that a function takes or gives.
+fn kinds_of(program: &Program, uses: &Uses, function: u32) -> BTreeSet<Arc<str>> {
+    let given = [output(program, uses, function), returned(program, function)].into_iter().flatten();
+    let taken = named_parameters(program, uses, function).into_iter().map(|subject| subject.kind);
+    given.map(|(kind, _)| kind).chain(taken).collect()
+}
+
 impl Library {
     pub fn new(program: &Program, uses: &Uses, skipped: &[u32]) -> Library {
         let is_public = |(number, function): &(u32, &crate::program::Function)| {
             !skipped.contains(number) && is_callable(program, &function.ir) && !sets_length(program, uses, *number)
         };
-        let mut public: Vec<u32> = (0..).zip(&program.functions).filter(is_public).map(|(number, _)| number).collect();
+        let mut callable: Vec<u32> =
+            (0..).zip(&program.functions).filter(is_public).map(|(number, _)| number).collect();
+        // The plainest call comes first, and so is the one that a finding shows.
+        callable.sort_by_key(|&function| program.function(function).ir.parameters.len());
+        let mut public = callable.clone();
         // Where headers name most of them, the others are only exported for want of `static`.
         let is_advertised = |&function: &u32| {
             program.signature(&program.function(function).ir).is_some_and(|(own, _)| own.is_advertised)
@@ -214,10 +225,13 @@ impl Library {
         if 2 * public.iter().filter(|function| is_advertised(function)).count() >= public.len() {
             public.retain(is_advertised);
         }
-        // The plainest call comes first, and so is the one that a finding shows.
-        public.sort_by_key(|&function| program.function(function).ir.parameters.len());
-        let mut library = Library { public: public.clone(), ..Library::default() };
-        public.iter().for_each(|&function| library.add(program, uses, function));
+        // A type that no public function names has only the others to make it.
+        let public_kinds = BTreeSet::from_iter(public.iter().flat_map(|&function| kinds_of(program, uses, function)));
+        callable.retain(|function| {
+            public.contains(function) || kinds_of(program, uses, *function).is_disjoint(&public_kinds)
+        });
+        let mut library = Library { public, ..Library::default() };
+        callable.iter().for_each(|&function| library.add(program, uses, function));
         library.types.retain(|kind, own| own.keep_stand_ins(program) || own.settle(program, uses, kind));
         library.keep_what_can_be_made(program, uses);
         library

@@ -32,7 +32,7 @@ impl Prover<'_> {
     /// A model with the fewest rounds that it can have, to within [`ROUNDS`], and small inputs. Also that bound.
     fn small_model(&mut self, premises: &Premises, conditions: &[Term], state: &State) -> Option<(Model, u64)> {
         let terms = self.terms;
-        let counts = premises.context.iter().filter_map(|&own| match self.system.predicates[own].role {
+        let counts = premises.context.iter().filter_map(|&predicate| match self.system.predicates[predicate].role {
             Role::Loop { rounds, .. } => Some(rounds),
             _ => None,
         });
@@ -72,8 +72,9 @@ impl Prover<'_> {
         let mut machine = runner.machine();
         *machine.state = state.clone();
         // The run may go past the state, and use a pointer that had yet to get its object there.
-        let counts =
-            |fault: &Fault| !fault.is_stray() || self.system.hazards.iter().any(|own| own.fault == Some(fault.key()));
+        let counts = |fault: &Fault| {
+            !fault.is_stray() || self.system.hazards.iter().any(|hazard| hazard.fault == Some(fault.key()))
+        };
         run(
             runner,
             &inputs::witness_of(&machine, &model),

@@ -49,10 +49,10 @@ pub fn call_any(
         machine.state.get::<Inputs>().input_at(id).and_then(|(input, _)| input.promise).expect("it is a callback");
     let (field, callback) =
         (promised_field(machine, promise), as_callback(machine, promise).expect("it is a callback"));
-    let own = InputId::Result(if field.name.is_empty() { "callback" } else { &field.name }.into());
-    cut_rounds(machine, &own)?;
-    let (name, first) = (next_name(machine, &own), machine.state.get::<Inputs>().list.len());
-    let result = any_result(machine, own, returns)?;
+    let result_id = InputId::Result(if field.name.is_empty() { "callback" } else { &field.name }.into());
+    cut_rounds(machine, &result_id)?;
+    let (name, first) = (next_name(machine, &result_id), machine.state.get::<Inputs>().list.len());
+    let result = any_result(machine, result_id, returns)?;
     if let (CallResult::Scalar(value), Some(of), Some(AbiType::Base(_) | AbiType::SubWord { .. })) =
         (&result, callback.result, returns)
     {
@@ -72,7 +72,9 @@ pub fn call_any(
     let mut stores = Vec::new();
     let Behaviour::Any(writes) = &callback.behaviour else { unreachable!("an allocator has a model") };
     for &(position, written) in writes {
-        let Some(pointer) = arguments.get(position).map(|own| own.value).filter(|own| own.is_known()) else {
+        let Some(pointer) =
+            arguments.get(position).map(|argument| argument.value).filter(|argument| argument.is_known())
+        else {
             continue;
         };
         let Some(object) =
@@ -124,7 +126,10 @@ fn note_call(
         machine.state.get_mut::<Inputs>().callbacks.push(Called {
             name: machine.terms.name(name).clone(),
             callback,
-            arguments: arguments.iter().map(|own| own.aggregate.is_none().then_some(own.class)).collect(),
+            arguments: arguments
+                .iter()
+                .map(|argument| argument.aggregate.is_none().then_some(argument.class))
+                .collect(),
             stores,
             result,
         });

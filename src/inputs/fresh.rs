@@ -32,13 +32,13 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
         return terms.intern_name(&numbered(&plain, last, |_| false));
     }
     // The second of two compared functions is given the first one's inputs again.
-    let (first, own) = met.list.split_at(met.reread_from);
-    let repeats = own.iter().filter(|input| input.id == *id).count();
+    let (first, second) = met.list.split_at(met.reread_from);
+    let repeats = second.iter().filter(|input| input.id == *id).count();
     if let Some(same) = first.iter().filter(|input| input.id == *id).nth(repeats) {
         return same.name;
     }
     let is_new = |input: &&Input| first.iter().all(|earlier| earlier.name != input.name);
-    let names = || first.iter().chain(own.iter().filter(is_new)).map(|input| &**terms.name(input.name));
+    let names = || first.iter().chain(second.iter().filter(is_new)).map(|input| &**terms.name(input.name));
     let rests = names().filter_map(|name| name.strip_prefix(&plain));
     let namesakes = rests.filter(|rest| rest.is_empty() || rest.starts_with('#')).count();
     terms.intern_name(&numbered(&plain, namesakes, |wanted| names().any(|name| name == wanted)))
@@ -58,7 +58,7 @@ pub fn register(machine: &mut Machine, id: InputId, name: NameId, kind: InputKin
     let maker = machine.state.frames.last().map(Frame::site);
     let holds_pointers = matches!(kind, InputKind::Object(_));
     machine.state.get_mut::<Inputs>().has_numbered_name |=
-        matches!(&id, InputId::Named(own) | InputId::Unique(own) if own.contains('#'));
+        matches!(&id, InputId::Named(text) | InputId::Unique(text) if text.contains('#'));
     machine.state.get_mut::<Inputs>().list.push(Input { id, name, kind, holds_pointers, maker, promise: None });
 }
 

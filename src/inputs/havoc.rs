@@ -33,8 +33,11 @@ pub fn pin(machine: &mut Machine, pointer: Value) -> OrEnd<Value> {
 /// Pointers there stay. False if nothing was changed. No decision may follow.
 pub fn overwrite(machine: &mut Machine, pointer: Value, most: u64, name: &str) -> OrEnd<bool> {
     let (terms, Some(id)) = (machine.terms, pointer.origin().as_object()) else { return Ok(false) };
-    let object =
-        machine.state.memory.get(&machine.image.globals, id).filter(|own| !own.read_only && own.released.is_none());
+    let object = machine
+        .state
+        .memory
+        .get(&machine.image.globals, id)
+        .filter(|object| !object.read_only && object.released.is_none());
     let (Some(object), input) = (object.cloned(), InputId::Unique(name.into())) else { return Ok(false) };
     let start = pointer.bits.wrapping_sub(object.base);
     let size = match (object.size, machine.given().map(|_| given_size(machine, &input))) {

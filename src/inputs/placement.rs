@@ -47,7 +47,7 @@ pub fn shift_of(machine: &mut Machine, id: ObjectId, seen: u64) -> OrEnd<Term> {
     if seen < alignment || machine.given().is_some_and(is_unshifted) {
         return Ok(padding);
     }
-    let shift = match machine.state.get::<Inputs>().shifts.iter().find(|own| own.0 == id) {
+    let shift = match machine.state.get::<Inputs>().shifts.iter().find(|shifted| shifted.0 == id) {
         Some(&(_, shift)) => shift,
         None => {
             let owner = input.or_else(|| machine.image.program.symbol(id).map(|symbol| symbol.name.clone()));

@@ -77,7 +77,7 @@ pub fn keep_from_null(machine: &mut Machine, word: Term) -> OrEnd<()> {
 /// The pointer input that a value is an offset from, if nothing has been accessed through it.
 pub fn unused_input(machine: &Machine, pointer: Value) -> Option<Term> {
     let Provenance::Input(root) = pointer.implied_origin(machine.terms).provenance(machine.terms) else { return None };
-    (may_be_pointer(machine, root) && pointees(machine).all(|own| own.pointer != Some(root))).then_some(root)
+    (may_be_pointer(machine, root) && pointees(machine).all(|pointee| pointee.pointer != Some(root))).then_some(root)
 }
 
 /// The object that has been made for the pointer input that a value is an offset from.

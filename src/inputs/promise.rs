@@ -64,7 +64,11 @@ pub fn note_guess(machine: &mut Machine, id: ObjectId) {
 
 pub fn note_field(machine: &mut Machine, field: &Field) {
     if !field.guess.is_empty()
-        && !machine.log.assumptions.iter().any(|own| matches!(own, Assumption::Guess(text) if *text == field.guess))
+        && !machine
+            .log
+            .assumptions
+            .iter()
+            .any(|assumption| matches!(assumption, Assumption::Guess(text) if *text == field.guess))
     {
         machine.note(Assumption::Guess(field.guess.clone()));
     }
@@ -83,12 +87,12 @@ pub fn trust(machine: &mut Machine, what: impl FnOnce() -> String) {
 /// Notes that the path uses an input which may be of a type that only the program can make.
 pub fn use_input(machine: &mut Machine, id: ObjectId) -> bool {
     let Some((promise, harness)) = promise_of(machine, id).zip(harness_of(machine)) else { return false };
-    let own = if let Rule::Pointer(target) = &promised_field(machine, promise).rule {
+    let pointed_to = if let Rule::Pointer(target) = &promised_field(machine, promise).rule {
         target.maintained.as_ref()
     } else {
         None
     };
-    let kind = own.or_else(|| harness.layout(element_layout(machine, promise)?).maintained.as_ref());
+    let kind = pointed_to.or_else(|| harness.layout(element_layout(machine, promise)?).maintained.as_ref());
     kind.inspect(|kind| trust(machine, || format!("a made-up `{kind}`"))).is_some()
 }
 
@@ -142,9 +146,9 @@ pub fn member_reader<'a>(machine: &Machine<'a>, holder: NameId, start: i64) -> i
 
 /// What the type of a pointer input says of its target.
 fn promised(machine: &mut Machine, holder: NameId, field: Option<i64>) -> Option<Promise> {
-    let own = input_named(machine, holder)?.promise?;
-    let Some(offset) = field else { return Some(own) };
-    let (id, start) = element_at(machine, own, offset)?;
+    let outer = input_named(machine, holder)?.promise?;
+    let Some(offset) = field else { return Some(outer) };
+    let (id, start) = element_at(machine, outer, offset)?;
     let (fields, read) = (&harness_of(machine)?.layout(id).fields, member_reader(machine, holder, start));
     fields.iter().enumerate().filter(|(_, field)| field.at.offset as i64 == offset - start).find_map(
         |(position, field)| {
@@ -152,7 +156,7 @@ fn promised(machine: &mut Machine, holder: NameId, field: Option<i64>) -> Option
             let is_present = is_present(machine, field, &read);
             let is_meant = is_present == Term::TRUE
                 || machine.solver.any_value(machine.terms, &machine.state.path, is_present) == 1;
-            make_promise(machine, id, position, &read, own.length).filter(|_| is_meant)
+            make_promise(machine, id, position, &read, outer.length).filter(|_| is_meant)
         },
     )
 }

@@ -16,7 +16,7 @@ const LENGTH: Cell = Cell { offset: 8, bytes: 8, is_signed: false };
 pub fn bound_slice(machine: &mut Machine, slice: Value, least: u64, most: u64) -> OrEnd<NameId> {
     let mut inputs = machine.state.get_mut::<Inputs>().list.iter_mut();
     let input = inputs
-        .find(|input| input.pointee().is_some_and(|own| Some(own.object) == slice.origin().as_object()))
+        .find(|input| input.pointee().is_some_and(|pointee| Some(pointee.object) == slice.origin().as_object()))
         .expect("it is an input");
     input.promise.iter_mut().for_each(|promise| promise.length = most);
     let name = input.name;

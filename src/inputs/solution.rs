@@ -95,7 +95,8 @@ fn is_text(machine: &Machine, pointee: &Pointee) -> bool {
 /// Conditions that keep the inputs small and readable.
 pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
     let terms = machine.terms;
-    let sizes = pointees(machine).filter_map(|own| if let End::Bytes(size) = own.end { Some(size) } else { None });
+    let sizes =
+        pointees(machine).filter_map(|pointee| if let End::Bytes(size) = pointee.end { Some(size) } else { None });
     // A sanitizer gives a block of no bytes one, so would not see the first fault.
     let small = |size: Term| [(1, 16), (0, 16), (0, 256), (0, 4096)].map(|(low, high)| terms.between(size, low, high));
     let mut preferences = Vec::from_iter(sizes.flat_map(small));

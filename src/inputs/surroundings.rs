@@ -16,7 +16,7 @@ use crate::term::{NameId, Term};
 
 fn own_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
     let (program, unit) = (&machine.image.program, machine.running_unit());
-    let all = surroundings_of(machine).into_iter().flat_map(|own| own.variables.iter().copied());
+    let all = surroundings_of(machine).into_iter().flat_map(|surroundings| surroundings.variables.iter().copied());
     all.filter(move |id| program.symbols[id.0 as usize].unit == unit)
 }
 
@@ -27,7 +27,7 @@ fn overwrite_global(machine: &mut Machine, id: ObjectId, suffix: &str) -> OrEnd<
 
 /// No decision may follow.
 pub fn make_variables_unknown(machine: &mut Machine) -> OrEnd<()> {
-    let is_fresh = surroundings_of(machine).is_none_or(|own| own.is_fresh);
+    let is_fresh = surroundings_of(machine).is_none_or(|surroundings| surroundings.is_fresh);
     own_variables(machine).filter(|_| !is_fresh).try_for_each(|id| overwrite_global(machine, id, ""))
 }
 
@@ -50,7 +50,7 @@ pub fn note_footprint(machine: &mut Machine, id: ObjectId, offsets: Range<i64>, 
         pointee_mut(machine, id).needed = needed.start.min(offsets.start)..needed.end.max(offsets.end);
     }
     if let Some(InputId::Pointee { holder, field: None }) =
-        machine.state.get::<Inputs>().input_at(id).map(|own| &own.0.id)
+        machine.state.get::<Inputs>().input_at(id).map(|found| &found.0.id)
         && let Some(parameter) = parameter_position(machine, *holder)
     {
         let alignment = 1 << length.value().map_or(0, |length| length.trailing_zeros().min(3));
@@ -64,21 +64,22 @@ pub fn shares_object(machine: &mut Machine, root: Term, holder: NameId) -> OrEnd
     let (terms, Some(Surroundings { footprints, .. })) = (machine.terms, surroundings_of(machine)) else {
         return Ok(false);
     };
-    let own = terms.variable(root).and_then(|_| footprints.get(&parameter_position(machine, holder)?));
-    let Some(own) = own else { return Ok(false) };
+    let footprint = terms.variable(root).and_then(|_| footprints.get(&parameter_position(machine, holder)?));
+    let Some(footprint) = footprint else { return Ok(false) };
     if machine.bounds(root).value().is_some() {
         return Ok(true);
     }
     for id in own_variables(machine).filter(|&id| machine.image.program.is_exported(id)) {
         let object = &machine.image.globals[id.0 as usize];
-        let last = object.size.map_or(0, |size| size.raw() as i64) - own.offsets.start - own.alignment as i64;
+        let last =
+            object.size.map_or(0, |size| size.raw() as i64) - footprint.offsets.start - footprint.alignment as i64;
         let inside = terms.between(
             root,
-            object.base.wrapping_add_signed(-own.offsets.start),
+            object.base.wrapping_add_signed(-footprint.offsets.start),
             object.base.wrapping_add_signed(last),
         );
-        let is_aligned = terms.equals(terms.and(root, Term::long(own.alignment - 1)), 0);
-        if last >= -own.offsets.start && machine.decide(terms.and(inside, is_aligned))? {
+        let is_aligned = terms.equals(terms.and(root, Term::long(footprint.alignment - 1)), 0);
+        if last >= -footprint.offsets.start && machine.decide(terms.and(inside, is_aligned))? {
             return Ok(true);
         }
     }
@@ -88,7 +89,7 @@ pub fn shares_object(machine: &mut Machine, root: Term, holder: NameId) -> OrEnd
         else {
             continue;
         };
-        for distance in own.distances(other) {
+        for distance in footprint.distances(other) {
             if machine.decide(terms.equals(root, address.wrapping_add_signed(distance)))? {
                 return Ok(true);
             }
@@ -106,10 +107,12 @@ pub fn call_outside(machine: &mut Machine, name: Arc<str>, arguments: Vec<Passed
         let object = value.origin().as_object().and_then(|id| memory.get(&machine.image.globals, id));
         object.is_some_and(|object| !matches!(object.storage, Storage::Input | Storage::Library))
     };
-    let kept = earlier.filter(|&&(.., is_copy)| !is_copy).map(|own| own.1).enumerate().filter(|own| is_local(&own.1));
+    let kept =
+        earlier.filter(|&&(.., is_copy)| !is_copy).map(|entry| entry.1).enumerate().filter(|entry| is_local(&entry.1));
     let kept =
         Vec::from_iter(kept.map(|(at, value)| (value, false, format!("argument {} after call {calls}", at + 1))));
-    let arguments = arguments.iter().map(|own| (own.class, own.value, own.aggregate.is_some())).collect();
+    let arguments =
+        arguments.iter().map(|argument| (argument.class, argument.value, argument.aggregate.is_some())).collect();
     machine.state.get_mut::<Inputs>().calls.push(UnknownCall { name, arguments, memory });
     havoc(machine, kept)?;
     for id in own_variables(machine).filter(|&id| machine.image.program.is_exported(id)) {

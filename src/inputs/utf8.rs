@@ -45,7 +45,7 @@ pub fn assume_valid_text(machine: &mut Machine, has_fault: bool) -> OrEnd<()> {
     let met = machine.state.components.snapshot::<Inputs>();
     for input in &met.list {
         let Some((pointee, End::Bytes(length))) =
-            input.pointee().filter(|_| is_utf8(machine, input)).map(|own| (own, own.end))
+            input.pointee().filter(|_| is_utf8(machine, input)).map(|pointee| (pointee, pointee.end))
         else {
             continue;
         };

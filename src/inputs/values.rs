@@ -23,12 +23,12 @@ const MOST_DESCRIBED: usize = 256;
 
 /// What holds of the numbers that a field is or rests on.
 fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Term> {
-    let (terms, own) = (machine.terms, || read(field.at));
+    let (terms, member) = (machine.terms, || read(field.at));
     let at_most = |cell: Cell, most: u64| terms.ule(read(cell), read(cell).like(most.min(cell.most())));
     Some(match &field.rule {
-        Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(own(), least, most))),
-        Rule::Equals(other) => terms.eq(own(), read(*other)),
-        Rule::Flags(bits) => terms.equals(terms.and(own(), own().like(!bits)), 0),
+        Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(member(), least, most))),
+        Rule::Equals(other) => terms.eq(member(), read(*other)),
+        Rule::Flags(bits) => terms.equals(terms.and(member(), member().like(!bits)), 0),
         Rule::AtMost(count) => terms.ule(widened(machine, read, field.at), widened(machine, read, *count)),
         Rule::Pointer(target) => match target.extent {
             Extent::Counted { count, factor: None, unit } => at_most(count, REACH as u64 / unit),
@@ -36,7 +36,7 @@ fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Ter
                 terms.all([count, factor].map(|cell| at_most(cell, (REACH as u64).isqrt())))
             }
             Extent::Until { end, unit } => {
-                let size = terms.sub(read(end), own());
+                let size = terms.sub(read(end), member());
                 let is_whole = terms.equals(terms.binary(Op::URem, size, Term::long(unit)), 0);
                 terms.and(terms.ule(size, Term::long(REACH as u64)), is_whole)
             }

@@ -49,15 +49,15 @@ pub fn widens(machine: &mut Machine, target: Value, source: Value, length: Term)
         .description(caller.span.file)
         .module
         .as_ref()
-        .is_some_and(|own| own.is_after_0_24);
+        .is_some_and(|release| release.is_after_0_24);
     let object = source
         .origin()
         .as_object()
         .filter(|_| is_late && source.is_concrete())
         .and_then(|id| machine.state.memory.get(&machine.image.globals, id));
     let left = object
-        .filter(|own| own.storage != Storage::Heap)
-        .and_then(|own| own.size?.value()?.checked_sub(source.bits.wrapping_sub(own.base)));
+        .filter(|object| object.storage != Storage::Heap)
+        .and_then(|object| object.size?.value()?.checked_sub(source.bits.wrapping_sub(object.base)));
     let Some(left) = left.filter(|&left| left > 0 && length.value().is_some_and(|length| left < length)) else {
         return Ok(false);
     };

@@ -57,7 +57,7 @@ impl Machine<'_> {
             object.base < end && base < object.base + object.size.and_then(Term::value).unwrap_or(0).max(1)
         };
         let made = self.state.memory.touched();
-        if end > INPUTS_START || self.image.globals.iter().chain(made.into_iter().map(|own| own.1)).any(meets) {
+        if end > INPUTS_START || self.image.globals.iter().chain(made.into_iter().map(|entry| entry.1)).any(meets) {
             return Err(self.gap(Reason::Unmodelled(format!("a fixed object at {base:#x}, among other objects,"))));
         }
         let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());

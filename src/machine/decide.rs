@@ -88,7 +88,10 @@ impl Log {
     pub fn absorb(&mut self, other: Log) {
         self.gaps.extend(other.gaps);
         self.assumptions.extend(other.assumptions);
-        other.footprints.into_iter().for_each(|(parameter, own)| own.add_to(&mut self.footprints, parameter));
+        other
+            .footprints
+            .into_iter()
+            .for_each(|(parameter, footprint)| footprint.add_to(&mut self.footprints, parameter));
         self.instructions += other.instructions;
     }
 }

@@ -16,9 +16,10 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn add_to(self, footprints: &mut Footprints, parameter: usize) {
-        let own = footprints.entry(parameter).or_insert(self.clone());
-        own.offsets = own.offsets.start.min(self.offsets.start)..own.offsets.end.max(self.offsets.end);
-        (own.alignment, own.is_written) = (own.alignment.min(self.alignment), own.is_written || self.is_written);
+        let total = footprints.entry(parameter).or_insert(self.clone());
+        total.offsets = total.offsets.start.min(self.offsets.start)..total.offsets.end.max(self.offsets.end);
+        (total.alignment, total.is_written) =
+            (total.alignment.min(self.alignment), total.is_written || self.is_written);
     }
 
     /// How far the pointer can be from the other's for the two to meet, nearest first.

@@ -57,8 +57,8 @@ fn go_on(
         world::check_departure(machine, &roots)?;
     }
     machine.forbid_forks();
-    if let Some((bytes, AbiType::Aggregate(own))) = aggregate.zip(machine.image.entry().returns.as_ref()) {
-        sequence.entry_result = Some(machine.allocate(Storage::Input, Term::long(own.size), bytes)?);
+    if let Some((bytes, AbiType::Aggregate(layout))) = aggregate.zip(machine.image.entry().returns.as_ref()) {
+        sequence.entry_result = Some(machine.allocate(Storage::Input, Term::long(layout.size), bytes)?);
     }
     let first = sequence.choices + 1 - sequence.new_choices.len() as u32;
     for (id, value) in (first..).map(InputId::Choice).zip(std::mem::take(&mut sequence.new_choices)) {
@@ -192,7 +192,7 @@ fn fill_operands(
     }
     let ids = Vec::from_iter((0..parameters.len()).map(|position| operand_id(machine, step, number, position)));
     let names = Vec::from_iter(ids.iter().map(|id| inputs::next_name(machine, id)));
-    let given = Vec::from_iter(ready.iter().map(|own| own.as_ref().map(|&(_, value)| value)));
+    let given = Vec::from_iter(ready.iter().map(|argument| argument.as_ref().map(|&(_, value)| value)));
     let values = if step.purpose == Purpose::Entry {
         inputs::entry_arguments(machine, given)?;
         machine.state.get::<Inputs>().arguments.clone()
@@ -201,8 +201,8 @@ fn fill_operands(
         for (position, (id, (abi, _))) in ids.into_iter().zip(parameters).enumerate() {
             values.push(match (given[position], sizes[position], abi) {
                 (Some(value), ..) => value,
-                (_, _, AbiType::Aggregate(own)) => {
-                    inputs::declared_object(machine, id, Term::long(own.size), Vec::new())?
+                (_, _, AbiType::Aggregate(layout)) => {
+                    inputs::declared_object(machine, id, Term::long(layout.size), Vec::new())?
                 }
                 (_, Some(value), _) => {
                     inputs::register(machine, id, names[position], InputKind::Scalar { value, is_float: false });
@@ -231,7 +231,7 @@ fn fill_operands(
     step.operands = ready
         .into_iter()
         .enumerate()
-        .map(|(position, own)| own.map_or_else(|| input(position), |(own, _)| own))
+        .map(|(position, argument)| argument.map_or_else(|| input(position), |(argument, _)| argument))
         .collect();
     Ok(values)
 }

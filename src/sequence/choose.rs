@@ -98,7 +98,7 @@ fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) ->
         .filter(|_| repeats_one_call(machine, sequence));
     let fits = |&&function: &&u32| {
         let first = harness.roles(function).subjects.first();
-        first.is_some_and(|own| own.kind == kind) && earlier.is_none_or(|step| step.function == function)
+        first.is_some_and(|subject| subject.kind == kind) && earlier.is_none_or(|step| step.function == function)
     };
     let mut changers = Vec::from_iter(harness.maintained(&kind).changers.iter().filter(fits));
     if !changers.is_empty() && !may_change(machine, sequence) {
@@ -120,10 +120,10 @@ fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) ->
 /// An object that is there already, if the call must mean that one, as with a node's own pool.
 fn shared_object(sequence: &Sequence, step: &Step, subject: &Subject) -> Option<usize> {
     let first = step.subjects.first().copied().flatten().map(|first| &sequence.held[first]);
-    let is_meant = |own: &Held| match step.purpose {
-        Purpose::Make(_) => own.standing != Standing::Spare,
+    let is_meant = |candidate: &Held| match step.purpose {
+        Purpose::Make(_) => candidate.standing != Standing::Spare,
         _ => {
-            own.standing == Standing::Ingredient
+            candidate.standing == Standing::Ingredient
                 && first.is_some_and(|first| first.is_owned && first.subject.kind != subject.kind)
         }
     };
@@ -140,11 +140,12 @@ fn supply(machine: &mut Machine, sequence: &mut Sequence, mut step: Step, subjec
         return Ok(());
     }
     let (harness, whole) = (catalog(machine), step.subjects.first().copied().flatten().filter(|_| subject.is_part));
-    let (own, mut options) = (harness.maintained(&subject.kind), Vec::new());
+    let (maintained, mut options) = (harness.maintained(&subject.kind), Vec::new());
     if let Some(whole) = whole {
         let finds = |&&function: &&u32| matches!(&harness.roles(function).subjects[..], [only] if only.kind == sequence.held[whole].subject.kind);
         options.extend(
-            own.accessors
+            maintained
+                .accessors
                 .iter()
                 .filter(finds)
                 .map(|&function| (function_name(machine, function), Source::Found(function))),
@@ -152,7 +153,7 @@ fn supply(machine: &mut Machine, sequence: &mut Sequence, mut step: Step, subjec
     } else {
         let name =
             |maker: Maker| if let Maker::Call(function, _) = maker { function_name(machine, function) } else { "{0}" };
-        options.extend(own.makers.iter().map(|&maker| (name(maker), Source::Made(maker))));
+        options.extend(maintained.makers.iter().map(|&maker| (name(maker), Source::Made(maker))));
     }
     options.extend((subject.may_be_null && step.purpose == Purpose::Entry).then_some(("0", Source::Null)));
     let (source, held) = (choose(machine, sequence, options)?, sequence.held.len());
@@ -200,7 +201,9 @@ pub fn choose_destructor(machine: &mut Machine, sequence: &mut Sequence, entry: 
     // One that frees the object itself suits only one that the program has allocated.
     let frees = held.block.is_none() && all.iter().any(|&(_, frees)| frees);
     let options = Vec::from_iter(
-        all.iter().filter(|own| own.1 == frees).map(|&(function, _)| (function_name(machine, function), function)),
+        all.iter()
+            .filter(|destructor| destructor.1 == frees)
+            .map(|&(function, _)| (function_name(machine, function), function)),
     );
     if held.is_owned
         && catalog(machine).roles(entry.function).is_public

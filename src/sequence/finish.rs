@@ -123,7 +123,9 @@ fn pointed_at(machine: &mut Machine, pointer: Value) -> OrEnd<Option<ObjectId>> 
 fn hold(machine: &mut Machine, sequence: &mut Sequence, made: usize, pointer: Value, before: &Memory) -> OrEnd<()> {
     let id = pointed_at(machine, pointer)?.ok_or(Ending::Excluded)?;
     // A function that hands back what it was given has made nothing, unless it was given room.
-    only_if(machine.state.get::<Inputs>().input_at(id).is_none_or(|(_, own)| matches!(own.end, End::Bytes(_))))?;
+    only_if(
+        machine.state.get::<Inputs>().input_at(id).is_none_or(|(_, pointee)| matches!(pointee.end, End::Bytes(_))),
+    )?;
     // One that takes over the caller's text has terms that no type states, so the others must do.
     let has_rivals = catalog(machine).maintained(&sequence.held[made].subject.kind).makers.len() > 1;
     only_if(!has_rivals || machine.source.is_given() || !keeps_text(machine, id))?;

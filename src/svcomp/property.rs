@@ -27,7 +27,7 @@ const PROPERTIES: [(Property, &str, &[&str]); 4] = [
 
 impl Property {
     pub fn named(name: &str) -> Option<Property> {
-        PROPERTIES.iter().find(|own| own.1 == name).map(|own| own.0)
+        PROPERTIES.iter().find(|row| row.1 == name).map(|row| row.0)
     }
 
     fn is_violated_by(self, kind: FaultKind) -> bool {
@@ -60,11 +60,11 @@ impl Property {
 
     /// Reads lines such as `CHECK( init(main()), LTL(G ! overflow) )`.
     fn from_formulas(text: &str) -> Option<Property> {
-        let text: String = text.chars().filter(|own| !own.is_whitespace() && *own != '\u{feff}').collect();
+        let text: String = text.chars().filter(|letter| !letter.is_whitespace() && *letter != '\u{feff}').collect();
         let formula = |check| str::split_once(check, ",LTL(")?.1.strip_suffix("))");
         let mut formulas: Vec<&str> = text.split("CHECK(").skip(1).map(formula).collect::<Option<_>>()?;
         formulas.sort_unstable();
-        PROPERTIES.iter().find(|(.., own)| *own == formulas).map(|&(property, ..)| property)
+        PROPERTIES.iter().find(|(.., known)| *known == formulas).map(|&(property, ..)| property)
     }
 }
 
@@ -83,6 +83,6 @@ impl FromStr for Property {
 
 impl fmt::Display for Property {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(PROPERTIES.iter().find(|own| own.0 == *self).map_or("", |own| own.1))
+        out.write_str(PROPERTIES.iter().find(|row| row.0 == *self).map_or("", |row| row.1))
     }
 }

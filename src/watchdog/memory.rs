@@ -38,10 +38,10 @@ fn address_cap() -> u64 {
 
 /// What a container or a batch scheduler sets, on the process's control group or one above it.
 fn group_cap(root: &Path, groups: &str) -> u64 {
-    let own =
+    let enclosing =
         groups.lines().filter_map(|line| line.strip_prefix("0::/")).flat_map(|group| Path::new(group).ancestors());
     let caps =
-        own.filter_map(|group| fs::read_to_string(root.join(group).join("memory.max")).ok()?.trim().parse().ok());
+        enclosing.filter_map(|group| fs::read_to_string(root.join(group).join("memory.max")).ok()?.trim().parse().ok());
     caps.min().unwrap_or(u64::MAX)
 }
 

@@ -27,9 +27,9 @@ pub fn settle_seeds(machine: &mut Machine, work: usize) {
     let (terms, draws) = (machine.terms, machine.state.get::<World>().draws.clone());
     for seed in indexmap::IndexSet::<Term>::from_iter(draws.oldest_first().into_iter().map(|draw| draw.seed)) {
         let model = machine.solver.model(terms, &machine.state.path);
-        let own = draws.iter().filter(|draw| draw.seed == seed);
-        let own = TermMap::from_iter(own.map(|draw| (draw.value, (draw.index, model.evaluate(terms, draw.index)))));
-        let count = own.values().map(|&(_, index)| index as usize + 1).max().unwrap_or(0);
+        let drawn = draws.iter().filter(|draw| draw.seed == seed);
+        let drawn = TermMap::from_iter(drawn.map(|draw| (draw.value, (draw.index, model.evaluate(terms, draw.index)))));
+        let count = drawn.values().map(|&(_, index)| index as usize + 1).max().unwrap_or(0);
         let tape = Tape::new(terms, &machine.state.path.constraints());
         let first = model.evaluate(terms, seed) as u32;
         let tries = work / (tape.steps.len() + DISCARDED + count);
@@ -37,12 +37,12 @@ pub fn settle_seeds(machine: &mut Machine, work: usize) {
             (0..tries as u32).map(|step| first.wrapping_add(step)).map(|seed| (seed, sequence(seed, count)));
         let passing = candidates.filter(|(_, numbers)| {
             let value_of = |variable| {
-                own.get(&variable).map_or_else(|| model.value(variable), |&(_, index)| numbers[index as usize].into())
+                drawn.get(&variable).map_or_else(|| model.value(variable), |&(_, index)| numbers[index as usize].into())
             };
             tape.holds(&tape.evaluate(terms, value_of))
         });
         for (candidate, numbers) in passing.take(MOST_QUERIES) {
-            let mut equalities = Vec::from_iter(own.iter().flat_map(|(&value, &(term, index))| {
+            let mut equalities = Vec::from_iter(drawn.iter().flat_map(|(&value, &(term, index))| {
                 [terms.equals(term, index), terms.equals(value, numbers[index as usize].into())]
             }));
             equalities.sort_by_key(|&equality| terms.rank(equality));

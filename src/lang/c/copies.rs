@@ -23,9 +23,9 @@ pub fn require_apart(
         return Ok(());
     }
     let [to, from] = [target, source].map(|pointer| pointer.term(terms, 64));
-    let [own, other] = [target, source]
+    let [first, other] = [target, source]
         .map(|pointer| pointer.origin().as_object().or_else(|| inputs::object_of_input(machine, pointer)));
-    if own.zip(other).is_some_and(|(own, other)| own != other)
+    if first.zip(other).is_some_and(|(first, other)| first != other)
         || inputs::unused_input(machine, target) != inputs::unused_input(machine, source)
     {
         return Ok(());
