@@ -131,3 +131,34 @@ fn the_late_elements_of_a_mutated_array_of_pointers_are_not_random_bytes() {
     let found = findings(&files(&[("f.c", source)]), "f.c sum --effort=1.5");
     assert!(found.iter().all(|reason| reason == "effort" || reason == "input-pointer"), "{found:?}");
 }
+
+#[test]
+fn a_mutated_format_is_no_fault_of_the_function_that_passes_it_on() {
+    needs_clang!();
+    let source = "#include <stdarg.h>
+        #include <stdio.h>
+        int say(unsigned seed, const char *format, ...) {
+            for (int round = 0; round < 30; round++) if (seed >> round & 1) putchar('x');
+            va_list values;
+            va_start(values, format);
+            int length = vsnprintf(NULL, 0, format, values);
+            va_end(values);
+            return length;
+        }";
+    let mut found = findings(&files(&[("f.c", source)]), "f.c say --no-merge --effort=1");
+    found.sort();
+    assert_eq!(found, ["effort", "unmodelled"]);
+}
+
+#[test]
+fn a_mutated_object_that_is_called_is_no_bad_call() {
+    needs_clang!();
+    let source = "struct variable { const void *address; int is_function; };
+        int value(unsigned seed, const struct variable *variable) {
+            volatile int count = *(const char *)variable->address;
+            for (int round = 0; round < 30; round++) if (seed >> round & 1) count++;
+            return variable->is_function ? ((int (*)(void))variable->address)() : count;
+        }";
+    let found = findings(&files(&[("f.c", source)]), "f.c value --no-merge --effort=1");
+    assert!(found.contains(&"effort".into()) && !found.contains(&"bad-call".into()), "{found:?}");
+}

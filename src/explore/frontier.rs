@@ -38,6 +38,10 @@ impl Piece {
     pub fn new(stack: States) -> Piece {
         Piece { stack, condition: Term::TRUE, reported: List::default() }
     }
+
+    pub fn bulk(&self) -> usize {
+        self.stack.iter().map(|state| state.bulk()).sum()
+    }
 }
 
 /// Lower ranks run first, and equal ones in the order of their arrival.
@@ -49,7 +53,7 @@ pub struct Frontier {
     waiting: FxHashMap<SegmentId, (Priority, Piece)>,
     queue: BTreeMap<Priority, SegmentId>,
     arrivals: u64,
-    /// The states in `waiting`.
+    /// The bulk of the pieces in `waiting`.
     states: usize,
     /// How many pieces have been picked, here and in the parts that were lent.
     pub picks: u64,
@@ -76,7 +80,7 @@ impl Frontier {
 
     fn enqueue(&mut self, segment: SegmentId, rank: u64, piece: Piece) {
         self.arrivals += 1;
-        self.states += piece.stack.len();
+        self.states += piece.bulk();
         self.queue.insert((rank, self.arrivals), segment);
         self.waiting.insert(segment, ((rank, self.arrivals), piece));
     }
@@ -121,7 +125,7 @@ impl Frontier {
         let segment = if is_pressed { self.head() } else { self.head().filter(|_| is_heads_turn).or(first) }?;
         let (priority, piece) = self.waiting.remove(&segment)?;
         self.queue.remove(&priority);
-        self.states -= piece.stack.len();
+        self.states -= piece.bulk();
         self.picks += 1;
         Some((segment, piece))
     }

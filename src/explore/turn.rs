@@ -39,7 +39,7 @@ pub struct Turn {
     pub paths_left: Option<u64>,
     /// How many pieces it should leave, so that other turns have some and no part of the tree starves.
     pub wanted_pieces: usize,
-    /// For a search that no verdict rests on, the most states that a piece keeps.
+    /// For a search that no verdict rests on, the most bulk that a piece keeps.
     pub most_kept: Option<usize>,
     /// Whether memory is short, so that it must go depth first and leave no more pieces.
     pub is_pressed: bool,
@@ -101,8 +101,9 @@ impl Turn {
                     run_piece(&mut worker, &mut piece, advances, end, order.ranks_states() && !is_pressed);
                 }
             }
+            let step = most_kept.map_or(1, |most| piece.bulk().div_ceil(most));
             let Piece { mut stack, reported, .. } = piece;
-            if let Some(step) = most_kept.map(|most| stack.len().div_ceil(most)).filter(|&step| step > 1) {
+            if step > 1 {
                 // Those that stay are spread over all depths, and the next to run is among them.
                 stack = stack.into_iter().rev().step_by(step).rev().collect();
             }

@@ -1,9 +1,10 @@
 //! Finds the function that a pointer leads to.
 
+use super::Inputs;
 use super::pointers::is_free_input;
 use crate::machine::Machine;
 use crate::memory::{ObjectId, Origin, Value};
-use crate::outcome::{FaultKind, OrEnd};
+use crate::outcome::{FaultKind, OrEnd, Reason};
 use crate::program::Definition;
 use crate::term::Term;
 
@@ -18,6 +19,10 @@ pub fn find_callee(machine: &mut Machine, pointer: Value) -> OrEnd<Option<Object
         pointer.with_origin(if pointer.origin().is_input() { Origin::NONE } else { pointer.origin() }),
         bits,
     )?;
+    // Whoever invented the inputs has put an object where a caller would pass a function.
+    if machine.source.is_invented() && found.is_some_and(|id| machine.state.get::<Inputs>().input_at(id).is_some()) {
+        return Err(machine.gap(Reason::InputFunction));
+    }
     let symbol = found.and_then(|id| machine.image.program.symbol(id));
     let callable = symbol.filter(|symbol| !matches!(symbol.definition, Definition::Data(_)));
     let at_start = callable.map_or(Term::FALSE, |symbol| terms.equals(bits, symbol.address));

@@ -10,6 +10,9 @@ use crate::memory::{Memory, ObjectId, Site, Value};
 use crate::solver::{Extension, PathCondition};
 use crate::term::{Term, Terms};
 
+/// These take about as much memory as the rest of a state.
+const USUAL_REGISTERS: usize = 256;
+
 /// After this many blocks, a trail keeps only the branches that depended on inputs.
 const LONGEST_TRAIL: usize = 100_000;
 const TRAIL_PIECE: usize = 128;
@@ -187,8 +190,16 @@ impl State {
     /// A copy for the other side of a fork.
     #[inline]
     pub fn fork(&self, terms: &Terms) -> Box<State> {
-        terms.spend(cost::STATE / 2 + cost::CELL * self.registers.len() as Work);
+        // The many registers of a deep recursion need fresh pages, which cost more than the copy.
+        let registers = self.registers.len();
+        let fresh = registers.saturating_sub(USUAL_REGISTERS);
+        terms.spend(cost::STATE / 2 + cost::CELL * registers as Work + 2 * cost::ITEM * fresh as Work);
         Box::new(self.clone())
+    }
+
+    /// How many states of the usual size it amounts to. One that is deep in a recursion has copied all its frames.
+    pub fn bulk(&self) -> usize {
+        1 + self.registers.len() / USUAL_REGISTERS
     }
 
     /// Each fork counts a reference to these, and cores that share a count wait for one another.

@@ -160,12 +160,17 @@ pub fn read_long_string(machine: &mut Machine, pointer: Value, count: Option<Ter
 /// A string that has to be concrete, such as a format or a name; `what` says which, for a gap.
 pub fn concrete_string(machine: &mut Machine, pointer: Value, what: &str) -> OrEnd<Vec<u8>> {
     let (text, mut bytes) = (text_at(machine, pointer)?, Vec::new());
+    let depends = |machine: &Machine| machine.gap(Reason::Unmodelled(format!("{what} that depends on an input")));
+    // A caller passes a format that fits its other arguments, which invented bytes do not.
+    if machine.source.is_invented() && inputs::is_undeclared(machine, pointer) {
+        return Err(depends(machine));
+    }
     while let Some(byte) = text_byte(machine, text, bytes.len() as u64, Term::TRUE)? {
         // A choice among a few literals is followed; a string that is itself an input is not.
         if !byte.is_constant() {
             let known = machine.bounds(byte);
             if known.value().is_none() && (machine.terms.variable(byte).is_some() || known.max > 0x7f) {
-                return Err(machine.gap(Reason::Unmodelled(format!("{what} that depends on an input"))));
+                return Err(depends(machine));
             }
         }
         match machine.concretize(byte)? {

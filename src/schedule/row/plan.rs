@@ -53,12 +53,11 @@ impl Row {
 
     /// A turn ends only between queries, so it may take far more than it is allowed.
     fn expected_work(&self, engine: Engine, arm: &Arm) -> Work {
-        match engine {
-            Engine::Persist(times) if arm.latest_work == 0 => {
-                self.pace.query_before_parking(times).unwrap_or(self.pace.hardest_query) / 2
-            }
-            _ => self.allowance(engine, arm).max(arm.latest_work),
-        }
+        let least = match engine {
+            Engine::Persist(times) => self.pace.query_before_parking(times).unwrap_or(self.pace.hardest_query) / 2,
+            _ => self.allowance(engine, arm),
+        };
+        least.max(arm.latest_work)
     }
 
     /// Whether the engine should work at this stage of the row, if it has something to do.
