@@ -37,7 +37,7 @@ fn branching(bits: u32) -> String {
 
 #[test]
 fn a_run_that_spends_its_effort_prints_the_same_on_any_number_of_threads() {
-    for line in [["check", "-", "f", "--no-merge", "--search=dfs"], ["-", "f", "--quiet", "--search", "random"]] {
+    for line in [["check", "-", "f", "--no-merge", "--unroll=1"], ["-", "f", "--quiet", "--search", "random"]] {
         let run = |jobs| qsym_on(branching(30), &[&line[..], &["--effort=0.05", "--format=json", jobs]].concat());
         let first = run("--jobs=1");
         assert!(first.findings().contains(&"effort".into()), "{first:?}");

@@ -144,8 +144,8 @@ impl Row {
             let quiet = Plan { merge: true, stops_at_fault: question.plan.stops_at_fault, ..Plan::default() };
             let (plan, needs) = match engine {
                 Engine::Generalize => (Plan { stops_at_fault: false, ..quiet }, Needs::default()),
-                // The longest input is at the end of the first path.
-                Engine::Beyond(_) => (Plan { search: explore::Search::Dfs, ..quiet }, Needs::default()),
+                // The longest input is at the end of the first path, and merging would only delay that.
+                Engine::Beyond(_) => (Plan { search: explore::Search::Dfs, merge: false, ..quiet }, Needs::default()),
                 _ => (question.plan.clone(), self.needs.clone()),
             };
             Arm::new(Holding::Search(Box::new(Search::new(Brief::new(&question.executable.image, plan, needs)))))
