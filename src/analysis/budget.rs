@@ -40,6 +40,7 @@ impl Options {
         Budget {
             effort: effort.unwrap_or(Work::MAX),
             horizon: effort.unwrap_or(time),
+            is_stated: self.effort.is_some() || self.max_time.is_some(),
             threads: self.jobs.map_or_else(cores, usize::from),
             watchdog: self.watchdog(),
         }

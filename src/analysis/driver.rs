@@ -1,6 +1,6 @@
 //! Turns options into a question for the scheduler. Every command that explores, and the library, come this way.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -15,9 +15,6 @@ use crate::record::{Report, ShardStamp};
 use crate::schedule::{self, Question};
 use crate::solver::Limits;
 use crate::watchdog::Stopwatch;
-
-/// What a verdict on a whole function rests on, if the function reaches a variable.
-pub const INITIAL_GLOBALS: &str = "globals start with their initial values";
 
 /// Looks for faults, or for the target that the options name.
 pub fn check(
@@ -76,6 +73,7 @@ pub fn question(context: &Context, mut settings: Settings, options: &Options, ob
         max_faults: options.max_faults,
         baseline: options.baseline.clone(),
         own_budget: None,
+        rehearsals: OnceLock::new(),
     }
 }
 

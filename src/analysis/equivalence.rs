@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::driver::{INITIAL_GLOBALS, drive};
+use super::driver::drive;
 use super::options::{Options, UnknownCalls};
 use crate::equiv::Pairing;
 use crate::error::Error;
@@ -14,7 +14,7 @@ use crate::inputs::{InputRules, Surroundings};
 use crate::ir::{AbiType, Function, InstructionKind};
 use crate::machine::Goal;
 use crate::memory::ObjectId;
-use crate::outcome::{FaultKind, Reason};
+use crate::outcome::{Assumption, FaultKind, Reason};
 use crate::program::Program;
 use crate::record::{Gap, Location, Report};
 use crate::source::Diagnostic;
@@ -94,7 +94,7 @@ pub fn compare(
         let reason = Reason::Unmodelled("a comparison on variable arguments".into());
         report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
     }
-    report.assumptions.extend(is_assumed.then(|| INITIAL_GLOBALS.into()));
+    report.assumptions.extend(is_assumed.then(|| Assumption::INITIAL_GLOBALS.to_string()));
     let names =
         BTreeSet::from_iter(fixed.iter().filter(|_| !is_assumed).map(|id| &program.symbols[id.0 as usize].name));
     report

@@ -27,6 +27,7 @@ const STACK_SIZE: u64 = 8 << 20;
 const DEPTH: u32 = 3;
 const LENGTH: u64 = 8;
 const CALLS: u32 = 3;
+const ARGUMENTS: u64 = 3;
 const FUZZER_SIZE: u64 = 64;
 /// Each size of a fuzzer's input has a tree of paths of its own, so `--length` can ask for no more.
 const MOST_SIZES: u64 = 1 << 16;
@@ -52,8 +53,10 @@ pub struct Options {
     pub depth: Option<u32>,
     /// How many elements strings and arrays of undeclared size have (default 8).
     pub length: Option<u64>,
-    /// How many calls change an object that the program's own functions make (default 3).
+    /// How many calls change the globals, and the objects that the program's own functions make (default 3).
     pub calls: Option<u32>,
+    /// Whether the function is the program's first call, so that the globals are as they start.
+    pub initial_globals: bool,
     /// Whether to take nothing about the inputs from the source's types and names.
     pub no_guesses: bool,
     /// How many unknown bytes standard input has.
@@ -93,7 +96,7 @@ pub struct Options {
     pub(crate) unknown_calls: Option<UnknownCalls>,
     pub(crate) property: Option<Property>,
     pub(crate) refines: bool,
-    pub(crate) initial_globals: bool,
+
     /// Leaves out exploring, to test the proofs.
     pub(crate) induction_only: bool,
     pub(crate) search: Option<Search>,
@@ -131,6 +134,8 @@ impl Options {
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
             max_calls: self.calls.unwrap_or(CALLS),
             max_size: self.length.unwrap_or(FUZZER_SIZE).min(MOST_SIZES),
+            max_arguments: ARGUMENTS,
+            runs_once: self.initial_globals || self.wants_paths || self.reach.is_some(),
             stated: [
                 self.length.map(|_| Bound::Length),
                 self.depth.map(|_| Bound::Depth),

@@ -28,7 +28,7 @@ pub struct Doubt {
 }
 
 fn gap(report: &mut Report, message: String) {
-    report.add_gap(Gap { reason: "pass".into(), message, location: None });
+    report.add_gap(Gap { up_to: None, reason: "pass".into(), message, location: None });
 }
 
 /// The passes are taken in order, up to the first that breaks the function.

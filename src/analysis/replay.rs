@@ -107,7 +107,7 @@ fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog
     let location = Location::of_function(&image.program, image.entry());
     for misfit in misfits(machine, inputs) {
         let message = format!("{name} {misfit}");
-        report.add_gap(Gap { reason: "missing-input".into(), message, location: Some(location.clone()) });
+        report.add_gap(Gap { up_to: None, reason: "missing-input".into(), message, location: Some(location.clone()) });
     }
     let expected = test.expected.as_ref().filter(|_| report.faults.is_empty() && report.gaps.is_empty());
     if let Some(change) = expected.and_then(|expected| change(expected, &path, &comparable(machine, ending))) {

@@ -15,7 +15,7 @@ use crate::harness::Harness;
 use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::{Gap, Location, Report, Verdict};
-use crate::schedule::{self, Question};
+use crate::schedule::{self, Budget, Question};
 use crate::watchdog::Stopwatch;
 
 /// A function's own `max-time` is taken as the work that this many cores do in it.
@@ -65,7 +65,8 @@ pub fn check_each(
         }
     }
     let usual = EFFORT_PER_TABLE.min(EFFORT_PER_FUNCTION * questions.len() as f64);
-    let budget = Options { max_time, ..options.or_effort(usual) }.budget();
+    let is_stated = options.effort.is_some() || max_time.is_some();
+    let budget = Budget { is_stated, ..Options { max_time, ..options.or_effort(usual) }.budget() };
     let mut total = Report::default();
     let mut saved_words = saved_words.into_iter();
     schedule::answer(&mut context, questions, &budget, observer, |observer, mut report| {
@@ -119,6 +120,7 @@ fn incomparable(program: &Program, pair: Pair) -> Report {
     let mut report = Report::of(function);
     report.add_gap(Gap {
         reason: "signature".into(),
+        up_to: None,
         message: "the two take or return different types, so they were not compared".into(),
         location: Some(Location::of_function(program, function)),
     });

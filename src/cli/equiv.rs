@@ -21,18 +21,12 @@ pub struct Arguments {
     /// Let the second function do anything where the first has a fault or an undefined value
     #[arg(long, help_heading = "Checks")]
     refines: bool,
-    /// Start the globals with their initial values, as for `main`
-    #[arg(long, help_heading = "Inputs")]
-    initial_globals: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
-pub fn equiv(
-    Arguments { words, refines, initial_globals, mut common }: Arguments,
-    terminal: &mut Terminal,
-) -> Result<u8, Error> {
-    (common.options.refines, common.options.initial_globals) = (refines, initial_globals);
+pub fn equiv(Arguments { words, refines, mut common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+    common.options.refines = refines;
     terminal.require_format("`equiv`", &[Format::Text, Format::Json, Format::Sarif])?;
     let [old, first, new, second] = &words[..] else {
         return match &words[..] {

@@ -28,10 +28,11 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
         ("Inputs", vec![
             flag("args", "NAME=VALUE", r#"Declare a parameter, by name or position: n=5, n=0..64, s=str:8, s='"text"', p=buf:64, p=buf:n, a=b+1"#)
                 .long("arg").action(ArgAction::Append),
-            flag("depth", "N", "Follow linked inputs to N objects (default 3)").value_parser(value_parser!(u32).range(1..=64)),
-            flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default 8; 64 for a fuzzer's input)").value_parser(size()),
-            flag("calls", "N", "Change an object that the program makes by up to N of its own calls (default 3)").value_parser(value_parser!(u32).range(..=64)),
-            switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
+            flag("depth", "N", "Follow linked inputs to N objects (default: 3, then raised)").value_parser(value_parser!(u32).range(1..=64)),
+            flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default: 8, or 64 for a fuzzer's input, then raised)").value_parser(size()),
+            flag("calls", "N", "Change globals and the program's objects by up to N of its own calls (default: 3, then raised)").value_parser(value_parser!(u32).range(..=64)),
+            switch("initial_globals").help("Start the globals with their initial values, as for `main`"),
+switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
             flag("sym_args", "MIN", "Give `main` from MIN to MAX arguments of up to LENGTH bytes")
                 .value_names(["MIN", "MAX", "LENGTH"]).value_parser(number()),
             flag("sym_stdin", "N", "Give standard input N unknown bytes").value_parser(size()),
@@ -91,7 +92,7 @@ macro_rules! with_fields {
             depth length calls sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny;
-            no_guesses malloc_may_fail induction_only no_jit z3_only cross_check
+            no_guesses initial_globals malloc_may_fail induction_only no_jit z3_only cross_check
         )
     };
 }

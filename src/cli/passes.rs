@@ -50,7 +50,7 @@ pub fn passes(Arguments { files, emit_pairs, common }: Arguments, terminal: &mut
             if failure.is_some() && at + 1 >= functions.len() || functions.get(at).is_none_or(|own| own.len() < 2) {
                 let why = failure.as_deref().unwrap_or("it printed no passes");
                 let message = format!("qbe did not get through `{}`: {why}", function.name);
-                report.add_gap(Gap { reason: "qbe-failed".into(), message, location: None });
+                report.add_gap(Gap { up_to: None, reason: "qbe-failed".into(), message, location: None });
             }
             emit_pairs.iter().try_for_each(|directory| write_pairs(directory, &doubts))?;
             terminal.trim(&mut report);

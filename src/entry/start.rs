@@ -7,12 +7,12 @@ use crate::{sequence, world};
 
 /// Runs again on a copy if it forks, so it decides the count of arguments before all else.
 pub fn start(machine: &mut Machine) -> OrEnd<()> {
-    if sequence::has_sequence(machine) {
+    if sequence::has_sequence(machine)? {
         return sequence::start_sequence(machine);
     }
     let values = match inputs::argument_strings(machine)? {
         Some(strings) => inputs::main_arguments(machine, &strings)?,
-        None => inputs::fuzzer_arguments(machine)?,
+        None => inputs::fuzzer_size(machine)?.map_or(Ok(Vec::new()), |size| inputs::fuzzer_arguments(machine, size))?,
     };
     machine.state.get_mut::<Inputs>().command_line.clone_from(&values);
     inputs::entry_arguments(machine, values.into_iter().map(Some).collect())?;

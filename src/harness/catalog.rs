@@ -1,5 +1,6 @@
 //! The guesses about one program. Each is made when it is first needed, and shared by all runs.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -8,8 +9,9 @@ use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
 use super::uses::Uses;
 use super::values::Values;
+use super::{Maker, earlier, names};
 use crate::ir::{AbiType, Class, Operand};
-use crate::program::{Program, operands};
+use crate::program::{Effects, Program, operands};
 use crate::source::FileId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,8 @@ pub struct Roles {
     /// If not, it may leave its objects in a state that no other function expects.
     pub is_public: bool,
     pub sets_length: bool,
+    /// Whether it seems to end the use of the whole library.
+    pub shuts_down: bool,
 }
 
 pub struct Harness {
@@ -40,6 +44,10 @@ pub struct Harness {
     uses: Uses,
     library: OnceLock<Library>,
     functions: Vec<(OnceLock<Layout>, OnceLock<Roles>)>,
+    public: OnceLock<Vec<u32>>,
+    effects: OnceLock<BTreeMap<u32, Effects>>,
+    /// For each function as the entry.
+    earlier_calls: Vec<OnceLock<Vec<u32>>>,
     /// By file, and then by type.
     types: Vec<Vec<OnceLock<Layout>>>,
     argument: Layout,
@@ -58,6 +66,9 @@ impl Harness {
             skipped,
             uses: Uses::default(),
             library: OnceLock::new(),
+            public: OnceLock::new(),
+            effects: OnceLock::new(),
+            earlier_calls: program.functions.iter().map(|_| OnceLock::new()).collect(),
             functions: program.functions.iter().map(|_| Default::default()).collect(),
             types: types.collect(),
             argument: argument_layout(),
@@ -132,7 +143,43 @@ impl Harness {
                 success: life::success(program, function),
                 sets_length: life::sets_length(program, &self.uses, function),
                 is_public: library.public.contains(&function),
+                shuts_down: names::destroys(&program.function(function).ir.name)
+                    && program.function(function).ir.parameters.is_empty(),
             }
+        })
+    }
+
+    /// The calls that may have changed a global which the entry meets, or which the calls for its objects do.
+    pub fn earlier_calls(&self, entry: u32) -> &[u32] {
+        self.earlier_calls[entry as usize].get_or_init(|| {
+            let program = &*self.program;
+            let mut readers = vec![entry];
+            for subject in &self.roles(entry).subjects {
+                let Maintained { makers, changers, destructors, .. } = self.maintained(&subject.kind);
+                readers.extend(
+                    makers
+                        .iter()
+                        .filter_map(|&maker| if let Maker::Call(function, _) = maker { Some(function) } else { None }),
+                );
+                readers.extend(changers.iter().chain(destructors.iter().map(|(function, _)| function)));
+            }
+            if readers.iter().all(|&function| program.variables_of(function).is_empty())
+                || earlier::is_whole_run(program, entry)
+            {
+                return Vec::new();
+            }
+            let effects = self.effects.get_or_init(|| {
+                program.effects(&Vec::from_iter(
+                    (0..).zip(&program.functions).filter(|(_, own)| !own.built_in).map(|(number, _)| number),
+                ))
+            });
+            // A fuzzer calls nothing but its entry.
+            let mut candidates = match self.is_fuzzer_entry(entry) {
+                true => Vec::new(),
+                false => self.public.get_or_init(|| earlier::public_functions(program, &self.skipped)).clone(),
+            };
+            candidates.extend((!candidates.contains(&entry)).then_some(entry));
+            earlier::changers(effects, &candidates, &readers)
         })
     }
 

@@ -244,8 +244,19 @@ impl<'a> Guesser<'a> {
         values.dedup();
         let bits = values.iter().filter(|value| value.is_power_of_two()).fold(0, |all, value| all | value);
         let is_dense = values[values.len() - 1] - values[0] < values.len() as u64;
+        // Code that tests for another value expects to be passed it.
+        let all_bits = crate::term::mask(8 * item.at.bytes);
+        let tested = Vec::from_iter(
+            item.usage.compared.iter().map(|value| value & all_bits).filter(|value| !values.contains(value)),
+        );
         match bits.count_ones() > 2 && !is_dense && values.iter().all(|value| value & !bits == 0) {
             true => self.add(item.name, item.at, Rule::Flags(bits), "is any set of its enum's flags"),
+            false if !tested.is_empty() => self.add(
+                item.name,
+                item.at,
+                Rule::one_of([values, tested].concat()),
+                "is a value of its enum, or one that the code tests for",
+            ),
             false if has_tally => self.add(
                 item.name,
                 item.at,

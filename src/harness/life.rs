@@ -208,6 +208,15 @@ fn kinds_of(program: &Program, uses: &Uses, function: u32) -> BTreeSet<Arc<str>>
     given.map(|(kind, _)| kind).chain(taken).collect()
 }
 
+/// Where headers name most of the functions, the others are only exported for want of `static`.
+pub fn keep_advertised(program: &Program, functions: &mut Vec<u32>) {
+    let is_advertised =
+        |&function: &u32| program.signature(&program.function(function).ir).is_some_and(|(own, _)| own.is_advertised);
+    if 2 * functions.iter().filter(|function| is_advertised(function)).count() >= functions.len() {
+        functions.retain(is_advertised);
+    }
+}
+
 impl Library {
     pub fn new(program: &Program, uses: &Uses, skipped: &[u32]) -> Library {
         let is_public = |(number, function): &(u32, &crate::program::Function)| {
@@ -218,13 +227,7 @@ impl Library {
         // The plainest call comes first, and so is the one that a finding shows.
         callable.sort_by_key(|&function| program.function(function).ir.parameters.len());
         let mut public = callable.clone();
-        // Where headers name most of them, the others are only exported for want of `static`.
-        let is_advertised = |&function: &u32| {
-            program.signature(&program.function(function).ir).is_some_and(|(own, _)| own.is_advertised)
-        };
-        if 2 * public.iter().filter(|function| is_advertised(function)).count() >= public.len() {
-            public.retain(is_advertised);
-        }
+        keep_advertised(program, &mut public);
         // A type that no public function names has only the others to make it.
         let public_kinds = BTreeSet::from_iter(public.iter().flat_map(|&function| kinds_of(program, uses, function)));
         callable.retain(|function| {

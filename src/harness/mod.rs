@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod catalog;
+mod earlier;
 mod fields;
 mod layout;
 mod lengths;
@@ -16,6 +17,7 @@ mod values;
 
 pub use callbacks::{Behaviour, Callback, Written};
 pub use catalog::{Harness, LayoutId};
+pub use earlier::is_whole_run;
 pub use fields::{FUZZER_ENTRY, FUZZER_SETUP};
 pub use layout::{Cell, Extent, Field, Rule, TypeRef};
 pub use life::{Maker, Product, Subject, Success, positions};

@@ -1,6 +1,7 @@
 //! What a function does with each parameter. One pass in the order of the text follows values through
 //! stack slots and into callees. It only informs guesses, so it may be wrong.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -31,6 +32,8 @@ pub struct ParameterUse {
     pub is_tested_for_null: bool,
     /// The parameter that an index into it stays below, and the bytes of one step.
     pub counter: Option<(usize, u64)>,
+    /// The constants that it is compared with.
+    pub compared: BTreeSet<u64>,
 }
 
 #[derive(Default)]
@@ -163,6 +166,13 @@ impl Pass<'_> {
 
     fn assign(&mut self, opcode: Opcode, first: &Operand, second: Option<&Operand>) -> Flow {
         let (a, b) = (self.flow(first), second.map(|second| self.flow(second)).unwrap_or_default());
+        if let (Opcode::Compare(..), Some(second)) = (opcode, second) {
+            for (flow, other) in [(a, second), (b, first)] {
+                if let (Some(position), false, &Operand::Bits(constant)) = (flow.parameter, flow.is_moved, other) {
+                    self.found.parameters[position].compared.insert(constant);
+                }
+            }
+        }
         match (opcode, second) {
             (Opcode::Load | Opcode::LoadExtend { .. }, _) => match self.slot(first) {
                 Some(slot) => return Flow { index: Some((slot, 1)), ..self.slots[&slot] },
@@ -208,6 +218,7 @@ impl Pass<'_> {
                 };
                 own.counter = own.counter.or(inner.counter.and_then(passed));
                 own.is_tested_for_null |= inner.is_tested_for_null;
+                own.compared.extend(&inner.compared);
             }
         }
     }
@@ -224,8 +235,8 @@ fn library_use(name: &str, count: usize) -> FunctionUse {
             is_written,
             is_freed: position == 0 && name == "free",
             is_scanned: !is_written && SCANNERS.contains(&name),
-            is_tested_for_null: false,
             counter: (is_block && position < 2).then_some((2, 1)),
+            ..ParameterUse::default()
         }
     };
     FunctionUse {

@@ -7,7 +7,7 @@ use super::unfolding::{Position, Stop, Thread, Unfolding, position};
 use crate::inputs::{InputKind, Inputs};
 use crate::machine::{Image, State, States};
 use crate::merge::join;
-use crate::outcome::{Assumption, Ending};
+use crate::outcome::Ending;
 
 /// For a whole unfolding. Past these, the solver would not get through the clauses either.
 const MOST_BLOCKS: u64 = 200_000;
@@ -17,12 +17,6 @@ const MOST_WAITING: usize = 512;
 fn is_at_header(image: &Image, state: &State) -> bool {
     let block = image.code(state.top().function).block_at(state.top().pc);
     block.loop_end > 0 && block.start == state.top().pc
-}
-
-/// A bound on the inputs would make this a bounded search, which exploring does better.
-fn bounds_inputs(assumption: &Assumption) -> bool {
-    use Assumption::*;
-    matches!(assumption, Calls(..) | Rounds(_) | Depth(_) | Length(_) | IndexWindow(_))
 }
 
 /// Gives both states the numbers that either has asked for. One that is never used does no harm.
@@ -89,7 +83,7 @@ impl Unfolding<'_> {
         self.blocks += 1;
         if machine.is_stopped()
             || !machine.log.gaps.is_empty()
-            || machine.log.assumptions.iter().any(bounds_inputs)
+            || machine.log.assumptions.iter().any(|assumption| assumption.bound().is_some())
             || self.blocks > MOST_BLOCKS
             || self.system.clauses.len() + self.system.hazards.len() > MOST_CLAUSES
         {

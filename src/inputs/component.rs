@@ -8,7 +8,7 @@ use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::machine::{Component, Machine};
 use crate::memory::{Content, Memory, ObjectId, Value};
-use crate::outcome::{Assumption, Bound, OrEnd};
+use crate::outcome::{Assumption, Bound, OrEnd, Unit};
 use crate::term::{NameId, Term};
 
 #[derive(Clone, Default)]
@@ -169,9 +169,11 @@ pub fn scope_of(machine: &Machine) -> Scope {
     machine.state.get::<Inputs>().scope
 }
 
-/// Parks the part of the path that is not `within` a bound which the verdict assumes, if the bound may be raised.
+/// Parks the part of the path that is not `within` a bound, if that may be raised.
 pub fn park_beyond(machine: &mut Machine, within: Term, bound: Bound) {
-    if machine.parking.accepts(bound) && rules_of(machine).may_raise(bound) && scope_of(machine).raised(bound).is_some()
+    if machine.parking.accepts(bound)
+        && rules_of(machine).may_raise(bound)
+        && scope_of(machine).raised(bound, rules_of(machine)).is_some()
     {
         machine.park_unless(within, bound);
     }
@@ -180,5 +182,14 @@ pub fn park_beyond(machine: &mut Machine, within: Term, bound: Bound) {
 /// As [`Machine::presume`], for an input that is taken to have at most `length` elements.
 pub fn presume_short(machine: &mut Machine, is_short: Term, length: u64) -> OrEnd<bool> {
     park_beyond(machine, is_short, Bound::Length);
-    machine.presume(is_short, Assumption::Length(length.max(rules_of(machine).max_length)))
+    machine.presume(is_short, length_cut(machine, length, 1))
+}
+
+/// The note that an input was cut after so many elements of this size.
+pub fn length_cut(machine: &Machine, length: u64, element_size: u64) -> Assumption {
+    let rules = rules_of(machine);
+    match length < rules.max_length && length == rules.setup_length() {
+        true => Assumption::SetupLength(length),
+        false => Assumption::Length(length, if element_size == 1 { Unit::Byte } else { Unit::Element }),
+    }
 }

@@ -14,8 +14,8 @@ use crate::memory::{Background, Content, Storage, Value};
 use crate::outcome::{Assumption, Bound, Ending, Limit, OrEnd, Reason};
 use crate::term::Term;
 
-/// How many arguments `main` has at most, unless the user says.
-const GUESSED_ARGUMENTS: u64 = 3;
+/// The kernel passes a program fewer arguments than this.
+const MOST_ARGUMENTS: u64 = 1 << 20;
 /// An empty environment, and the empty table of the kernel's facts that follows it.
 const ENVIRONMENT_BYTES: u64 = 24;
 
@@ -83,8 +83,11 @@ fn guesses_command_line(machine: &Machine) -> bool {
 
 fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
     let count = single_scalar(machine, InputId::ArgumentCount, 32);
-    machine.assume(machine.terms.between(count, 0, GUESSED_ARGUMENTS))?;
-    machine.note(Assumption::Declared(format!("there are 0 to {GUESSED_ARGUMENTS} arguments (--sym-args)")));
+    let most = if machine.source.is_given() { MOST_ARGUMENTS } else { rules_of(machine).max_arguments };
+    machine.assume(machine.terms.between(count, 0, most))?;
+    if machine.given().is_none() {
+        machine.note(Assumption::Arguments(most));
+    }
     let (count, length) = (machine.concretize(count)? as usize, rules_of(machine).max_length);
     let mut strings = vec![fixed_string(machine, b"program")?];
     for number in 0..count {
@@ -98,21 +101,25 @@ fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
     Ok(strings)
 }
 
-/// An input of exactly one of the sizes that the run tries; nothing if it tries none.
-pub fn fuzzer_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
-    let ids = [0, 1].map(InputId::Parameter);
+/// One of the sizes that the run tries for the input of a fuzzer's entry; `None` if it tries none.
+pub fn fuzzer_size(machine: &mut Machine) -> OrEnd<Option<u64>> {
     if !is_fuzzer_entry(machine) || !rules_of(machine).bindings.is_empty() {
-        return Ok(Vec::new());
+        return Ok(None);
     }
+    let open = scalar_term(machine, next_name(machine, &InputId::Parameter(1)), 64);
+    match (open.value(), scope_of(machine).sizes) {
+        (Some(size), Some(Sizes::UpTo(most))) if size > most => Err(Box::new(Ending::Excluded)),
+        (Some(size), _) if size > REACH as u64 => Err(machine.gap(Reason::Limit(Limit::InputReach))),
+        (Some(size), _) | (None, Some(Sizes::Exactly(size))) => Ok(Some(size)),
+        (None, Some(Sizes::UpTo(most))) => choose_size(machine, open, most).map(Some),
+        (None, None) => Ok(None),
+    }
+}
+
+/// The arguments of a fuzzer's entry, for an input of exactly this size.
+pub fn fuzzer_arguments(machine: &mut Machine, size: u64) -> OrEnd<Vec<Value>> {
+    let ids = [0, 1].map(InputId::Parameter);
     let names = ids.each_ref().map(|id| next_name(machine, id));
-    let open = scalar_term(machine, names[1], 64);
-    let size = match (open.value(), scope_of(machine).sizes) {
-        (Some(size), Some(Sizes::UpTo(most))) if size > most => return Err(Box::new(Ending::Excluded)),
-        (Some(size), _) if size > REACH as u64 => return Err(machine.gap(Reason::Limit(Limit::InputReach))),
-        (Some(size), _) | (None, Some(Sizes::Exactly(size))) => size,
-        (None, Some(Sizes::UpTo(most))) => choose_size(machine, open, most)?,
-        (None, None) => return Ok(Vec::new()),
-    };
     let data =
         declared_object(machine, InputId::Pointee { holder: names[0], field: None }, Term::long(size), Vec::new())?;
     let values = vec![data, Value::number(size)];
@@ -127,6 +134,7 @@ fn choose_size(machine: &mut Machine, size: Term, most: u64) -> OrEnd<u64> {
     let terms = machine.terms;
     let at_most = |most: u64| terms.ule(size, Term::long(most));
     let largest = rules_of(machine).max_size;
+    machine.note(Assumption::InputSize(largest));
     let mut high = if most < largest && machine.park_unless(at_most(most), Bound::Step) { most } else { largest };
     machine.assume(at_most(high))?;
     // Halving lets the search spread early.

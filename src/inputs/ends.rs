@@ -1,14 +1,13 @@
 //! The ends of strings and counted buffers. Such an object still grows as it is used, so its size
 //! stays open, and each access is first held to the end that its type promises.
 
-use super::component::{pointee_mut, pointee_of, presume_short};
+use super::component::{length_cut, pointee_mut, pointee_of, presume_short};
 use super::fresh::input_content;
 use super::promise::{longest_walk, note_guess};
-use super::rules::rules_of;
 use super::{End, Inputs};
 use crate::machine::{Intent, Machine};
 use crate::memory::ObjectId;
-use crate::outcome::{Assumption, Ending, FaultKind, OrEnd, Reason};
+use crate::outcome::{Ending, FaultKind, OrEnd, Reason};
 use crate::term::{Op, Term};
 
 /// The most bytes of a string that one access may pass over unread.
@@ -85,9 +84,9 @@ fn stay_in_string(
     let leaves = terms.any([terms.slt(offset, Term::long(0)), terms.slt(last, offset), ends_before]);
     if machine.decide(terms.not(terms.and(guard, leaves)))? {
         let is_near = terms.or(terms.not(guard), terms.sle(last, Term::long(reach as u64)));
-        let length = rules_of(machine).max_length;
+        let length = longest_walk(machine, id);
         if !presume_short(machine, is_near, length)? {
-            machine.note(Assumption::Length(length));
+            machine.note(length_cut(machine, length, 1));
             return Err(Box::new(Ending::Excluded));
         }
         let (pointee, count) = (pointee_mut(machine, id), checked.max(known.signed_min));

@@ -17,7 +17,11 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
     terms.spend(2 * cost::GENERAL_STEP + cost::ITEM * met.list.len().min(MOST_SEARCHED) as Work);
     let mut plain = id.plain_name(terms, machine.image.entry());
     match id {
-        InputId::Parameter(_) | InputId::Pointee { .. } | InputId::Choice(_) | InputId::Unique(_) => {
+        InputId::Parameter(_)
+        | InputId::Pointee { .. }
+        | InputId::Choice(_)
+        | InputId::EarlierChoice(_)
+        | InputId::Unique(_) => {
             return terms.intern_name(&plain);
         }
         InputId::Named(_) if could_name_pointee(machine, &plain) => plain = format!("'{plain}'"),

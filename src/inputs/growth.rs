@@ -1,7 +1,8 @@
 //! An object of undeclared size grows to cover each access. That is harmless to repeat, so decisions may follow.
 
-use super::component::{pointee_mut, pointee_of};
+use super::component::{length_cut, pointee_mut, pointee_of};
 use super::ends::stay_before_end;
+use super::rules::rules_of;
 use super::surroundings::note_footprint;
 use super::types::{Bytes, byte_parameter};
 use super::utf8::settle_text_length;
@@ -11,7 +12,7 @@ use super::{Inputs, Pointee};
 use crate::effort::{Work, cost};
 use crate::machine::{Access, Intent, Machine, Place, REACH};
 use crate::memory::Offsets;
-use crate::outcome::{Assumption, FaultKind, Limit, OrEnd, Reason};
+use crate::outcome::{Assumption, Bound, Ending, FaultKind, Limit, OrEnd, Reason};
 use crate::term::Term;
 
 const WIDEST_INDEX: u64 = 4096;
@@ -65,14 +66,15 @@ fn bound_length(machine: &mut Machine, guard: Term, length: Term) -> OrEnd<u64> 
     let terms = machine.terms;
     let known = machine.bounds(length);
     if known.min > REACH as u64 {
-        return Err(machine.gap(Reason::Limit(Limit::InputReach)));
+        return Err(out_of_reach(machine));
     }
-    let most = known.max.min(known.min.max(WIDEST_INDEX));
+    let most = known.max.min(known.min.max(WIDEST_INDEX).max(rules_of(machine).max_length));
     let short = terms.or(terms.not(guard), terms.ule(length, Term::long(most)));
-    match machine.presume(short, Assumption::Length(most))? {
-        true => Ok(most),
-        false => Err(machine.gap(Reason::Limit(Limit::InputReach))),
+    if !machine.presume(short, length_cut(machine, most, 1))? {
+        machine.note(length_cut(machine, most, 1));
+        return Err(Box::new(Ending::Excluded));
     }
+    Ok(most)
 }
 
 fn bound_offset(machine: &mut Machine, guard: Term, offset: Term) -> OrEnd<Option<Offsets>> {
@@ -90,6 +92,15 @@ fn bound_offset(machine: &mut Machine, guard: Term, offset: Term) -> OrEnd<Optio
     }
     match -REACH <= low && high <= REACH {
         true => Ok(machine.offsets(offset, low, high)),
-        false => Err(machine.gap(Reason::Limit(Limit::InputReach))),
+        false => Err(out_of_reach(machine)),
     }
+}
+
+/// Ends a path that needs more of an input than a witness can hold.
+fn out_of_reach(machine: &mut Machine) -> Box<Ending> {
+    if machine.given().is_some() || !rules_of(machine).may_raise(Bound::Length) {
+        return machine.gap(Reason::Limit(Limit::InputReach));
+    }
+    machine.note(length_cut(machine, REACH as u64, 1));
+    Box::new(Ending::Excluded)
 }

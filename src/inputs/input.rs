@@ -12,6 +12,8 @@ use crate::term::{NameId, Term, Terms};
 
 /// A witness that has this input is for a sequence of calls.
 pub const FIRST_CHOICE: &str = "choice:1";
+/// So is one that has this, and its first call changes a global.
+pub const FIRST_EARLIER_CHOICE: &str = "earlier:1";
 pub const PLACEMENT: &str = "placement";
 
 /// Where an input comes from.
@@ -23,6 +25,8 @@ pub enum InputId {
     Named(Arc<str>),
     /// Which call comes next in a sequence, from 1.
     Choice(u32),
+    /// The same among the calls that change globals, which come first. Zero says that there are no more.
+    EarlierChoice(u32),
     /// An argument of a call before or after the entry's, or what a call stores. No other has its name.
     Unique(Arc<str>),
     Stdin,
@@ -49,6 +53,10 @@ pub enum InputId {
 }
 
 impl InputId {
+    pub fn is_choice(&self) -> bool {
+        matches!(self, InputId::Choice(_) | InputId::EarlierChoice(_))
+    }
+
     pub fn choice_name(number: u32) -> String {
         format!("choice:{number}")
     }
@@ -62,6 +70,7 @@ impl InputId {
             }
             InputId::Named(name) | InputId::Unique(name) => name.to_string(),
             InputId::Choice(number) => InputId::choice_name(*number),
+            InputId::EarlierChoice(number) => format!("earlier:{number}"),
             InputId::Stdin => "stdin".into(),
             InputId::ArgumentCount => "n_args".into(),
             InputId::Argument(number) => format!("arg{number:02}"),

@@ -30,9 +30,9 @@ pub use arguments::{declared_object, entry_arguments};
 pub use callback::{any_result, call_any, callback_at, callback_of};
 pub use callee::find_callee;
 pub use component::{Called, Inputs, Stage, UnknownCall, greatest_reach, pointee_of};
-pub use component::{park_beyond, presume_short, scope_of};
+pub use component::{length_cut, park_beyond, presume_short, scope_of};
 pub use conventions::{
-    argument_strings, fuzzer_arguments, fuzzer_setup, initialize_fuzzer, main_arguments, process_arguments,
+    argument_strings, fuzzer_arguments, fuzzer_setup, fuzzer_size, initialize_fuzzer, main_arguments, process_arguments,
 };
 pub use ends::lift_end;
 pub use fresh::{
@@ -41,7 +41,7 @@ pub use fresh::{
 };
 pub use growth::grow_input;
 pub use havoc::{havoc, pin};
-pub use input::{End, FIRST_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
+pub use input::{End, FIRST_CHOICE, FIRST_EARLIER_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
 pub use lazy::{resolve_input, resolve_unknown};
 pub use objects::input_address;
 pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
@@ -49,7 +49,9 @@ pub use objects::{is_fuzzer_data, is_undeclared};
 pub use open::{OpenPointer, open_pointers};
 pub use placement::{misalignment, pointed_object, shift_of};
 pub use pointers::{keep_apart, keep_from_null, null_condition, object_of_input, tests_for_null, unused_input};
-pub use promise::{element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, use_input};
+pub use promise::{
+    element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, trust, use_input,
+};
 pub use rules::{
     Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, is_fuzzer_entry, rules_of, surroundings_of,
 };

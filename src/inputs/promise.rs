@@ -100,6 +100,11 @@ pub fn widened(machine: &Machine, read: Reader, cell: Cell) -> Term {
     if cell.is_signed { machine.terms.sext(read(cell), 64) } else { machine.terms.zext(read(cell), 64) }
 }
 
+/// A caller may pass any count. One that is kept in a struct has been checked already.
+pub fn may_be_negative(layout: LayoutId) -> bool {
+    matches!(layout, LayoutId::Parameters(_))
+}
+
 pub fn make_promise(
     machine: &Machine,
     layout: LayoutId,
@@ -113,7 +118,13 @@ pub fn make_promise(
         Rule::Pointer(target) => match target.extent {
             Extent::Bytes(size) => Some(Term::long(size)),
             Extent::Counted { count, factor, unit } => {
-                Some(terms.mul(number(count), factor.map_or(Term::long(unit), number)))
+                // A buffer is empty if its count is negative.
+                let elements = |cell: Cell| match cell.is_signed && may_be_negative(layout) {
+                    true => terms
+                        .zext(terms.ite(terms.slt(read(cell), read(cell).like(0)), read(cell).like(0), read(cell)), 64),
+                    false => number(cell),
+                };
+                Some(terms.mul(elements(count), factor.map_or(Term::long(unit), elements)))
             }
             Extent::Until { end, .. } => Some(terms.sub(number(end), number(field.at))),
             Extent::Unknown | Extent::String { .. } | Extent::EndOf(_) => None,

@@ -6,7 +6,7 @@ use super::InputId;
 use crate::harness::Harness;
 use crate::machine::Machine;
 use crate::memory::ObjectId;
-use crate::outcome::{Bound, Footprints};
+use crate::outcome::{Assumption, Bound, Footprints};
 use crate::syntax::Expression;
 
 #[derive(Debug, Clone)]
@@ -16,10 +16,14 @@ pub struct InputRules {
     pub symbolic_stdin: Option<u64>,
     pub max_depth: u32,
     pub max_length: u64,
-    /// How many calls may change an object that the program makes.
+    /// How many calls may change the objects that the program makes, and its globals.
     pub max_calls: u32,
     /// How many bytes the input of a fuzzer's entry may have.
     pub max_size: u64,
+    /// How many arguments `main` may have, if none are declared.
+    pub max_arguments: u64,
+    /// Whether the entry is the program's first call, so that its globals are as they start.
+    pub runs_once: bool,
     /// The bounds that the user has stated. They are part of the question, so no search goes past them.
     pub stated: Vec<Bound>,
     /// Without it nothing is guessed from the source's types and names.
@@ -31,6 +35,16 @@ pub struct InputRules {
 impl InputRules {
     pub fn may_raise(&self, bound: Bound) -> bool {
         !self.stated.contains(&bound)
+    }
+
+    /// Whether the note is of a cut that the user did not ask for.
+    pub fn is_own_cut(&self, assumption: &Assumption) -> bool {
+        assumption.bound().is_some_and(|bound| self.may_raise(bound))
+    }
+
+    /// The functions that may have changed the globals which the entry meets.
+    pub fn earlier_calls(&self, entry: u32) -> &[u32] {
+        self.harness.as_ref().filter(|_| !self.runs_once).map_or(&[], |harness| harness.earlier_calls(entry))
     }
 
     /// Where the strings and sizes of the calls around the entry's are cut.

@@ -5,8 +5,10 @@ use crate::outcome::Bound;
 
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
 pub const LENGTHS: [u64; 3] = [72, 272, 1040];
-const DEEPEST: u32 = 18;
-/// A little more than a common capacity.
+const DEPTHS: [u32; 2] = [18, 72];
+/// Each is a little more than a common capacity.
+const REPEATS: [u32; 3] = [MOST_REPEATS, 132, 1030];
+/// Mutation makes one call at most so many times.
 pub const MOST_REPEATS: u32 = 33;
 /// A fuzzer's input first has the sizes up to this, and then twice as many at each step.
 const FIRST_SIZES: u64 = 8;
@@ -19,11 +21,13 @@ pub struct Scope {
     /// A walk may go this far, if the rules would cut it sooner.
     pub length: u64,
     pub depth: u32,
-    /// If it is present, the entry's objects come from the program's own calls, of which so many may change them.
+    /// If it is present, the entry's objects and globals come from the program's own calls, of which so many may change them.
     pub calls: Option<u32>,
     pub sizes: Option<Sizes>,
     /// Each declared string is this many bytes shorter.
     pub shorter_by: u64,
+    /// Whether a path is just one call that changes a global, and ends where the entry's would begin.
+    pub is_rehearsal: bool,
 }
 
 /// The sizes that the input of a fuzzer's entry has in turn.
@@ -45,31 +49,39 @@ impl Scope {
         let calls = if rules.may_raise(Bound::Calls) { MOST_REPEATS } else { rules.max_calls };
         Scope {
             length,
-            depth: if rules.may_raise(Bound::Depth) { DEEPEST } else { 0 },
+            depth: if rules.may_raise(Bound::Depth) { DEPTHS[0] } else { 0 },
             calls: self.calls.map(|_| calls),
             sizes: self.sizes.map(|_| Sizes::UpTo(rules.max_size.max(length))),
-            shorter_by: 0,
+            ..Scope::default()
         }
     }
 
     /// How often [`Bound::Step`] has been raised.
     pub fn step(self) -> u32 {
-        match self.sizes {
-            Some(Sizes::UpTo(most)) => (most / FIRST_SIZES).max(1).ilog2(),
-            _ => self.calls.unwrap_or(0),
-        }
+        let doublings = if let Some(Sizes::UpTo(most)) = self.sizes { (most / FIRST_SIZES).max(1).ilog2() } else { 0 };
+        doublings.max(self.calls.unwrap_or(0))
+    }
+
+    /// How far it lies past the usual bounds, from 0.
+    pub fn leaps(self) -> u32 {
+        let by_length = LENGTHS.partition_point(|&length| length < self.length);
+        by_length.max(REPEATS.partition_point(|&calls| Some(calls) < self.calls)) as u32
     }
 
     /// `None` if the bound is at its highest.
-    pub fn raised(self, bound: Bound) -> Option<Scope> {
-        let raised = match (bound, self.sizes) {
-            (Bound::Query, _) => return Some(self),
-            (Bound::Step, Some(Sizes::UpTo(most))) => Scope { sizes: Some(Sizes::UpTo(2 * most)), ..self },
-            (Bound::Step, _) => Scope { calls: self.calls.map(|calls| calls + 1), ..self },
-            (Bound::Length, _) => Scope { length: LENGTHS.into_iter().find(|&length| length > self.length)?, ..self },
-            (Bound::Depth, _) => Scope { depth: DEEPEST, ..self },
-            (Bound::Calls, _) => Scope { calls: Some(MOST_REPEATS), ..self },
-        };
-        (raised != self).then_some(raised)
+    pub fn raised(self, bound: Bound, rules: &InputRules) -> Option<Scope> {
+        let doubled = |sizes| if let Sizes::UpTo(most) = sizes { Sizes::UpTo(2 * most) } else { sizes };
+        Some(match bound {
+            Bound::Query => self,
+            Bound::Step => Scope {
+                sizes: self.sizes.map(doubled),
+                calls: self.calls.map(|calls| rules.max_calls.min(calls + 1).max(calls)),
+                ..self
+            },
+            Bound::Length => Scope { length: LENGTHS.into_iter().find(|&length| length > self.length)?, ..self },
+            Bound::Depth => Scope { depth: DEPTHS.into_iter().find(|&depth| depth > self.depth)?, ..self },
+            Bound::Calls => Scope { calls: Some(REPEATS.into_iter().find(|&calls| Some(calls) > self.calls)?), ..self },
+            Bound::Arguments => return None,
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::component::pointees;
 use super::fresh::input_content;
 use super::slices::short_slices;
 use super::utf8::is_utf8;
-use super::{End, Input, InputId, InputKind, Inputs, Pointee};
+use super::{End, Input, InputKind, Inputs, Pointee};
 use crate::effort::cost;
 use crate::machine::{Machine, REACH};
 use crate::outcome::{ALWAYS_WRITTEN, Assignment, BEFORE, Bits, Witness};
@@ -101,9 +101,7 @@ pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
     let small = |size: Term| [(1, 16), (0, 16), (0, 256), (0, 4096)].map(|(low, high)| terms.between(size, low, high));
     let mut preferences = Vec::from_iter(sizes.flat_map(small));
     preferences.extend(short_slices(machine));
-    for input in
-        machine.state.get::<Inputs>().list.iter().filter(|input| !matches!(input.id, InputId::Choice(_))).take(32)
-    {
+    for input in machine.state.get::<Inputs>().list.iter().filter(|input| !input.id.is_choice()).take(32) {
         match input.kind {
             InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
                 let ranges = [(0, 16), (-16, 16), (0, 255), (-1024, 1024), (-65536, 65536), (-(1 << 24), 1 << 24)];

@@ -7,13 +7,13 @@ use std::ops::Range;
 use super::component::{pointee_mut, pointee_of};
 use super::lazy::resolve_input;
 use super::promise::{
-    Reader, element_at, element_size, is_present, keep_promises, make_promise, member_reader, note_field, note_made_up,
-    promise_of, trust, use_input, widened,
+    Reader, element_at, element_size, is_present, keep_promises, make_promise, may_be_negative, member_reader,
+    note_field, note_made_up, promise_of, trust, use_input, widened,
 };
 use super::rules::harness_of;
 use super::{Inputs, Stage};
 use crate::harness::{Cell, Extent, Field, LayoutId, Rule};
-use crate::machine::{Intent, Machine, REACH};
+use crate::machine::{Intent, LARGEST_OBJECT, Machine};
 use crate::memory::{ObjectId, Value};
 use crate::outcome::OrEnd;
 use crate::term::{NameId, Op, Term};
@@ -22,23 +22,26 @@ use crate::term::{NameId, Op, Term};
 const MOST_DESCRIBED: usize = 256;
 
 /// What holds of the numbers that a field is or rests on.
-fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Term> {
+fn field_condition(machine: &Machine, layout: LayoutId, field: &Field, read: Reader) -> Option<Term> {
     let (terms, member) = (machine.terms, || read(field.at));
-    let at_most = |cell: Cell, most: u64| terms.ule(read(cell), read(cell).like(most.min(cell.most())));
+    let at_most = |cell: Cell, most: u64| {
+        let op = if cell.is_signed && may_be_negative(layout) { Op::SLt } else { Op::ULt };
+        terms.not(terms.binary(op, read(cell).like(most.min(cell.most())), read(cell)))
+    };
     Some(match &field.rule {
         Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(member(), least, most))),
         Rule::Equals(other) => terms.eq(member(), read(*other)),
         Rule::Flags(bits) => terms.equals(terms.and(member(), member().like(!bits)), 0),
         Rule::AtMost(count) => terms.ule(widened(machine, read, field.at), widened(machine, read, *count)),
         Rule::Pointer(target) => match target.extent {
-            Extent::Counted { count, factor: None, unit } => at_most(count, REACH as u64 / unit),
+            Extent::Counted { count, factor: None, unit } => at_most(count, LARGEST_OBJECT / unit),
             Extent::Counted { count, factor: Some(factor), .. } => {
-                terms.all([count, factor].map(|cell| at_most(cell, (REACH as u64).isqrt())))
+                terms.all([count, factor].map(|cell| at_most(cell, LARGEST_OBJECT.isqrt())))
             }
             Extent::Until { end, unit } => {
                 let size = terms.sub(read(end), member());
                 let is_whole = terms.equals(terms.binary(Op::URem, size, Term::long(unit)), 0);
-                terms.and(terms.ule(size, Term::long(REACH as u64)), is_whole)
+                terms.and(terms.ule(size, Term::long(LARGEST_OBJECT)), is_whole)
             }
             Extent::Bytes(_) => Term::TRUE,
             _ => return None,
@@ -47,8 +50,8 @@ fn field_condition(machine: &Machine, field: &Field, read: Reader) -> Option<Ter
     })
 }
 
-fn constrain_field(machine: &mut Machine, field: &Field, read: Reader) -> OrEnd<()> {
-    let Some(condition) = field_condition(machine, field, read) else { return Ok(()) };
+fn constrain_field(machine: &mut Machine, layout: LayoutId, field: &Field, read: Reader) -> OrEnd<()> {
+    let Some(condition) = field_condition(machine, layout, field, read) else { return Ok(()) };
     note_field(machine, field);
     if machine.source.is_given() {
         return Ok(());
@@ -69,7 +72,7 @@ pub fn describe_bytes(machine: &mut Machine, id: LayoutId, name: NameId) -> OrEn
     if fields.iter().any(|field| matches!(field.rule, Rule::Pointer(_) | Rule::Callback(_))) {
         trust(machine, || "what a callback returns".into());
     }
-    fields.iter().try_for_each(|field| constrain_field(machine, field, &read))
+    fields.iter().try_for_each(|field| constrain_field(machine, id, field, &read))
 }
 
 /// For parameters, or for a result. `names` has the input of each that is open to guesses, and
@@ -98,7 +101,7 @@ pub fn describe_values(
     }
     keep_promises(machine, first);
     for field in layout.fields.iter().filter(|field| name(field).is_some()) {
-        constrain_field(machine, field, &read)?;
+        constrain_field(machine, id, field, &read)?;
         if let (Rule::Copy(_), Some(copy)) = (&field.rule, values[field.at.offset as usize / 8].origin().as_object()) {
             describe_elements(machine, copy, 0..1, Intent::Read)?;
         }
@@ -122,7 +125,11 @@ pub fn describe_elements(machine: &mut Machine, id: ObjectId, offsets: Range<i64
         let bit = 1u64.checked_shl(index as u32).unwrap_or(0);
         if pointee_of(machine, id).described & bit == 0 {
             let read = member_reader(machine, holder, start);
-            harness.layout(element).fields.iter().try_for_each(|field| constrain_field(machine, field, &read))?;
+            harness
+                .layout(element)
+                .fields
+                .iter()
+                .try_for_each(|field| constrain_field(machine, element, field, &read))?;
             pointee_mut(machine, id).described |= bit;
         }
     }

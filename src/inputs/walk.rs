@@ -1,11 +1,10 @@
 //! Loops that walk along an input of undeclared size, which would grow for ever. A walk is cut at
 //! `--length`, and a scan for a terminator must not pass one.
 
-use super::component::{park_beyond, pointee_mut, pointee_of};
+use super::component::{length_cut, park_beyond, pointee_mut, pointee_of};
 use super::fresh::input_content;
 use super::input::{Growth, Scanning};
 use super::promise::{element_size, longest_walk};
-use super::rules::rules_of;
 use super::{End, Inputs};
 use crate::machine::{Goal, Intent, Machine};
 use crate::memory::ObjectId;
@@ -68,7 +67,7 @@ pub fn note_growth(machine: &mut Machine, id: ObjectId, offset: i64, length: u64
         let from = *pointee_mut(machine, id).walked_from.get_or_insert(offset - length as i64);
         scanned = offset.abs_diff(from) / element_size(machine, id) + 1;
     }
-    cut_walk(machine, if is_free { count.max(scanned) } else { count }, longest_walk(machine, id))
+    cut_walk(machine, id, if is_free { count.max(scanned) } else { count })
 }
 
 fn require_no_terminator(machine: &mut Machine, id: ObjectId, offsets: std::ops::Range<i64>) -> OrEnd<()> {
@@ -99,12 +98,13 @@ pub fn is_loop_counted(machine: &Machine) -> Option<bool> {
     })
 }
 
-fn cut_walk(machine: &mut Machine, count: u64, limit: u64) -> OrEnd<()> {
+fn cut_walk(machine: &mut Machine, id: ObjectId, count: u64) -> OrEnd<()> {
+    let limit = longest_walk(machine, id);
     // One more than the limit, for a terminator.
     if count <= limit + 1 {
         return Ok(());
     }
-    machine.note(Assumption::Length(rules_of(machine).max_length));
+    machine.note(length_cut(machine, limit, element_size(machine, id)));
     park_beyond(machine, Term::FALSE, Bound::Length);
     Err(Box::new(Ending::Excluded))
 }

@@ -25,7 +25,7 @@ mod undefined;
 mod variadic;
 
 pub use access::REACH;
-pub use allocate::MALLOC_ALIGNMENT;
+pub use allocate::{LARGEST_OBJECT, MALLOC_ALIGNMENT};
 pub use component::{Component, Components};
 pub use console::Console;
 pub use decide::{Comparison, Hooks, Log, Machine};

@@ -20,7 +20,7 @@ pub struct Parking {
     pub query_work: Option<Work>,
     /// How many more paths may be parked for their next step. With no room they go on at once.
     pub room: usize,
-    /// Whether to park the paths that the verdict assumes away.
+    /// Whether to park the paths that a bound cuts.
     pub keeps_optional: bool,
     pub parked: Vec<Parked>,
 }
@@ -30,7 +30,7 @@ impl Parking {
         match bound {
             Bound::Query => self.query_work.is_some(),
             Bound::Step => self.room > 0,
-            Bound::Length | Bound::Depth | Bound::Calls => self.keeps_optional,
+            Bound::Length | Bound::Depth | Bound::Calls | Bound::Arguments => self.keeps_optional,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::FaultKind;
+use super::{Bound, FaultKind};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assumption {
@@ -13,14 +13,21 @@ pub enum Assumption {
     InputObjects,
     /// As `InputObjects`, for two compared functions.
     Overlaps,
-    /// The entry's objects come from so many changing calls, whose inputs have this length.
-    Calls(u32, u64),
+    /// The entry's objects and globals come from the program's own calls.
+    Sequence,
+    /// At most so many of those calls change anything.
+    Calls(u32),
+    /// The sizes and strings that those calls take.
+    SetupLength(u64),
+    /// The bytes that a fuzzer's entry is given.
+    InputSize(u64),
+    Arguments(u64),
     /// The path has looked past the members of this made-up thing, or has changed something.
     MadeUp(Arc<str>),
     /// A loop calls a function that is an input at most this often.
     Rounds(u64),
     Depth(u32),
-    Length(u64),
+    Length(u64, Unit),
     IndexWindow(u64),
     AllocationSucceeds,
     AllocationFits,
@@ -34,11 +41,31 @@ pub enum Assumption {
     Environment(&'static str),
 }
 
+/// What a length counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unit {
+    Byte,
+    Element,
+}
+
 impl Assumption {
     pub const ALIKE_FAULTS: Assumption =
         Assumption::Environment("where both functions have the same kind of fault, they are alike");
+    pub const INITIAL_GLOBALS: Assumption = Assumption::Environment("globals start with their initial values");
     /// Ends the text of each guess.
     pub const GUESSED: &str = "(guessed)";
+
+    /// The bound that has cut a path, if this is the note of such a cut.
+    pub fn bound(&self) -> Option<Bound> {
+        use Assumption::*;
+        match self {
+            Length(..) | SetupLength(_) | InputSize(_) | Rounds(_) | IndexWindow(_) => Some(Bound::Length),
+            Depth(_) => Some(Bound::Depth),
+            Calls(_) => Some(Bound::Calls),
+            Arguments(_) => Some(Bound::Arguments),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Assumption {
@@ -46,10 +73,16 @@ impl fmt::Display for Assumption {
         match self {
             Assumption::Declared(text) => write!(out, "{text}"),
             Assumption::Guess(text) => write!(out, "{text} {}", Assumption::GUESSED),
-            Assumption::Calls(count, length) => write!(
+            Assumption::Sequence => write!(
                 out,
-                "objects are made by the program's own calls and changed by at most {count} more (--calls), which have no fault themselves and take sizes and strings up to {length} (half of --length)"
+                "objects and globals are as the program's own calls leave them, which have no fault themselves"
             ),
+            Assumption::Calls(count) => write!(out, "at most {count} calls change objects and globals (--calls)"),
+            Assumption::SetupLength(length) => {
+                write!(out, "the calls around the entry's take sizes and strings up to {length} (half of --length)")
+            }
+            Assumption::InputSize(size) => write!(out, "the input has at most {size} bytes (--length)"),
+            Assumption::Arguments(count) => write!(out, "there are 0 to {count} arguments (--sym-args)"),
             Assumption::MadeUp(what) => write!(out, "{what} stands for any that the program could make"),
             Assumption::Rounds(count) => {
                 write!(out, "a loop goes on at a callback's word at most {count} times (--length)")
@@ -67,7 +100,7 @@ impl fmt::Display for Assumption {
                 "functions with no body change only what other modules can reach, and keep the pointers in locals and globals"
             ),
             Assumption::Depth(depth) => write!(out, "linked inputs are at most {depth} objects deep (--depth)"),
-            Assumption::Length(length) => {
+            Assumption::Length(length, _) => {
                 write!(out, "strings and arrays of undeclared size have at most {length} elements (--length)")
             }
             Assumption::IndexWindow(count) => {

@@ -197,8 +197,12 @@ pub enum Reason {
     Vacuous,
     /// A fault of this kind was met, but only with this made-up thing.
     Precondition(FaultKind, Arc<str>),
-    /// Some code runs only if the input of a fuzzer's entry has more bytes than this.
-    LongerInput(u64),
+    /// Bounds that qsym chose have cut some paths, and the search is complete up to these sizes.
+    Bound(String),
+    /// No input has a fault, but this loop or recursion was not shown to end.
+    Termination,
+    /// No input has another fault, but the stack was not shown to have room for this recursion.
+    StackRoom,
     /// A test has given up, for this reason.
     Skipped(String),
     /// The baseline holds a fault of this kind here.
@@ -249,7 +253,9 @@ impl Reason {
             Reason::Undefined(_) => "undefined-behaviour",
             Reason::Vacuous => "no-paths",
             Reason::Precondition(..) => Reason::PRECONDITION,
-            Reason::LongerInput(_) => "length",
+            Reason::Bound(_) => "bound",
+            Reason::Termination => "termination",
+            Reason::StackRoom => "stack",
             Reason::Baseline(_) => "baseline",
             Reason::Skipped(_) => "skipped",
         }
@@ -292,9 +298,17 @@ impl fmt::Display for Reason {
             Reason::Unconfirmed(kind) => write!(out, "a possible `{kind}` did not recur in a concrete run"),
             Reason::Undefined(kind) => write!(out, "anything may follow a possible `{kind}`; check without --property"),
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
-            Reason::LongerInput(size) => {
-                write!(out, "some code runs only on inputs of more than {size} bytes; raise --length")
+            Reason::Bound(extent) => write!(
+                out,
+                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args)"
+            ),
+            Reason::Termination => {
+                write!(out, "this has no fault on any input, but was not shown to end; bound its inputs with --arg")
             }
+            Reason::StackRoom => write!(
+                out,
+                "the stack was not shown to have room for this recursion; bound its inputs with --arg, or pass --allow stack-overflow"
+            ),
             Reason::Skipped(why) => write!(out, "the test skips itself: {why}"),
             Reason::Baseline(kind) => write!(out, "the baseline holds this `{kind}`, which is still there"),
             Reason::Precondition(kind, what) => write!(out, "{what} gives `{kind}`, so the function trusts its caller"),

@@ -2,6 +2,7 @@
 
 mod code;
 mod dataflow;
+mod effects;
 mod flow;
 mod globals;
 mod likeness;
@@ -14,6 +15,7 @@ mod usage;
 
 pub use crate::ir::successors;
 pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Slot, Usage};
+pub use effects::{Effects, Globals};
 pub use flow::operands;
 pub use link::Library;
 

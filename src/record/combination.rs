@@ -32,7 +32,7 @@ pub struct Combination {
 }
 
 fn gap(reason: &str, message: String) -> Gap {
-    Gap { reason: reason.into(), message, location: None }
+    Gap { up_to: None, reason: reason.into(), message, location: None }
 }
 
 impl Combination {

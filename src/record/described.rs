@@ -6,7 +6,7 @@ use super::hare;
 use super::readable::readable_inputs;
 use super::typed::Shower;
 use crate::harness::positions;
-use crate::inputs::{InputId, Inputs};
+use crate::inputs::Inputs;
 use crate::machine::Machine;
 use crate::outcome::Witness;
 use crate::program::Program;
@@ -14,7 +14,7 @@ use crate::sequence::{Caller, Held, Operand, Sequence, Step};
 use crate::source::description::{Description, Form, TypeId, Variable};
 use crate::source::printable;
 
-/// Both are empty if the entry has no signature.
+/// Both are empty if the entry has no signature, and is called alone.
 #[derive(Default)]
 pub struct Described {
     /// The statements that make the entry's objects and call it.
@@ -31,24 +31,29 @@ impl Described {
 
 pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
     let (program, entry, met) = (&*machine.image.program, machine.image.entry(), machine.state.get::<Inputs>());
-    let Some((signature, description)) = program.signature(entry) else { return Described::default() };
+    let sequence = machine.state.get::<Caller>().sequence.as_ref();
+    let typed = program.signature(entry);
+    if typed.is_none() && sequence.is_none() {
+        return Described::default();
+    }
     let mut described = Described::default();
-    let choices = met.list.iter().filter(|input| matches!(input.id, InputId::Choice(_)));
+    let choices = met.list.iter().filter(|input| input.id.is_choice());
     let choices: BTreeSet<String> = choices.map(|input| machine.terms.name(input.name).to_string()).collect();
-    let shown = if description.module.is_some() {
-        let (script, lines) = match machine.state.get::<Caller>().sequence {
+    let shown = if typed.is_some_and(|(_, description)| description.module.is_some()) {
+        let (script, lines) = match sequence {
             Some(_) => (hare::script(machine, inputs, None), &mut described.calls),
             None => (hare::parameters(machine, inputs), &mut described.inputs),
         };
         lines.extend(script.statements.iter().map(|line| printable(line).into_owned()));
         &script.shown | &choices
-    } else if let Some(sequence) = &machine.state.get::<Caller>().sequence {
+    } else if let Some(sequence) = sequence {
         let mut writer =
             Writer { program, inputs, sequence, shown: choices, declared: BTreeSet::new(), lines: Vec::new() };
         sequence.steps.iter().for_each(|step| writer.call(step));
         described.calls = writer.lines.iter().map(|line| printable(line).into_owned()).collect();
         writer.shown
     } else {
+        let (signature, description) = typed.expect("it has no sequence");
         let mut shower = Shower::new(description, inputs, false);
         for Variable { name, of, passed_in, .. } in &signature.parameters {
             let names = passed_in.iter().map(|temporary| format!("{}:{temporary}", entry.name)).collect();
@@ -99,9 +104,18 @@ impl Writer<'_> {
         self.name(held)
     }
 
+    /// IL says nothing of what an argument is, so each stands by the name of its input.
+    fn untyped_call(&mut self, function: &str, step: &Step) {
+        let names =
+            step.operands.iter().map(|operand| if let Operand::Input(name, _) = operand { &**name } else { "0" });
+        self.lines.push(format!("{function}({});", Vec::from_iter(names).join(", ")));
+    }
+
     fn call(&mut self, step: &Step) {
         let function = &self.program.function(step.function).ir;
-        let (signature, description) = self.program.signature(function).expect("a sequence calls only what has types");
+        let Some((signature, description)) = self.program.signature(function) else {
+            return self.untyped_call(&function.name, step);
+        };
         let (mut shower, mut arguments) = (Shower::new(description, self.inputs, true), Vec::new());
         for parameter in &signature.parameters {
             let operands =

@@ -104,6 +104,9 @@ pub struct Gap {
     pub reason: String,
     /// The reason for a person, with what to do about it.
     pub message: String,
+    /// For a `bound`, how far the search is complete, as in `23 bytes`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub up_to: Option<String>,
     /// Absent for a shard that is missing or does not fit the others, and for a run that was stopped while compiling.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
@@ -119,6 +122,7 @@ impl Gap {
     }
 
     pub(crate) fn at(location: Option<Location>, reason: &Reason) -> Gap {
-        Gap { reason: reason.code().into(), message: reason.to_string(), location }
+        let up_to = if let Reason::Bound(extent) = reason { Some(extent.clone()) } else { None };
+        Gap { reason: reason.code().into(), message: reason.to_string(), up_to, location }
     }
 }

@@ -131,7 +131,7 @@ impl Report {
     pub(crate) fn assume(&mut self, assumptions: &BTreeSet<Assumption>) {
         let mut assumptions = Vec::from_iter(assumptions);
         // The least of several lengths is the one that holds throughout.
-        assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(_), Assumption::Length(_))));
+        assumptions.dedup_by(|a, b| matches!((a, b), (Assumption::Length(..), Assumption::Length(..))));
         self.assumptions.extend(assumptions.iter().map(ToString::to_string));
     }
 
@@ -143,6 +143,7 @@ impl Report {
                 self.add_gap(Gap {
                     reason: "front-end".into(),
                     message,
+                    up_to: None,
                     location: Some(Location::of_function(program, function)),
                 });
             }

@@ -1,7 +1,7 @@
 //! Tells the observer of one entry's findings, on the caller's thread.
 
-use super::Question;
 use super::policy::Pace;
+use super::{Question, remedy};
 use crate::effort::Work;
 use crate::explore::{Brief, EndedPath, Finding, Observer, Runner};
 use crate::outcome::{Ending, Witness};
@@ -22,16 +22,19 @@ impl<'a> Audience<'a> {
         'a: 'e,
     {
         let limits = Limits {
-            query_work: Pace::new(Work::MAX, question.query_work).hardest_query,
+            query_work: Pace::new(Work::MAX, false, question.query_work).hardest_query,
             stop: self.watchdog.late_stop(),
             ..question.limits.clone()
         };
         Runner { executable: &question.executable, terms: self.terms, limits }
     }
 
-    /// Adds a fault to the report, and tells of it if it is new.
+    /// Adds a fault to the report, and tells of it if it is new. It may turn out to be a precondition.
     pub fn add_fault(&mut self, question: &Question, report: &mut Report, fault: record::Fault) {
-        if let Some(new) = report.add_fault(fault).filter(|new| !question.baseline.holds(new)) {
+        let is_open = question.inputs.is_none() && report.faults.iter().all(|known| !known.is_same(&fault));
+        if is_open && let Some(gap) = remedy::precondition(&self.runner(question), &fault, &question.rehearsals) {
+            report.add_gap(record::Gap::new(&question.executable.image, &gap));
+        } else if let Some(new) = report.add_fault(fault).filter(|new| !question.baseline.holds(new)) {
             self.observer.fault(new);
         }
     }

@@ -11,33 +11,47 @@ use crate::machine::{Goal, Image, Log, Settings};
 use crate::memory::Site;
 use crate::outcome::{Assumption, Bound, FaultKind, Footprints, Gap, Reason};
 use crate::program::successors;
-use crate::record;
+use crate::{harness, record, sequence};
 
 /// These are how code refuses an object that is not as it should be.
-const REFUSALS: [FaultKind; 4] = [FaultKind::Assertion, FaultKind::Abort, FaultKind::Unreachable, FaultKind::Halt];
+pub const REFUSALS: [FaultKind; 4] = [FaultKind::Assertion, FaultKind::Abort, FaultKind::Unreachable, FaultKind::Halt];
 
-/// The scope that the verdict covers. It is the default unless the entry takes the program's own objects or is a fuzzer's.
+/// The scope that the verdict covers. It is the default unless the entry is a fuzzer's, or meets what other calls leave.
 pub fn full_scope(image: &Image) -> Scope {
     let rules = image.settings.room::<InputRules>();
     let entry = image.settings.entry;
     let Some(harness) = rules.harness.as_ref().filter(|_| image.settings.goal == Goal::Faults) else {
         return Scope::default();
     };
-    if harness.is_fuzzer_entry(entry) && rules.bindings.is_empty() {
-        return Scope { sizes: Some(Sizes::UpTo(rules.max_size)), ..Scope::default() };
+    let has_sequence = sequence::takes_objects(&image.settings, harness) || !rules.earlier_calls(entry).is_empty();
+    let has_sizes = harness.is_fuzzer_entry(entry) && rules.bindings.is_empty();
+    Scope {
+        calls: has_sequence.then_some(rules.max_calls),
+        sizes: has_sizes.then_some(Sizes::UpTo(rules.max_size)),
+        ..Scope::default()
     }
-    let subjects = &harness.roles(entry).subjects;
-    let is_declared = |position: &usize| rules.bindings.iter().any(|binding| binding.parameter == *position);
-    let has_sequence = !subjects.is_empty() && !subjects.iter().flat_map(|subject| &subject.positions).any(is_declared);
-    Scope { calls: has_sequence.then_some(rules.max_calls), ..Scope::default() }
 }
 
-pub fn assumption(image: &Image, scope: Scope) -> Option<Assumption> {
-    let rules = image.settings.room::<InputRules>();
-    let calls = scope.calls.map(|calls| Assumption::Calls(calls, rules.setup_length()));
-    calls.or(scope
-        .sizes
-        .map(|_| Assumption::Declared(format!("the input has at most {} bytes (--length)", rules.max_size))))
+/// Whether a search with made-up objects, or with an input of unknown size, could tell anything.
+pub fn may_generalize(image: &Image, scope: Scope) -> bool {
+    scope != Scope::default()
+        && (has_made_up_objects(image)
+            || image.settings.room::<InputRules>().earlier_calls(image.settings.entry).is_empty())
+}
+
+fn has_made_up_objects(image: &Image) -> bool {
+    let harness = image.settings.room::<InputRules>().harness.as_ref();
+    harness.is_some_and(|harness| sequence::takes_objects(&image.settings, harness))
+}
+
+/// What the verdict rests on if the entry could have met other globals than those that it was run with.
+pub fn initial_globals(image: &Image) -> Option<Assumption> {
+    let (rules, entry) = (image.settings.room::<InputRules>(), image.settings.entry);
+    let is_assumed = rules.surroundings.is_none()
+        && (rules.runs_once || rules.harness.is_none())
+        && !image.program.variables_of(entry).is_empty()
+        && !harness::is_whole_run(&image.program, entry);
+    is_assumed.then_some(Assumption::INITIAL_GLOBALS)
 }
 
 /// Where searches past the verdict's bounds start, if no parked path leads there.
@@ -65,36 +79,29 @@ pub struct General {
     pub log: Log,
     pub paths: u64,
     pub faults: Vec<record::Fault>,
-    pub marks: Vec<u32>,
+
     /// Whether its work sufficed for all paths.
     pub is_whole: bool,
 }
 
 impl General {
     /// Whether no input of any size, and no object at all, can give a fault that it has not found.
-    pub fn settles(&self, scope: Scope) -> bool {
+    pub fn settles(&self, image: &Image, scope: Scope) -> bool {
         let is_inexact = |assumption: &Assumption| match scope.calls {
             Some(_) => matches!(assumption, Assumption::MadeUp(_)),
-            None => matches!(assumption, Assumption::Length(_) | Assumption::IndexWindow(_)),
+            None => assumption.bound().is_some(),
         };
+        let has_fixed_globals = image.settings.room::<InputRules>().earlier_calls(image.settings.entry).is_empty();
         self.is_whole
+            && has_fixed_globals
             && self.log.gaps.is_empty()
             && !self.log.assumptions.iter().any(is_inexact)
             && (scope.calls.is_none() || self.faults.is_empty())
     }
 
-    /// Gaps for the code that only it has reached, where the search within the scope has passed the marks in `covered`.
-    pub fn gaps(&self, image: &Image, scope: Scope, covered: &FixedBitSet, is_complete: bool) -> Vec<Gap> {
-        if scope.calls.is_some() {
-            return self.log.gaps.iter().filter(|gap| is_untested(image, gap, covered)).cloned().collect();
-        }
-        let program = &image.program;
-        let is_missed =
-            |&mark: &u32| !covered.contains(mark as usize) && !program.function(program.owner_of(mark)).built_in;
-        let reason = Reason::LongerInput(image.settings.room::<InputRules>().max_size);
-        Vec::from_iter(
-            (is_complete && self.marks.iter().any(is_missed)).then_some(Gap { site: entry_site(image), reason }),
-        )
+    /// Gaps for the code that only it has reached, where the sequences have passed the marks in `covered`.
+    pub fn gaps(&self, image: &Image, covered: &FixedBitSet) -> Vec<Gap> {
+        self.log.gaps.iter().filter(|gap| is_untested(image, gap, covered)).cloned().collect()
     }
 }
 

@@ -7,9 +7,11 @@
 mod audience;
 mod course;
 mod crew;
+mod deepening;
 mod job;
 mod policy;
 mod question;
+mod remedy;
 mod row;
 mod scheduler;
 mod search;

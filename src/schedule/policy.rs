@@ -1,7 +1,7 @@
 //! The one table that says what runs next, and the amounts that go with it.
 
 use crate::effort::{MILLISECOND, SECOND, Work};
-use crate::inputs::{LENGTHS, Scope};
+use crate::inputs::Scope;
 
 /// The most work for one query, unless the user says otherwise.
 const QUERY_WORK: Work = 10 * SECOND;
@@ -14,6 +14,8 @@ pub const LONGEST_TURN: Work = 50 * MILLISECOND;
 const MOST_TURNS: usize = 64;
 /// Most runs that end at all have ended after this much work.
 const PATIENCE: Work = SECOND;
+/// With no budget stated, a row whose only gap is a bound gets this much more.
+pub const PAST_BOUNDS: Work = 4 * SECOND;
 /// A path with this many conditions on inputs is likely to be in a loop that exploring will never leave.
 pub const ENDLESS_PATH: usize = 500;
 /// The rows share this many waiting states. Past its part, a row parks no path for its next step and cuts no more pieces.
@@ -36,8 +38,10 @@ pub enum Engine {
     Persist(u32),
     /// Explores some real sequences for an entry that is proved, for the sake of coverage and tests.
     Sample,
-    /// Explores past the bounds that the verdict assumes, at one of the greater lengths.
+    /// Follows a few paths far past the bounds, at one of the greater lengths.
     Beyond(u32),
+    /// Explores all paths under ever higher bounds.
+    Deepen,
     Fuzz,
     Prove,
 }
@@ -51,7 +55,7 @@ pub struct Claim {
 
 impl Engine {
     pub fn beyond(scope: Scope) -> Engine {
-        Engine::Beyond(LENGTHS.partition_point(|&length| length < scope.length) as u32)
+        Engine::Beyond(scope.leaps())
     }
 
     pub fn claim(self) -> Claim {
@@ -60,6 +64,7 @@ impl Engine {
             Engine::Corpus | Engine::Explore(_) => ([16, 8], 0),
             Engine::Persist(_) => ([8, 2], 0),
             Engine::Beyond(_) => ([4, 2], LONGEST_TURN),
+            Engine::Deepen => ([6, 6], 0),
             Engine::Fuzz => ([16, 3], 2 * LONGEST_TURN),
             Engine::Prove => ([32, 4], Work::MAX),
         };
@@ -118,16 +123,19 @@ pub struct Pace {
     /// The most for a query that cannot be put off, and for one that has been put off often enough.
     pub usual_query: Work,
     pub hardest_query: Work,
+    /// What the row may spend on its bounds once its own search has ended.
+    pub past_bounds: Work,
     first_query: Work,
 }
 
 impl Pace {
-    pub fn new(expected: Work, query_work: Option<Work>) -> Pace {
+    pub fn new(expected: Work, is_stated: bool, query_work: Option<Work>) -> Pace {
         let hardest_query = query_work.unwrap_or(QUERY_WORK);
         Pace {
             patience: (expected / 10).clamp(SHORTEST_TURN, PATIENCE),
             usual_query: query_work.unwrap_or((expected / 2).clamp(2 * LONGEST_TURN, QUERY_WORK)),
             hardest_query,
+            past_bounds: if is_stated { Work::MAX } else { PAST_BOUNDS },
             first_query: (expected / 32).clamp(LONGEST_TURN / 2, QUERY_WORK / QUERY_GROWTH),
         }
     }

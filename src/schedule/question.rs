@@ -1,7 +1,7 @@
 //! What the scheduler is asked, and what it may spend.
 
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::effort::Work;
 use crate::explore::Plan;
@@ -37,6 +37,8 @@ pub struct Question {
     pub baseline: Arc<Baseline>,
     /// A budget of its own, beside the table's, and the gap that spending it leaves.
     pub own_budget: Option<(Work, Reason)>,
+    /// The inputs of some calls that change globals, once a fault has asked for them.
+    pub rehearsals: OnceLock<Vec<Witness>>,
 }
 
 pub struct Budget {
@@ -44,6 +46,8 @@ pub struct Budget {
     pub effort: Work,
     /// What they are expected to spend, which is less if only the clock will stop them.
     pub horizon: Work,
+    /// Whether the user gave it, and so wants all of it spent on raising bounds.
+    pub is_stated: bool,
     pub threads: usize,
     pub watchdog: Arc<Watchdog>,
 }

@@ -61,7 +61,9 @@ pub fn answer(
     let watchdog = &*budget.watchdog;
     let sharers = questions.iter().filter(|question| question.own_budget.is_none()).count().max(1);
     let needs = observer.needs();
-    let row = |question| Row::new(question, needs.clone(), budget.horizon / sharers as Work, watchdog.stop());
+    let row = |question| {
+        Row::new(question, needs.clone(), budget.horizon / sharers as Work, budget.is_stated, watchdog.stop())
+    };
     let terms = &context.terms();
     let mut scheduler = Scheduler {
         rows: questions.into_iter().map(row).collect(),

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::induction::Proof;
+use crate::inputs::InputRules;
 use crate::machine::{Image, Log};
 use crate::memory::Site;
-use crate::outcome::{Assumption, FaultKind, Gap, Reason};
+use crate::outcome::{self, Assumption, FaultKind, Gap, Reason};
 use crate::record::{self, Report};
 
 #[derive(Default)]
@@ -61,7 +62,7 @@ impl Tally {
         self.is_partial = true;
     }
 
-    /// Moves the gaps and the assumptions into the report.
+    /// Moves the gaps and the assumptions into the report. A cut that the user did not ask for is a gap.
     pub fn close(&mut self, image: &Image) {
         let Log { gaps, mut assumptions, instructions, .. } = std::mem::take(&mut self.log);
         let is_settled =
@@ -70,6 +71,11 @@ impl Tally {
             self.report.add_gap(record::Gap::new(image, gap));
         }
         assumptions.append(&mut self.earlier_assumptions);
+        let rules = image.settings.room::<InputRules>();
+        let cuts = Vec::from_iter(assumptions.extract_if(.., |assumption| rules.is_own_cut(assumption)));
+        if let Some(extent) = outcome::extent_of_search(cuts.iter()) {
+            self.report.add_gap(record::Gap::at_entry(image, Reason::Bound(extent)));
+        }
         self.report.assume(&assumptions);
         self.report.paths += std::mem::take(&mut self.paths);
         self.report.stats.instructions += instructions;

@@ -2,32 +2,37 @@
 
 use std::sync::Arc;
 
-use super::choose::{catalog, next_step, repeats_one_call};
+use super::choose::{catalog, has_earlier_call, next_step, repeats_one_call, takes_objects};
 use super::finish::finish_step;
 use super::record::Task;
 use super::{Caller, Operand, Purpose, Sequence, Step};
 use crate::effort::{Work, cost};
 use crate::harness::{Cell, Extent, LayoutId, Passing, Product, Rule};
-use crate::inputs::{self, FIRST_CHOICE, InputId, InputKind, Inputs, Stage};
+use crate::inputs::{self, FIRST_CHOICE, FIRST_EARLIER_CHOICE, InputId, InputKind, Inputs, Stage};
 use crate::ir::AbiType;
 use crate::machine::{CallResult, Machine, Source};
 use crate::memory::{Background, Content, Storage, Value};
-use crate::outcome::{Assumption, Bound, OrEnd};
+use crate::outcome::{Assumption, Bound, Ending, OrEnd};
 use crate::source::description::Role;
 use crate::term::Term;
 use crate::world;
 
-pub fn has_sequence(machine: &Machine) -> bool {
-    let is_wanted = match machine.source {
-        Source::Given(witness) => witness.has(FIRST_CHOICE),
-        Source::Symbolic | Source::Invented(_) => inputs::scope_of(machine).calls.is_some(),
-    };
-    is_wanted && inputs::harness_of(machine).is_some()
+/// An entry that takes none of the program's objects has a sequence only on the paths with an earlier call.
+pub fn has_sequence(machine: &mut Machine) -> OrEnd<bool> {
+    let Some(harness) = inputs::harness_of(machine) else { return Ok(false) };
+    match machine.source {
+        Source::Given(witness) => Ok(witness.has(FIRST_CHOICE) || witness.number(FIRST_EARLIER_CHOICE) != 0),
+        _ if inputs::scope_of(machine).calls.is_none() => Ok(false),
+        _ => {
+            machine.note(Assumption::Sequence);
+            Ok(takes_objects(machine.settings(), harness) || has_earlier_call(machine, &Sequence::default())?)
+        }
+    }
 }
 
 pub fn start_sequence(machine: &mut Machine) -> OrEnd<()> {
     let entry = Step::new(machine.settings().entry, Purpose::Entry, Vec::new(), None);
-    go_on(machine, Sequence { agenda: vec![Task::Call(entry)], ..Sequence::default() }, None, None)?;
+    go_on(machine, Sequence { agenda: vec![Task::Call(entry), Task::Earlier], ..Sequence::default() }, None, None)?;
     world::initialize(machine, machine.settings().entry)
 }
 
@@ -52,6 +57,8 @@ fn go_on(
     machine.terms.spend(cost::STATE * (4 + sequence.steps.len() as Work));
     let next = next_step(machine, &mut sequence)?;
     let sizes = next.as_ref().map(|step| choose_numbers(machine, &sequence, step)).transpose()?;
+    let is_entry = next.as_ref().is_some_and(|step| step.purpose == Purpose::Entry);
+    let input_size = if is_entry { inputs::fuzzer_size(machine)? } else { None };
     let roots = Vec::from_iter(sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()));
     if next.is_none() {
         world::check_departure(machine, &roots)?;
@@ -60,8 +67,7 @@ fn go_on(
     if let Some((bytes, AbiType::Aggregate(layout))) = aggregate.zip(machine.image.entry().returns.as_ref()) {
         sequence.entry_result = Some(machine.allocate(Storage::Input, Term::long(layout.size), bytes)?);
     }
-    let first = sequence.choices + 1 - sequence.new_choices.len() as u32;
-    for (id, value) in (first..).map(InputId::Choice).zip(std::mem::take(&mut sequence.new_choices)) {
+    for (id, value) in std::mem::take(&mut sequence.new_choices) {
         inputs::register(
             machine,
             id.clone(),
@@ -85,20 +91,29 @@ fn go_on(
         *machine.content_mut(sequence.held[held].value.origin().as_object().expect("it was allocated")) = content;
     }
     machine.state.get_mut::<Inputs>().stage = if step.purpose == Purpose::Entry { Stage::Entry } else { Stage::Setup };
-    let values = fill_operands(machine, &mut sequence, &mut step, sizes)?;
+    let values = fill_operands(machine, &mut sequence, &mut step, sizes, input_size)?;
     let function = step.function;
+    let shutdown = sequence
+        .steps
+        .last()
+        .filter(|last| last.purpose == Purpose::Earlier && catalog(machine).roles(last.function).shuts_down);
+    if let Some(last) = shutdown {
+        let name = &machine.image.program.function(last.function).ir.name;
+        inputs::trust(machine, || format!("a call after `{name}`"));
+    }
     sequence.steps.push(step);
     sequence.before = Some(machine.state.memory.clone());
     machine.state.get_mut::<Caller>().sequence = Some(Arc::new(sequence));
     world::enter_with(machine, function, &values)
 }
 
-fn operand_id(machine: &Machine, step: &Step, number: usize, position: usize) -> InputId {
+fn operand_id(machine: &Machine, sequence: &Sequence, step: &Step, position: usize) -> InputId {
     let function = &machine.image.program.function(step.function).ir;
     let parameter = &function.temporaries[function.parameters[position].1.0 as usize].name;
+    let part = if sequence.earlier_steps.is_some() { "" } else { "earlier" };
     match step.purpose {
         Purpose::Entry => InputId::Parameter(position),
-        _ => InputId::Unique(format!("{}@{number}:{parameter}", function.name).into()),
+        _ => InputId::Unique(format!("{}@{part}{}:{parameter}", function.name, sequence.next_number()).into()),
     }
 }
 
@@ -111,7 +126,7 @@ fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> Or
     }
     let fields = &catalog(machine).layout(LayoutId::Parameters(step.function)).fields;
     let subjects = &catalog(machine).roles(step.function).subjects;
-    let number = sequence.steps.len() + 1;
+    let number = sequence.next_number();
     for (position, (abi, _)) in parameters.iter().enumerate() {
         if abi.class().is_float() || subjects.iter().any(|subject| subject.positions.contains(&position)) {
             continue;
@@ -123,12 +138,12 @@ fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> Or
             }
             rule => matches!(rule, Rule::Size) && is_here(field.at),
         });
-        let name = inputs::next_name(machine, &operand_id(machine, step, number, position));
+        let name = inputs::next_name(machine, &operand_id(machine, sequence, step, position));
         let input = inputs::scalar_term(machine, name, abi.class().bits());
         // Calls that only fill a container get their own number for each plain number, which tells their items apart.
         let is_filler = match machine.given() {
             Some(witness) => !witness.has(machine.terms.name(name)),
-            None => step.purpose == Purpose::Change && repeats_one_call(machine, sequence),
+            None => step.purpose.is_change() && repeats_one_call(machine, sequence),
         };
         values[position] = match (is_size, is_filler) {
             (true, true) => Some(input.like(inputs::rules_of(machine).setup_length())),
@@ -150,18 +165,21 @@ fn choose_size(machine: &mut Machine, size: Term) -> OrEnd<u64> {
     if most > usual && !size.is_constant() {
         return Ok(most);
     }
-    machine.assume(is_small)?;
+    if !machine.presume(is_small, Assumption::SetupLength(usual))? {
+        return Err(Box::new(Ending::Excluded));
+    }
     machine.concretize(size)
 }
 
-/// Fills in the step's operands, and gives their values.
+/// Fills in the step's operands, and gives their values. `input_size` is for a fuzzer's entry.
 fn fill_operands(
     machine: &mut Machine,
     sequence: &mut Sequence,
     step: &mut Step,
     sizes: Vec<Option<Term>>,
+    input_size: Option<u64>,
 ) -> OrEnd<Vec<Value>> {
-    let (parameters, number) = (&machine.image.program.function(step.function).ir.parameters, sequence.steps.len() + 1);
+    let parameters = &machine.image.program.function(step.function).ir.parameters;
     let mut ready: Vec<Option<(Operand, Value)>> = vec![None; parameters.len()];
     for (subject, held) in catalog(machine).roles(step.function).subjects.iter().zip(&step.subjects) {
         for (offset, &position) in (0..).step_by(8).zip(&subject.positions) {
@@ -190,10 +208,14 @@ fn fill_operands(
         }
         _ => {}
     }
-    let ids = Vec::from_iter((0..parameters.len()).map(|position| operand_id(machine, step, number, position)));
+    let ids = Vec::from_iter((0..parameters.len()).map(|position| operand_id(machine, sequence, step, position)));
     let names = Vec::from_iter(ids.iter().map(|id| inputs::next_name(machine, id)));
     let given = Vec::from_iter(ready.iter().map(|argument| argument.as_ref().map(|&(_, value)| value)));
     let values = if step.purpose == Purpose::Entry {
+        let given = match input_size {
+            Some(size) => inputs::fuzzer_arguments(machine, size)?.into_iter().map(Some).collect(),
+            None => given,
+        };
         inputs::entry_arguments(machine, given)?;
         machine.state.get::<Inputs>().arguments.clone()
     } else {
@@ -222,7 +244,7 @@ fn fill_operands(
         )?;
         if machine.image.program.role(&machine.image.program.function(step.function).ir) == Role::StandIn {
             let most = inputs::rules_of(machine).max_length;
-            machine.note(Assumption::Length(most));
+            machine.note(inputs::length_cut(machine, most, 1));
             inputs::bound_slice(machine, values[0], 0, most)?;
         }
         values

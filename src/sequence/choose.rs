@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::record::{Standing, Task};
 use super::{Held, Purpose, Sequence, Step};
 use crate::harness::{Harness, Maker, Product, Subject};
-use crate::inputs::{self, InputId};
-use crate::machine::Machine;
+use crate::inputs::{self, InputRules};
+use crate::machine::{Machine, Settings};
 use crate::memory::{Background, Value};
-use crate::outcome::{Bound, OrEnd};
+use crate::outcome::{Assumption, Bound, Ending, OrEnd};
 use crate::term::Term;
 
 /// What may be passed for a subject.
@@ -37,7 +37,6 @@ fn function_name<'a>(machine: &Machine<'a>, function: u32) -> &'a str {
 fn choose<T: Copy>(machine: &mut Machine, sequence: &mut Sequence, options: Vec<(&str, T)>) -> OrEnd<T> {
     let terms = machine.terms;
     let choice = next_choice(machine, sequence);
-    sequence.choices += 1;
     let is_among = |options: &[(&str, T)]| terms.any(options.iter().map(|(name, _)| terms.equals(choice, code(name))));
     let mut options = &options[..];
     if machine.source.is_invented() && !options.is_empty() && is_among(options) == Term::FALSE {
@@ -49,36 +48,78 @@ fn choose<T: Copy>(machine: &mut Machine, sequence: &mut Sequence, options: Vec<
         }
         machine.assume(is_among(options))?;
     }
-    sequence.new_choices.push(code(options[0].0));
+    sequence.new_choices.push((sequence.next_choice(), code(options[0].0)));
+    sequence.choices += 1;
     Ok(options[0].1)
 }
 
 fn next_choice(machine: &Machine, sequence: &Sequence) -> Term {
-    inputs::scalar_term(machine, inputs::next_name(machine, &InputId::Choice(sequence.choices + 1)), 32)
+    inputs::scalar_term(machine, inputs::next_name(machine, &sequence.next_choice()), 32)
 }
 
-/// Whether one more call may change an object. If not, the path on which one does is parked.
-fn may_change(machine: &mut Machine, sequence: &Sequence) -> bool {
-    if machine.source.is_given() || inputs::scope_of(machine).calls.is_none_or(|most| sequence.changes < most) {
+/// Whether one more call may change anything. If not, the path on which one does is parked.
+fn may_change(machine: &mut Machine, sequence: &Sequence, is_last: Term) -> bool {
+    let most = inputs::rules_of(machine).max_calls;
+    if machine.source.is_given() || inputs::scope_of(machine).calls.is_none_or(|allowed| sequence.changes < allowed) {
         return true;
     }
-    let is_last = machine.terms.equals(next_choice(machine, sequence), code(""));
-    if sequence.changes < inputs::rules_of(machine).max_calls {
+    if sequence.changes < most {
         return !machine.park_unless(is_last, Bound::Step);
     }
+    machine.note(Assumption::Calls(most));
     // Past the bound, only one call that is made again and again is worth the search, as it fills a container.
-    let mut changes = sequence.steps.iter().filter(|step| step.purpose == Purpose::Change).map(|step| step.function);
+    let mut changes = sequence.steps.iter().filter(|step| step.purpose.is_change()).map(|step| step.function);
     if changes.next().is_some_and(|first| changes.all(|later| later == first)) {
         inputs::park_beyond(machine, is_last, Bound::Calls);
     }
     false
 }
 
+/// The one function that may be called next, if exploring has gone past the bound on calls.
+fn repeated_call(machine: &Machine, sequence: &Sequence) -> Option<u32> {
+    let first = sequence.steps.iter().find(|step| step.purpose.is_change());
+    first.filter(|_| repeats_one_call(machine, sequence)).map(|step| step.function)
+}
+
+/// Whether another call changes a global before the entry's objects are made.
+pub fn has_earlier_call(machine: &mut Machine, sequence: &Sequence) -> OrEnd<bool> {
+    let is_last = machine.terms.equals(next_choice(machine, sequence), 0);
+    let is_wanted =
+        machine.source.is_given() || !inputs::rules_of(machine).earlier_calls(machine.settings().entry).is_empty();
+    if inputs::scope_of(machine).is_rehearsal {
+        return if sequence.changes == 0 { Ok(true) } else { Err(Box::new(Ending::Return(None))) };
+    }
+    Ok(is_wanted && may_change(machine, sequence, is_last) && !machine.decide(is_last)?)
+}
+
+fn choose_earlier_call(machine: &mut Machine, sequence: &mut Sequence) -> OrEnd<()> {
+    if !has_earlier_call(machine, sequence)? {
+        (sequence.earlier_steps, sequence.choices) = (Some(sequence.steps.len()), 0);
+        return Ok(());
+    }
+    let repeated = repeated_call(machine, sequence);
+    let calls = catalog(machine)
+        .earlier_calls(machine.settings().entry)
+        .iter()
+        .filter(|&&function| repeated.is_none_or(|repeated| repeated == function));
+    let options = calls.map(|&function| (function_name(machine, function), function)).collect();
+    let function = choose(machine, sequence, options)?;
+    sequence.changes += 1;
+    sequence.agenda.extend([Task::Earlier, Task::Call(Step::new(function, Purpose::Earlier, Vec::new(), None))]);
+    Ok(())
+}
+
 /// The next call, with an object for each of its subjects; `None` at the end.
 pub fn next_step(machine: &mut Machine, sequence: &mut Sequence) -> OrEnd<Option<Step>> {
     while let Some(task) = sequence.agenda.pop() {
         match task {
+            Task::Earlier => choose_earlier_call(machine, sequence)?,
             Task::Change(held) => choose_change(machine, sequence, held)?,
+            Task::Call(step)
+                if step.purpose == Purpose::Entry && !takes_objects(machine.settings(), catalog(machine)) =>
+            {
+                return Ok(Some(step));
+            }
             Task::Call(step) => match catalog(machine).roles(step.function).subjects.get(step.subjects.len()) {
                 Some(subject) => supply(machine, sequence, step, subject)?,
                 None => return Ok(Some(step)),
@@ -91,17 +132,14 @@ pub fn next_step(machine: &mut Machine, sequence: &mut Sequence) -> OrEnd<Option
 fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) -> OrEnd<()> {
     let harness = catalog(machine);
     let kind = sequence.held[held].subject.kind.clone();
-    let earlier = sequence
-        .steps
-        .iter()
-        .find(|step| step.purpose == Purpose::Change)
-        .filter(|_| repeats_one_call(machine, sequence));
+    let repeated = repeated_call(machine, sequence);
     let fits = |&&function: &&u32| {
         let first = harness.roles(function).subjects.first();
-        first.is_some_and(|subject| subject.kind == kind) && earlier.is_none_or(|step| step.function == function)
+        first.is_some_and(|subject| subject.kind == kind) && repeated.is_none_or(|repeated| repeated == function)
     };
     let mut changers = Vec::from_iter(harness.maintained(&kind).changers.iter().filter(fits));
-    if !changers.is_empty() && !may_change(machine, sequence) {
+    let is_last = machine.terms.equals(next_choice(machine, sequence), code(""));
+    if !changers.is_empty() && !may_change(machine, sequence, is_last) {
         changers.clear();
     }
     let options = [("", None)]
@@ -221,4 +259,12 @@ pub fn repeats_one_call(machine: &Machine, sequence: &Sequence) -> bool {
     machine.given().is_none()
         && sequence.changes >= inputs::rules_of(machine).max_calls
         && inputs::scope_of(machine).calls > Some(inputs::rules_of(machine).max_calls)
+}
+
+/// Whether the entry takes objects that the program makes, and that the user has not declared.
+pub fn takes_objects(settings: &Settings, harness: &Harness) -> bool {
+    let subjects = &harness.roles(settings.entry).subjects;
+    let bindings = &settings.room::<InputRules>().bindings;
+    let is_declared = |position: &usize| bindings.iter().any(|binding| binding.parameter == *position);
+    !subjects.is_empty() && !subjects.iter().flat_map(|subject| &subject.positions).any(is_declared)
 }

@@ -74,6 +74,7 @@ pub fn finish_step(
                 hold(machine, sequence, made, stored, &before)?;
             }
         }
+        (Purpose::Earlier, _) => only_if(machine.source.is_given() || has_changed(machine, &before))?,
         (Purpose::Change | Purpose::Entry, _) if let Some(&Some(first)) = step.subjects.first() => {
             let old = sequence.held[first].value;
             if let Some(new) = successor_of(machine, sequence, &step, first, value)? {

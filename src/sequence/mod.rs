@@ -1,4 +1,4 @@
-//! Builds the entry's objects as a caller would: make, change, call the entry, destroy.
+//! Builds the entry's state as a caller would: change globals, make objects, change those, call the entry, destroy.
 //!
 //! The sequence moves on when its outermost call returns. That return may fork, and then runs again,
 //! so all choices are made on a copy of the sequence before the state is changed.
@@ -9,4 +9,5 @@ mod finish;
 mod record;
 
 pub use call::{continue_sequence, has_sequence, start_sequence};
+pub use choose::takes_objects;
 pub use record::{Caller, Held, Operand, Purpose, Sequence, Step};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::harness::{Product, Subject};
+use crate::inputs::InputId;
 use crate::machine::Component;
 use crate::memory::{Content, Memory, Value};
 
@@ -41,8 +42,10 @@ pub struct Sequence {
     pub(super) entry_result: Option<Value>,
     pub(super) changes: u32,
     pub(super) choices: u32,
-    /// The values of the latest choices, which are not yet among the inputs.
-    pub(super) new_choices: Vec<u64>,
+    /// How many of the steps belong to the calls that change globals, once those are over.
+    pub(super) earlier_steps: Option<usize>,
+    /// The latest choices, which are not yet among the inputs.
+    pub(super) new_choices: Vec<(InputId, u64)>,
     /// The blocks that are yet to be allocated, each for a held object.
     pub(super) new_blocks: Vec<(usize, Content)>,
 }
@@ -89,6 +92,8 @@ pub enum Purpose {
     Make(Product),
     /// Finds an object that another holds.
     Find,
+    /// Changes a global.
+    Earlier,
     Change,
     Entry,
     Destroy,
@@ -113,6 +118,30 @@ pub enum Task {
     Call(Step),
     /// Any number of calls that change a held object.
     Change(usize),
+    /// Any number of calls that change globals.
+    Earlier,
+}
+
+impl Purpose {
+    pub(super) fn is_change(self) -> bool {
+        matches!(self, Purpose::Earlier | Purpose::Change)
+    }
+}
+
+impl Sequence {
+    /// The two parts of a sequence are numbered apart, so either can be changed in a witness without the other.
+    pub(super) fn next_choice(&self) -> InputId {
+        if self.earlier_steps.is_some() {
+            InputId::Choice(self.choices + 1)
+        } else {
+            InputId::EarlierChoice(self.choices + 1)
+        }
+    }
+
+    /// The number of the next call within its part.
+    pub(super) fn next_number(&self) -> usize {
+        self.steps.len() + 1 - self.earlier_steps.unwrap_or(0)
+    }
 }
 
 impl Step {

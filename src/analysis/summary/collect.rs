@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::join::{Summary, join};
-use crate::analysis::driver::{INITIAL_GLOBALS, check};
+use crate::analysis::driver::check;
 use crate::analysis::options::Options;
 use crate::error::Error;
 use crate::explore::{EndedPath, Kept, Needs, Observer, Progress};
@@ -55,9 +55,6 @@ pub fn summarize(
         ..options.clone()
     };
     let mut found = Cases { executable: None, cases: Vec::new(), has_fixed_inputs: options.inputs.is_some(), progress };
-    let mut report = check(program, entry, &options, &mut found)?;
-    if !program.variables_of(entry).is_empty() {
-        report.assumptions.push(INITIAL_GLOBALS.into());
-    }
+    let report = check(program, entry, &options, &mut found)?;
     Ok(join(&found.executable.expect("the run has begun").image, &found.cases, report))
 }

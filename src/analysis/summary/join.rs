@@ -91,6 +91,7 @@ pub fn join(image: &Image, cases: &[Case], mut report: Report) -> Summary {
             Some(Write { object: scope.shorten(cell.object.clone()), offset: cell.offset, value })
         })),
         Err(object) => report.add_gap(record::Gap {
+            up_to: None,
             reason: crate::outcome::Limit::TermDepth.code().into(),
             message: format!("too much of `{object}` may be written, so no write is shown"),
             location: Some(Location::of_function(&image.program, function)),

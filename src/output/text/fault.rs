@@ -7,6 +7,7 @@ use crate::record::{Fault, Location, Object};
 use crate::source::{Diagnostic, Sources, counted};
 
 const LONGEST_COMMAND: usize = 4000;
+const CALLS_AT_EACH_END: usize = 6;
 
 const MOST_INPUTS: usize = 100;
 
@@ -78,7 +79,14 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
         diagnostic = diagnostic.note(fault.callers.iter().map(call).collect::<Vec<_>>().join("\n"));
     }
     if !fault.calls.is_empty() {
-        diagnostic = diagnostic.note(format!("in these calls:\n    {}", fault.calls.join("\n    ")));
+        let mut calls = fault.calls.clone();
+        if let Some(more @ 2..) = calls.len().checked_sub(2 * CALLS_AT_EACH_END) {
+            calls.splice(
+                CALLS_AT_EACH_END..CALLS_AT_EACH_END + more,
+                [format!("/* {more} more calls, which --format json lists */")],
+            );
+        }
+        diagnostic = diagnostic.note(format!("in these calls:\n    {}", calls.join("\n    ")));
     }
     let inputs = super::closing::first_few(fault.shown_inputs(), MOST_INPUTS, "inputs");
     if !inputs.is_empty() {

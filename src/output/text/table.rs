@@ -36,12 +36,17 @@ impl Table {
     }
 }
 
-/// The kinds of its faults, and the reasons for its gaps.
+/// The kinds of its faults, the reasons for its gaps, and how far its search is complete.
 pub fn findings(report: &Report) -> String {
     let faults = report.faults.iter().map(|fault| match fault.kind {
         FaultKind::Difference => fault.message.lines().next().unwrap_or_default().to_owned(),
         kind => kind.to_string(),
     });
-    let findings: IndexSet<String> = faults.chain(report.gaps.iter().map(|gap| gap.reason.clone())).collect();
+    let findings: IndexSet<String> = faults
+        .chain(report.gaps.iter().map(|gap| match &gap.up_to {
+            Some(extent) => format!("up to {extent}"),
+            None => gap.reason.clone(),
+        }))
+        .collect();
     Vec::from_iter(findings).join(", ")
 }

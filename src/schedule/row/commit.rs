@@ -29,6 +29,9 @@ impl Row {
         self.tally.report.stats.cost.get_or_insert_default().absorb(cost);
         self.promised -= expected;
         self.arms.get_mut(&engine).expect("it had a turn").turns_under_way -= 1;
+        if let (Engine::Deepen, Some(deepening)) = (engine, &mut self.deepening) {
+            deepening.work += work;
+        }
         let faults_before = self.tally.report.faults.len();
         let mut halt = None;
         let mut news = match product {
@@ -69,7 +72,7 @@ impl Row {
         let is_whole = search.frontier.pieces() == 0 && stopped_by.is_none();
         if engine == Engine::Generalize {
             let faults = findings.into_iter().filter_map(fault_of).collect();
-            self.begin_after(General { log, paths, faults, marks, is_whole }, parked, context, audience);
+            self.begin_after(General { log, paths, faults, is_whole }, parked, context, audience);
             return News::Nothing;
         }
         let news = self.cover(&marks, context);
@@ -88,6 +91,8 @@ impl Row {
             self.tally.paths += paths;
             self.tally.met.extend(faults);
             self.tally.add_log(log, stopped_by.as_ref());
+        } else if engine == Engine::Deepen {
+            self.take_level(log, paths, stopped_by.is_some(), context, audience);
         }
         self.unpark(engine, parked);
         news
@@ -114,6 +119,7 @@ impl Row {
         match induction.proof.take() {
             Some(proof) => {
                 self.call_off(audience);
+                (self.deepening, self.general) = (None, None);
                 self.tally.accept(proof);
             }
             None => {

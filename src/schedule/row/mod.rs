@@ -1,6 +1,7 @@
 //! One entry, and the engines that work on it.
 
 mod commit;
+mod deepen;
 mod parked;
 mod plan;
 mod stages;

@@ -11,7 +11,7 @@ use crate::memory::Site;
 use crate::outcome::Bound;
 use crate::schedule::policy::Engine;
 
-/// Of the paths that meet an assumed bound at one place, so many go on past it, and later ever fewer.
+/// Of the paths that meet a bound at one place, so many go on past it, and later ever fewer.
 const FIRST_PARKED: u32 = 4;
 
 impl Row {
@@ -22,7 +22,11 @@ impl Row {
         let mut steps = BTreeMap::<Engine, States>::new();
         for Parked { mut state, bound, condition } in parked {
             let inputs = state.get_mut::<Inputs>();
-            let Some(scope) = inputs.scope.raised(bound).filter(|_| from.counts() || !bound.is_required()) else {
+            let Some(scope) = inputs
+                .scope
+                .raised(bound, self.question.executable.image.settings.room())
+                .filter(|_| from.counts() || !bound.is_required())
+            else {
                 continue;
             };
             inputs.scope = scope;
@@ -35,7 +39,7 @@ impl Row {
                 }
                 _ => {
                     let place = state.frames.last().map_or(Site::default(), Frame::site);
-                    let count = self.parked_at.entry((place, bound, scope.length)).or_default();
+                    let count = self.parked_at.entry((place, bound, scope.leaps())).or_default();
                     *count += 1;
                     if *count > FIRST_PARKED && !count.is_power_of_two() {
                         continue;

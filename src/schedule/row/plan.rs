@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::state::{Arm, Holding, Row};
 use crate::context::Context;
 use crate::effort::Work;
-use crate::explore::Loan;
+use crate::explore::{Kept, Loan};
 use crate::machine::Parking;
 use crate::schedule::job::{Job, Task};
 use crate::schedule::policy::{self, Engine, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN};
@@ -39,7 +39,8 @@ impl Row {
     }
 
     fn weight(&self) -> Work {
-        ROW_WEIGHTS[usize::from(!self.share.has_paid() && self.is_open())]
+        let is_about_to_end = self.closed_at.is_some_and(|closed_at| self.share.spent < closed_at + 4 * LONGEST_TURN);
+        ROW_WEIGHTS[usize::from(!self.share.has_paid() && !is_about_to_end)]
     }
 
     fn allowance(&self, engine: Engine, arm: &Arm) -> Work {
@@ -68,18 +69,40 @@ impl Row {
             // A short run takes its bounds in order, which gives the plainest witnesses.
             return is_slow || !self.arms.range(..engine).any(|(_, earlier)| earlier.has_paths());
         }
+        if engine == Engine::Deepen && self.deepening.as_ref().is_none_or(|deepening| deepening.executable.is_none()) {
+            return false;
+        }
         if self.is_open() {
+            if engine == Engine::Prove && self.needs.kept == Kept::All {
+                return false;
+            }
             let is_wanted = is_slow || engine == Engine::Prove && self.has_endless_path;
             return engine == Engine::Generalize || is_wanted && !question.wants_paths && !question.needs_one_tree;
         }
         let has_met_bound =
             self.arms.keys().any(|engine| matches!(engine, Engine::Beyond(_))) || !question.corpus.is_empty();
-        let could_gain = match engine {
-            Engine::Fuzz => (has_met_bound || self.tally.is_stuck() && !question.wants_paths) && arm.share.has_paid(),
-            Engine::Prove => self.tally.is_stuck() || question.only_proves,
-            _ => true,
-        };
-        could_gain && arm.share.spent < self.pace.afterwards(engine)
+        let is_brief = |engine: Engine, arm: &Arm| arm.share.spent < self.pace.afterwards(engine);
+        let goes_on = self.is_past_bounds();
+        match engine {
+            Engine::Fuzz => {
+                goes_on
+                    || is_brief(engine, arm)
+                        && (has_met_bound || self.tally.is_stuck() && !question.wants_paths)
+                        && arm.share.has_paid()
+            }
+            // A proof ends the row, and says nothing of the shorter strings that the first of these searches tries.
+            Engine::Prove
+                if self
+                    .arms
+                    .get(&Engine::Beyond(0))
+                    .is_some_and(|near| near.has_paths() && is_brief(Engine::Beyond(0), near)) =>
+            {
+                false
+            }
+            Engine::Prove => goes_on || self.tally.is_stuck() || question.only_proves,
+            Engine::Sample => is_brief(engine, arm),
+            _ => goes_on || is_brief(engine, arm),
+        }
     }
 
     pub(super) fn has_turn(&self, arm: &Arm, conditions: Conditions) -> bool {
@@ -118,6 +141,7 @@ impl Row {
         let keeps_optional = self.question.plan.guide.is_none();
         let parking = Parking { room: conditions.room, keeps_optional, ..Parking::default() };
         match engine {
+            Engine::Deepen => (Parking::default(), pace.usual_query.min(policy::PAST_BOUNDS / 4)),
             _ if !engine.counts() => {
                 (Parking { room: usize::MAX, ..parking }, pace.hardest_query.min(LONGEST_TURN / 2))
             }
@@ -165,7 +189,10 @@ impl Row {
                 if let Engine::Beyond(_) = engine {
                     turn.most_kept = Some(conditions.room.max(policy::STATES_PER_PIECE));
                 }
-                if !engine.counts() {
+                if engine == Engine::Deepen {
+                    executable =
+                        self.deepening.as_ref().and_then(|deepening| deepening.executable.clone()).expect("it is due");
+                } else if !engine.counts() {
                     limits.total_work = limits.total_work.min(engine.claim().afterwards);
                 }
                 Task::Explore(turn)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::state::{Arm, Holding, Row};
 use crate::context::Context;
-use crate::explore::{Halt, Kept, Opening, Piece};
+use crate::explore::{Halt, Opening, Piece};
 use crate::fuzz::Fuzzer;
 use crate::induction::Induction;
 use crate::inputs::{Scope, Sizes};
@@ -12,6 +12,7 @@ use crate::machine::{Goal, Parked, Recording, Settings};
 use crate::outcome::{Gap, Reason};
 use crate::schedule::audience::Audience;
 use crate::schedule::course::{self, General};
+use crate::schedule::deepening;
 use crate::schedule::policy::Engine;
 use crate::schedule::question::Question;
 use crate::schedule::search::{Conditions, root};
@@ -35,7 +36,7 @@ impl Row {
             self.tally.is_partial = true;
             return self.finish(audience);
         }
-        if self.scope == Scope::default() || self.question.needs_one_tree {
+        if !course::may_generalize(&executable.image, self.scope) || self.question.needs_one_tree {
             self.start(self.scope, context, audience);
         } else {
             self.search_of(Engine::Generalize)
@@ -55,7 +56,7 @@ impl Row {
     ) {
         self.arms.remove(&Engine::Generalize);
         let is_listing = self.needs.listing.is_some();
-        match (general.settles(self.scope), self.scope.calls) {
+        match (general.settles(&self.question.executable.image, self.scope), self.scope.calls) {
             (true, None) => self.start(Scope::default(), context, audience),
             (true, Some(calls)) if !is_listing => {
                 let sample = root(&self.question.executable.image, Scope { calls: Some(calls.min(1)), ..self.scope });
@@ -75,7 +76,7 @@ impl Row {
 
     /// Sets the engines to work on the inputs within a scope.
     fn start(&mut self, scope: Scope, context: &mut Context, audience: &mut Audience) {
-        self.scope = scope;
+        (self.scope, self.closed_at, self.deepening) = (scope, None, None);
         self.tally.is_partial |= scope != Scope::default();
         let executable = self.question.executable.clone();
         let image = &executable.image;
@@ -87,8 +88,7 @@ impl Row {
             self.arms.extend((!only_proves).then(|| (Engine::Fuzz, Arm::new(Holding::Fuzzer(Box::new(fuzzer))))));
         }
         // A proof has no paths to show.
-        let may_prove =
-            !wants_paths && !needs_one_tree && self.needs.kept != Kept::All && settings.limits.unroll.is_none();
+        let may_prove = !wants_paths && !needs_one_tree && settings.limits.unroll.is_none();
         if may_prove && scope == Scope::default() && plan.guide.is_none() {
             let induction = Induction::new(context, settings, models, plan.stops_at_fault, self.pace.proving());
             self.arms.insert(Engine::Prove, Arm::new(Holding::Prover(Some(Box::new(induction)))));
@@ -160,19 +160,25 @@ impl Row {
 
     /// Ends the row if a turn has brought it to an end, and starts its next stage if it has one.
     pub(super) fn go_on(&mut self, halt: Option<Halt>, context: &mut Context, audience: &mut Audience) {
-        let Question { plan, baseline, max_faults, own_budget, .. } = &self.question;
+        let Question { baseline, own_budget, .. } = &self.question;
         let new_faults = self.tally.report.faults.iter().filter(|fault| !baseline.holds(fault)).count();
         // Faults are shown in the order of their paths, so one may wait for long.
         let faults = new_faults.max(if baseline.is_empty() { self.tally.met.len() } else { 0 });
         let spent_budget =
-            own_budget.as_ref().filter(|(most, _)| self.share.spent >= *most && self.turns_under_way() == 0);
+            own_budget.as_ref().filter(|(most, _)| self.share.spent >= *most && self.turns_under_way() == 0).cloned();
+        if halt.is_none() && !self.arms.is_empty() {
+            self.plan_levels(context);
+        }
+        let Question { plan, max_faults, .. } = &self.question;
         if halt == Some(Halt::Paths) {
             self.cut(Reason::Paths, context, audience);
         } else if halt == Some(Halt::Fault) || plan.stops_at_fault && !self.tally.report.faults.is_empty() {
             self.tally.is_partial = true;
+            self.settle_cuts(false);
             self.call_off(audience);
             self.conclude(context, audience);
         } else if !self.has_work_left() {
+            self.settle_cuts(true);
             self.call_off(audience);
             if !self.start_again(context, audience) {
                 self.conclude(context, audience);
@@ -180,7 +186,7 @@ impl Row {
         } else if max_faults.is_some_and(|most| faults >= most.get()) {
             self.cut(Reason::Faults, context, audience);
         } else if let Some((_, reason)) = spent_budget {
-            self.cut(reason.clone(), context, audience);
+            self.cut(reason, context, audience);
         }
     }
 
@@ -233,7 +239,13 @@ impl Row {
         let image = &self.question.executable.image;
         let mut searches = self.arms.iter().filter(|(engine, _)| engine.counts()).filter_map(|(_, arm)| arm.search());
         let next = searches.find_map(|search| search.frontier.next_state());
-        self.tally.cut(reason, next.map_or(course::entry_site(image), |state| state.site(image)));
+        let site = next.map_or(course::entry_site(image), |state| state.site(image));
+        // The gap for a bound says all that is left out, once the row's own search has ended.
+        let is_complete = !self.is_open() && self.has_own_cut() && !self.tally.report.is_cut_short;
+        if !is_complete || reason == Reason::Interrupted {
+            self.tally.cut(reason, site);
+        }
+        self.settle_cuts(is_complete);
         self.call_off(audience);
         self.conclude(context, audience);
     }
@@ -243,12 +255,11 @@ impl Row {
         let executable = self.question.executable.clone();
         let image = &executable.image;
         if let Some(general) = self.general.take() {
-            let is_complete = !self.tally.report.is_cut_short;
-            self.tally.log.gaps.extend(general.gaps(image, self.scope, &self.counted, is_complete));
+            self.tally.log.gaps.extend(general.gaps(image, &self.counted));
             general.faults.into_iter().for_each(|fault| self.adopt(fault, context, audience));
         }
         let Tally { report, paths, log, .. } = &mut self.tally;
-        log.assumptions.extend(course::assumption(image, self.scope));
+        log.assumptions.extend(course::initial_globals(image));
         // A guide drops only what cannot matter, and a shard's part may be empty.
         let is_whole = self.question.plan.shard.is_none() && self.question.plan.guide.is_none();
         if is_whole
@@ -256,6 +267,7 @@ impl Row {
             && log.gaps.is_empty()
             && report.gaps.is_empty()
             && report.invariants.is_empty()
+            && deepening::own_cuts(image, log).is_empty()
         {
             log.gaps.insert(Gap { site: course::entry_site(image), reason: Reason::Vacuous });
         }

@@ -15,6 +15,7 @@ use crate::memory::Site;
 use crate::outcome::Bound;
 use crate::record::Report;
 use crate::schedule::course::General;
+use crate::schedule::deepening::Deepening;
 use crate::schedule::policy::{Engine, Pace, Share};
 use crate::schedule::question::Question;
 use crate::schedule::search::Search;
@@ -44,6 +45,9 @@ pub struct Row {
     /// That of the verdict.
     pub(super) scope: Scope,
     pub(super) general: Option<General>,
+    pub(super) deepening: Option<Deepening>,
+    /// What it had spent when its own search ended.
+    pub(super) closed_at: Option<Work>,
     pub(super) arms: BTreeMap<Engine, Arm>,
     /// The pass of the arm that ran last.
     pub(super) clock: Work,
@@ -52,8 +56,8 @@ pub struct Row {
     pub(super) covered: Arc<FixedBitSet>,
     /// The marks that paths of the verdict have passed. Another engine may have been there first.
     pub(super) counted: FixedBitSet,
-    /// How many paths have met a bound at each place, by the length that they would go on to.
-    pub(super) parked_at: BTreeMap<(Site, Bound, u64), u32>,
+    /// How many paths have met a bound at each place, by how far they would go on.
+    pub(super) parked_at: BTreeMap<(Site, Bound, u32), u32>,
     /// Ends the turns that are under way.
     pub(super) stop: Stop,
     /// A turn that was planned in an earlier epoch has been called off.
@@ -80,15 +84,17 @@ impl Arm {
 }
 
 impl Row {
-    /// `expected` is the work that the row can expect.
-    pub fn new(question: Question, needs: Needs, expected: Work, stop: Stop) -> Row {
+    /// `expected` is the work that the row can expect, and `is_stated` says whether the user chose it.
+    pub fn new(question: Question, needs: Needs, expected: Work, is_stated: bool, stop: Stop) -> Row {
         let image = &question.executable.image;
         let expected = question.own_budget.as_ref().map_or(expected, |&(work, _)| work);
         Row {
             needs,
-            pace: Pace::new(expected, question.query_work),
+            pace: Pace::new(expected, is_stated || question.own_budget.is_some(), question.query_work),
             scope: Scope::default(),
             general: None,
+            deepening: None,
+            closed_at: None,
             arms: BTreeMap::new(),
             clock: 0,
             share: Share::default(),
@@ -144,6 +150,7 @@ impl Row {
             let quiet = Plan { merge: true, stops_at_fault: question.plan.stops_at_fault, ..Plan::default() };
             let (plan, needs) = match engine {
                 Engine::Generalize => (Plan { stops_at_fault: false, ..quiet }, Needs::default()),
+                Engine::Deepen => (Plan { merge: question.plan.merge, ..quiet }, Needs::default()),
                 // The longest input is at the end of the first path, and merging would only delay that.
                 Engine::Beyond(_) => (Plan { search: explore::Search::Dfs, merge: false, ..quiet }, Needs::default()),
                 _ => (question.plan.clone(), self.needs.clone()),
