@@ -135,6 +135,7 @@ impl Options {
             max_calls: self.calls.unwrap_or(CALLS),
             max_size: self.length.unwrap_or(FUZZER_SIZE).min(MOST_SIZES),
             max_arguments: ARGUMENTS,
+            any_size: None,
             runs_once: self.initial_globals || self.wants_paths || self.reach.is_some(),
             stated: [
                 self.length.map(|_| Bound::Length),

@@ -1,8 +1,8 @@
 //! Mutation may make inputs that no caller could pass. A fault that may rest on one counts only if exploring meets it too.
 
 use crate::explore::ConcreteRun;
-use crate::inputs::{self, Input, Inputs, Pointee, Stage};
-use crate::outcome::{Ending, FaultKind};
+use crate::inputs::{self, End, Input, Inputs, Pointee, Stage};
+use crate::outcome::{Bound, Ending, FaultKind};
 
 /// Whether the run may have ended because a pointer input had no object.
 pub fn may_lack_object(run: &ConcreteRun) -> bool {
@@ -34,7 +34,8 @@ pub fn is_doubtful(run: &ConcreteRun) -> bool {
     let is_past_bound = |pointee: &Pointee| {
         let elements =
             pointee.reached.end.max(pointee.reachable.end) as u64 / inputs::element_size(machine, pointee.object);
-        pointee.size.is_none() && elements > inputs::longest_walk(machine, pointee.object) + 1
+        let is_bounded = pointee.end == End::None || !inputs::rules_of(machine).may_raise(Bound::Length);
+        pointee.size.is_none() && is_bounded && elements > inputs::longest_walk(machine, pointee.object) + 1
     };
     may_lack_object(run) && has_open_pointer() || inputs.iter().filter_map(Input::pointee).any(is_past_bound)
 }

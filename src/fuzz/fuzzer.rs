@@ -6,15 +6,18 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::corpus::{Corpus, Entry};
+use super::stretching::Stretching;
 use super::{Harvest, Turn};
 use crate::effort::Work;
-use crate::inputs::Scope;
+use crate::inputs::{InputRules, Scope};
 use crate::interp::Executable;
 use crate::memory::Site;
-use crate::outcome::{FaultKind, Witness};
+use crate::outcome::{Bound, FaultKind, Witness};
 
 /// After so many turns that have brought nothing, one asks the solver.
 const BARREN_TURNS: u64 = 3;
+/// One turn in so many tries very long inputs.
+const STRETCHING_TURNS: u64 = 6;
 
 pub struct Fuzzer {
     /// It records nothing, so that runs are quick.
@@ -26,12 +29,18 @@ pub struct Fuzzer {
     doubted: BTreeSet<(FaultKind, Site)>,
     random: Rng,
     barren_turns: u64,
+    turns: u64,
+    /// Absent if the user has stated a length.
+    stretching: Option<Stretching>,
 }
 
 impl Fuzzer {
     pub fn new(executable: Arc<Executable>, scope: Scope, seed: u64) -> Fuzzer {
+        let rules = executable.image.settings.room::<InputRules>();
         Fuzzer {
-            scope: scope.widest(executable.image.settings.room()),
+            scope: scope.widest(rules),
+            stretching: rules.may_raise(Bound::Length).then(Stretching::default),
+            turns: 0,
             executable,
             corpus: Corpus::default(),
             seeds: Vec::new(),
@@ -47,9 +56,16 @@ impl Fuzzer {
         self.seeds.extend(seeds);
     }
 
+    /// Says at which sizes of input, in bytes, a fault may first be possible.
+    pub fn aim_at(&mut self, sizes: &[u64]) {
+        self.stretching.iter_mut().for_each(|stretching| stretching.aim_at(sizes));
+    }
+
     pub fn turn(&mut self, allowance: Work) -> Turn {
         self.barren_turns += 1;
+        self.turns += 1;
         Turn {
+            stretching: self.stretching.clone().filter(|_| self.turns % STRETCHING_TURNS == 2),
             scope: self.scope,
             corpus: self.corpus.clone(),
             seeds: std::mem::take(&mut self.seeds),
@@ -63,6 +79,7 @@ impl Fuzzer {
 
     /// Gives the entries that are still news, since another turn may have found the same.
     pub fn take_in(&mut self, harvest: Harvest) -> Vec<Arc<Entry>> {
+        self.stretching.iter_mut().zip(harvest.stretching).for_each(|(own, more)| own.absorb(more));
         self.seen.extend(harvest.seen);
         self.doubted.extend(harvest.doubted);
         self.seeds.extend(harvest.seeds);

@@ -162,6 +162,11 @@ impl Genome {
 
     /// Changes the bytes of one value, as far as its gene allows.
     pub fn change(&mut self, position: usize, change: impl FnOnce(&mut Vec<u8>)) {
+        self.change_up_to(position, LONGEST, change)
+    }
+
+    /// The same, where the value may grow to so many elements.
+    pub fn change_up_to(&mut self, position: usize, most: usize, change: impl FnOnce(&mut Vec<u8>)) {
         let Some((gene @ (Gene::Number | Gene::Bytes { .. }), input)) =
             self.genes.get(position).zip(self.inputs.0.get_mut(position))
         else {
@@ -171,7 +176,7 @@ impl Genome {
         let mut bytes = old.clone();
         change(&mut bytes);
         if let Gene::Bytes { growth: Some(Growth { element, counts }), .. } = gene {
-            let count = bytes.len().div_ceil(*element).min(LONGEST.max(old.len() / element));
+            let count = bytes.len().div_ceil(*element).min(most.max(old.len() / element));
             bytes.resize(count * element, 0);
             input.value = Bits::Bytes(bytes);
             for &(holder, offset) in counts {

@@ -7,6 +7,7 @@ mod doubt;
 mod edits;
 mod fuzzer;
 mod genome;
+mod stretching;
 mod turn;
 
 pub use fuzzer::Fuzzer;

@@ -10,6 +10,7 @@ use super::corpus::{Corpus, Entry};
 use super::doubt::{is_doubtful, may_lack_object};
 use super::edits::satisfy;
 use super::genome::{Genome, with_objects};
+use super::stretching::{Stretch, Stretching};
 use crate::effort::{MILLISECOND, Work, cost};
 use crate::explore::{self, Brief, ConcreteRun, Finding, Frontier, Kept, Needs, Opening, Piece, Plan, Runner};
 use crate::inputs::{self, Inputs, Scope, Sizes};
@@ -19,10 +20,11 @@ use crate::outcome::{Ending, Fault, FaultKind, Witness};
 use crate::solver::{Knowledge, Limits};
 use crate::{record, saved};
 
-const LONGEST_RUN: u64 = 1 << 21;
+const LONGEST_RUN: u64 = 1 << 23;
 /// A mutant may take this many times the work of the input that it came from, and a little more.
 const SLOWDOWN: Work = 16;
 const MOST_RUN_WORK: Work = 25 * MILLISECOND;
+const MOST_STRETCHED_WORK: Work = 250 * MILLISECOND;
 const MOST_COMPARISONS: usize = 96;
 const MOST_REPAIRS: usize = 6;
 /// The paths that one use of the solver may follow, and the runs that may go to shortening one witness.
@@ -42,6 +44,8 @@ pub struct Turn {
     pub allowance: Work,
     /// Whether it explores the paths near an input, since mutation has brought nothing for a while.
     pub solves: bool,
+    /// Present if it spends its work on very long inputs.
+    pub stretching: Option<Stretching>,
 }
 
 #[derive(Default)]
@@ -52,6 +56,7 @@ pub struct Harvest {
     pub doubted: BTreeSet<(FaultKind, Site)>,
     /// The seeds that it had no work left for.
     pub seeds: Vec<Witness>,
+    pub stretching: Option<Stretching>,
 }
 
 /// What one run did.
@@ -88,6 +93,7 @@ impl Turn {
             campaign.run_work = MOST_RUN_WORK;
             match campaign.turn.seeds.pop() {
                 Some(seed) => _ = campaign.run(seed, false),
+                None if campaign.turn.stretching.is_some() && campaign.turn.random.bool() => _ = campaign.try_stretch(),
                 None => campaign.try_mutant(),
             }
         }
@@ -95,12 +101,36 @@ impl Turn {
             seen: campaign.turn.seen,
             doubted: campaign.turn.doubted,
             seeds: campaign.turn.seeds,
+            stretching: campaign.turn.stretching,
             ..campaign.harvest
         }
     }
 }
 
 impl<'a> Campaign<'a> {
+    fn try_stretch(&mut self) -> Option<()> {
+        let entry = self.turn.corpus.pick(&mut self.turn.random)?;
+        let stretch = Stretch::pick(&entry.genome, &mut self.turn.random)?;
+        let counts = self.run_long(&stretch.trial())?;
+        self.run_work = MOST_STRETCHED_WORK;
+        let runner = self.runner;
+        let long_inputs = self.turn.stretching.as_mut()?.long_inputs(&stretch, &counts);
+        long_inputs
+            .take_while(|_| !runner.limits.are_spent(runner.terms))
+            .try_for_each(|inputs| self.run_long(&inputs).map(drop))
+    }
+
+    /// Reports the run's fault, and otherwise gives its counts if it has ended well. It is too long to keep.
+    fn run_long(&mut self, inputs: &Witness) -> Option<Vec<(u32, u32)>> {
+        let (run, counts) = self.execute(inputs);
+        match &run.ending {
+            Ending::Fault(fault) if run.machine.checks(fault.kind) && !is_doubtful(&run) => self.report(&run, fault),
+            Ending::Return(_) | Ending::Exit(_) | Ending::Halt => return Some(counts),
+            _ => {}
+        }
+        None
+    }
+
     fn try_mutant(&mut self) {
         let mut random = self.turn.random.fork();
         let [Some(parent), Some(other)] = [(); 2].map(|()| self.turn.corpus.pick(&mut random)) else {
@@ -221,7 +251,7 @@ impl<'a> Campaign<'a> {
     /// Drops pieces of the inputs, halves first, while the fault stays.
     fn shorten(&mut self, mut genome: Genome, fault: &Fault) -> Witness {
         let mut tries = 0..4 * MOST_TRIES;
-        let end_of_work = self.runner.terms.work() + 4 * MOST_RUN_WORK;
+        let end_of_work = self.runner.terms.work() + 4 * MOST_RUN_WORK.max(self.run_work);
         for (position, element) in genome.growing() {
             let length = |genome: &Genome| genome.inputs.0[position].value.to_bytes().len();
             let mut size = (length(&genome) / element).next_power_of_two() * element;

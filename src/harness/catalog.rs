@@ -183,6 +183,11 @@ impl Harness {
         })
     }
 
+    /// Whether the function seems to use a parameter as an address.
+    pub fn is_address(&self, function: u32, position: usize) -> bool {
+        self.uses.of(&self.program, function).parameters.get(position).is_some_and(|usage| usage.first_access.is_some())
+    }
+
     pub fn maintained(&self, kind: &str) -> &Maintained {
         &self.library().types[kind]
     }

@@ -95,6 +95,20 @@ impl Rule {
     }
 }
 
+impl Field {
+    /// Its own cell, and those that its rule reads.
+    pub fn cells(&self) -> Vec<Cell> {
+        let others = match self.rule {
+            Rule::Equals(other) | Rule::AtMost(other) => vec![other],
+            Rule::Pointer(Target { extent: Extent::Counted { count, factor, .. }, .. }) => {
+                [count].into_iter().chain(factor).collect()
+            }
+            _ => Vec::new(),
+        };
+        [self.at].into_iter().chain(others).chain(self.tags.iter().map(|&(tag, _)| tag)).collect()
+    }
+}
+
 impl Cell {
     pub fn most(self) -> u64 {
         crate::term::mask(8 * self.bytes - u8::from(self.is_signed))

@@ -2,12 +2,14 @@
 
 use super::candidates::{Level, guess};
 use super::clauses::{Hazard, Role, System};
-use super::houdini::{Invariants, Prover};
+use super::houdini::{Inference, Invariants, Prover};
 use super::query::{Fact, Query};
+use super::termination::Termination;
 use super::witness::Confirmed;
 use crate::effort::Work;
 use crate::explore::Runner;
-use crate::outcome::FaultKind;
+use crate::machine::Goal;
+use crate::outcome::{FaultKind, Gap};
 use crate::solver::Solver;
 
 const MOST_WITNESSES: usize = 6;
@@ -20,7 +22,7 @@ pub struct Attempt<'a> {
     pub stops_at_fault: bool,
 }
 
-fn is_known(confirmed: &[Confirmed], hazard: &Hazard) -> bool {
+pub fn is_known(confirmed: &[Confirmed], hazard: &Hazard) -> bool {
     hazard.fault.is_some_and(|key| key.0 != FaultKind::Difference && confirmed.iter().any(|(known, _)| *known == key))
 }
 
@@ -73,7 +75,8 @@ impl Attempt<'_> {
         let mut prover = Prover { terms, system, solver, breaches: Vec::new() };
         let guesses =
             |predicate| if system.hazards.is_empty() { Vec::new() } else { guess(terms, system, predicate, level) };
-        let invariants = prover.infer((0..system.predicates.len()).map(guesses).collect())?;
+        let invariants =
+            prover.infer(&mut Inference::new(terms, system, (0..system.predicates.len()).map(guesses).collect()))?;
         let mut open = Vec::new();
         for hazard in &system.hazards {
             if is_known(confirmed, hazard) || prover.rules_out(&invariants, hazard) {
@@ -101,10 +104,21 @@ impl Attempt<'_> {
         open.iter().all(|hazard| is_known(confirmed, hazard)).then_some(invariants)
     }
 
-    /// Leaves out the facts that the proof can do without.
-    pub fn shorten(&mut self, system: &System, invariants: &mut Invariants) {
-        let hazards = Vec::from_iter(system.hazards.iter().filter(|hazard| !is_known(self.confirmed, hazard)));
+    /// Shows that the program ends, and leaves out the facts that the whole proof can do without. Gives what it could not show.
+    pub fn finish(&mut self, system: &System, invariants: &mut Invariants, work: Work) -> Vec<Gap> {
+        let settings = &self.runner.executable.image.settings;
+        self.allow(2 * work);
+        let mut prover = Prover { terms: self.runner.terms, system, solver: self.solver, breaches: Vec::new() };
+        let mut termination = Termination { prover: &mut prover, invariants, needs: Vec::new() };
+        // Two functions are compared only as far as both go.
+        let is_asked = !settings.checks.accepts_hangs && settings.goal == Goal::Faults;
+        let gaps = if is_asked { termination.gaps(settings.limits.stack_size) } else { Vec::new() };
+        let needs = termination.needs;
+        self.allow(work / 2);
+        let hazards =
+            Vec::from_iter(system.hazards.iter().filter(|hazard| !is_known(self.confirmed, hazard)).chain(&needs));
         Prover { terms: self.runner.terms, system, solver: self.solver, breaches: Vec::new() }
             .shorten(invariants, &hazards);
+        gaps
     }
 }

@@ -96,7 +96,7 @@ impl Guesser<'_> {
     }
 
     pub fn initial(&self, variable: Term) -> Option<Term> {
-        self.entry?.scalars.iter().find(|own| own.0 == variable).map(|own| own.1)
+        self.entry?.value_of(variable)
     }
 
     /// The constraints that a path has met since the header, if it has passed it.

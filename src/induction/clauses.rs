@@ -1,5 +1,7 @@
 //! What an unfolding leaves to be proved.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use triomphe::Arc;
 
@@ -7,7 +9,7 @@ use crate::inputs::Inputs;
 use crate::machine::State;
 use crate::memory::{Content, ObjectId, Reads, Site, Unknown};
 use crate::outcome::FaultKind;
-use crate::term::{NameId, Term, Terms};
+use crate::term::{NameId, Term, TermSet, Terms};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -20,13 +22,34 @@ pub enum Role {
     Return,
 }
 
+/// Where a predicate stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Code,
+    /// Where the outermost call has just begun.
+    Start,
+    BetweenCalls,
+}
+
+/// A number that a loop may count up or down.
+#[derive(Clone)]
+pub struct Measure {
+    /// It is the same for that number at each predicate.
+    pub name: String,
+    pub value: Term,
+    /// Whether it counts objects, and so is zero at a predicate that lacks it.
+    pub is_count: bool,
+}
+
 /// An unknown invariant.
 pub struct Predicate {
     pub role: Role,
     pub site: Site,
+    pub place: Place,
     pub variables: Vec<Term>,
+    pub measures: Vec<Measure>,
     pub arrays: Vec<(ObjectId, Arc<Unknown>)>,
-    /// It may speak of these inputs, and of the variables made up to this time.
+    /// It may speak of these names, and of the variables made up to this time.
     pub inputs: FxHashSet<NameId>,
     pub born: usize,
     /// How many constraints the path had.
@@ -53,6 +76,8 @@ pub struct Clause {
     pub predicate: usize,
     pub binding: Binding,
     pub state: Box<State>,
+    /// Whether the path has read new input since its last predicate, and so may be taken for ever.
+    pub reads_input: bool,
 }
 
 /// Premises that must be impossible.
@@ -90,6 +115,12 @@ pub fn any_offset(terms: &Terms) -> Term {
     terms.scalar_variable(terms.intern_name(&format!("offset{SEPARATOR}")), 64)
 }
 
+impl Binding {
+    pub fn value_of(&self, variable: Term) -> Option<Term> {
+        self.scalars.iter().find(|(own, _)| *own == variable).map(|&(_, value)| value)
+    }
+}
+
 impl Clause {
     /// Whether it comes from outside its loop or its recursion.
     pub fn is_entry(&self) -> bool {
@@ -98,6 +129,10 @@ impl Clause {
 }
 
 impl System {
+    pub fn with_reads(reads: Reads) -> System {
+        System { reads, ..System::default() }
+    }
+
     pub fn now(&self) -> usize {
         self.births.len()
     }
@@ -117,7 +152,22 @@ impl System {
     pub fn add_predicate(&mut self, role: Role, state: &State, variables: Vec<Term>) -> usize {
         let inputs = state.get::<Inputs>().list.iter().map(|input| input.name).collect();
         let (site, born, depth) = (state.top().site(), self.now(), state.path.len());
-        self.predicates.push(Predicate { role, site, variables, arrays: Vec::new(), inputs, born, depth });
+        let measures = variables
+            .iter()
+            .enumerate()
+            .map(|(at, &value)| Measure { name: at.to_string(), value, is_count: false })
+            .collect();
+        self.predicates.push(Predicate {
+            role,
+            site,
+            place: Place::Code,
+            measures,
+            variables,
+            arrays: Vec::new(),
+            inputs,
+            born,
+            depth,
+        });
         self.predicates.len() - 1
     }
 
@@ -141,6 +191,17 @@ impl System {
             variables.extend(Vec::from_iter(more.into_iter().filter(|own| !variables.contains(own))));
         }
         variables
+    }
+
+    /// The predicates whose facts a query on the premises may have.
+    pub fn used_by(&self, terms: &Terms, premises: &Premises) -> BTreeSet<usize> {
+        let variables = if self.returns.is_empty() {
+            TermSet::default()
+        } else {
+            TermSet::from_iter(terms.variables(&premises.constraints))
+        };
+        let returns = self.returns.iter().filter(|call| variables.contains(&call.flag)).map(|call| call.predicate);
+        premises.context.iter().copied().chain(returns).collect()
     }
 
     pub fn mark(&self) -> Mark {

@@ -1,6 +1,6 @@
 //! Weakens candidates until those that are left hold in every clause, given each other.
 
-use super::clauses::{Clause, Hazard, Role, System};
+use super::clauses::{Clause, Hazard, Premises, Role, System};
 use super::query::{Fact, Query, Substitution};
 use crate::solver::{Model, Solver};
 use crate::term::{Term, TermSet, Terms};
@@ -47,14 +47,22 @@ impl Candidate {
     }
 }
 
-fn in_play(candidates: &[Vec<Candidate>]) -> Invariants {
-    candidates.iter().map(|own| own.iter().filter_map(|own| own.weaker.last().copied()).collect()).collect()
+/// Candidates on their way to being invariants. The work can be left, and taken up again.
+pub struct Inference {
+    candidates: Vec<Vec<Candidate>>,
+    in_play: Invariants,
+    /// For each clause, whether it must be checked again.
+    is_stale: Vec<bool>,
+    /// For each predicate, the clauses that rest on it.
+    users: Vec<Vec<usize>>,
 }
 
-impl Prover<'_> {
-    /// `None` if the work ran out.
-    pub fn infer(&mut self, mut candidates: Vec<Vec<Candidate>>) -> Option<Invariants> {
-        let (terms, system) = (self.terms, self.system);
+fn strongest(candidates: &[Candidate]) -> Vec<Fact> {
+    candidates.iter().filter_map(|candidate| candidate.weaker.last().copied()).collect()
+}
+
+impl Inference {
+    pub fn new(terms: &Terms, system: &System, mut candidates: Vec<Vec<Candidate>>) -> Inference {
         for (predicate, own) in candidates.iter_mut().enumerate() {
             let mut seen = TermSet::default();
             for candidate in own.iter_mut() {
@@ -64,19 +72,39 @@ impl Prover<'_> {
             }
             own.retain(|own| own.weaker.last().is_some_and(|fact| seen.insert(fact.holds) || own.weaker.len() > 1));
         }
-        let mut is_stale = vec![true; system.clauses.len()];
-        while let Some(at) = is_stale.iter().position(|&is_stale| is_stale) {
-            let (predicate, clause) = (system.clauses[at].predicate, &system.clauses[at]);
-            is_stale[at] = false;
-            if self.weaken(at, &mut candidates)? {
-                let is_returned = system.predicates[predicate].role == Role::Return;
-                for (other, is_stale) in system.clauses.iter().zip(&mut is_stale) {
-                    let depends = is_returned || other.premises.context.contains(&predicate);
-                    *is_stale |= depends || other.predicate == clause.predicate;
-                }
-            }
+        let mut users = vec![Vec::new(); candidates.len()];
+        for (at, clause) in system.clauses.iter().enumerate() {
+            system.used_by(terms, &clause.premises).into_iter().for_each(|predicate| users[predicate].push(at));
         }
-        Some(in_play(&candidates))
+        Inference {
+            in_play: candidates.iter().map(|own| strongest(own)).collect(),
+            candidates,
+            is_stale: vec![true; system.clauses.len()],
+            users,
+        }
+    }
+}
+
+impl Prover<'_> {
+    pub fn is_spent(&self) -> bool {
+        self.solver.limits().are_spent(self.terms)
+    }
+
+    /// `None` if the work ran out.
+    pub fn infer(&mut self, inference: &mut Inference) -> Option<Invariants> {
+        while let Some(at) = inference.is_stale.iter().position(|&is_stale| is_stale) {
+            let predicate = self.system.clauses[at].predicate;
+            while self.weaken(at, &inference.in_play, &mut inference.candidates[predicate])? {
+                inference.in_play[predicate] = strongest(&inference.candidates[predicate]);
+                let siblings =
+                    (0..self.system.clauses.len()).filter(|&other| self.system.clauses[other].predicate == predicate);
+                siblings
+                    .chain(inference.users[predicate].iter().copied())
+                    .for_each(|other| inference.is_stale[other] = true);
+            }
+            inference.is_stale[at] = false;
+        }
+        Some(inference.in_play.clone())
     }
 
     fn query(&self, invariants: &Invariants, clause: &Clause, facts: impl Iterator<Item = Fact>) -> Query {
@@ -86,14 +114,13 @@ impl Prover<'_> {
     }
 
     /// Weakens what one counterexample refutes, and says whether there was one.
-    fn weaken(&mut self, at: usize, candidates: &mut [Vec<Candidate>]) -> Option<bool> {
-        let (terms, clause, invariants) = (self.terms, &self.system.clauses[at], in_play(candidates));
-        let own = &mut candidates[clause.predicate];
-        let query = self.query(&invariants, clause, invariants[clause.predicate].iter().copied());
+    fn weaken(&mut self, at: usize, invariants: &Invariants, own: &mut Vec<Candidate>) -> Option<bool> {
+        let (terms, clause) = (self.terms, &self.system.clauses[at]);
+        let query = self.query(invariants, clause, invariants[clause.predicate].iter().copied());
         let (failed, model) = self.failing(&query.conditions, &query.goals)?;
         let rest = Vec::from_iter(failed.iter().flat_map(|&at| own[at].weaker.iter().rev().copied()));
         // The same values refute many of the weaker forms too.
-        let mut rest = model.as_ref().map(|_| self.query(&invariants, clause, rest.into_iter()).goals.into_iter());
+        let mut rest = model.as_ref().map(|_| self.query(invariants, clause, rest.into_iter()).goals.into_iter());
         for &failure in &failed {
             let candidate = &mut own[failure];
             let fact = *candidate.weaker.last().expect("it was in play");
@@ -150,9 +177,10 @@ impl Prover<'_> {
         matches!(self.solver.satisfy(self.terms, &query.conditions), Some(None))
     }
 
-    fn is_proof(&mut self, invariants: &Invariants, hazards: &[&Hazard]) -> bool {
+    /// Whether the invariants rule out these hazards, and hold in these clauses.
+    fn is_proof(&mut self, invariants: &Invariants, hazards: &[&Hazard], clauses: &[&Clause]) -> bool {
         hazards.iter().all(|hazard| self.rules_out(invariants, hazard))
-            && self.system.clauses.iter().all(|clause| {
+            && clauses.iter().all(|clause| {
                 let Query { conditions, goals } =
                     self.query(invariants, clause, invariants[clause.predicate].iter().copied());
                 let fails = self.terms.not(self.terms.all(goals));
@@ -162,14 +190,21 @@ impl Prover<'_> {
 
     /// Leaves out the facts that the proof can do without, as far as it gets before the solver is stopped.
     pub fn shorten(&mut self, invariants: &mut Invariants, hazards: &[&Hazard]) {
+        let Prover { terms, system, .. } = *self;
         for predicate in (0..invariants.len()).rev() {
+            if self.is_spent() {
+                return;
+            }
+            let is_user = |premises: &Premises| system.used_by(terms, premises).contains(&predicate);
+            let hazards = Vec::from_iter(hazards.iter().copied().filter(|hazard| is_user(&hazard.premises)));
+            let clauses = Vec::from_iter(system.clauses.iter().filter(|clause| is_user(&clause.premises)));
             let mut size = invariants[predicate].len();
             while size > 0 {
                 let mut end = invariants[predicate].len();
                 while end > 0 && !self.solver.limits().are_spent(self.terms) {
                     let (mut fewer, start) = (invariants.clone(), end.saturating_sub(size));
                     fewer[predicate].drain(start..end);
-                    if self.is_proof(&fewer, hazards) {
+                    if self.is_proof(&fewer, &hazards, &clauses) {
                         *invariants = fewer;
                     }
                     end = start;

@@ -10,7 +10,7 @@ pub enum Cell {
 }
 
 /// The source's name for a slot of the function, or else the IL's.
-fn slot_name(image: &Image, function: u32, slot: u32) -> Option<String> {
+pub fn slot_name(image: &Image, function: u32, slot: u32) -> Option<String> {
     let (ir, code) = (&image.program.function(function).ir, image.code(function));
     let local = code.locals.iter().find(|local| local.1 == slot)?.0.trim_start_matches('*');
     let variables =

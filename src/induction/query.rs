@@ -84,8 +84,13 @@ impl Query {
         let is_general = |fact: &Term| system.support(terms, &[*fact]).contains(&any_offset(terms));
         let (general, mut conditions): (Vec<Term>, Vec<Term>) = known().map(|fact| fact.holds).partition(is_general);
         conditions.extend(&premises.constraints);
+        let flags = if system.returns.is_empty() {
+            TermSet::default()
+        } else {
+            TermSet::from_iter(terms.variables(&premises.constraints))
+        };
         for call in system.returns.iter().rev() {
-            if terms.variables(&[&conditions[..], goals].concat()).contains(&call.flag) {
+            if flags.contains(&call.flag) {
                 let mut passed = Substitution::of(terms, system, &call.binding);
                 let facts = invariants[call.predicate].iter().filter(|fact| !is_general(&fact.holds));
                 let facts = Vec::from_iter(facts.filter_map(|fact| passed.apply(fact.holds)));

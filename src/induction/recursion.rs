@@ -9,7 +9,6 @@ use super::unfolding::{Contract, Stop, Thread, Unfolding};
 use crate::ir::AbiType;
 use crate::machine::{CallResult, Frame, Image, State};
 use crate::memory::{Origin, Storage, Value};
-use crate::outcome::Assumption;
 
 fn is_recursive(image: &Image, function: u32) -> bool {
     let (mut seen, mut pending) = (FxHashSet::default(), vec![function]);
@@ -46,8 +45,7 @@ impl Unfolding<'_> {
                 self.contracts.pop();
                 self.context.pop();
                 outcome?;
-                let machine = &mut self.interpreter.machine;
-                machine.note(Assumption::Environment("the stack has room for any depth of recursion"));
+                let machine = &self.interpreter.machine;
                 let flags = Vec::from_iter(
                     self.system
                         .returns
@@ -117,7 +115,13 @@ impl Unfolding<'_> {
             return Err(Stop::GiveUp);
         }
         let (premises, predicate) = (self.premises(&state), contract.predicate);
-        self.system.clauses.push(Clause { premises, predicate, binding: binding.clone(), state: state.clone() });
+        self.system.clauses.push(Clause {
+            premises,
+            predicate,
+            binding: binding.clone(),
+            state: state.clone(),
+            reads_input: false,
+        });
         let result = contract.result.map(|own| self.system.new_variable(terms, "returned", own.width()));
         binding.scalars.extend(contract.result.zip(result));
         let flag = self.system.new_variable(terms, "returns", 1);
@@ -147,7 +151,13 @@ impl Unfolding<'_> {
             let value = number(state.slot(slot)).ok_or(Stop::GiveUp)?;
             binding.scalars.push((variable, value.term(machine.terms, variable.width())));
         }
-        let clause = Clause { premises: self.premises(&state), predicate: contract.predicate + 1, binding, state };
+        let clause = Clause {
+            premises: self.premises(&state),
+            predicate: contract.predicate + 1,
+            binding,
+            state,
+            reads_input: false,
+        };
         self.system.clauses.push(clause);
         Ok(())
     }

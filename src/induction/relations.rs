@@ -41,7 +41,7 @@ fn null_space(rows: &[Vec<i128>], columns: usize) -> Vec<Vec<i128>> {
 }
 
 fn next(back: &Clause, variable: Term) -> Term {
-    back.binding.scalars.iter().find(|own| own.0 == variable).map_or(variable, |own| own.1)
+    back.binding.value_of(variable).unwrap_or(variable)
 }
 
 impl Guesser<'_> {

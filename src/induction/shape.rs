@@ -202,7 +202,7 @@ impl Shape {
         for &Array { object, bytes, may_be_undefined } in &self.arrays {
             let name = system.new_name(terms, &names::object_name(machine, state, object));
             let name = terms.name(name).to_string();
-            let array = Arc::new(Unknown { name, bytes, may_be_undefined, reads: system.reads.clone() });
+            let array = Arc::new(Unknown { may_be_undefined, ..Unknown::new(name, bytes, &system.reads) });
             state.memory.get_mut(&machine.image.globals, object).content = Background::Unknown(array.clone()).into();
             made.arrays.push((object, array));
         }

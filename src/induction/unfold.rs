@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::clauses::{Binding, Clause, Hazard, Role};
 use super::shape::{Shape, Unknowns};
 use super::unfolding::{Place, Stop, Thread, Threads, Unfolding, place, position};
+use super::walk::has_news;
 use crate::inputs::Inputs;
 use crate::machine::State;
 use crate::outcome::{Ending, FaultKind};
@@ -172,7 +173,15 @@ impl Unfolding<'_> {
             shape.bind(&self.interpreter.machine, unknowns, &thread.state, &mut binding).ok_or(Stop::GiveUp)?;
         }
         let state = threads[0].state.clone();
-        self.system.clauses.push(Clause { premises: self.premises(&state), predicate: head.predicate, binding, state });
+        let is_round = self.context.contains(&head.predicate);
+        let reads_input = is_round && has_news(&state, head.threads[0].state.get::<Inputs>().list.len());
+        self.system.clauses.push(Clause {
+            premises: self.premises(&state),
+            predicate: head.predicate,
+            binding,
+            state,
+            reads_input,
+        });
         Ok(())
     }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::clauses::{Hazard, Premises};
 use super::unfolding::{Position, Stop, Thread, Unfolding, position};
-use crate::inputs::{InputKind, Inputs};
-use crate::machine::{Image, State, States};
+use crate::inputs::{Input, InputId, InputKind, Inputs};
+use crate::machine::{Image, Machine, State, States};
 use crate::merge::join;
 use crate::outcome::Ending;
 
@@ -14,9 +14,17 @@ const MOST_BLOCKS: u64 = 200_000;
 const MOST_CLAUSES: usize = 2_000;
 const MOST_WAITING: usize = 512;
 
-fn is_at_header(image: &Image, state: &State) -> bool {
+pub fn is_at_header(image: &Image, state: &State) -> bool {
     let block = image.code(state.top().function).block_at(state.top().pc);
     block.loop_end > 0 && block.start == state.top().pc
+}
+
+/// Whether the world, the caller or a linked input has given the path anything new, after so many inputs.
+pub fn has_news(state: &State, known: usize) -> bool {
+    let is_news = |input: &Input| {
+        input.id.is_choice() || matches!(input.id, InputId::Named(_) | InputId::Result(_) | InputId::Pointee { .. })
+    };
+    state.get::<Inputs>().list.iter().skip(known).any(is_news)
 }
 
 /// Gives both states the numbers that either has asked for. One that is never used does no harm.
@@ -30,6 +38,19 @@ fn share_inputs(a: &mut State, b: &mut State) {
         a.get_mut::<Inputs>().list.clone_from(&all);
         b.get_mut::<Inputs>().list = all;
     }
+}
+
+/// Adds a state to those at its place, or with `joins` to one of them if it can. `None` if there are then too many.
+pub fn gather(machine: &mut Machine, here: &mut States, mut state: Box<State>, joins: bool) -> Option<()> {
+    for other in here.iter_mut().rev().take(if joins { 4 } else { 0 }) {
+        share_inputs(other, &mut state);
+        if let Ok(joined) = join(machine, other, &state, false) {
+            *other = joined;
+            return Some(());
+        }
+    }
+    here.push(state);
+    (here.len() <= MOST_WAITING).then_some(())
 }
 
 impl Unfolding<'_> {
@@ -52,19 +73,11 @@ impl Unfolding<'_> {
         Ok(arrived.into_values().flatten().map(|state| Thread { state, ending: None }).chain(ended).collect())
     }
 
-    pub fn gather(&mut self, all: &mut BTreeMap<Position, States>, mut state: Box<State>) -> Result<(), Stop> {
+    pub fn gather(&mut self, all: &mut BTreeMap<Position, States>, state: Box<State>) -> Result<(), Stop> {
         let here = all.entry(position(&state)).or_default();
         // Before its first loop, each way through a compared function may need its own alignment.
         let joins = !state.frames.is_empty() && (self.second.is_none() || !self.context.is_empty());
-        for other in here.iter_mut().rev().take(if joins { 4 } else { 0 }) {
-            share_inputs(other, &mut state);
-            if let Ok(joined) = join(&mut self.interpreter.machine, other, &state, false) {
-                *other = joined;
-                return Ok(());
-            }
-        }
-        here.push(state);
-        if here.len() > MOST_WAITING { Err(Stop::GiveUp) } else { Ok(()) }
+        gather(&mut self.interpreter.machine, here, state, joins).ok_or(Stop::GiveUp)
     }
 
     /// Runs one block. A state that has not moved is a copy that must run its instruction again.

@@ -1,6 +1,6 @@
 //! Invariants as a person reads them.
 
-use super::clauses::{Role, SEPARATOR, System};
+use super::clauses::{Place, Role, SEPARATOR, System};
 use super::query::Fact;
 use crate::machine::Image;
 use crate::record::{Invariant, Location};
@@ -27,6 +27,9 @@ pub fn invariants(image: &Image, terms: &Terms, system: &System, facts: &[Vec<Fa
     let mut all = Vec::new();
     for (predicate, facts) in system.predicates.iter().zip(facts) {
         let (kind, counters) = match predicate.role {
+            Role::Loop { is_first, rounds } if predicate.place == Place::BetweenCalls => {
+                ("sequence", vec![is_first, rounds])
+            }
             Role::Loop { is_first, rounds } => ("loop", vec![is_first, rounds]),
             Role::Call => ("call", Vec::new()),
             Role::Return => ("return", Vec::new()),
@@ -42,7 +45,10 @@ pub fn invariants(image: &Image, terms: &Terms, system: &System, facts: &[Vec<Fa
             holds: facts.iter().map(spell).collect(),
         };
         // A loop that is never reached has the invariant `false`, which tells nothing.
-        if !all.contains(&invariant) && facts.iter().all(|fact| fact.holds != Term::FALSE) {
+        if predicate.place != Place::Start
+            && !all.contains(&invariant)
+            && facts.iter().all(|fact| fact.holds != Term::FALSE)
+        {
             all.push(invariant);
         }
     }

@@ -2,8 +2,8 @@
 
 use super::component::{pointees, scope_of};
 use super::fresh::{given_size, next_name, register, scalar_term};
-use super::objects::{add_pointee, fresh_value, input_address};
-use super::rules::rules_of;
+use super::objects::{add_pointee, free_address, fresh_value, input_address};
+use super::rules::{has_any_size, rules_of};
 use super::slices::{bound_slice, fix_slice};
 use super::values::describe_values;
 use super::{InputId, InputKind, InputRules, Inputs, MOST_SHORTER_BY, Pointee, Shape, Stage};
@@ -177,7 +177,8 @@ pub fn declared_string(machine: &mut Machine, id: InputId, length: u64) -> OrEnd
 pub fn declared_object(machine: &mut Machine, id: InputId, size: Term, suffix: Vec<u8>) -> OrEnd<Value> {
     // A concrete run has already made the objects that earlier ones point to, which must not move this one.
     let first = if machine.state.get::<Inputs>().stage != Stage::Alone { FIRST_LATE_OBJECT } else { 0 };
-    let base = input_address(first + pointees(machine).filter(|pointee| pointee.size.is_some()).count());
+    let declared = pointees(machine).filter(|pointee| pointee.size.is_some()).count();
+    let base = if has_any_size(machine) { free_address(machine) } else { input_address(first + declared) };
     let pointee = Pointee { base, size: Some(size), suffix, route: vec![i64::MIN], ..Pointee::default() };
     Ok(Value::pointer(base, add_pointee(machine, id, pointee)?))
 }

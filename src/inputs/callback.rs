@@ -6,7 +6,7 @@ use super::havoc::overwrite;
 use super::lazy::resolve_input;
 use super::objects::fresh_value;
 use super::promise::{note_guess, promise_for, promised_field, trust};
-use super::rules::rules_of;
+use super::rules::{has_any_size, rules_of};
 use super::values::{describe_bytes, describe_values};
 use super::walk::is_loop_counted;
 use super::{Called, InputId, Inputs, LENGTHS, Promise};
@@ -14,7 +14,7 @@ use crate::harness::{Behaviour, Callback, LayoutId, Rule, TypeRef, Written};
 use crate::ir::AbiType;
 use crate::machine::{CallResult, Machine, Passed};
 use crate::memory::{ObjectId, Value};
-use crate::outcome::{Assumption, Bound, Ending, OrEnd};
+use crate::outcome::{Assumption, Bound, Ending, OrEnd, Reason};
 use crate::term::{NameId, Term};
 
 fn as_callback<'a>(machine: &Machine<'a>, promise: Promise) -> Option<&'a Callback> {
@@ -72,6 +72,13 @@ pub fn call_any(
     let mut stores = Vec::new();
     let Behaviour::Any(writes) = &callback.behaviour else { unreachable!("an allocator has a model") };
     for &(position, written) in writes {
+        if has_any_size(machine)
+            && arguments
+                .get(position)
+                .is_some_and(|argument| argument.value.is_symbolic() && argument.value.origin().as_object().is_some())
+        {
+            return Err(machine.gap(Reason::Unmodelled("a callback's store at an unknown place".into())));
+        }
         let Some(pointer) =
             arguments.get(position).map(|argument| argument.value).filter(|argument| argument.is_known())
         else {
@@ -145,7 +152,7 @@ fn cut_rounds(machine: &mut Machine, result: &InputId) -> OrEnd<()> {
     // In a concrete run every loop looks counted.
     let may_be_endless =
         || machine.source.is_invented() || machine.given().is_none() && is_loop_counted(machine) == Some(false);
-    if calls.count() as u64 > limit && may_be_endless() {
+    if calls.count() as u64 > limit && !has_any_size(machine) && may_be_endless() {
         machine.note(Assumption::Rounds(limit));
         park_beyond(machine, Term::FALSE, Bound::Length);
         return Err(Box::new(Ending::Excluded));

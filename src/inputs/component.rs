@@ -23,6 +23,8 @@ pub struct Inputs {
     pub arguments: Vec<Value>,
     pub command_line: Vec<Value>,
     pub stage: Stage,
+    /// In a proof, the part of the program that the path is in. It is in each name, so that no two parts share an input.
+    pub epoch: usize,
     pub scope: Scope,
     /// Something that the path has made up, and that no caller may be able to pass.
     pub trusted: Option<Arc<str>>,
@@ -58,12 +60,13 @@ impl Inputs {
 impl Component for Inputs {
     /// The two paths must have made the same inputs, although their objects may have grown differently.
     fn join(&self, other: &Inputs) -> Option<Inputs> {
-        // The first two follow from the list, and only a concrete run has the next two.
+        // The first two follow from the list, only a concrete run has the next two, and epochs never meet.
         let Inputs {
             has_numbered_name: _,
             command_line: _,
             given_bytes: _,
             callbacks: _,
+            epoch: _,
             list,
             reread_from,
             arguments,
@@ -97,6 +100,7 @@ impl Component for Inputs {
             given_bytes: _,
             callbacks: _,
             shifts: _,
+            epoch: _,
             list,
             reread_from,
             arguments,

@@ -3,9 +3,9 @@
 use super::arguments::{declared_object, declared_string};
 use super::component::scope_of;
 use super::fresh::{given_size, next_name, register, reserve_name, scalar_term, single_scalar};
-use super::objects::{add_pointee, input_address};
+use super::objects::{add_pointee, free_address, input_address};
 use super::promise::keep_promises;
-use super::rules::{harness_of, is_fuzzer_entry, rules_of};
+use super::rules::{harness_of, has_any_size, is_fuzzer_entry, rules_of};
 use super::{CommandLine, InputId, InputKind, InputRules, Inputs, Pointee, Promise, Sizes};
 use crate::harness::{FUZZER_SETUP, LayoutId};
 use crate::ir::{AbiType, Class};
@@ -53,9 +53,17 @@ pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Val
         table.store(machine.terms, 8 * at, 8, string);
     }
     let count = strings.len() as u64;
-    let argv = machine.allocate(Storage::Library, Term::long(8 * count + 8), table)?;
+    // Where a proof has more arguments than strings, the table ends early, so no proof can rest on the rest.
+    let unknown = machine.state.get::<Inputs>().list.iter().find_map(|input| match input.kind {
+        InputKind::Scalar { value, .. } if input.id == InputId::ArgumentCount => Some(machine.terms.plus(value, 1)),
+        _ => None,
+    });
+    let larger =
+        unknown.filter(|&argc| has_any_size(machine) && !machine.is_certain(machine.terms.equals(argc, count)));
+    let argv =
+        machine.allocate(Storage::Library, Term::long(8 * count + if larger.is_some() { 0 } else { 8 }), table)?;
     let envp = machine.allocate(Storage::Library, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
-    Ok(vec![Value::number(count), argv, envp])
+    Ok(vec![larger.map_or(Value::number(count), Value::from), argv, envp])
 }
 
 /// Those of [`main_arguments`], for a runtime that keeps them itself. No decision may follow.
@@ -83,15 +91,25 @@ fn guesses_command_line(machine: &Machine) -> bool {
 
 fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
     let count = single_scalar(machine, InputId::ArgumentCount, 32);
+    if has_any_size(machine) {
+        machine.assume(machine.terms.between(count, 0, MOST_ARGUMENTS))?;
+    }
     let most = if machine.source.is_given() { MOST_ARGUMENTS } else { rules_of(machine).max_arguments };
-    machine.assume(machine.terms.between(count, 0, most))?;
-    if machine.given().is_none() {
+    let is_within = machine.terms.between(count, 0, most);
+    let count = if has_any_size(machine) && !machine.decide(is_within)? {
+        most
+    } else {
+        machine.assume(is_within)?;
+        machine.concretize(count)?
+    };
+    if machine.given().is_none() && !has_any_size(machine) {
         machine.note(Assumption::Arguments(most));
     }
-    let (count, length) = (machine.concretize(count)? as usize, rules_of(machine).max_length);
+    let (count, length) = (count as usize, rules_of(machine).max_length);
     let mut strings = vec![fixed_string(machine, b"program")?];
     for number in 0..count {
-        let (base, first) = (input_address(number), machine.state.get::<Inputs>().list.len());
+        let base = if has_any_size(machine) { free_address(machine) } else { input_address(number) };
+        let first = machine.state.get::<Inputs>().list.len();
         let pointee = Pointee { base, route: vec![i64::MIN], ..Pointee::default() };
         strings.push(Value::pointer(base, add_pointee(machine, InputId::Argument(number), pointee)?));
         machine.state.get_mut::<Inputs>().list[first].promise =

@@ -16,6 +16,9 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
     let (terms, met) = (machine.terms, machine.state.get::<Inputs>());
     terms.spend(2 * cost::GENERAL_STEP + cost::ITEM * met.list.len().min(MOST_SEARCHED) as Work);
     let mut plain = id.plain_name(terms, machine.image.entry());
+    if met.epoch > 0 {
+        plain = format!("{plain}\0{}", met.epoch);
+    }
     match id {
         InputId::Parameter(_)
         | InputId::Pointee { .. }

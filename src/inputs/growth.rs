@@ -1,8 +1,9 @@
 //! An object of undeclared size grows to cover each access. That is harmless to repeat, so decisions may follow.
 
+use super::any_size::access_any_size;
 use super::component::{length_cut, pointee_mut, pointee_of};
 use super::ends::stay_before_end;
-use super::rules::rules_of;
+use super::rules::{has_any_size, rules_of};
 use super::surroundings::note_footprint;
 use super::types::{Bytes, byte_parameter};
 use super::utf8::settle_text_length;
@@ -30,6 +31,9 @@ pub fn grow_input(machine: &mut Machine, access: Access) -> OrEnd<Option<Place>>
     {
         let message = format!("{} in bytes that the caller passes as `const`", intent.describe(length));
         machine.require(terms.not(guard), |machine| machine.fault(FaultKind::ReadOnlyWrite, message).about(id))?;
+    }
+    if has_any_size(machine) {
+        return access_any_size(machine, access);
     }
     settle_text_length(machine, id, offset, length)?;
     stay_before_end(machine, id, guard, offset, length, intent)?;

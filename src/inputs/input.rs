@@ -176,6 +176,8 @@ pub struct Pointee {
     pub described: u64,
     /// The offset at which a loop first lengthened it because of a branch on an input.
     pub walked_from: Option<i64>,
+    /// In a proof, whether it has been given its size and its unknown bytes.
+    pub is_spread: bool,
 }
 
 /// How often one instruction has lengthened an object because of a branch on an input.
@@ -221,11 +223,13 @@ impl Pointee {
             checked_where,
             described,
             walked_from,
+            is_spread,
         } = other;
         // A scan is checked only where it lengthens the object, and compared functions must reach as far.
         let is_exact = self.scanning.is_some() || !self.needed.is_empty();
         let is_alike = (self.object, self.base, self.scanning, self.end) == (*object, *base, *scanning, *end)
             && self.needed == *needed
+            && self.is_spread == *is_spread
             && (!is_exact || self.reached == *reached);
         is_alike.then_some(())?;
         self.checked = self.checked.min(*checked);

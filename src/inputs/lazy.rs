@@ -3,10 +3,10 @@
 //! Making one is harmless to repeat, so decisions may follow.
 
 use super::component::{input_named, park_beyond, pointees, scope_of};
-use super::objects::{add_pointee, input_address};
+use super::objects::{add_pointee, free_address};
 use super::pointers::{is_free_input, may_be_pointer};
 use super::promise::{keep_promises, note_made_up, source};
-use super::rules::{rules_of, surroundings_of};
+use super::rules::{has_any_size, rules_of, surroundings_of};
 use super::surroundings::shares_object;
 use super::{InputId, Inputs, Pointee};
 use crate::machine::Machine;
@@ -85,7 +85,11 @@ fn bind(machine: &mut Machine, root: Term, bits: Term) -> OrEnd<Option<ObjectId>
     route.push(field.unwrap_or(i64::MIN));
     // Cut only where the code looked at the pointer, so that the shorter structure is another path.
     let depth = rules_of(machine).max_depth.max(scope_of(machine).depth);
-    if recurs && route.len() > depth as usize && machine.solver.constrains(terms, &machine.state.path, root) {
+    if recurs
+        && !has_any_size(machine)
+        && route.len() > depth as usize
+        && machine.solver.constrains(terms, &machine.state.path, root)
+    {
         machine.note(Assumption::Depth(depth));
         park_beyond(machine, Term::FALSE, Bound::Depth);
         return Err(Box::new(Ending::Excluded));
@@ -97,7 +101,7 @@ fn bind(machine: &mut Machine, root: Term, bits: Term) -> OrEnd<Option<ObjectId>
     note_made_up(machine);
     machine.note(if surroundings_of(machine).is_some() { Assumption::Overlaps } else { Assumption::InputObjects });
     // The path may have tested the pointer's alignment.
-    for base in [0, 1, 2, 4, 8].map(|skew| input_address(pointees(machine).count()) + skew) {
+    for base in [0, 1, 2, 4, 8].map(|skew| free_address(machine) + skew) {
         if machine.try_assume(terms.equals(root, base))? {
             let pointee = Pointee { base, pointer: Some(root), route, ..Pointee::default() };
             let object = add_pointee(machine, id, pointee)?;

@@ -1,5 +1,6 @@
 //! The inputs of a path: what each is, how it is made, and its value in a witness.
 
+mod any_size;
 mod arguments;
 mod callback;
 mod callee;
@@ -26,6 +27,7 @@ mod utf8;
 mod values;
 mod walk;
 
+pub use any_size::{any_number, begin_epoch, keep_object, new_array, new_number, new_object, new_pointer, spread};
 pub use arguments::{declared_object, entry_arguments};
 pub use callback::{any_result, call_any, callback_at, callback_of};
 pub use callee::find_callee;
@@ -48,12 +50,16 @@ pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
 pub use objects::{is_fuzzer_data, is_undeclared};
 pub use open::{OpenPointer, open_pointers};
 pub use placement::{misalignment, pointed_object, shift_of};
-pub use pointers::{keep_apart, keep_from_null, null_condition, object_of_input, tests_for_null, unused_input};
+pub use pointers::{
+    keep_apart, keep_from_null, may_be_pointer, null_condition, object_of_input, tests_for_null, unused_input,
+};
 pub use promise::{
-    element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, trust, use_input,
+    element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, promised_field, trust,
+    use_input,
 };
 pub use rules::{
-    Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, is_fuzzer_entry, rules_of, surroundings_of,
+    Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, has_any_size, is_fuzzer_entry, rules_of,
+    surroundings_of,
 };
 pub use scope::MOST_REPEATS;
 pub use scope::{LENGTHS, MOST_SHORTER_BY, Scope, Sizes};

@@ -1,7 +1,8 @@
 //! The objects that the caller owns. A concrete run makes at once all that its witness has.
 
+use super::component::pointees;
 use super::fresh::{add_scalar, fresh_bytes, given_size, input_content, keep_given_bytes, next_name, register};
-use super::rules::is_fuzzer_entry;
+use super::rules::{has_any_size, is_fuzzer_entry};
 use super::{Input, InputId, InputKind, Inputs, Pointee};
 use crate::effort::cost;
 use crate::ir::Class;
@@ -16,6 +17,14 @@ const CHANGED_BYTES: u64 = 256;
 /// Where the input object with this number lies.
 pub fn input_address(number: usize) -> u64 {
     INPUTS_START + INPUT_SPACING * number as u64 + INPUT_SPACING / 2
+}
+
+/// Where the next object that is made on demand lies. A proof keeps only some of those that it has made.
+pub fn free_address(machine: &Machine) -> u64 {
+    match has_any_size(machine) {
+        true => input_address(machine.state.memory.next_number() as usize - machine.image.globals.len()),
+        false => input_address(pointees(machine).count()),
+    }
 }
 
 /// Makes an input object, and in a concrete run the objects that it points to.
@@ -60,6 +69,7 @@ pub fn initial_object(machine: &Machine, name: NameId, pointee: &Pointee) -> Obj
         storage: Storage::Input,
         alignment: 1,
         read_only: is_fuzzer_data(machine, name),
+        is_withheld: false,
         allocated,
         released: None,
         content,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::InputId;
 use crate::harness::Harness;
 use crate::machine::Machine;
-use crate::memory::ObjectId;
+use crate::memory::{ObjectId, Reads};
 use crate::outcome::{Assumption, Bound, Footprints};
 use crate::syntax::Expression;
 
@@ -24,6 +24,8 @@ pub struct InputRules {
     pub max_arguments: u64,
     /// Whether the entry is the program's first call, so that its globals are as they start.
     pub runs_once: bool,
+    /// Present in a proof, whose inputs have any size. It keeps the reads of their bytes.
+    pub any_size: Option<Reads>,
     /// The bounds that the user has stated. They are part of the question, so no search goes past them.
     pub stated: Vec<Bound>,
     /// Without it nothing is guessed from the source's types and names.
@@ -98,4 +100,8 @@ pub fn surroundings_of<'a>(machine: &Machine<'a>) -> Option<&'a Surroundings> {
 
 pub fn is_fuzzer_entry(machine: &Machine) -> bool {
     harness_of(machine).is_some_and(|harness| harness.is_fuzzer_entry(machine.settings().entry))
+}
+
+pub fn has_any_size(machine: &Machine) -> bool {
+    rules_of(machine).any_size.is_some()
 }

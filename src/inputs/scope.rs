@@ -1,6 +1,7 @@
 //! How large the inputs of one path may be. The scheduler widens this when it lets a parked path go on.
 
 use super::InputRules;
+use crate::machine::REACH;
 use crate::outcome::Bound;
 
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
@@ -51,7 +52,7 @@ impl Scope {
             length,
             depth: if rules.may_raise(Bound::Depth) { DEPTHS[0] } else { 0 },
             calls: self.calls.map(|_| calls),
-            sizes: self.sizes.map(|_| Sizes::UpTo(rules.max_size.max(length))),
+            sizes: self.sizes.map(|_| Sizes::UpTo(if length > 0 { REACH as u64 } else { rules.max_size })),
             ..Scope::default()
         }
     }

@@ -24,6 +24,12 @@ fn current_scan(machine: &Machine, id: ObjectId) -> Option<Scanning> {
     pointee_of(machine, id).scanning.filter(|scanning| scan_at(machine, scanning.owner.0) == Some(scanning.owner))
 }
 
+/// Whether the current instruction reads the byte that ends a scan.
+pub fn is_scanning(machine: &Machine) -> bool {
+    let frame = machine.state.top();
+    machine.image.code(frame.function).usage().scans.iter().any(|scan| scan.tests.contains(&frame.pc))
+}
+
 /// Notes a read of one byte, which may be the first of a scan.
 pub fn begin_scan(machine: &mut Machine, id: ObjectId, start: i64) {
     // The second of two compared functions finds the objects grown, so would not be checked alike.

@@ -3,6 +3,7 @@
 //!
 //! What should give one term for many inputs is a model in Rust. The rest is C in `prelude/`.
 
+mod any_length;
 mod call;
 mod characters;
 mod compare;
@@ -34,6 +35,8 @@ use crate::machine::{FunctionModel, Machine, Passed};
 use crate::program::Library;
 use call::{Arguments, Function, each_value, returns, unmodelled};
 use prelude::find_member;
+
+pub use any_length::find_any_length;
 
 pub const LIBRARY: Library =
     Library { member: find_member, has_model: |name| find_model(name).is_some(), is_native: is_in_host_library };

@@ -106,7 +106,7 @@ fn strrchr(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     pointer_to(machine, arguments.get(0), last(terms, occurrences(terms, &chars, wanted).chain([terminator])))
 }
 
-fn is_member(terms: &Terms, set: &Chars, byte: Term) -> Term {
+pub fn is_member(terms: &Terms, set: &Chars, byte: Term) -> Term {
     terms.any(occurrences(terms, set, byte).map(|(holds, _)| holds))
 }
 

@@ -48,6 +48,11 @@ impl Machine<'_> {
     pub fn resolve(&mut self, address: Value, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
         match self.chosen_origin(address)?.provenance(terms) {
+            Provenance::Object(id)
+                if self.state.memory.get(&self.image.globals, id).is_some_and(|object| object.is_withheld) =>
+            {
+                Err(self.gap(Reason::Withheld(id)))
+            }
             Provenance::Object(id) => Ok(Some(id)),
             Provenance::Input(root) => (self.hooks.resolve_input)(self, root, bits),
             Provenance::None if !bits.is_constant() => (self.hooks.resolve_unknown)(self, bits),
@@ -78,6 +83,7 @@ impl Machine<'_> {
         };
         for (id, holds) in globals.chain(made).filter_map(inside).collect::<Vec<_>>() {
             if self.decide(holds)? {
+                self.log.has_found_by_number = true;
                 return Ok(Some(id));
             }
         }

@@ -39,6 +39,7 @@ impl Machine<'_> {
             storage,
             alignment: alignment.min(1 << SHIFT_BITS) as u32,
             read_only: false,
+            is_withheld: false,
             allocated: self.site(),
             released: None,
             content,
@@ -62,7 +63,17 @@ impl Machine<'_> {
         }
         let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());
         let alignment = 1 << base.trailing_zeros().min(SHIFT_BITS.into());
-        let object = Object { base, size, storage, alignment, read_only: false, allocated, released: None, content };
+        let object = Object {
+            base,
+            size,
+            storage,
+            alignment,
+            read_only: false,
+            is_withheld: false,
+            allocated,
+            released: None,
+            content,
+        };
         self.mutated = true;
         self.state.memory.add(object).map(drop).ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))
     }

@@ -82,6 +82,8 @@ pub struct Log {
     pub discoveries: Vec<Witness>,
     /// Whether an address was used that came from no object.
     pub has_followed_number: bool,
+    /// Whether such an address has led to an object.
+    pub has_found_by_number: bool,
 }
 
 impl Log {

@@ -128,6 +128,7 @@ fn initial_object(program: &Program, terms: &Terms, id: ObjectId) -> Object {
         storage: Storage::Global,
         alignment,
         read_only,
+        is_withheld: false,
         allocated: Site::default(),
         released: None,
         content,

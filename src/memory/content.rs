@@ -3,6 +3,8 @@
 //! An access at a symbolic offset selects among the offsets it can have while those are few. A
 //! wider write becomes a patch, a store in the theory of arrays, which later reads look through.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use triomphe::Arc;
 
@@ -51,6 +53,8 @@ pub enum Background {
 pub struct Patch {
     start: Term,
     length: Term,
+    /// No offset outside these is covered.
+    reach: Range<u64>,
     source: Source,
     older: Content,
     /// How many patches a read may have to look through.
@@ -220,11 +224,17 @@ impl Content {
         std::iter::successors(Some(self), |layer| layer.top_patch().map(|patch| &patch.older))
     }
 
-    fn unknown(&self) -> Option<&Unknown> {
+    /// The unknown array that all its writes lie on top of.
+    pub fn unknown(&self) -> Option<&Unknown> {
         match &self.layers().last()?.background {
             Background::Unknown(array) => Some(array),
             _ => None,
         }
+    }
+
+    /// Whether it is still all background.
+    pub fn is_unwritten(&self) -> bool {
+        self.top_patch().is_none() && self.chunks.entries(0, u64::MAX).is_empty()
     }
 
     /// Whether it is plain that every byte is defined.
@@ -276,7 +286,7 @@ impl Content {
                 Background::Patched(patch) => patch,
             };
             let within = terms.sub(offset, patch.start);
-            let covered = terms.ult(within, patch.length);
+            let covered = patch.covers(terms, offset);
             if covered != Term::FALSE {
                 let byte = patch.source.byte(terms, within)?;
                 if covered == Term::TRUE {
@@ -332,7 +342,7 @@ impl Content {
             let mut stored = Content::from(Background::Zero);
             stored.store(terms, 0, bytes, value);
             let source = Source::Copy(stored, Offsets { last_index: u64::from(bytes) - 1, ..Offsets::exactly(0) });
-            self.patch(offsets.term, Term::long(bytes.into()), source)?;
+            self.patch(offsets, Term::long(bytes.into()), bytes.into(), source)?;
         }
         Ok(())
     }
@@ -341,7 +351,7 @@ impl Content {
         self.top_patch().map_or(0, |patch| patch.weight)
     }
 
-    fn patch(&mut self, start: Term, length: Term, source: Source) -> Result<(), TooComplex> {
+    fn patch(&mut self, offsets: Offsets, length: Term, most: u64, source: Source) -> Result<(), TooComplex> {
         let weight = match &source {
             Source::Fill(_) => self.weight() + 1,
             Source::Copy(content, _) => self.weight() + content.weight() + 1,
@@ -349,7 +359,17 @@ impl Content {
         if weight > MOST_PATCHES {
             return Err(TooComplex::Writes);
         }
-        *self = Background::Patched(Arc::new(Patch { start, length, source, older: self.clone(), weight })).into();
+        let end = offsets.last().checked_add(most).filter(|_| offsets.first <= offsets.last());
+        let reach = end.map_or(0..u64::MAX, |end| offsets.first..end);
+        *self = Background::Patched(Arc::new(Patch {
+            start: offsets.term,
+            reach,
+            length,
+            source,
+            older: self.clone(),
+            weight,
+        }))
+        .into();
         Ok(())
     }
 
@@ -386,7 +406,7 @@ impl Content {
         };
         match target.concrete() {
             Some(start) if most <= direct => self.store_each(terms, start, length, most, |_| Ok(byte)),
-            _ => self.patch(target.term, length, Source::Fill(byte)),
+            _ => self.patch(target, length, most, Source::Fill(byte)),
         }
     }
 
@@ -410,7 +430,12 @@ impl Content {
             _ => {
                 let span = from.last().wrapping_sub(from.first).saturating_add(most);
                 let last_index = span.min(source_end.wrapping_sub(from.first)).saturating_sub(1);
-                self.patch(target.term, length, Source::Copy(source.clone(), Offsets { stride: 1, last_index, ..from }))
+                self.patch(
+                    target,
+                    length,
+                    most,
+                    Source::Copy(source.clone(), Offsets { stride: 1, last_index, ..from }),
+                )
             }
         }
     }
@@ -464,7 +489,7 @@ impl Content {
         let mut found: Vec<Held> = Vec::new();
         for layer in self.layers().collect::<Vec<_>>().into_iter().rev() {
             if let Some(patch) = layer.top_patch() {
-                let covers = |offset| terms.ult(terms.sub(offset, patch.start), patch.length);
+                let covers = |offset| patch.covers(terms, offset);
                 found.retain_mut(|held| held.lasts_if(terms, terms.not(covers(held.offset))));
                 if let Source::Copy(source, from) = &patch.source {
                     found.extend(source.pointers(terms).into_iter().filter_map(|mut held| {
@@ -516,6 +541,15 @@ impl Held {
     fn lasts_if(&mut self, terms: &Terms, condition: Term) -> bool {
         self.is_there = terms.and(self.is_there, condition);
         self.is_there != Term::FALSE
+    }
+}
+
+impl Patch {
+    fn covers(&self, terms: &Terms, offset: Term) -> Term {
+        match offset.value() {
+            Some(offset) if offset != u64::MAX && !self.reach.contains(&offset) => Term::FALSE,
+            _ => terms.ult(terms.sub(offset, self.start), self.length),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ const LARGEST_MEMBER: u64 = (1 << 24) - 1;
 /// The three parts are one term, so that a choice between pointers can choose between their members too.
 /// A size of zero stands for a pointer that may go anywhere in its object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Member(pub(super) Term);
+pub struct Member(pub Term);
 
 impl Member {
     pub const NONE: Member = Member(Term::long(0));

@@ -52,6 +52,8 @@ pub struct Object {
     /// The one that it would be sure to have natively.
     pub alignment: u32,
     pub read_only: bool,
+    /// Whether it stands for several cases, of which one must be chosen before it is used. Its size is then zero.
+    pub is_withheld: bool,
     pub allocated: Site,
     /// Where it was freed, or its function returned.
     pub released: Option<Site>,
@@ -148,6 +150,11 @@ impl Memory {
     /// Makes the next heap address a multiple of `alignment`.
     pub fn align_heap(&mut self, alignment: u64) {
         self.next_heap = self.next_heap.next_multiple_of(alignment);
+    }
+
+    /// That of the next object.
+    pub fn next_number(&self) -> u32 {
+        self.next_id
     }
 
     /// `None` when the path has used every number.

@@ -3,9 +3,10 @@
 //! Each offset term that is read gives a variable of its own. Two terms may have one value, so whoever
 //! needs their elements to be equal must say so.
 
+use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use super::Value;
+use super::{ObjectId, Origin, Value};
 use crate::term::{Term, TermMap, Terms};
 
 pub struct Unknown {
@@ -13,6 +14,10 @@ pub struct Unknown {
     /// The size of an element: 1, 2, 4 or 8.
     pub bytes: u8,
     pub may_be_undefined: bool,
+    /// For a string, the offset of its one zero.
+    pub terminator: Option<Term>,
+    /// For an array of pointers, the object that each points into unless it is null.
+    pub target: Option<ObjectId>,
     pub reads: Reads,
 }
 
@@ -29,26 +34,56 @@ pub struct Read {
     pub is_mask: bool,
 }
 
+impl fmt::Debug for Reads {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("Reads")
+    }
+}
+
 impl Reads {
     pub fn get(&self, variable: Term) -> Option<Read> {
         self.0.lock().expect("no panic under this lock").get(&variable).cloned()
     }
 
     pub fn variable(&self, terms: &Terms, read: Read, width: u8) -> Term {
-        let name = format!("{}[{:x}]{}", read.array, read.offset.raw(), if read.is_mask { "?" } else { "" });
-        let name = if read.offset.is_constant() { name + "!" } else { name };
-        let variable = terms.scalar_variable(terms.intern_name(&name), width);
-        self.0.lock().expect("no panic under this lock").insert(variable, read);
-        variable
+        let marks = [if read.is_mask { "?" } else { "" }, if read.offset.is_constant() { "!" } else { "" }].concat();
+        let mut name = format!("{}[{:x}]{marks}", read.array, terms.rank(read.offset));
+        let mut reads = self.0.lock().expect("no panic under this lock");
+        // Two offsets may have one rank.
+        loop {
+            let variable = terms.scalar_variable(terms.intern_name(&name), width);
+            if reads.entry(variable).or_insert_with(|| read.clone()).offset == read.offset {
+                return variable;
+            }
+            name.push('\'');
+        }
     }
 }
 
 impl Unknown {
+    pub fn new(name: String, bytes: u8, reads: &Reads) -> Unknown {
+        Unknown { name, bytes, may_be_undefined: false, terminator: None, target: None, reads: reads.clone() }
+    }
+
     /// The offset is a multiple of the element's size.
     pub fn element(&self, terms: &Terms, offset: Term) -> Value {
         let part =
             |is_mask| self.reads.variable(terms, Read { array: self.name.clone(), offset, is_mask }, self.bytes * 8);
-        let value = Value::from(part(false));
+        let bits = part(false);
+        let value = match (self.terminator, self.target) {
+            (Some(end), _) => terms
+                .ite(terms.eq(offset, end), bits.like(0), terms.ite(terms.equals(bits, 0), bits.like(1), bits))
+                .into(),
+            (_, Some(target)) => {
+                let origins = [Origin::NONE, Origin::object(target)].map(|origin| origin.to_term(terms));
+                Value::from(bits).with_origin(Origin::from_term(terms.ite(
+                    terms.equals(bits, 0),
+                    origins[0],
+                    origins[1],
+                )))
+            }
+            (None, None) => Value::from(bits),
+        };
         if self.may_be_undefined { value.with_undefined(terms, part(true)) } else { value }
     }
 

@@ -187,6 +187,8 @@ pub enum Reason {
     UnknownData(Arc<str>),
     /// A library function met a case that its model does not cover.
     Unmodelled(String),
+    /// The object is withheld. Whoever did that lets the path go on.
+    Withheld(ObjectId),
     TooManyValues,
     Limit(Limit),
     InputPointer,
@@ -244,7 +246,7 @@ impl Reason {
             Reason::Solver => "solver-unknown",
             Reason::UnknownFunction(_) => "unknown-function",
             Reason::UnknownData(_) => "unknown-data",
-            Reason::Unmodelled(_) => "unmodelled",
+            Reason::Unmodelled(_) | Reason::Withheld(_) => "unmodelled",
             Reason::TooManyValues => "too-many-values",
             Reason::Limit(limit) => limit.code(),
             Reason::InputPointer => "input-pointer",
@@ -287,6 +289,7 @@ impl fmt::Display for Reason {
             Reason::Unmodelled(what) => {
                 write!(out, "{what} is not modelled; avoid it with --arg, or link a function to stand in for it")
             }
+            Reason::Withheld(_) => write!(out, "a part of a linked structure could not be unfolded"),
             Reason::TooManyValues => {
                 write!(out, "a value that must be concrete here can be more than 256 things; bound it with --arg")
             }

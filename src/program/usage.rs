@@ -91,3 +91,41 @@ fn liveness(code: &Code) -> Vec<FixedBitSet> {
     }
     live
 }
+
+impl Code {
+    /// The slots that may be read from the instruction at `pc` on.
+    pub fn live_before(&self, pc: usize) -> FixedBitSet {
+        let is_last = |&at: &usize| {
+            matches!(
+                self.details[at].operation,
+                Operation::Jump | Operation::Branch | Operation::Return { .. } | Operation::Halt
+            )
+        };
+        let last = (pc..self.details.len()).find(is_last).expect("each block has an end");
+        let mut live = FixedBitSet::with_capacity(self.frame.len());
+        if self.sets_jumps {
+            live.insert_range(..);
+            return live;
+        }
+        if matches!(self.details[last].operation, Operation::Jump | Operation::Branch) {
+            for target in [self.instructions[last].result, self.instructions[last].second] {
+                live.union_with(&self.usage().live[self.details[target as usize].block.0 as usize]);
+            }
+        }
+        for (sources, result) in (pc..=last).rev().map(|at| self.effects(at)) {
+            result.into_iter().for_each(|slot| live.remove(slot as usize));
+            live.extend(sources.into_iter().map(|slot| slot as usize));
+        }
+        live
+    }
+
+    /// The slots whose values must last while the call at `pc` runs.
+    pub fn live_across_call(&self, pc: usize) -> FixedBitSet {
+        let mut live = self.live_before(pc + 1);
+        self.effects(pc).1.into_iter().for_each(|slot| live.remove(slot as usize));
+        if let Operation::Call(call) = self.details[pc].operation {
+            live.extend(self.calls[call as usize].result_space.map(|slot| slot as usize));
+        }
+        live
+    }
+}

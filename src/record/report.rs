@@ -80,7 +80,7 @@ pub struct Report {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Invariant {
-    /// `loop`, or `call` or `return` for a recursive function.
+    /// `loop`; `call` or `return` for a function's contract; or `sequence` for what holds between the calls before the entry's.
     pub kind: String,
     pub location: Location,
     pub holds: Vec<String>,

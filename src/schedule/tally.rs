@@ -56,7 +56,7 @@ impl Tally {
     pub fn accept(&mut self, proof: Proof) {
         self.report.invariants.extend(proof.invariants);
         self.paths = proof.paths;
-        self.log.gaps.clear();
+        self.log.gaps = proof.gaps.into_iter().collect();
         self.log.assumptions = proof.assumptions;
         self.log.footprints = proof.footprints;
         self.is_partial = true;

@@ -21,6 +21,7 @@ use crate::world;
 pub fn has_sequence(machine: &mut Machine) -> OrEnd<bool> {
     let Some(harness) = inputs::harness_of(machine) else { return Ok(false) };
     match machine.source {
+        _ if machine.state.get::<Caller>().sequence.is_some() => Ok(true),
         Source::Given(witness) => Ok(witness.has(FIRST_CHOICE) || witness.number(FIRST_EARLIER_CHOICE) != 0),
         _ if inputs::scope_of(machine).calls.is_none() => Ok(false),
         _ => {
@@ -31,6 +32,9 @@ pub fn has_sequence(machine: &mut Machine) -> OrEnd<bool> {
 }
 
 pub fn start_sequence(machine: &mut Machine) -> OrEnd<()> {
+    if let Some(paused) = machine.state.get::<Caller>().sequence.clone() {
+        return go_on(machine, Sequence::clone(&paused), None, None);
+    }
     let entry = Step::new(machine.settings().entry, Purpose::Entry, Vec::new(), None);
     go_on(machine, Sequence { agenda: vec![Task::Call(entry), Task::Earlier], ..Sequence::default() }, None, None)?;
     world::initialize(machine, machine.settings().entry)
@@ -44,7 +48,30 @@ pub fn continue_sequence(machine: &mut Machine, result: &CallResult, checked: Op
     let is_entry = sequence.steps.last().is_some_and(|step| step.purpose == Purpose::Entry);
     let aggregate =
         if let (CallResult::Aggregate(bytes), true) = (result, is_entry) { Some(bytes.clone()) } else { None };
+    let shutdown = sequence
+        .steps
+        .last()
+        .filter(|last| last.purpose == Purpose::Earlier && catalog(machine).roles(last.function).shuts_down);
+    if let Some(last) = shutdown {
+        let name = &machine.image.program.function(last.function).ir.name;
+        inputs::trust(machine, || format!("a call after `{name}`"));
+    }
+    // A proof stops with no frame where any number of calls may come, as it does at the head of a loop.
+    if inputs::has_any_size(machine) && matches!(sequence.agenda.last(), Some(Task::Change(_) | Task::Earlier)) {
+        machine.leave();
+        assign(machine, &sequence, content);
+        machine.state.get_mut::<Inputs>().stage = Stage::Setup;
+        machine.state.get_mut::<Caller>().sequence = Some(Arc::new(sequence));
+        return Ok(());
+    }
     go_on(machine, sequence, content, aggregate)
+}
+
+/// Gives a held struct its new content.
+fn assign(machine: &mut Machine, sequence: &Sequence, assigned: Option<(usize, Content)>) {
+    if let Some((held, content)) = assigned {
+        *machine.content_mut(sequence.held[held].value.origin().as_object().expect("it was allocated")) = content;
+    }
 }
 
 /// `assigned` is a held struct's new content, and `aggregate` the entry's result.
@@ -59,7 +86,7 @@ fn go_on(
     let sizes = next.as_ref().map(|step| choose_numbers(machine, &sequence, step)).transpose()?;
     let is_entry = next.as_ref().is_some_and(|step| step.purpose == Purpose::Entry);
     let input_size = if is_entry { inputs::fuzzer_size(machine)? } else { None };
-    let roots = Vec::from_iter(sequence.held.iter().map(|held| held.value).chain(sequence.results.clone()));
+    let roots = sequence.roots();
     if next.is_none() {
         world::check_departure(machine, &roots)?;
     }
@@ -87,20 +114,10 @@ fn go_on(
         let (size, _) = sequence.held[held].block.expect("it is a struct");
         sequence.held[held].value = machine.allocate(Storage::Input, Term::long(size), content)?;
     }
-    if let Some((held, content)) = assigned {
-        *machine.content_mut(sequence.held[held].value.origin().as_object().expect("it was allocated")) = content;
-    }
+    assign(machine, &sequence, assigned);
     machine.state.get_mut::<Inputs>().stage = if step.purpose == Purpose::Entry { Stage::Entry } else { Stage::Setup };
     let values = fill_operands(machine, &mut sequence, &mut step, sizes, input_size)?;
     let function = step.function;
-    let shutdown = sequence
-        .steps
-        .last()
-        .filter(|last| last.purpose == Purpose::Earlier && catalog(machine).roles(last.function).shuts_down);
-    if let Some(last) = shutdown {
-        let name = &machine.image.program.function(last.function).ir.name;
-        inputs::trust(machine, || format!("a call after `{name}`"));
-    }
     sequence.steps.push(step);
     sequence.before = Some(machine.state.memory.clone());
     machine.state.get_mut::<Caller>().sequence = Some(Arc::new(sequence));
@@ -121,7 +138,7 @@ fn operand_id(machine: &Machine, sequence: &Sequence, step: &Step, position: usi
 fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> OrEnd<Vec<Option<Term>>> {
     let parameters = &machine.image.program.function(step.function).ir.parameters;
     let mut values = vec![None; parameters.len()];
-    if step.purpose == Purpose::Entry || machine.source.is_given() {
+    if step.purpose == Purpose::Entry || machine.source.is_given() || inputs::has_any_size(machine) {
         return Ok(values);
     }
     let fields = &catalog(machine).layout(LayoutId::Parameters(step.function)).fields;

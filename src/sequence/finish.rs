@@ -16,6 +16,11 @@ use crate::world;
 /// So many bytes at the start of an object are searched for a pointer that it has kept.
 const LARGEST_SEARCHED: u64 = 256;
 
+/// Whether the path goes on whatever its calls have changed. A proof no longer has the memory to compare with.
+fn keeps_every_call(machine: &Machine) -> bool {
+    machine.source.is_given() || inputs::has_any_size(machine)
+}
+
 fn only_if(holds: bool) -> OrEnd<()> {
     if holds { Ok(()) } else { Err(Box::new(Ending::Excluded)) }
 }
@@ -33,9 +38,10 @@ pub fn finish_step(
     let (mut assigns, mut content) = (None, None);
     match (step.purpose, step.makes) {
         (Purpose::Make(Product::Pointer) | Purpose::Find, Some(made)) => {
-            only_if(step.purpose != Purpose::Find || machine.source.is_given() || !has_changed(machine, &before))?;
+            only_if(step.purpose != Purpose::Find || keeps_every_call(machine) || !has_changed(machine, &before))?;
             hold(machine, sequence, made, value, &before)?;
             // What a search finds was there before it.
+            sequence.held[made].is_owned &= step.purpose != Purpose::Find || !inputs::has_any_size(machine);
             only_if(step.purpose != Purpose::Find || !sequence.held[made].is_owned)?;
             assigns = Some(made);
         }
@@ -68,13 +74,13 @@ pub fn finish_step(
         (Purpose::Make(product), Some(made)) => {
             assume_success(machine, &step, value)?;
             let block = sequence.held[made].value.origin().as_object().expect("it was allocated");
-            only_if(is_live(machine, block) && (machine.source.is_given() || is_changed(machine, &before, block)))?;
+            only_if(is_live(machine, block) && (keeps_every_call(machine) || is_changed(machine, &before, block)))?;
             if let Product::Stored { .. } = product {
                 let stored = machine.object(block).content.load(machine.terms, 0, 8).unwrap_or(Value::UNDEFINED);
                 hold(machine, sequence, made, stored, &before)?;
             }
         }
-        (Purpose::Earlier, _) => only_if(machine.source.is_given() || has_changed(machine, &before))?,
+        (Purpose::Earlier, _) => only_if(keeps_every_call(machine) || has_changed(machine, &before))?,
         (Purpose::Change | Purpose::Entry, _) if let Some(&Some(first)) = step.subjects.first() => {
             let old = sequence.held[first].value;
             if let Some(new) = successor_of(machine, sequence, &step, first, value)? {
@@ -82,7 +88,7 @@ pub fn finish_step(
             }
             let is_live = sequence.held[first].value.origin().as_object().is_some_and(|id| is_live(machine, id));
             let has_effect =
-                || machine.source.is_given() || old != sequence.held[first].value || has_changed(machine, &before);
+                || keeps_every_call(machine) || old != sequence.held[first].value || has_changed(machine, &before);
             match step.purpose {
                 Purpose::Change => only_if(is_live && has_effect())?,
                 _ if is_live => choose_destructor(machine, sequence, &step)?,

@@ -6,8 +6,10 @@
 mod call;
 mod choose;
 mod finish;
+mod plot;
 mod record;
 
 pub use call::{continue_sequence, has_sequence, start_sequence};
 pub use choose::takes_objects;
+pub use plot::Plot;
 pub use record::{Caller, Held, Operand, Purpose, Sequence, Step};

@@ -74,7 +74,7 @@ pub enum Standing {
     Spare,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Step {
     pub function: u32,
     pub purpose: Purpose,
@@ -99,7 +99,7 @@ pub enum Purpose {
     Destroy,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Operand {
     /// With the name of its input.
     Input(Arc<str>, Value),
@@ -112,7 +112,7 @@ pub enum Operand {
     Output(usize),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Task {
     /// It lacks the objects for some of its subjects, and its operands.
     Call(Step),

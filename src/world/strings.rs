@@ -10,6 +10,7 @@ use crate::term::Term;
 
 /// The most bytes of a string whose end depends on inputs.
 const LONGEST_SYMBOLIC: u64 = 1 << 14;
+const LONGEST_IN_PROOF: u64 = 300;
 /// The most bytes that one call reads one by one, during which no budget is looked at.
 const LONGEST: u64 = 1 << 24;
 /// A count up to this is followed in full, even through an input of undeclared size.
@@ -95,7 +96,7 @@ fn has_ended(machine: &mut Machine, text: Text, index: u64, guard: Term) -> OrEn
     if stops_at_limit(machine, text, index, guard)? {
         return Ok(true);
     }
-    if index > LONGEST_SYMBOLIC {
+    if index > LONGEST_SYMBOLIC || index > LONGEST_IN_PROOF && inputs::has_any_size(machine) {
         return Err(machine.gap(Reason::Limit(Limit::SymbolicString)));
     }
     Ok(index.is_power_of_two() && index >= 32 && machine.is_certain(machine.terms.not(guard)))

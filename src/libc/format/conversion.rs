@@ -4,6 +4,7 @@
 use super::float::{self, Float};
 use super::specification::{Count, Specification};
 use super::variadic::Variadic;
+use crate::libc::any_length;
 use crate::libc::call::each_value;
 use crate::libc::integers::magnitude;
 use crate::libc::run::{Run, total_length};
@@ -59,7 +60,11 @@ pub fn convert(
         b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),
         b's' => {
             let (string, count) = (values.pointer(machine)?, Some(precision).filter(|&count| count != NO_PRECISION));
-            let chars = world::read_long_string(machine, string, count, needs.reach)?;
+            // What is only printed needs no bytes in a proof.
+            let chars = match !needs.spelling && any_length::has_any_length(machine, string, count)? {
+                true => Chars { bytes: Vec::new(), length: any_length::length(machine, string, count)? },
+                false => world::read_long_string(machine, string, count, needs.reach)?,
+            };
             values.strings.push((string, least(machine, terms.plus(chars.length, 1), precision)));
             Field::plain(Run::Text(chars))
         }

@@ -5,7 +5,7 @@ mod float;
 mod integer;
 mod notation;
 
-use digits::Parsed;
+pub use digits::Parsed;
 use integer::Syntax;
 
 use super::errno::{self, EINVAL, ERANGE};
@@ -38,7 +38,7 @@ pub fn find(name: &str) -> Option<Function> {
 }
 
 /// Stores the number's end through `end`, unless that is null.
-fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> OrEnd<Returned> {
+pub fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -> OrEnd<Returned> {
     let terms = machine.terms;
     let address = machine.defined(end, 64, "an address")?;
     // An input is null only where the program tests it, so this must not.

@@ -28,7 +28,15 @@ pub fn closing(report: &Report, style: Style) -> String {
     let line = |Invariant { kind, location, holds }: &Invariant| {
         let what = if holds.is_empty() { "none is needed".into() } else { holds.join("; ") };
         let text = format!(" of each {kind} at {}, in `{}`: {what}", location.place(), location.function);
-        format!("{}{}", style.paint("invariant", Color::Green), printable(&text.replacen("each loop", "the loop", 1)))
+        format!(
+            "{}{}",
+            style.paint("invariant", Color::Green),
+            printable(&text.replacen("of each loop at", "of the loop at", 1).replacen(
+                "of each sequence at",
+                "between the calls before the one at",
+                1
+            ))
+        )
     };
     // Where there is a fault, the proof only says that there is no other.
     let shown = report.invariants.iter().filter(|own| report.faults.is_empty() || !own.holds.is_empty());

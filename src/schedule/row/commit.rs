@@ -5,7 +5,7 @@ use super::state::{Holding, News, Row};
 use crate::context::Context;
 use crate::explore::{Explored, Finding, Loan};
 use crate::fuzz::Harvest;
-use crate::induction::Induction;
+use crate::induction::{Induction, Proof};
 use crate::outcome::Reason;
 use crate::record;
 use crate::schedule::audience::Audience;
@@ -114,15 +114,22 @@ impl Row {
         news
     }
 
+    pub(super) fn accept(&mut self, proof: Proof, audience: &mut Audience) {
+        self.call_off(audience);
+        (self.deepening, self.general, self.partial_proof) = (None, None, None);
+        self.tally.accept(proof);
+    }
+
     fn take_attempt(&mut self, mut induction: Box<Induction>, context: &mut Context, audience: &mut Audience) -> News {
         let faults = Vec::from_iter(induction.faults().cloned());
+        let aims = std::mem::take(&mut induction.aims);
+        self.fuzzer().into_iter().for_each(|fuzzer| fuzzer.aim_at(&aims));
         match induction.proof.take() {
-            Some(proof) => {
-                self.call_off(audience);
-                (self.deepening, self.general) = (None, None);
-                self.tally.accept(proof);
-            }
-            None => {
+            Some(proof) if proof.gaps.is_empty() => self.accept(proof, audience),
+            proof => {
+                // Exploring may yet get to the end of every path, which shows what such a proof does not.
+                let since = self.partial_proof.as_ref().map_or(self.share.spent, |&(_, since)| since);
+                self.partial_proof = proof.map(|proof| (proof, since)).or(self.partial_proof.take());
                 self.arms.get_mut(&Engine::Prove).expect("it had a turn").holding = Holding::Prover(Some(induction))
             }
         }

@@ -205,6 +205,11 @@ impl Row {
                 let mut induction = induction.take().expect("it has bid");
                 induction.hear_of(&self.tally.report.faults);
                 limits.query_work = self.pace.hardest_query;
+                let spent_past_bounds =
+                    self.closed_at.filter(|_| !self.tally.is_stuck()).map(|closed_at| self.share.spent - closed_at);
+                limits.total_work = spent_past_bounds.map_or(limits.total_work, |spent| {
+                    limits.total_work.min(self.pace.past_bounds.saturating_sub(spent).max(allowance))
+                });
                 Task::Prove(induction)
             }
         };

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::state::{Arm, Holding, Row};
 use crate::context::Context;
+use crate::effort::Work;
 use crate::explore::{Halt, Opening, Piece};
 use crate::fuzz::Fuzzer;
-use crate::induction::Induction;
+use crate::induction::{Induction, Proof};
 use crate::inputs::{Scope, Sizes};
 use crate::machine::{Goal, Parked, Recording, Settings};
 use crate::outcome::{Gap, Reason};
@@ -89,8 +90,8 @@ impl Row {
         }
         // A proof has no paths to show.
         let may_prove = !wants_paths && !needs_one_tree && settings.limits.unroll.is_none();
-        if may_prove && scope == Scope::default() && plan.guide.is_none() {
-            let induction = Induction::new(context, settings, models, plan.stops_at_fault, self.pace.proving());
+        if may_prove && plan.guide.is_none() {
+            let induction = Induction::new(context, settings, models, scope, plan.stops_at_fault, self.pace.proving());
             self.arms.insert(Engine::Prove, Arm::new(Holding::Prover(Some(Box::new(induction)))));
         }
         if *only_proves {
@@ -166,6 +167,13 @@ impl Row {
         let faults = new_faults.max(if baseline.is_empty() { self.tally.met.len() } else { 0 });
         let spent_budget =
             own_budget.as_ref().filter(|(most, _)| self.share.spent >= *most && self.turns_under_way() == 0).cloned();
+        let has_waited =
+            |&mut (_, since): &mut (Proof, Work)| self.share.spent - since > self.pace.past_bounds.saturating_mul(2);
+        let is_stuck = !self.has_work_left() && self.tally.is_stuck();
+        let is_open = self.is_open();
+        if let Some((proof, _)) = self.partial_proof.take_if(|proof| is_stuck || is_open && has_waited(proof)) {
+            self.accept(proof, audience);
+        }
         if halt.is_none() && !self.arms.is_empty() {
             self.plan_levels(context);
         }
@@ -236,6 +244,11 @@ impl Row {
 
     /// Ends the row while it has work left, which becomes a gap.
     pub fn cut(&mut self, reason: Reason, context: &mut Context, audience: &mut Audience) {
+        let is_open = self.is_open();
+        if let Some((proof, _)) = self.partial_proof.take().filter(|_| is_open && reason != Reason::Interrupted) {
+            self.accept(proof, audience);
+            return self.conclude(context, audience);
+        }
         let image = &self.question.executable.image;
         let mut searches = self.arms.iter().filter(|(engine, _)| engine.counts()).filter_map(|(_, arm)| arm.search());
         let next = searches.find_map(|search| search.frontier.next_state());

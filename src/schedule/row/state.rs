@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::effort::Work;
 use crate::explore::{self, Brief, Needs, Plan, Progress};
 use crate::fuzz::Fuzzer;
-use crate::induction::Induction;
+use crate::induction::{Induction, Proof};
 use crate::inputs::Scope;
 use crate::memory::Site;
 use crate::outcome::Bound;
@@ -48,6 +48,8 @@ pub struct Row {
     pub(super) deepening: Option<Deepening>,
     /// What it had spent when its own search ended.
     pub(super) closed_at: Option<Work>,
+    /// A proof that does not show the program to end, and what the row had spent when it first had one.
+    pub(super) partial_proof: Option<(Proof, Work)>,
     pub(super) arms: BTreeMap<Engine, Arm>,
     /// The pass of the arm that ran last.
     pub(super) clock: Work,
@@ -95,6 +97,7 @@ impl Row {
             general: None,
             deepening: None,
             closed_at: None,
+            partial_proof: None,
             arms: BTreeMap::new(),
             clock: 0,
             share: Share::default(),
