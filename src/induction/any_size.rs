@@ -80,7 +80,7 @@ impl Built {
         let (terms, system) = (attempt.runner.terms, &self.system);
         self.inference.take_if(|(earlier, _)| *earlier != level);
         let (_, inference) = self.inference.get_or_insert_with(|| {
-            (level, Inference::new(terms, system, graph::guess(terms, system, &self.traits, level)))
+            (level, Inference::new(terms, system, graph::guess(terms, system, &self.traits, level), true))
         });
         let mut prover = Prover { terms, system, solver: attempt.solver, breaches: Vec::new() };
         if crate::induction::dbg() {

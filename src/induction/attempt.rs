@@ -26,6 +26,12 @@ pub fn is_known(confirmed: &[Confirmed], hazard: &Hazard) -> bool {
     hazard.fault.is_some_and(|key| key.0 != FaultKind::Difference && confirmed.iter().any(|(known, _)| *known == key))
 }
 
+/// Whether a proof must show that the program ends. Two functions are compared only as far as both go.
+fn must_end(runner: &Runner) -> bool {
+    let settings = &runner.executable.image.settings;
+    !settings.checks.accepts_hangs && settings.goal == Goal::Faults
+}
+
 pub fn add_fault(confirmed: &mut Vec<Confirmed>, found: Option<Confirmed>) {
     let new = found.filter(|(key, _)| confirmed.iter().all(|(known, _)| known != key));
     confirmed.extend(new);
@@ -73,10 +79,14 @@ impl Attempt<'_> {
             return None;
         }
         let mut prover = Prover { terms, system, solver, breaches: Vec::new() };
-        let guesses =
-            |predicate| if system.hazards.is_empty() { Vec::new() } else { guess(terms, system, predicate, level) };
-        let invariants =
-            prover.infer(&mut Inference::new(terms, system, (0..system.predicates.len()).map(guesses).collect()))?;
+        let is_needless = system.hazards.is_empty() && !must_end(runner);
+        let guesses = |predicate| if is_needless { Vec::new() } else { guess(terms, system, predicate, level) };
+        let invariants = prover.infer(&mut Inference::new(
+            terms,
+            system,
+            (0..system.predicates.len()).map(guesses).collect(),
+            false,
+        ))?;
         let mut open = Vec::new();
         for hazard in &system.hazards {
             if is_known(confirmed, hazard) || prover.rules_out(&invariants, hazard) {
@@ -110,9 +120,7 @@ impl Attempt<'_> {
         self.allow(2 * work);
         let mut prover = Prover { terms: self.runner.terms, system, solver: self.solver, breaches: Vec::new() };
         let mut termination = Termination { prover: &mut prover, invariants, needs: Vec::new() };
-        // Two functions are compared only as far as both go.
-        let is_asked = !settings.checks.accepts_hangs && settings.goal == Goal::Faults;
-        let gaps = if is_asked { termination.gaps(settings.limits.stack_size) } else { Vec::new() };
+        let gaps = if must_end(&self.runner) { termination.gaps(settings.limits.stack_size) } else { Vec::new() };
         let needs = termination.needs;
         self.allow(work / 2);
         let hazards =

@@ -120,6 +120,13 @@ impl Guesser<'_> {
             roots.extend(clause.binding.scalars.iter().map(|own| own.1).filter(|_| clause.predicate == self.predicate));
         }
         roots.extend(system.hazards.iter().flat_map(|hazard| self.since(&hazard.premises)));
+        // What the first caller has tested may bound the depth of a recursion.
+        let callers = system.clauses.iter().filter(|clause| clause.predicate == self.predicate && clause.is_entry());
+        roots.extend(
+            callers
+                .filter(|_| system.predicates[self.predicate].role == Role::Call)
+                .flat_map(|clause| &clause.premises.constraints),
+        );
         // What callers do with a result says what they expect of it.
         for call in system.returns.iter().filter(|call| call.predicate == self.predicate) {
             let formal = Vec::from_iter(

@@ -26,6 +26,8 @@ use crate::term::Terms;
 
 /// No attempt is made again with more work than this.
 const MOST_WORK: Work = 5 * SECOND;
+/// A graph has many queries, and few that the quick layers leave are worth waiting for.
+const GRAPH_QUERY: Work = SECOND / 25;
 /// An attempt that can be taken up again is made in turns of at most this much.
 const MOST_SLICE: Work = 2 * SECOND;
 /// An attempt has four times the work of the one before, and has room for four queries that get no answer.
@@ -169,9 +171,12 @@ impl Induction {
         self.steps.is_empty()
     }
 
-    /// Whether its next attempt is one that it has not made before.
+    /// Whether its next attempt is one that it has not made before, or is the first on a graph that it has built.
     pub fn is_fresh(&self) -> bool {
-        self.steps.front().is_some_and(|step| step.work == self.first_work)
+        self.steps.front().is_some_and(|step| {
+            step.work == self.first_work
+                || self.graph.is_some() && (step.strategy, step.level) == (None, Level::Variables)
+        })
     }
 
     /// A proof may leave out these faults, which the run has found so far.
@@ -266,7 +271,8 @@ impl Induction {
         let built = self.graph.as_mut().expect("it was just built");
         let mut attempt =
             Attempt { runner, solver, confirmed: &mut self.confirmed, stops_at_fault: self.stops_at_fault };
-        attempt.solver.limits_mut().query_work = attempt.runner.limits.query_work.max(step.work / 2);
+        attempt.solver.limits_mut().query_work =
+            attempt.runner.limits.query_work.min(GRAPH_QUERY * (1 + step.level as Work));
         attempt.allow(step.work);
         match built.prove(&mut attempt, step.level) {
             Outcome::Proved(mut facts) => {

@@ -2,7 +2,8 @@
 
 use super::clauses::{Clause, Hazard, Premises, Role, System};
 use super::query::{Fact, Query, Substitution};
-use crate::solver::{Model, Solver};
+use crate::effort::Work;
+use crate::solver::{Model, Sifted, Solver};
 use crate::term::{Term, TermSet, Terms};
 
 /// Facts of which the last is the strongest. Only that one is in play, until it fails.
@@ -55,6 +56,8 @@ pub struct Inference {
     is_stale: Vec<bool>,
     /// For each predicate, the clauses that rest on it.
     users: Vec<Vec<usize>>,
+    /// Whether many guesses are decided at once. That keeps no counterexample, which a search for a late fault needs.
+    sifts: bool,
 }
 
 fn strongest(candidates: &[Candidate]) -> Vec<Fact> {
@@ -62,7 +65,7 @@ fn strongest(candidates: &[Candidate]) -> Vec<Fact> {
 }
 
 impl Inference {
-    pub fn new(terms: &Terms, system: &System, mut candidates: Vec<Vec<Candidate>>) -> Inference {
+    pub fn new(terms: &Terms, system: &System, mut candidates: Vec<Vec<Candidate>>, sifts: bool) -> Inference {
         for (predicate, own) in candidates.iter_mut().enumerate() {
             let mut seen = TermSet::default();
             for candidate in own.iter_mut() {
@@ -81,6 +84,7 @@ impl Inference {
             candidates,
             is_stale: vec![true; system.clauses.len()],
             users,
+            sifts,
         }
     }
 }
@@ -94,13 +98,35 @@ impl Prover<'_> {
     pub fn infer(&mut self, inference: &mut Inference) -> Option<Invariants> {
         while let Some(at) = inference.is_stale.iter().position(|&is_stale| is_stale) {
             let predicate = self.system.clauses[at].predicate;
-            while self.weaken(at, &inference.in_play, &mut inference.candidates[predicate])? {
-                inference.in_play[predicate] = strongest(&inference.candidates[predicate]);
-                let siblings =
-                    (0..self.system.clauses.len()).filter(|&other| self.system.clauses[other].predicate == predicate);
-                siblings
-                    .chain(inference.users[predicate].iter().copied())
-                    .for_each(|other| inference.is_stale[other] = true);
+            let is_circular = inference.users[predicate].contains(&at);
+            // Those that have just been weakened are the likeliest to fail again.
+            let mut suspects = None;
+            loop {
+                let own = &mut inference.candidates[predicate];
+                let is_whole = suspects.is_none();
+                let asked = suspects
+                    .take()
+                    .unwrap_or_else(|| Vec::from_iter((0..own.len()).filter(|&at| !own[at].weaker.is_empty())));
+                let (mut weakened, open) =
+                    if inference.sifts { self.sift(at, &inference.in_play, own, &asked)? } else { (Vec::new(), asked) };
+                let is_settled = is_whole && open.is_empty() && !is_circular;
+                if weakened.is_empty() && is_whole && !open.is_empty() {
+                    weakened = self.weaken(at, &inference.in_play, own, &open)?;
+                }
+                if !weakened.is_empty() {
+                    inference.in_play[predicate] = strongest(own);
+                    // The next form of a guess need not follow from the one before.
+                    let siblings = (0..self.system.clauses.len())
+                        .filter(|&other| self.system.clauses[other].predicate == predicate);
+                    siblings
+                        .chain(inference.users[predicate].iter().copied())
+                        .for_each(|other| inference.is_stale[other] = true);
+                }
+                if is_settled || is_whole && weakened.is_empty() {
+                    break;
+                }
+                weakened.retain(|&at| inference.sifts && is_circular && !own[at].weaker.is_empty());
+                suspects = Some(weakened).filter(|weakened| !weakened.is_empty());
             }
             inference.is_stale[at] = false;
         }
@@ -113,22 +139,57 @@ impl Prover<'_> {
         Query::new(self.terms, self.system, invariants, &clause.premises, &goals)
     }
 
-    /// Weakens what one counterexample refutes, and says whether there was one.
-    fn weaken(&mut self, at: usize, invariants: &Invariants, own: &mut Vec<Candidate>) -> Option<bool> {
+    /// Weakens the `asked` candidates as far as the quick solver shows that it must. Gives those that it has weakened, and
+    /// those that it could not decide.
+    fn sift(
+        &mut self,
+        at: usize,
+        invariants: &Invariants,
+        own: &mut [Candidate],
+        asked: &[usize],
+    ) -> Option<(Vec<usize>, Vec<usize>)> {
+        let forms = asked.iter().flat_map(|&at| own[at].weaker.iter().rev().copied());
+        let Query { conditions, goals } = self.query(invariants, &self.system.clauses[at], forms);
+        let mut goals = goals.into_iter();
+        let goals = Vec::from_iter(asked.iter().map(|&at| goals.by_ref().take(own[at].weaker.len()).collect()));
+        let usual = std::mem::replace(&mut self.solver.limits_mut().query_work, Work::MAX);
+        let all = self.solver.sift(self.terms, &conditions, &goals);
+        self.solver.limits_mut().query_work = usual;
+        (!self.is_spent()).then_some(())?;
+        let (mut weakened, mut open) = (Vec::new(), Vec::new());
+        for (&at, Sifted { refuted, is_open }) in asked.iter().zip(all) {
+            let forms = &mut own[at].weaker;
+            forms.truncate(forms.len() - refuted);
+            weakened.extend((refuted > 0).then_some(at));
+            open.extend((is_open && !forms.is_empty()).then_some(at));
+        }
+        Some((weakened, open))
+    }
+
+    /// Weakens those of the `asked` candidates that one counterexample refutes, and gives them.
+    fn weaken(
+        &mut self,
+        at: usize,
+        invariants: &Invariants,
+        own: &mut Vec<Candidate>,
+        asked: &[usize],
+    ) -> Option<Vec<usize>> {
         let (terms, clause) = (self.terms, &self.system.clauses[at]);
-        let query = self.query(invariants, clause, invariants[clause.predicate].iter().copied());
-        let (failed, model) = self.failing(&query.conditions, &query.goals)?;
+        let query =
+            self.query(invariants, clause, asked.iter().map(|&at| *own[at].weaker.last().expect("it is in play")));
+        let (goals, model) = self.failing(&query.conditions, &query.goals)?;
+        let failed = Vec::from_iter(goals.iter().map(|&goal| asked[goal]));
         let rest = Vec::from_iter(failed.iter().flat_map(|&at| own[at].weaker.iter().rev().copied()));
         // The same values refute many of the weaker forms too.
         let mut rest = model.as_ref().map(|_| self.query(invariants, clause, rest.into_iter()).goals.into_iter());
-        for &failure in &failed {
+        for (&failure, &goal) in failed.iter().zip(&goals) {
             let candidate = &mut own[failure];
             let fact = *candidate.weaker.last().expect("it was in play");
             if fact.defines.is_some() && !clause.is_entry() && model.is_some() {
                 self.breaches.push(Breach {
                     clause: at,
                     conditions: query.conditions.clone(),
-                    goal: query.goals[failure],
+                    goal: query.goals[goal],
                 });
             }
             let late = match self.system.predicates[clause.predicate].role {
@@ -144,8 +205,7 @@ impl Prover<'_> {
             candidate.weaker.truncate(candidate.weaker.len() - refuted);
             own.extend(late);
         }
-        own.retain(|candidate| !candidate.weaker.is_empty());
-        Some(!failed.is_empty())
+        Some(failed)
     }
 
     /// The positions of some goals that are not proved, with values that refute them if there are such.

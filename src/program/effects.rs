@@ -29,6 +29,11 @@ struct Lead {
 
 type Leads = BTreeSet<Lead>;
 
+/// Stands for a pointer that has come from the caller or from memory, and so may lead to any global that has got away.
+const FOREIGN: Lead = Lead { global: ObjectId(u32::MAX), is_loaded: true };
+/// Stands for a local.
+const LOCAL: Lead = Lead { global: ObjectId(u32::MAX - 1), is_loaded: false };
+
 struct Body {
     code: Code,
     flow: Dataflow,
@@ -115,11 +120,11 @@ impl Program {
                 effects.reads.extend(body.reads.iter().map(|lead| lead.global));
                 effects.writes.extend(body.writes.iter().map(|lead| lead.global));
             }
-            // A global whose address has got away can be met through any pointer that the function is given or finds.
-            let takes_pointer = self.function(function).ir.parameters.iter().any(|(abi, _)| abi.class() == Class::Long);
-            if takes_pointer || reached.iter().any(|&id| self.is_variable(id)) {
-                effects.reads.extend(&escaped);
-                effects.writes.extend(&escaped);
+            for globals in [&mut effects.reads, &mut effects.writes] {
+                if globals.contains(&FOREIGN.global) {
+                    globals.extend(&escaped);
+                }
+                globals.retain(|&id| self.is_variable(id));
             }
             (function, effects)
         };
@@ -137,6 +142,9 @@ impl<'a> Analysis<'a> {
                 let global = constant.origin().as_object().filter(|&id| program.is_variable(id));
                 leads.extend(global.map(|global| Lead { global, is_loaded: false }));
             }
+            let pointers =
+                function.ir.parameters.iter().zip(&code.parameters).filter(|((abi, _), _)| abi.class() == Class::Long);
+            pointers.for_each(|(_, &slot)| values[slot as usize].extend([FOREIGN]));
             Body {
                 code,
                 flow,
@@ -183,8 +191,11 @@ impl<'a> Analysis<'a> {
 
     /// What a word may lead to that is loaded through an address with these leads.
     fn loaded(&self, address: &Leads) -> Leads {
-        let globals = address.iter().map(|lead| lead.global).filter(|&id| !self.program.is_table_of_functions(id));
-        globals.map(|global| Lead { global, is_loaded: true }).collect()
+        let globals = address
+            .iter()
+            .map(|lead| lead.global)
+            .filter(|&id| self.program.is_variable(id) && !self.program.is_table_of_functions(id));
+        globals.map(|global| Lead { global, is_loaded: true }).chain([FOREIGN]).collect()
     }
 
     fn visit(&mut self, function: usize) {
@@ -194,6 +205,15 @@ impl<'a> Analysis<'a> {
             let operands = Vec::from_iter(body.flow.sources[pc].iter().map(|&value| body.values[value].clone()));
             let mut result = Leads::new();
             match body.code.details[pc].operation {
+                Operation::Alloc { .. } => result.extend([LOCAL]),
+                // What is added to the very address of a variable is an index.
+                Operation::Compute(Opcode::Add, Class::Long)
+                    if !operands[0].is_empty() && operands[0].iter().all(|lead| !lead.is_loaded) =>
+                {
+                    result.extend(&operands[0])
+                }
+                Operation::Check(rule, _) if rule.assigns() => result.extend(operands.iter().flatten()),
+                Operation::VaArg(_) => result.extend([FOREIGN]),
                 Operation::Move
                 | Operation::Compute(Opcode::Add | Opcode::Sub | Opcode::And | Opcode::Or | Opcode::Xor, Class::Long) =>
                 {
@@ -259,6 +279,7 @@ impl<'a> Analysis<'a> {
         if name.is_none_or(|name| name.contains("memcpy") || name.contains("memmove")) {
             self.escaped.extend(self.loaded(&passed));
         }
+        passed.insert(FOREIGN);
         passed
     }
 }

@@ -10,13 +10,13 @@ macro_rules! layers {
         pub enum Layer { $($layer),* }
 
         impl Layer {
-            pub const ALL: [(Layer, &str); 11] = [$((Layer::$layer, $name)),*];
+            pub const ALL: [(Layer, &str); 12] = [$((Layer::$layer, $name)),*];
         }
     };
 }
 
 layers!(Cache "cache", Enumeration "enumeration", Ranges "ranges", Cores "cores", Orderings "orderings",
-    Guessing "guessing", Algebra "algebra", Integers "integers", Sat "sat", Diagrams "diagrams", Z3 "z3");
+    Guessing "guessing", Linear "linear", Algebra "algebra", Integers "integers", Sat "sat", Diagrams "diagrams", Z3 "z3");
 
 /// For each layer, the queries that it answered and what it spent, failures included.
 #[derive(Debug, Clone, Default)]

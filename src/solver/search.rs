@@ -5,6 +5,7 @@ use super::guessing::Guesser;
 use super::knowledge::{CACHE_ENTRIES, CORES_PER_CONDITION};
 use super::layer::{Found, Layer, Statistics};
 use super::limits::{Limits, Meter};
+use super::linear::{self, Sifted};
 use super::orderings::Orderings;
 use super::sat::Sat;
 use super::{Knowledge, Lessons, algebra, diagrams, enumeration, ranges, z3};
@@ -149,6 +150,20 @@ impl Search {
         Some(answer)
     }
 
+    /// As [`linear::sift`], whatever that leaves open.
+    pub fn sift(&mut self, terms: &Terms, premises: &[Term], goals: &[Vec<Term>]) -> Vec<Sifted> {
+        let tape = Tape::new(terms, &Vec::from_iter(premises.iter().chain(goals.iter().flatten()).copied()));
+        let (lengths, meter) = (Vec::from_iter(goals.iter().map(Vec::len)), self.limits.meter(terms));
+        let sift = || match ranges::of_steps(terms, premises.iter().copied(), &tape) {
+            _ if self.limits.z3_only || tape.steps.len() > z3::MOST_NODES => {
+                vec![Sifted { refuted: 0, is_open: true }; goals.len()]
+            }
+            Some(bounds) => linear::sift(terms, &tape, &lengths, &bounds, &meter),
+            None => vec![Sifted { refuted: 0, is_open: false }; goals.len()],
+        };
+        self.statistics.record(Layer::Linear, terms, || Some(sift())).expect("it always answers")
+    }
+
     fn run(&mut self, mut query: Query, group: &Group, depth: Depth) -> Option<Answer> {
         let Answer { layer, model } = self.ask_each(&mut query, depth)?;
         let in_group = |model: Vec<u64>| {
@@ -171,6 +186,7 @@ impl Search {
             Depth::Arithmetic => &[
                 (Ranges, 0),
                 (Guessing, 0),
+                (Linear, 0),
                 (Sat, QUICK_CONFLICTS / 8),
                 (Algebra, 0),
                 (Integers, INTEGER_WORK),
@@ -181,6 +197,7 @@ impl Search {
                 (Ranges, 0),
                 (Orderings, 0),
                 (Guessing, 0),
+                (Linear, 0),
                 (Enumeration, QUICK_STEPS),
                 (Sat, QUICK_CONFLICTS),
                 (Algebra, 0),
@@ -241,8 +258,9 @@ impl Search {
             }
             Layer::Algebra => algebra::solve(tape, meter),
             _ if tape.steps.len() > z3::MOST_NODES => None,
-            Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
-            Layer::Integers if !query.suits_integers() => None,
+            Layer::Linear | Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
+            Layer::Linear | Layer::Integers if !query.suits_integers() => None,
+            Layer::Linear => linear::solve(terms, tape, &query.bounds, meter),
             Layer::Integers => self.z3.solve_over_integers(tape, &query.bounds, budget, meter),
             Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, meter),
             Layer::Sat => {

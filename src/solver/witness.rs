@@ -1,9 +1,9 @@
 //! The model that is shown for a path, which is the same whichever thread explored it.
 
-use super::Layer;
 use super::group::{Group, PathCondition};
 use super::search::Depth;
 use super::split::Solver;
+use super::{Layer, Sifted};
 use crate::effort::{Work, cost};
 use crate::term::{Term, TermMap, Terms};
 
@@ -66,6 +66,19 @@ impl Solver {
             check.expect(terms, Layer::Z3, open.into_iter(), found.is_some());
         }
         Some(found.map(Model))
+    }
+
+    /// For each list of ever weaker goals, how many can fail under the premises. It is quick, and may leave some open.
+    pub fn sift(&mut self, terms: &Terms, premises: &[Term], goals: &[Vec<Term>]) -> Vec<Sifted> {
+        let all = self.search.sift(terms, premises, goals);
+        if let Some(check) = &mut self.cross_check {
+            for (goals, sifted) in goals.iter().zip(&all).filter(|(_, sifted)| !sifted.is_open) {
+                goals.get(sifted.refuted).into_iter().for_each(|&goal| {
+                    check.expect(terms, Layer::Linear, premises.iter().copied().chain([terms.not(goal)]), false)
+                });
+            }
+        }
+        all
     }
 
     /// Whether [`Solver::satisfy`] has ever had no answer.

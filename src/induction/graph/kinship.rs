@@ -112,6 +112,13 @@ impl Kinship {
         for read in system.support(terms, &roots).into_iter().filter_map(|variable| system.reads.get(variable)) {
             kinship.indices.entry(shown_name(&read.array).into()).or_default().extend(sources(terms, read.offset));
         }
+        for (name, content) in system.clauses.iter().flat_map(|clause| &clause.binding.arrays) {
+            kinship
+                .indices
+                .entry(shown_name(name).into())
+                .or_default()
+                .extend(content.patches().flat_map(|(start, _)| sources(terms, start)));
+        }
         kinship
     }
 

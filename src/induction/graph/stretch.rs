@@ -9,12 +9,12 @@ use super::picture::picture;
 use super::restoring::restore;
 use super::survey::{View, beyond_proof, survey};
 use super::withheld;
-use crate::effort::{Work, cost};
+use crate::effort::{MILLISECOND, Work, cost};
 use crate::entry;
 use crate::induction::walk::{gather, has_news, is_at_header};
 use crate::inputs::{InputId, InputKind, InputRules, Inputs};
 use crate::machine::{Frame, Image, Machine, State, States};
-use crate::memory::ObjectId;
+use crate::memory::{ObjectId, Site};
 use crate::outcome::{Ending, Gap, OrEnd, Reason};
 use crate::sequence::Caller;
 use crate::world::World;
@@ -22,6 +22,7 @@ use crate::world::World;
 /// A small loop is simply run for so many rounds that ask the solver nothing, and for a few that do.
 const MOST_ROUNDS: u32 = 270;
 const OPEN_ROUND: u32 = 27;
+const MOST_LOOP_WORK: Work = 12 * MILLISECOND;
 /// The most states of such a loop in one round.
 const WIDEST_ROUND: usize = 4;
 /// The most calls of one function that may be under way.
@@ -37,10 +38,20 @@ pub struct Walk {
     pub node: NodeId,
     pub stretch: Stretch,
     pending: BTreeMap<Order, States>,
-    /// For each small loop that is being run, its rounds so far and the length of the path at the last.
-    rounds: BTreeMap<Order, (u32, usize)>,
+    /// For each small loop that is being run.
+    rounds: BTreeMap<Order, Rounds>,
     /// How many inputs the template has.
     first_inputs: usize,
+}
+
+struct Rounds {
+    head: Site,
+    /// Those that have asked the solver count as several.
+    count: u32,
+    /// The length of the path at the last.
+    length: usize,
+    /// The work that had been done when the loop began.
+    began: Work,
 }
 
 /// Why a walk has stopped early.
@@ -68,6 +79,14 @@ impl Graph<'_> {
             match self.walk(&mut walk) {
                 Ok(()) => return Some(walk.stretch),
                 Err(Stop::Again) => {}
+                // The query may have been hard only for the rounds that were run before it.
+                Err(Stop::GiveUp)
+                    if let Some(latest) = walk.rounds.values().max_by_key(|rounds| rounds.began)
+                        && !self.machine().is_stopped()
+                        && self.long_loops.insert(latest.head) =>
+                {
+                    self.machine().log.gaps.retain(|gap| gap.reason != Reason::Solver);
+                }
                 Err(Stop::GiveUp) => return None,
             }
         }
@@ -95,11 +114,18 @@ impl Graph<'_> {
     }
 
     fn count_round(&mut self, walk: &mut Walk, states: &States) -> Result<(), Stop> {
-        let (rounds, length) = walk.rounds.entry(order_of(&states[0])).or_default();
-        let is_open = std::mem::replace(length, states[0].path.len()) != *length || states.len() > 1;
-        *rounds += if is_open { OPEN_ROUND } else { 1 };
-        if *rounds > MOST_ROUNDS || states.len() > WIDEST_ROUND {
-            self.long_loops.insert(states[0].top().site());
+        let work = self.interpreter.machine.terms.work();
+        let rounds = walk.rounds.entry(order_of(&states[0])).or_insert(Rounds {
+            head: states[0].top().site(),
+            count: 0,
+            length: 0,
+            began: work,
+        });
+        let is_open = std::mem::replace(&mut rounds.length, states[0].path.len()) != rounds.length || states.len() > 1;
+        rounds.count += if is_open { OPEN_ROUND } else { 1 };
+        if rounds.count > MOST_ROUNDS || states.len() > WIDEST_ROUND || is_open && work - rounds.began > MOST_LOOP_WORK
+        {
+            self.long_loops.insert(rounds.head);
             return Err(Stop::Again);
         }
         Ok(())
@@ -169,6 +195,7 @@ impl Graph<'_> {
             || !machine.log.gaps.is_empty()
             || machine.log.assumptions.iter().any(|assumption| assumption.bound().is_some())
         {
+            machine.forks.clear();
             return Err(Stop::GiveUp);
         }
         let (state, may_run_again, mut forks) =

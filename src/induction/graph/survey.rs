@@ -309,6 +309,9 @@ impl Surveyor<'_, '_> {
 
     /// The term's value if the path has fixed it, as it has after a choice of target.
     fn settled(&mut self, term: Term) -> Term {
+        if term.is_constant() {
+            return term;
+        }
         let machine = &mut *self.machine;
         let value = term.like(machine.solver.any_value(machine.terms, &machine.state.path, term));
         if machine.is_certain(machine.terms.eq(term, value)) { value } else { term }

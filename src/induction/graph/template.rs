@@ -75,11 +75,14 @@ impl Form {
 
 /// The widest cell at an offset that either content holds one value in.
 fn cell_size(terms: &Terms, contents: [&Content; 2], offset: u64) -> u8 {
+    let is_padded = |value: Value, bytes: u8| value.undefined(terms, 8 * bytes).value().is_some_and(|bits| bits != 0);
     let is_whole = |content: &Content, bytes: u8| match content.load_quickly(terms, offset, bytes) {
         Some(value) => value.is_symbolic(),
-        None => content
-            .load(terms, offset, bytes)
-            .is_ok_and(|value| value.is_symbolic() && terms.under(Op::Concat, value.term(terms, 8 * bytes)).is_none()),
+        None => content.load(terms, offset, bytes).is_ok_and(|value| {
+            value.is_symbolic()
+                && !is_padded(value, bytes)
+                && terms.under(Op::Concat, value.term(terms, 8 * bytes)).is_none()
+        }),
     };
     let is_known = |content: &Content, bytes: u8| {
         content.load(terms, offset, bytes).is_ok_and(|value| value.is_known() || value == Value::UNDEFINED)

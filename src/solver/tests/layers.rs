@@ -61,6 +61,41 @@ fn circuits_and_enumeration_decide_every_query() {
 }
 
 #[test]
+fn the_simplex_refutes_only_what_has_no_solution() {
+    let (terms, mut decided) = (Terms::default(), [0, 0]);
+    for tape in queries(&terms, 6000) {
+        let bounds = Vec::from_iter(tape.steps.iter().map(|step| terms.bounds(step.term)));
+        let is_satisfiable = !solutions(&terms, &tape).is_empty();
+        for bounds in [Some(bounds), ranges::of_steps(&terms, tape.root_terms(), &tape)].into_iter().flatten() {
+            if let found @ Some(_) = linear::solve(&terms, &tape, &bounds, &far_off(&terms)) {
+                check(&terms, &tape, found, is_satisfiable);
+                decided[usize::from(is_satisfiable)] += 1;
+            }
+        }
+    }
+    assert!(decided[0] > 500 && decided[1] > 5000, "{decided:?}");
+}
+
+#[test]
+fn sifting_finds_the_first_goal_that_follows() {
+    let (terms, mut proved) = (Terms::default(), 0);
+    let all = Vec::from_iter(queries(&terms, 3000).map(|tape| Vec::from_iter(tape.root_terms())));
+    for parts in all.chunks(5) {
+        let (premises, goals) = (&parts[0], &parts[1..]);
+        let can_fail = |&goal: &Term| {
+            !solutions(&terms, &Tape::new(&terms, &[premises, &[terms.not(goal)][..]].concat())).is_empty()
+        };
+        for (goals, sifted) in goals.iter().zip(Solver::new(Limits::default()).sift(&terms, premises, goals)) {
+            assert!(goals[..sifted.refuted].iter().all(can_fail));
+            let next = goals.get(sifted.refuted).filter(|_| !sifted.is_open);
+            assert!(!next.is_some_and(can_fail));
+            proved += usize::from(next.is_some());
+        }
+    }
+    assert!(proved > 200, "{proved}");
+}
+
+#[test]
 fn integers_refute_only_what_has_no_solution() {
     let (terms, mut decided) = (Terms::default(), [0, 0]);
     for tape in queries(&terms, 400) {
