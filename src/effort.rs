@@ -44,5 +44,6 @@ pub mod cost {
     pub const WATCH: Work = 10;
     /// One unit of Z3's own count, `rlimit`.
     pub const Z3_STEP: Work = 550;
+
     pub const Z3_CONTEXT: Work = 4_000_000;
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edits::{edit, random_bytes};
 use crate::effort::{Work, cost};
@@ -81,7 +81,7 @@ pub fn with_objects(machine: &Machine, mut inputs: Witness, pointers: &[OpenPoin
     inputs
 }
 
-fn gene_of(machine: &Machine, input: &Input, inputs: &Witness, open: &[OpenPointer]) -> Gene {
+fn gene_of(machine: &Machine, input: &Input, has_object: bool, inputs: &Witness, open: &[OpenPointer]) -> Gene {
     let name = machine.terms.name(input.name);
     let fields = open.iter().filter(|pointer| pointer.holder == *name).filter_map(|pointer| pointer.field);
     let pointers =
@@ -89,7 +89,7 @@ fn gene_of(machine: &Machine, input: &Input, inputs: &Witness, open: &[OpenPoint
     match (&input.id, &input.kind) {
         (InputId::Placement(_), _) | (_, InputKind::Reserved) => Gene::Fixed,
         (InputId::Choice(_), _) => Gene::Choice,
-        (_, InputKind::Scalar { .. }) if input.promise.is_some() || inputs.has(&format!("*{name}")) => Gene::Fixed,
+        (_, InputKind::Scalar { .. }) if input.promise.is_some() || has_object => Gene::Fixed,
         (_, InputKind::Scalar { .. }) => Gene::Number,
         (_, InputKind::Object(pointee)) if pointee.size.is_none() || inputs::is_fuzzer_data(machine, input.name) => {
             let pointers = pointers();
@@ -111,11 +111,13 @@ impl Genome {
         let open = inputs::open_pointers(machine);
         let list = &machine.state.get::<Inputs>().list;
         let by_name = FxHashMap::from_iter(list.iter().map(|input| (machine.terms.name(input.name), input)));
+        let pointers = FxHashSet::from_iter(inputs.0.iter().filter_map(|value| value.name.strip_prefix('*')));
         let gene = |value: &Assignment| {
-            by_name.get(&value.name).map_or(Gene::Fixed, |input| gene_of(machine, input, &inputs, &open))
+            let has_object = pointers.contains(&*value.name);
+            by_name.get(&value.name).map_or(Gene::Fixed, |input| gene_of(machine, input, has_object, &inputs, &open))
         };
         let mut genes = Vec::from_iter(inputs.0.iter().map(gene));
-        machine.terms.spend(cost::ITEM * (genes.len() as Work).pow(2));
+        machine.terms.spend(cost::ITEM * (genes.len() * (pointers.len() + 8)) as Work);
         for position in 0..genes.len() {
             let Gene::Bytes { growth: Some(Growth { element, .. }), .. } = genes[position] else { continue };
             let input = by_name[&inputs.0[position].name];
@@ -242,4 +244,17 @@ impl Genome {
             }
         }
     }
+}
+
+/// The run's inputs, with random bits in each number that the program has asked for itself.
+pub fn with_noise(run: &ConcreteRun, random: &mut Rng) -> Witness {
+    let (terms, mut inputs) = (run.machine.terms, run.inputs());
+    let list = run.machine.state.get::<Inputs>().list.iter();
+    let asked = FxHashSet::from_iter(
+        list.filter(|input| matches!(input.id, InputId::Named(_))).map(|input| terms.name(input.name)),
+    );
+    for input in inputs.0.iter_mut().filter(|input| asked.contains(&input.name)) {
+        write_word(&mut input.value, 0, random.u64(..));
+    }
+    inputs
 }

@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use super::corpus::{Corpus, Entry};
 use super::doubt::{is_doubtful, may_lack_object};
 use super::edits::satisfy;
-use super::genome::{Genome, with_objects};
+use super::genome::{Genome, with_noise, with_objects};
 use super::stretching::{Stretch, Stretching};
 use crate::effort::{MILLISECOND, Work, cost};
 use crate::explore::{self, Brief, ConcreteRun, Finding, Frontier, Kept, Needs, Opening, Piece, Plan, Runner};
@@ -20,11 +20,12 @@ use crate::outcome::{Ending, Fault, FaultKind, Witness};
 use crate::solver::{Knowledge, Limits};
 use crate::{record, saved};
 
-const LONGEST_RUN: u64 = 1 << 23;
+const LONGEST_RUN: u64 = 1 << 26;
 /// A mutant may take this many times the work of the input that it came from, and a little more.
 const SLOWDOWN: Work = 16;
 const MOST_RUN_WORK: Work = 25 * MILLISECOND;
 const MOST_STRETCHED_WORK: Work = 250 * MILLISECOND;
+const MOST_NOISY_WORK: Work = 800 * MILLISECOND;
 const MOST_COMPARISONS: usize = 96;
 const MOST_REPAIRS: usize = 6;
 /// The paths that one use of the solver may follow, and the runs that may go to shortening one witness.
@@ -131,11 +132,25 @@ impl<'a> Campaign<'a> {
         None
     }
 
+    /// A program that fills and walks large arrays has no run that is short enough to keep. It is run on noise instead.
+    fn try_first_inputs(&mut self) {
+        let (zeros, began) = (Witness::default(), self.runner.terms.work());
+        self.run(zeros.clone(), false);
+        if self.runner.terms.work() - began < self.run_work {
+            return;
+        }
+        self.run_work = MOST_NOISY_WORK;
+        let (run, _) = self.execute(&zeros);
+        let noise =
+            matches!(run.ending, Ending::Return(_) | Ending::Exit(_)).then(|| with_noise(&run, &mut self.turn.random));
+        drop(run);
+        self.run_long(&noise.unwrap_or(zeros));
+    }
+
     fn try_mutant(&mut self) {
         let mut random = self.turn.random.fork();
         let [Some(parent), Some(other)] = [(); 2].map(|()| self.turn.corpus.pick(&mut random)) else {
-            self.run(Witness::default(), false);
-            return;
+            return self.try_first_inputs();
         };
         self.run_work = MOST_RUN_WORK.min(SLOWDOWN * parent.work + MILLISECOND);
         let mut genome = parent.genome.clone();

@@ -111,11 +111,16 @@ impl Values<'_> {
                 }
             }
             &Form::Slice { element, is_text } => {
-                let (count, unit) =
-                    (cell(offset + 8, 8), description.underlying(element).map_or(1, |own| own.size.max(1)));
+                let unit = description.underlying(element).map_or(1, |own| own.size.max(1));
+                let (length, capacity) = (cell(offset + 8, 8), cell(offset + 16, 8));
+                // A string cannot grow, so it has no use for spare room.
+                let count = if is_text { length } else { capacity };
                 self.add(name, at, never_null());
                 self.pointer(name, offset, Some(element), Extent::Counted { count, factor: None, unit }, is_text, None);
-                self.add(name, cell(offset + 16, 8), Rule::Equals(count));
+                match is_text {
+                    true => self.add(name, capacity, Rule::Equals(length)),
+                    false => self.add(name, length, Rule::AtMost(capacity)),
+                }
             }
             Form::Tagged(variants) => {
                 self.add(

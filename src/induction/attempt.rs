@@ -117,6 +117,8 @@ impl Attempt<'_> {
     /// Shows that the program ends, and leaves out the facts that the whole proof can do without. Gives what it could not show.
     pub fn finish(&mut self, system: &System, invariants: &mut Invariants, work: Work) -> Vec<Gap> {
         let settings = &self.runner.executable.image.settings;
+        self.allow(work / 2);
+        Prover { terms: self.runner.terms, system, solver: self.solver, breaches: Vec::new() }.drop_implied(invariants);
         self.allow(2 * work);
         let mut prover = Prover { terms: self.runner.terms, system, solver: self.solver, breaches: Vec::new() };
         let mut termination = Termination { prover: &mut prover, invariants, needs: Vec::new() };

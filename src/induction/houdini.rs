@@ -1,6 +1,8 @@
 //! Weakens candidates until those that are left hold in every clause, given each other.
 
-use super::clauses::{Clause, Hazard, Premises, Role, System};
+use std::cmp::Reverse;
+
+use super::clauses::{Clause, Hazard, Premises, Role, System, any_offset};
 use super::query::{Fact, Query, Substitution};
 use crate::effort::Work;
 use crate::solver::{Model, Sifted, Solver};
@@ -246,6 +248,27 @@ impl Prover<'_> {
                 let fails = self.terms.not(self.terms.all(goals));
                 matches!(self.solver.satisfy(self.terms, &[&[fails], &conditions[..]].concat()), Some(None))
             })
+    }
+
+    /// Leaves out each fact that the others of its predicate imply. That is quick, and changes no meaning.
+    pub fn drop_implied(&mut self, invariants: &mut Invariants) {
+        let Prover { terms, system, .. } = *self;
+        let is_about_all = |fact: &Fact| system.support(terms, &[fact.holds]).contains(&any_offset(terms));
+        for facts in invariants {
+            // The longest go first, so that the plainest stay.
+            let mut order = facts.clone();
+            order.sort_by_cached_key(|fact| Reverse(terms.postorder(&[fact.holds], |_| false).len()));
+            for fact in order.into_iter().filter(|fact| fact.defines.is_none() && !is_about_all(fact)) {
+                let others = facts.iter().filter(|other| **other != fact).map(|other| other.holds);
+                let query = Vec::from_iter([terms.not(fact.holds)].into_iter().chain(others));
+                if self.is_spent() {
+                    return;
+                }
+                if matches!(self.solver.satisfy(terms, &query), Some(None)) {
+                    facts.retain(|other| *other != fact);
+                }
+            }
+        }
     }
 
     /// Leaves out the facts that the proof can do without, as far as it gets before the solver is stopped.

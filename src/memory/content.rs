@@ -257,6 +257,11 @@ impl Content {
         self.layers().filter_map(Content::top_patch).map(|patch| (patch.start, patch.length))
     }
 
+    /// For each write at a symbolic offset, the offsets that it may cover.
+    pub fn patch_reaches(&self) -> impl Iterator<Item = Range<u64>> {
+        self.layers().filter_map(Content::top_patch).map(|patch| patch.reach.clone())
+    }
+
     fn written_byte(&self, terms: &Terms, offset: u64) -> Option<Value> {
         let (key, at) = locate(offset);
         self.chunks.get(key)?.load(terms, at, 1)

@@ -9,7 +9,7 @@ use super::dataflow::Dataflow;
 use super::{Code, Definition, Function, Operation, Program, Usage};
 use crate::ir::{Class, DataItem, Opcode};
 use crate::memory::ObjectId;
-use crate::source::description::Role;
+use crate::source::description::{Form, Role};
 
 pub type Globals = BTreeSet<ObjectId>;
 
@@ -69,6 +69,17 @@ impl Program {
             }
             _ => false,
         })
+    }
+
+    /// Whether the function's caller may pass its result to a later call, which then changes what it points to.
+    fn may_hand_out(&self, function: u32) -> bool {
+        let function = &self.function(function).ir;
+        let returns_text = self.signature(function).is_some_and(|(signature, description)| {
+            let result = signature.result.and_then(|result| description.underlying(result));
+            matches!(result.map(|own| &own.form), Some(&Form::Pointer(Some(target)))
+                if description.is_constant(target) && description.underlying(target).is_some_and(|own| own.name == "char"))
+        });
+        function.linkage.export && !returns_text
     }
 
     fn function_number(&self, id: ObjectId) -> Option<u32> {
@@ -235,7 +246,7 @@ impl<'a> Analysis<'a> {
                 }
                 Operation::Return { has_value: true } => {
                     self.has_changed |= grow(&mut body.returned, &operands[0]);
-                    if self.program.functions[function].ir.linkage.export {
+                    if self.program.may_hand_out(function as u32) {
                         self.escaped.extend(&operands[0]);
                     }
                 }

@@ -95,7 +95,7 @@ void ok_ring(unsigned count) {
     }
 }
 
-struct tree *ok_grow_tree(const unsigned *keys, size_t count) {
+void ok_grow_tree(const unsigned *keys, size_t count, void **made) {
     struct tree *root = NULL;
     for (size_t i = 0; i < count; i++) {
         struct tree **place = &root;
@@ -103,7 +103,7 @@ struct tree *ok_grow_tree(const unsigned *keys, size_t count) {
         if (!(*place = calloc(1, sizeof **place))) break;
         (*place)->key = keys[i];
     }
-    return root;
+        *made = root;
 }
 
 void ok_owned_names(unsigned count) {

@@ -14,12 +14,13 @@ mod mutate;
 mod opcodes;
 mod paths;
 mod reference;
+mod sizes;
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{RefUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use case::Case;
 
@@ -99,6 +100,20 @@ fn no_proof_by_induction_hides_a_fault() {
 #[test]
 fn no_proof_by_induction_hides_a_difference() {
     for_long_loops("induction-equiv", induction::equiv_misses_no_difference);
+}
+
+#[test]
+fn no_proof_for_any_size_hides_a_fault() {
+    if !common::has_tool("clang") {
+        return;
+    }
+    let (seeds, tally) = (seeds(40), Mutex::new(sizes::Tally::default()));
+    for_batches(&seeds, 20, |seeds| {
+        sizes::no_proof_hides_a_fault(seeds, &mut tally.lock().unwrap_or_else(PoisonError::into_inner))
+    });
+    let tally = tally.into_inner().unwrap();
+    eprintln!("functions of {} programs: {tally:?}", seeds.len());
+    assert!(seeds.len() < 40 || tally.proved > tally.open && tally.faulty > 0, "too few proofs were put to the test");
 }
 
 /// Z3 heeds no limit on one of this program's queries over integers.

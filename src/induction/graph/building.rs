@@ -195,7 +195,12 @@ impl<'a> Graph<'a> {
                 continue;
             }
             let grammar = self.grammar.clone();
-            let stretch = self.run(node)?;
+            let stretch = self.run(node).or_else(|| {
+                if crate::induction::dbg() {
+                    eprintln!("run gave up");
+                }
+                None
+            })?; //DBG2
             if self.grammar != grammar {
                 let users = Vec::from_iter(
                     (0..self.nodes.len())
@@ -203,7 +208,12 @@ impl<'a> Graph<'a> {
                 );
                 users.into_iter().for_each(|user| self.wake(user));
             }
-            self.take_in(node, stretch)?;
+            self.take_in(node, stretch).or_else(|| {
+                if crate::induction::dbg() {
+                    eprintln!("take_in gave up");
+                }
+                None
+            })?; //DBG2
             (self.nodes.len() <= MOST_NODES).then_some(())?;
         }
         Some(())

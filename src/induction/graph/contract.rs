@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::building::{Arrival, Graph, NodeId, Template};
 use super::picture::{Holder, Part, Picture};
@@ -27,6 +27,8 @@ use crate::world;
 
 /// A result with no more values than this is a status, and whether it is zero parts the returns.
 const MOST_STATUSES: u64 = 32;
+/// A stretch that relies on more returns than this is parted, by a contract for a function that it runs.
+const MOST_RETURNS: usize = 4;
 /// A contract serves the calls that have up to so much more of the stack in use than its first had.
 const STACK_MARGIN: u64 = 4096;
 
@@ -45,6 +47,8 @@ pub struct Callees {
     /// How many places call each function.
     calls: Option<FxHashMap<u32, u32>>,
     inner_loops: FxHashMap<Site, bool>,
+    /// Those that are called once, and would make the paths of their caller too long to reason about.
+    large: FxHashSet<u32>,
 }
 
 fn callees_in(image: &Image, function: u32, positions: Range<u32>) -> Vec<u32> {
@@ -125,7 +129,7 @@ impl Callees {
             }
             calls
         });
-        calls.get(&frame.function) > Some(&1)
+        calls.get(&frame.function) > Some(&1) || self.large.contains(&frame.function)
     }
 }
 
@@ -141,6 +145,14 @@ impl Graph<'_> {
     /// The state has just entered a function that deserves a contract.
     pub(super) fn call(&mut self, walk: &mut Walk, state: Box<State>) -> Result<(), Stop> {
         let image = self.interpreter.machine.image;
+        let own_frames =
+            self.nodes[walk.node].template.as_ref().map_or(1, |template| template.first.state.frames.len());
+        if let [outermost, _, ..] = state.frames.get(own_frames..).unwrap_or_default()
+            && walk.stretch.returns.len() >= MOST_RETURNS
+            && self.callees.large.insert(outermost.function)
+        {
+            return Err(Stop::Again);
+        }
         // The callee may never return, and cannot see what its caller has lost.
         let check_leaks = |machine: &mut Machine| {
             let held = machine.state.get::<Caller>().sequence.iter().flat_map(|sequence| sequence.roots());

@@ -175,7 +175,16 @@ impl Folder<'_, '_> {
             });
         }
         let promise = self.machine.state.get::<Inputs>().input_at(id).and_then(|(input, _)| input.promise);
-        (self.grammar.add(Sort { kind, link, words, promise, alignment: self.machine.object(id).alignment }), objects)
+        (
+            self.grammar.add(Sort {
+                kind,
+                link,
+                variants: vec![words],
+                promise,
+                alignment: self.machine.object(id).alignment,
+            }),
+            objects,
+        )
     }
 
     fn fold_tree(&mut self, id: ObjectId) -> bool {

@@ -53,8 +53,9 @@ pub enum Choice {
 pub struct Sort {
     pub kind: Kind,
     pub link: Option<Link>,
+    /// The choices for each word, apart for each set of words that lead on. The last of a list often has a mark of its own.
     /// The words of a link have no choices.
-    pub words: Vec<Vec<Choice>>,
+    pub variants: Vec<Vec<Vec<Choice>>>,
     pub promise: Option<Promise>,
     pub alignment: u32,
 }
@@ -125,10 +126,19 @@ impl Grammar {
         };
         let sort = &mut self.sorts[number];
         sort.alignment = sort.alignment.min(new.alignment);
-        for (choices, new) in sort.words.iter_mut().zip(new.words) {
-            for choice in new {
-                if !choices.iter_mut().any(|known| known.absorb(choice)) {
-                    choices.push(choice);
+        let leads_on = |words: &[Vec<Choice>]| {
+            Vec::from_iter(words.iter().map(|choices| matches!(choices[..], [Choice::Tree { .. }, ..])))
+        };
+        for words in new.variants {
+            let Some(variant) = sort.variants.iter_mut().find(|variant| leads_on(variant) == leads_on(&words)) else {
+                sort.variants.push(words);
+                continue;
+            };
+            for (choices, new) in variant.iter_mut().zip(words) {
+                for choice in new {
+                    if !choices.iter_mut().any(|known| known.absorb(choice)) {
+                        choices.push(choice);
+                    }
                 }
             }
         }

@@ -67,7 +67,7 @@ pub fn shown_name(array: &str) -> &str {
 
 fn tested_name(terms: &Terms, system: &System, variable: Term) -> Option<String> {
     match system.reads.get(variable) {
-        Some(read) => Some(shown_name(&read.array).into()),
+        Some(read) => (!read.is_mask).then(|| shown_name(&read.array).into()),
         None => Some(terms.name(terms.variable(variable)?.0).to_string()),
     }
 }

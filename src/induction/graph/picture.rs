@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::survey::{Heap, Pointer, Root, Target, View, Word, is_dead, is_global};
+use super::survey::{Heap, Pointer, Root, Target, View, Word, is_dead, is_global, is_member_offset, is_small_struct};
 use crate::harness::LayoutId;
 use crate::inputs::{self, InputId, Inputs, Promise, Stage};
 use crate::lang::c;
@@ -57,7 +57,8 @@ pub struct Outward {
     read_only: bool,
     /// What it is sure to be aligned to, and how far its address here lies past that.
     alignment: [u64; 2],
-    allocated: Site,
+    /// Not for a local, so that one contract serves the variables of all callers.
+    allocated: Option<Site>,
     /// For an input, its promise and whether it is an argument of `main`.
     input: Option<(Promised, bool)>,
     is_declared: bool,
@@ -85,6 +86,8 @@ pub struct Outline {
     plot: Option<Plot>,
     pub sketches: Vec<Sketch>,
     pub pointers: BTreeMap<Holder, Owner>,
+    /// The offsets of those that point to a word of a small struct.
+    members: BTreeMap<Holder, Term>,
     /// Each array of pointers holds the very addresses of its target.
     pub arrays: BTreeMap<Owner, (Owner, ObjectId, u64)>,
     cleared: Vec<(ObjectId, u64)>,
@@ -189,6 +192,7 @@ pub fn picture(machine: &Machine, view: View, heap: &Heap) -> Picture {
             .map(|sequence| sequence.plot(machine)),
         sketches: Vec::new(),
         pointers: BTreeMap::new(),
+        members: BTreeMap::new(),
         arrays: BTreeMap::new(),
         cleared: BTreeSet::from_iter(heap.cleared.iter().copied()).into_iter().collect(),
     };
@@ -221,6 +225,13 @@ impl Painter<'_, '_> {
     fn add_pointer(&mut self, holder: Holder, pointer: Pointer) {
         let owner = self.owner(pointer.target);
         self.picture.outline.pointers.insert(holder, owner);
+        if let Target::Object(id) = pointer.target
+            && !is_dead(self.machine, id)
+            && is_small_struct(self.machine, id)
+            && is_member_offset(self.machine, pointer.offset)
+        {
+            self.picture.outline.members.insert(holder, pointer.offset);
+        }
         let parts = [
             (Part::Offset(holder), pointer.offset),
             (Part::Member(holder), pointer.member.0),
@@ -272,7 +283,7 @@ impl Painter<'_, '_> {
                     is_released: object.released.is_some(),
                     read_only: object.read_only,
                     alignment: [alignment, object.base % alignment.max(c::BASE_ALIGNMENT)],
-                    allocated: object.allocated,
+                    allocated: Some(object.allocated).filter(|_| object.storage != Storage::Stack),
                     input: input.map(|(input, _)| (promised(input.promise), matches!(input.id, InputId::Argument(_)))),
                     is_declared: object.size.is_some(),
                     has_size: size.is_some(),

@@ -87,7 +87,19 @@ impl Graph<'_> {
                 {
                     self.machine().log.gaps.retain(|gap| gap.reason != Reason::Solver);
                 }
-                Err(Stop::GiveUp) => return None,
+                Err(Stop::GiveUp) => {
+                    if crate::induction::dbg() {
+                        let m = self.machine();
+                        eprintln!(
+                            "giveup stopped={} hazards={} objects={} gaps={:?}",
+                            m.is_stopped(),
+                            walk.stretch.hazards.len(),
+                            m.state.memory.touched().len(),
+                            m.log.gaps
+                        );
+                    }
+                    return None;
+                } //DBG3
             }
         }
     }
@@ -134,7 +146,12 @@ impl Graph<'_> {
     pub(super) fn wait(&mut self, walk: &mut Walk, order: Option<Order>, state: Box<State>) -> Result<(), Stop> {
         let here = walk.pending.entry(order.unwrap_or_else(|| order_of(&state))).or_default();
         let joins = !state.frames.is_empty();
-        gather(&mut self.interpreter.machine, here, state, joins).ok_or(Stop::GiveUp)
+        gather(&mut self.interpreter.machine, here, state, joins).ok_or_else(|| {
+            if crate::induction::dbg() {
+                eprintln!("giveup gather");
+            }
+            Stop::GiveUp
+        })
     }
 
     /// Does something that may fork, on each copy that it makes too.
@@ -159,7 +176,12 @@ impl Graph<'_> {
         machine.excuse(&mut ending);
         match ending {
             Ending::Excluded => {}
-            Ending::Gap(Gap { reason: Reason::Interrupted | Reason::Solver, .. }) => return Err(Stop::GiveUp),
+            Ending::Gap(Gap { reason: Reason::Interrupted | Reason::Solver, .. }) => {
+                if crate::induction::dbg() {
+                    eprintln!("giveup solver");
+                }
+                return Err(Stop::GiveUp);
+            }
             Ending::Gap(ref gap)
                 if crate::induction::dbg() && {
                     eprintln!(
@@ -216,7 +238,12 @@ impl Graph<'_> {
         machine.state = state;
         withheld::release(machine);
         let state = machine.state.clone();
-        for case in withheld::cases(machine, &self.grammar, id).ok_or(Stop::GiveUp)? {
+        for case in withheld::cases(machine, &self.grammar, id).ok_or_else(|| {
+            if crate::induction::dbg() {
+                eprintln!("giveup cases");
+            }
+            Stop::GiveUp
+        })? {
             let machine = &mut self.interpreter.machine;
             machine.state = state.clone();
             let outcome = withheld::unfold(machine, &self.grammar, id, &case);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
+use super::grammar::kind_of;
 use super::withheld::{self, Folds};
 use crate::harness::{Extent, Rule};
 use crate::induction::shape::element;
@@ -18,6 +19,7 @@ use crate::world::World;
 /// An object with more pointers than this, all into one other, is an array of them.
 const MOST_SINGLE_POINTERS: usize = 4;
 const MOST_OBJECTS: usize = 256;
+const LARGEST_STRUCT: u64 = 64;
 
 /// A place outside memory that holds a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -143,6 +145,19 @@ pub fn is_global(machine: &Machine, id: ObjectId) -> bool {
 /// Whether nothing can use the object again. A local may get a new life.
 pub fn is_dead(machine: &Machine, id: ObjectId) -> bool {
     machine.death(id, Term::long(0)).is_some() && !machine.state.stack_objects.contains(&id)
+}
+
+/// A pointer to one of the words of such an object is likely to be the place of a link, which must be known.
+pub fn is_small_struct(machine: &Machine, id: ObjectId) -> bool {
+    let words = kind_of(machine, id).1;
+    matches!(machine.object(id).storage, Storage::Heap | Storage::Input) && (2..=LARGEST_STRUCT / 8).contains(&words)
+}
+
+pub fn is_member_offset(machine: &Machine, offset: Term) -> bool {
+    let bounds = machine.terms.bounds(offset);
+    bounds.max < LARGEST_STRUCT
+        && (bounds.fixed_low_bits() >= 3 || offset.is_constant())
+        && bounds.min.is_multiple_of(8)
 }
 
 pub fn beyond_proof(machine: &Machine, what: &str) -> Box<Ending> {
@@ -333,7 +348,7 @@ impl Surveyor<'_, '_> {
             while let Some([condition, then, otherwise]) = terms.under(Op::Ite, bits) {
                 bits = if self.machine.decide(condition)? { then } else { otherwise };
             }
-            (bits, member) = (self.settled(bits), Member(self.settled(member.0)));
+            member = Member(self.settled(member.0));
         }
         let pointer = |target, offset| Word::Pointer(Pointer { target, offset, member, hidden: Term::long(0) });
         if object.is_none()
@@ -348,12 +363,19 @@ impl Surveyor<'_, '_> {
                 None => {}
             }
         }
+        if is_choice {
+            bits = self.settled(bits);
+        }
         let Some(id) = object.filter(|_| width == 64) else { return Ok(Word::Number(bits.into())) };
         if is_dead(self.machine, id) {
             return Ok(pointer(Target::Object(id), bits));
         }
         self.pending.extend((!is_global(self.machine, id)).then_some(id));
-        Ok(pointer(Target::Object(id), self.machine.offset_in(id, bits)))
+        let mut offset = self.machine.offset_in(id, bits);
+        if is_small_struct(self.machine, id) && is_member_offset(self.machine, offset) {
+            offset = Term::long(self.machine.concretize(offset)?);
+        }
+        Ok(pointer(Target::Object(id), offset))
     }
 
     /// `None` if the input is null, or stays a number.

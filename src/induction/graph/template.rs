@@ -1,6 +1,7 @@
 //! What differs between the pictures of one outline, and the picture that has a variable for each such thing.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use triomphe::Arc;
 
@@ -37,6 +38,8 @@ struct Bytes {
     cells: BTreeMap<u64, Cell>,
     /// The form of its elements, if the bytes under the cells vary too.
     array: Option<Form>,
+    /// The offsets that are written at computed places. A cell there would only make each read a choice.
+    scattered: Option<Range<u64>>,
 }
 
 /// It only grows.
@@ -111,6 +114,9 @@ fn cells_in(terms: &Terms, contents: [&Content; 2], words: impl Iterator<Item = 
 impl Bytes {
     /// Cells are aligned, so of two that overlap one holds the other.
     fn add_cell(&mut self, offset: u64, bytes: u8) {
+        if self.scattered.as_ref().is_some_and(|scattered| scattered.contains(&offset)) {
+            return;
+        }
         let holder = self.cells.range(..=offset).next_back();
         if holder.is_none_or(|(&start, cell)| offset - start + u64::from(bytes) > u64::from(cell.form.width / 8)) {
             let inner = Vec::from_iter(self.cells.extract_if(offset..offset.saturating_add(bytes.into()), |_, _| true));
@@ -151,6 +157,16 @@ impl Bytes {
 
     /// `None` if a pointer differs, which only the outline may say.
     fn widen(&mut self, terms: &Terms, contents: [&Content; 2], size: Option<u64>, holds_pointers: bool) -> Option<()> {
+        let reaches = contents.iter().flat_map(|content| content.patch_reaches()).chain(self.scattered.clone());
+        self.scattered = reaches.reduce(|all, reach| all.start.min(reach.start)..all.end.max(reach.end));
+        if let Some(scattered) =
+            self.scattered.clone().filter(|_| self.array.is_some() || contents[0].differing(contents[1]).is_none())
+        {
+            self.cells.retain(|offset, _| !scattered.contains(offset));
+        } else {
+            // Every arrival has had these writes, so they are part of what stays.
+            self.scattered = None;
+        }
         if holds_pointers {
             self.array.get_or_insert(Form { width: 64, may_be_undefined: false });
         } else if self.array.is_some() {

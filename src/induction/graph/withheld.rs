@@ -88,9 +88,9 @@ pub enum Case {
 
 /// The state must have nothing withheld. `None` if there are too many.
 pub fn cases(machine: &Machine, grammar: &Grammar, id: ObjectId) -> Option<Vec<Case>> {
-    let words = |sort: usize| {
+    let product = |variant: &Vec<Vec<Choice>>| {
         let mut all = vec![Vec::new()];
-        for choices in &grammar.sorts[sort].words {
+        for choices in variant {
             let choices = if choices.is_empty() { vec![None] } else { choices.iter().copied().map(Some).collect() };
             all = all
                 .iter()
@@ -100,6 +100,8 @@ pub fn cases(machine: &Machine, grammar: &Grammar, id: ObjectId) -> Option<Vec<C
         }
         Some(all)
     };
+    let words =
+        |sort: usize| Some(grammar.sorts[sort].variants.iter().map(product).collect::<Option<Vec<_>>>()?.concat());
     let folds = machine.state.get::<Folds>();
     if let Some(&(sort, _)) = folds.trees.get(&id) {
         return Some(words(sort)?.into_iter().map(Case::Tree).collect());

@@ -170,7 +170,8 @@ impl Writer<'_> {
     }
 
     fn slice(&mut self, of: TypeId, element: TypeId, is_text: bool, at: Place) -> String {
-        let (name, count) = (at.pointee(), at.after(8).number(8));
+        let (name, length) = (at.pointee(), at.after(8).number(8));
+        let count = if is_text { length } else { at.after(16).number(8).max(length) };
         let bytes = self.inputs.value(&name).map(Bits::to_bytes).unwrap_or_default();
         self.shown.insert(name.clone());
         let list = self.list(element, count, Place { input: &name, bytes: &bytes, ..Place::default() });
@@ -184,6 +185,7 @@ impl Writer<'_> {
                 if self.description.types[of].name.is_empty() { text } else { self.typed(text, of) }
             }
             _ if is_text && self.is_code => format!("*(&({}: []u8): *str)", on_heap.unwrap_or(list)),
+            _ if length < count => self.typed(format!("({}: {elements})[..{length}]", on_heap.unwrap_or(list)), of),
             _ => self.typed(on_heap.unwrap_or(list), of),
         }
     }

@@ -9,7 +9,7 @@ mod translate;
 use integers::Integers;
 use translate::Translation;
 use z3::ast::Bool;
-use z3::{Solver, Tactic};
+use z3::{Params, Solver, Tactic};
 
 use self::thread::{Steps, Thread};
 use super::layer::Found;
@@ -22,6 +22,7 @@ const INCREMENTAL_WORK: u32 = 100_000;
 const MOST_TRANSLATIONS: usize = 1 << 17;
 /// A query with more steps of logic on bits than this is better left to circuits.
 const MOST_OPAQUE: usize = 3;
+const OLDER_ARITHMETIC: u32 = 2;
 const MOST_INTEGERS: usize = 1500;
 /// Z3 overruns its limit on terms much larger than this.
 pub const MOST_NODES: usize = 60_000;
@@ -81,6 +82,10 @@ impl Z3 {
         let found = thread.ask(most, meter, move |(), steps| {
             let integers = Integers::new(&tape, &bounds);
             let solver = Tactic::new("smt").solver();
+            // The newer solver for arithmetic can take seconds between two steps that it counts.
+            let mut params = Params::new();
+            params.set_u32("arith.solver", OLDER_ARITHMETIC);
+            solver.set_params(&params);
             integers.facts.iter().for_each(|fact| solver.assert(fact));
             steps.check(&solver, most, |model| {
                 tape.variables.iter().map(|&at| model.eval(&integers.bits(&tape, at), true)?.as_u64()).collect()
