@@ -50,7 +50,13 @@ struct Analysis<'a> {
     bodies: Vec<Option<Body>>,
     /// What has been stored in memory, or handed to code that is not followed.
     escaped: Leads,
+    /// Whether a call through a pointer may reach a function that stores the pointers which it is given.
+    has_keeping_callback: bool,
     has_changed: bool,
+}
+
+fn copies(function: &str) -> bool {
+    function.contains("memcpy") || function.contains("memmove")
 }
 
 fn grow(set: &mut Leads, more: &Leads) -> bool {
@@ -176,11 +182,18 @@ impl<'a> Analysis<'a> {
         let held =
             data.flat_map(|(id, _)| program.references(id)).filter(|&id| program.is_variable(id) && !is_literal(id));
         let escaped = held.map(|global| Lead { global, is_loaded: false }).collect();
-        Analysis { program, bodies: bodies.collect(), escaped, has_changed: true }
+        let mut analysis =
+            Analysis { program, bodies: bodies.collect(), escaped, has_keeping_callback: false, has_changed: true };
+        let keeps = |id: ObjectId| {
+            program.symbol(id).is_some_and(|symbol| copies(&symbol.name))
+                || program.function_number(id).is_some_and(|function| !program.function(function).built_in)
+        };
+        analysis.has_keeping_callback = analysis.taken_addresses().into_iter().any(keeps);
+        analysis
     }
 
-    /// All that a call through a pointer may reach.
-    fn callbacks(&self) -> BTreeSet<ObjectId> {
+    /// The symbols that are used other than by a call.
+    fn taken_addresses(&self) -> Vec<ObjectId> {
         let mut taken = Vec::new();
         for Body { code, .. } in self.bodies.iter().flatten() {
             for pc in 0..code.instructions.len() {
@@ -193,7 +206,13 @@ impl<'a> Analysis<'a> {
             .zip(&self.program.symbols)
             .filter(|(_, symbol)| matches!(symbol.definition, Definition::Data(_)));
         taken.extend(data.flat_map(|(id, _)| self.program.references(id)));
-        self.program.reachable_from(taken.into_iter().filter(|&id| self.program.function_number(id).is_some()))
+        taken
+    }
+
+    /// All that a call through a pointer may reach.
+    fn callbacks(&self) -> BTreeSet<ObjectId> {
+        self.program
+            .reachable_from(self.taken_addresses().into_iter().filter(|&id| self.program.function_number(id).is_some()))
     }
 
     fn body(&mut self, function: usize) -> &mut Body {
@@ -287,7 +306,7 @@ impl<'a> Analysis<'a> {
             passed.extend(leads);
         }
         // A copy takes the pointers in its source along.
-        if name.is_none_or(|name| name.contains("memcpy") || name.contains("memmove")) {
+        if name.map_or(self.has_keeping_callback, copies) {
             self.escaped.extend(self.loaded(&passed));
         }
         passed.insert(FOREIGN);

@@ -227,6 +227,7 @@ impl Painter<'_, '_> {
         self.picture.outline.pointers.insert(holder, owner);
         if let Target::Object(id) = pointer.target
             && !is_dead(self.machine, id)
+            && !pointer.offset.is(0)
             && is_small_struct(self.machine, id)
             && is_member_offset(self.machine, pointer.offset)
         {

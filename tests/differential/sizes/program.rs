@@ -13,7 +13,9 @@ pub enum Kind {
     String,
     GivenList,
     /// It makes a list of any length, walks that, and frees it.
-    BuiltList { appends: bool },
+    BuiltList {
+        appends: bool,
+    },
     /// Two functions, which share the variables.
     Calls,
 }
@@ -163,7 +165,9 @@ impl Program {
         let walk = format!("{first}{}}}\n{second}", self.code(&[Statement::Advance]));
         let mut text = String::new();
         match self.kind {
-            Kind::String => write!(text, "void {name}_0(const char *at) {{\n{state};\n{buffer};\nwhile (*at) {{\n{walk}}}\n"),
+            Kind::String => {
+                write!(text, "void {name}_0(const char *at) {{\n{state};\n{buffer};\nwhile (*at) {{\n{walk}}}\n")
+            }
             Kind::GivenList => {
                 write!(text, "void {name}_0(const struct node *at) {{\n{state};\n{buffer};\nwhile (at) {{\n{walk}}}\n")
             }

@@ -46,7 +46,9 @@ impl Run<'_> {
                         _ => a.checked_rem(b)?,
                     };
                 }
-                Statement::If(test, then, otherwise) => self.execute(if self.holds(*test)? { then } else { otherwise })?,
+                Statement::If(test, then, otherwise) => {
+                    self.execute(if self.holds(*test)? { then } else { otherwise })?
+                }
                 &Statement::Store(at) => (self.variables[at] < self.program.capacity).then_some(())?,
                 Statement::Abort => return None,
                 Statement::Advance => self.position += self.item(0).map(|_| 1)?,
