@@ -54,15 +54,6 @@ pub fn build(runner: &Runner, has_sequence: bool) -> Result<Built, bool> {
     let mut graph = Graph::new(Interpreter::new(runner.executable, runner.machine()), scope);
     let is_whole = graph.build().is_some();
     let log = std::mem::take(&mut graph.machine().log);
-    if crate::induction::dbg() {
-        eprintln!(
-            "graph whole={is_whole} work={}ms nodes={} gaps={:?} cuts={:?}",
-            runner.terms.work() / 1000000,
-            graph.count(),
-            log.gaps,
-            log.assumptions.iter().filter(|a| a.bound().is_some()).collect::<Vec<_>>()
-        );
-    } //DBG
 
     if !is_whole || !log.gaps.is_empty() || log.assumptions.iter().any(|assumption| assumption.bound().is_some()) {
         return Err(runner.limits.are_spent(runner.terms) || log.gaps.iter().any(|gap| gap.reason == Reason::Solver));
@@ -83,24 +74,14 @@ impl Built {
             (level, Inference::new(terms, system, graph::guess(terms, system, &self.traits, level), true))
         });
         let mut prover = Prover { terms, system, solver: attempt.solver, breaches: Vec::new() };
-        if crate::induction::dbg() {
-            eprintln!(
-                "infer {level:?} preds={} clauses={} hazards={} work={}ms",
-                system.predicates.len(),
-                system.clauses.len(),
-                system.hazards.len(),
-                terms.work() / 1000000
-            );
-        } //DBG
+
         let Some(invariants) = prover.infer(inference) else { return Outcome::Unfinished };
         let open = system
             .hazards
             .iter()
             .filter(|hazard| !is_known(attempt.confirmed, hazard) && !prover.rules_out(&invariants, hazard));
         let open = Vec::from_iter(open.take(MOST_AIMS));
-        if crate::induction::dbg() {
-            super::dump(&attempt.runner.executable.image, terms, system, &invariants, &open);
-        } //DBG
+
         match () {
             _ if open.is_empty() => Outcome::Proved(invariants),
             _ if prover.is_spent() => Outcome::Unfinished,

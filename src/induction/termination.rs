@@ -221,12 +221,7 @@ impl<'a> Termination<'_, 'a> {
                 .rankings(&cycle)
                 .into_iter()
                 .find_map(|ranking| if self.prover.is_spent() { None } else { self.rank(&cycle, &ranking) });
-            if crate::induction::dbg() && rest.is_none() {
-                eprintln!(
-                    "no ranking for {:?}",
-                    cycle.iter().map(|e| (e.source, e.target, e.stays.len())).collect::<Vec<_>>()
-                );
-            } //DBG
+
             rest.map_or(cycle.iter().map(|edge| edge.source).min(), |rest| self.endless(&rest))
         })
     }

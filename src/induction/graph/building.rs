@@ -139,10 +139,6 @@ impl<'a> Graph<'a> {
         }
     }
 
-    pub fn count(&self) -> usize {
-        self.nodes.len()
-    } //DBG
-
     pub fn machine(&mut self) -> &mut Machine<'a> {
         &mut self.interpreter.machine
     }
@@ -195,12 +191,7 @@ impl<'a> Graph<'a> {
                 continue;
             }
             let grammar = self.grammar.clone();
-            let stretch = self.run(node).or_else(|| {
-                if crate::induction::dbg() {
-                    eprintln!("run gave up");
-                }
-                None
-            })?; //DBG2
+            let stretch = self.run(node)?;
             if self.grammar != grammar {
                 let users = Vec::from_iter(
                     (0..self.nodes.len())
@@ -208,12 +199,7 @@ impl<'a> Graph<'a> {
                 );
                 users.into_iter().for_each(|user| self.wake(user));
             }
-            self.take_in(node, stretch).or_else(|| {
-                if crate::induction::dbg() {
-                    eprintln!("take_in gave up");
-                }
-                None
-            })?; //DBG2
+            self.take_in(node, stretch)?;
             (self.nodes.len() <= MOST_NODES).then_some(())?;
         }
         Some(())

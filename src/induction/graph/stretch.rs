@@ -87,19 +87,7 @@ impl Graph<'_> {
                 {
                     self.machine().log.gaps.retain(|gap| gap.reason != Reason::Solver);
                 }
-                Err(Stop::GiveUp) => {
-                    if crate::induction::dbg() {
-                        let m = self.machine();
-                        eprintln!(
-                            "giveup stopped={} hazards={} objects={} gaps={:?}",
-                            m.is_stopped(),
-                            walk.stretch.hazards.len(),
-                            m.state.memory.touched().len(),
-                            m.log.gaps
-                        );
-                    }
-                    return None;
-                } //DBG3
+                Err(Stop::GiveUp) => return None,
             }
         }
     }
@@ -146,12 +134,7 @@ impl Graph<'_> {
     pub(super) fn wait(&mut self, walk: &mut Walk, order: Option<Order>, state: Box<State>) -> Result<(), Stop> {
         let here = walk.pending.entry(order.unwrap_or_else(|| order_of(&state))).or_default();
         let joins = !state.frames.is_empty();
-        gather(&mut self.interpreter.machine, here, state, joins).ok_or_else(|| {
-            if crate::induction::dbg() {
-                eprintln!("giveup gather");
-            }
-            Stop::GiveUp
-        })
+        gather(&mut self.interpreter.machine, here, state, joins).ok_or(Stop::GiveUp)
     }
 
     /// Does something that may fork, on each copy that it makes too.
@@ -176,21 +159,7 @@ impl Graph<'_> {
         machine.excuse(&mut ending);
         match ending {
             Ending::Excluded => {}
-            Ending::Gap(Gap { reason: Reason::Interrupted | Reason::Solver, .. }) => {
-                if crate::induction::dbg() {
-                    eprintln!("giveup solver");
-                }
-                return Err(Stop::GiveUp);
-            }
-            Ending::Gap(ref gap)
-                if crate::induction::dbg() && {
-                    eprintln!(
-                        "  gap {:?} in {}",
-                        gap.reason,
-                        machine.image.program.function(gap.site.function).ir.name
-                    );
-                    false
-                } => {} //DBG
+            Ending::Gap(Gap { reason: Reason::Interrupted | Reason::Solver, .. }) => return Err(Stop::GiveUp),
             Ending::Gap(_) => walk.stretch.hazards.push((state, None)),
             Ending::Fault(fault) => walk.stretch.hazards.push((state, Some(fault.key()))),
             Ending::Return(_) | Ending::Exit(_) | Ending::Halt => walk.stretch.endings += 1,
@@ -238,12 +207,7 @@ impl Graph<'_> {
         machine.state = state;
         withheld::release(machine);
         let state = machine.state.clone();
-        for case in withheld::cases(machine, &self.grammar, id).ok_or_else(|| {
-            if crate::induction::dbg() {
-                eprintln!("giveup cases");
-            }
-            Stop::GiveUp
-        })? {
+        for case in withheld::cases(machine, &self.grammar, id).ok_or(Stop::GiveUp)? {
             let machine = &mut self.interpreter.machine;
             machine.state = state.clone();
             let outcome = withheld::unfold(machine, &self.grammar, id, &case);
