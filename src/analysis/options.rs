@@ -184,6 +184,7 @@ impl Options {
             checks,
             limits,
             forks_on_lengths: !self.no_merge,
+            keeps_writes_whole: false,
             compiles: !self.no_jit,
             record: Recording::default(),
         }

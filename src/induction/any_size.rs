@@ -45,7 +45,8 @@ pub fn executable(context: &Context, settings: Settings, models: &Models) -> Arc
         InputRules { any_size: Some(Reads::default()), max_calls: u32::MAX, ..settings.room::<InputRules>().clone() };
     let missing = context.program.symbols.iter().filter(|symbol| matches!(symbol.definition, Definition::Missing));
     let own = missing.filter_map(|symbol| Some((symbol.name.to_string(), crate::libc::find_any_length(&symbol.name)?)));
-    context.executable(settings.with_room(rules), &Models(own.chain(models.0.iter().cloned()).collect()))
+    let settings = Settings { keeps_writes_whole: true, ..settings.with_room(rules) };
+    context.executable(settings, &Models(own.chain(models.0.iter().cloned()).collect()))
 }
 
 /// The error says whether more work might do.

@@ -256,7 +256,10 @@ impl Machine<'_> {
     /// Writes at a distance into a checked range.
     pub fn write(&mut self, place: Place, distance: u64, bytes: u8, value: Value) -> OrEnd<()> {
         let terms = self.terms;
-        let written = self.content_mut(place.object).write(terms, place.offsets.plus(terms, distance), bytes, value);
+        let offsets = place.offsets.plus(terms, distance);
+        let is_whole = self.settings().keeps_writes_whole && offsets.last_index > 1 && value.origin() == Origin::NONE;
+        let write = if is_whole { Content::write_whole } else { Content::write };
+        let written = write(self.content_mut(place.object), terms, offsets, bytes, value);
         self.or_gap(written)
     }
 

@@ -17,6 +17,8 @@ pub struct Settings {
     pub limits: PathLimits,
     /// Whether the end of a string is found by a fork at each byte, where a symbolic length would cost queries.
     pub forks_on_lengths: bool,
+    /// Whether a number that is written at one of many offsets stays one write, so that its object is seen to be an array.
+    pub keeps_writes_whole: bool,
     /// Whether a long path may go on as machine code.
     pub compiles: bool,
     pub record: Recording,

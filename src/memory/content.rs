@@ -344,12 +344,17 @@ impl Content {
             }
             self.history.push(offsets, bytes, value, cells);
         } else {
-            let mut stored = Content::from(Background::Zero);
-            stored.store(terms, 0, bytes, value);
-            let source = Source::Copy(stored, Offsets { last_index: u64::from(bytes) - 1, ..Offsets::exactly(0) });
-            self.patch(offsets, Term::long(bytes.into()), bytes.into(), source)?;
+            self.write_whole(terms, offsets, bytes, value)?;
         }
         Ok(())
+    }
+
+    /// Keeps the write as one patch, however few its offsets are.
+    pub fn write_whole(&mut self, terms: &Terms, offsets: Offsets, bytes: u8, value: Value) -> Result<(), TooComplex> {
+        let mut stored = Content::from(Background::Zero);
+        stored.store(terms, 0, bytes, value);
+        let source = Source::Copy(stored, Offsets { last_index: u64::from(bytes) - 1, ..Offsets::exactly(0) });
+        self.patch(offsets, Term::long(bytes.into()), bytes.into(), source)
     }
 
     fn weight(&self) -> u32 {

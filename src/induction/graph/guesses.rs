@@ -175,6 +175,15 @@ impl Guesser<'_> {
                         let [by_a, by_b] = [by_a, by_b].map(|by| (by as i64 / common) as u64);
                         [times(a, self.widened(a0, width), by_b), times(b, self.widened(b0, width), by_a)]
                     }
+                    // One counts some of the rounds that the other counts all of.
+                    (Some(all), None) | (None, Some(all)) if x.0 != y.0 => {
+                        let (steady, other) = if step(a, x).is_some() { (a, b) } else { (b, a) };
+                        let Some(first) = self.initial(other).filter(|first| first.is_constant()) else { continue };
+                        let way = (all.0 as i64).signum() as u64;
+                        let rounds = times(steady, self.widened(all.1, width), way);
+                        found.push(Candidate::new([terms.ule(times(other, self.widened(first, width), 1), rounds)]));
+                        continue;
+                    }
                     _ if x.0 == y.0 && (x.1, x.2) != (y.1, y.2) && (x.1 == 1 || y.1 == 1) => {
                         [times(a, Term::constant(x.2, width), y.1), times(b, Term::constant(y.2, width), x.1)]
                     }

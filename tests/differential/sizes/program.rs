@@ -93,8 +93,8 @@ impl Generator {
         let rise = Set(at, own, '+', step);
         let walks = self.has_item && self.kind != Kind::Calls;
         vec![match self.random.u32(..16) {
-            0..4 if depth < 2 => If(self.condition(), self.statements(depth + 1), self.statements(depth + 1)),
-            0..3 => Set(at, Atom::Constant(self.random.u32(..3)), '+', Atom::Constant(0)),
+            0..3 if depth < 2 => If(self.condition(), self.statements(depth + 1), self.statements(depth + 1)),
+            0..3 | 15 => Set(at, Atom::Constant(self.random.u32(..3)), '+', Atom::Constant(0)),
             3..6 => If(Condition::Less(own, self.limit()), vec![Store(at), rise], Vec::new()),
             6 | 7 => If(Condition::Less(Atom::Constant(0), own), vec![Set(at, own, '-', step), Store(at)], Vec::new()),
             8 => return vec![rise, Set(at, own, '%', self.limit())],
