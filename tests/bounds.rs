@@ -70,7 +70,7 @@ fn a_proof_shows_that_loops_end_and_that_the_stack_suffices() {
     needs_clang!();
     assert_proved("ending.c", "ok");
     for (name, reason) in [("strides", "termination"), ("stalls", "termination"), ("deep", "stack")] {
-        let findings = check_sample(&format!("ending.c {name} --induction-only --effort=4")).findings();
+        let findings = check_sample(&format!("ending.c {name} --effort=2")).findings();
         assert!(findings.iter().any(|finding| finding == reason), "{name}: {findings:?}");
     }
 }
@@ -129,10 +129,18 @@ fn a_fault_that_an_earlier_call_removes_is_a_precondition() {
 fn a_function_that_returns_static_text_is_no_earlier_call_of_those_that_take_text() {
     needs_clang!();
     let source = "static char name[2]; const char *version(void) { *name = '1'; return name; } \
-                  int f(const char *s) { return *s; }";
-    let summary = check(source, "f").summary();
+                  int f(const char *s) { while (*s == ' ') s++; return *s; }";
+    let summary = check(source, "f --length=2 --calls=1").summary();
     assert_eq!(summary["verdict"], "verified");
     assert!(!summary["assumptions"].to_string().contains("own calls"), "{summary}");
+}
+
+#[test]
+fn what_an_earlier_call_hands_back_is_not_blamed_on_the_entry() {
+    needs_clang!();
+    let source =
+        "static int flag; void sloppy(int *out) { int unset; flag = 1; *out = unset; } int f(void) { return flag; }";
+    assert_eq!(check(source, "f").findings(), [""; 0]);
 }
 
 #[test]

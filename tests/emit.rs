@@ -52,7 +52,7 @@ fn scalar_results_are_checked() {
 
 #[test]
 fn pointers_structs_and_globals_are_checked() {
-    let (directory, _) = emit(&["check", "--all", "tests/emit/shapes.qbe", "--max-time=10m"]);
+    let (directory, _) = emit(&["check", "--all", "tests/emit/shapes.qbe", "--length=8", "--depth=3"]);
     assert_tests_notice_changes(directory.path(), "tests/emit/shapes.c");
 }
 

@@ -258,14 +258,14 @@ fn a_corpus_leads_past_the_sizes_that_are_tried() {
 }
 
 #[test]
-fn code_that_only_a_long_input_reaches_is_not_verified() {
+fn code_that_only_a_long_input_reaches_is_checked() {
     needs_clang!();
     let harness = |body: &str| {
         project(&format!("int LLVMFuzzerTestOneInput(const uint8_t *d, size_t n) {{ if (n < 5000) return 0; {body} }}"))
     };
     assert_eq!(findings(&harness("return d[5000];"), "a.c"), FAULT);
     assert_eq!(findings(&harness("return d[4999];"), "a.c"), CLEAN);
-    assert_eq!(findings(&harness("size_t at = 0; while (at < n && d[at]) at++; return 0;"), "a.c"), ["length"]);
+    assert_eq!(findings(&harness("size_t at = 0; while (at < n && d[at]) at++; return 0;"), "a.c"), CLEAN);
 }
 
 #[test]

@@ -79,6 +79,12 @@ fn each_input_is_a_value_of_its_type() {
 
 /// The oracle is Rust's own test of UTF-8, on the bytes at which its rules change.
 #[test]
+fn a_slice_may_have_spare_capacity() {
+    needs_harec!();
+    assert_cases(&[("fn f(xs: []u8) void = assert(len(xs) != 1 || (&xs: *[3]size)[2] != 3);", ASSERTION)], "a.ha f");
+}
+
+#[test]
 fn a_string_is_exactly_valid_utf8() {
     needs_harec!();
     let edges = [0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc1, 0xc2, 0xe0, 0xed, 0xf0, 0xf4, 0xf5];

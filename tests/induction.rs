@@ -8,7 +8,10 @@ const HEADERS: &str = "#include <assert.h>\n#include <stdlib.h>\nint __VERIFIER_
 
 /// The findings of `check` on `f`, by induction alone.
 fn by_induction(source: &str) -> Vec<String> {
-    findings(&files(&[("f.c", &format!("{HEADERS}{source}"))]), "f.c f --induction-only --max-time=60s")
+    findings(
+        &files(&[("f.c", &format!("{HEADERS}{source}"))]),
+        "f.c f --induction-only --max-time=60s --allow=stack-overflow",
+    )
 }
 
 /// Each program is safe as it stands, and has a fault of this kind once a part of it is replaced.

@@ -33,7 +33,7 @@ fn exported_functions(path: &str) -> Vec<String> {
 
 /// `expected` starts with `verified`, or with the one kind of fault or gap.
 fn assert_finding(expected: &str, words: &[&str]) {
-    let run = qsym(&[&["check", "--format", "json"], words].concat());
+    let run = qsym(&[&["check", "--format=json", "--initial-globals"], words].concat());
     let mut findings = run.findings();
     findings.dedup();
     let finding = match &findings[..] {

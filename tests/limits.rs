@@ -89,7 +89,8 @@ fn deep_recursion_returns_and_endless_recursion_ends() {
 
 #[test]
 fn an_endless_loop_spends_a_budget() {
-    assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000"]), gap("max-steps"));
+    assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000"]), gap("termination"));
+    assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000", "--max-paths=9"]), gap("max-steps"));
     assert_eq!(check(&main_of(ENDLESS), &["--max-time=50ms"]), gap("max-time"));
     assert!(capped(&main_of(ENDLESS), &["run", "-", "--max-time=50ms"]).stderr.contains("time ran out"));
     let counting = function("main(w %x)", "@loop; %x =w add %x, 3; jnz %x, @loop, @end; @end; ret 0");
@@ -99,7 +100,7 @@ fn an_endless_loop_spends_a_budget() {
 #[test]
 fn a_term_that_grows_without_end_is_a_gap() {
     let squaring = function("main(w %x, w %y)", "@loop; %x =w mul %x, %x; %x =w add %x, %y; jmp @loop");
-    assert_eq!(check(&squaring, &[]), gap("too-complex"));
+    assert_eq!(check(&squaring, &["--max-paths=9"]), gap("too-complex"));
 }
 
 #[test]

@@ -14,8 +14,12 @@ fn meetings([first, yes, no, rest]: [&str; 4], faults: &[&str]) -> (u64, String)
         "{DATA}; function w $f(w %a, w %b, l %p) {{; @start; {first}; jnz %a, @yes, @no
          @yes; {yes}; jmp @join; @no; {no}; @join; {rest}; ret 0; }}"
     );
-    let check =
-        |flag: &str| qsym_on(program.replace(';', "\n"), &["check", "-", "f", "--format=json", "--allow=leak", flag]);
+    let check = |flag: &str| {
+        qsym_on(
+            program.replace(';', "\n"),
+            &["check", "-", "f", "--format=json", "--allow=leak", "--initial-globals", flag],
+        )
+    };
     let merged = check("--stats");
     assert_eq!(merged.findings(), faults);
     assert_eq!(check("--no-merge").findings(), faults);

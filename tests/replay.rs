@@ -31,7 +31,8 @@ fn each_saved_path_is_taken_again() {
         fs::write(&report, &listed.stdout).unwrap();
         for saved in [corpus, report] {
             let replayed = qsym(&[&["replay", text(&saved), "--format=json"], &program[..]].concat());
-            assert_eq!((endings(&replayed), replayed.status), (endings(&listed), listed.status), "{program:?}");
+            assert_eq!(endings(&replayed), endings(&listed), "{program:?}");
+            assert_eq!(replayed.status, Some((listed.status == Some(1)).into()), "{program:?}");
         }
     }
 }

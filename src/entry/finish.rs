@@ -7,7 +7,7 @@ use crate::machine::{CallResult, Effect, Machine};
 use crate::memory::{Storage, Value};
 use crate::outcome::OrEnd;
 use crate::program::Instruction;
-use crate::sequence::{self, Caller};
+use crate::sequence::{self, Caller, Purpose};
 use crate::term::Term;
 use crate::world;
 
@@ -23,8 +23,10 @@ pub fn finish(
         Some(result) if is_entry => check_result(machine, function, result)?,
         _ => None,
     };
-    if is_entry {
-        check_stores(machine)?;
+    // What an earlier call leaves unset is its own fault, and must not be found later and blamed on the entry.
+    let step = machine.state.get::<Caller>().sequence.as_ref().and_then(|sequence| sequence.steps.last());
+    if is_entry || step.is_some_and(|step| step.purpose == Purpose::Earlier) {
+        check_stores(machine, is_entry)?;
     }
     if machine.state.get::<Caller>().sequence.is_some() {
         machine.hits.pass(instruction.mark);

@@ -89,8 +89,8 @@ pub fn check_result(machine: &mut Machine, function: &Function, result: &CallRes
     Ok(value)
 }
 
-/// Checks what the entry has stored in its inputs and in globals.
-pub fn check_stores(machine: &mut Machine) -> OrEnd<()> {
+/// Checks what the entry, or an earlier call, has stored in its inputs and in globals.
+pub fn check_stores(machine: &mut Machine, is_entry: bool) -> OrEnd<()> {
     if !machine.settings().checks.checks_caller {
         return Ok(());
     }
@@ -101,7 +101,7 @@ pub fn check_stores(machine: &mut Machine) -> OrEnd<()> {
         }
     }
     let entry = machine.image.entry();
-    if let Some((signature, description)) = machine.image.program.signature(entry) {
+    if let Some((signature, description)) = machine.image.program.signature(entry).filter(|_| is_entry) {
         let inputs = machine.state.components.snapshot::<Inputs>();
         for ((_, temporary), &argument) in entry.parameters.iter().zip(&inputs.arguments) {
             let name = &*entry.temporaries[temporary.0 as usize].name;

@@ -18,7 +18,7 @@ use crate::equiv::Pairing;
 use crate::explore::Runner;
 use crate::inputs::Scope;
 use crate::interp::{Executable, Interpreter};
-use crate::machine::{Checks, Goal, Image, Log, Models, PathLimits, Recording, Settings};
+use crate::machine::{Checks, Goal, Image, Log, Models, PathLimits, Recording, Settings, Source};
 use crate::outcome::{Assumption, Footprints, Gap, Reason, Witness};
 use crate::record::{self, Invariant};
 use crate::solver::{Limits, Solver};
@@ -337,6 +337,6 @@ impl Induction {
 /// Runs the inputs of the faults that other engines have found since the last time.
 fn confirm_known(runner: &Runner, (known, tried): &mut (Vec<Witness>, usize), confirmed: &mut Vec<Confirmed>) {
     for inputs in &known[std::mem::replace(tried, known.len())..] {
-        add_fault(confirmed, witness::run(runner, inputs, u64::MAX, |_| true));
+        add_fault(confirmed, witness::run(runner, Source::Given(inputs), u64::MAX, |_| true));
     }
 }

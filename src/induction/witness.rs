@@ -6,7 +6,7 @@ use crate::explore::Runner;
 use crate::inputs::{self, InputKind, Inputs};
 use crate::machine::{Source, State};
 use crate::memory::Site;
-use crate::outcome::{Ending, Fault, FaultKind, Witness};
+use crate::outcome::{Ending, Fault, FaultKind};
 use crate::record;
 use crate::solver::Model;
 use crate::term::Term;
@@ -18,8 +18,8 @@ const MOST_SHRUNK: usize = 6;
 pub type Confirmed = ((FaultKind, Site), record::Fault);
 
 /// The fault that a concrete run has, if it has one that counts within so many steps.
-pub fn run(runner: &Runner, witness: &Witness, max_steps: u64, counts: impl Fn(&Fault) -> bool) -> Option<Confirmed> {
-    let run = runner.run_on(runner.machine(), Source::Invented(witness), max_steps);
+pub fn run(runner: &Runner, source: Source, max_steps: u64, counts: impl Fn(&Fault) -> bool) -> Option<Confirmed> {
+    let run = runner.run_on(runner.machine(), source, max_steps);
     match &run.ending {
         Ending::Fault(fault) if run.machine.checks(fault.kind) && counts(fault) => {
             Some((fault.key(), record::Fault::new(&run.machine, fault, run.inputs())))
@@ -77,7 +77,7 @@ impl Prover<'_> {
         };
         run(
             runner,
-            &inputs::witness_of(&machine, &model),
+            Source::Invented(&inputs::witness_of(&machine, &model)),
             state.steps.max(64).saturating_mul(16 * rounds) + (1 << 20),
             counts,
         )

@@ -56,8 +56,8 @@ fn find_general(name: &str) -> Option<(Function, &'static [usize], Option<usize>
     })
 }
 
-pub fn find_any_length(name: &str) -> Option<FunctionModel> {
-    let ((general, strings, count), exact) = (find_general(name)?, super::find_model(name)?);
+pub fn generalized(name: &str, exact: FunctionModel) -> Option<FunctionModel> {
+    let (general, strings, count) = find_general(name)?;
     // Either string ends a comparison.
     let needs_all = name.starts_with("str") && name.ends_with("cmp");
     Some(Arc::new(move |machine: &mut Machine, passed: &[Passed]| {

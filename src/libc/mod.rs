@@ -36,8 +36,6 @@ use crate::program::Library;
 use call::{Arguments, Function, each_value, returns, unmodelled};
 use prelude::find_member;
 
-pub use any_length::find_any_length;
-
 pub const LIBRARY: Library =
     Library { member: find_member, has_model: |name| find_model(name).is_some(), is_native: is_in_host_library };
 
@@ -76,4 +74,9 @@ fn is_in_host_library(name: &str) -> bool {
         let glibc = libc::dlopen(c"libc.so.6".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
         !libc::dlsym(if glibc.is_null() { libc::RTLD_DEFAULT } else { glibc }, name.as_ptr()).is_null()
     }
+}
+
+/// The model of a function for a proof, if it has one of its own.
+pub fn find_any_length(name: &str) -> Option<FunctionModel> {
+    any_length::generalized(name, find_model(name)?)
 }

@@ -1,9 +1,11 @@
 //! What a verdict rests on.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use super::{Bound, FaultKind};
+use crate::source::counted;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Assumption {
@@ -119,5 +121,31 @@ impl fmt::Display for Assumption {
             Assumption::Allowed(kind) => write!(out, "`{kind}` is not counted as a fault"),
             Assumption::Environment(text) => write!(out, "{text}"),
         }
+    }
+}
+
+/// How far a search is complete that has made these cuts, as in "23 bytes and 5 calls". `None` if it has made none.
+pub fn extent_of_search<'a>(cuts: impl Iterator<Item = &'a Assumption>) -> Option<String> {
+    let mut least = BTreeMap::new();
+    for cut in cuts {
+        let (count, noun) = match *cut {
+            Assumption::Length(length, Unit::Element) => (length, "element"),
+            Assumption::Length(length, Unit::Byte)
+            | Assumption::SetupLength(length)
+            | Assumption::InputSize(length) => (length, "byte"),
+            Assumption::IndexWindow(count) => (count, "element"),
+            Assumption::Rounds(count) => (count, "round"),
+            Assumption::Depth(depth) => (depth.into(), "linked object"),
+            Assumption::Calls(count) => (count.into(), "call"),
+            Assumption::Arguments(count) => (count, "argument"),
+            _ => continue,
+        };
+        let known = least.entry(cut.bound()).or_insert((count, noun));
+        *known = (count, noun).min(*known);
+    }
+    let parts = Vec::from_iter(least.into_values().map(|(count, noun)| counted(count, noun)));
+    match parts.split_last()? {
+        (only, []) => Some(only.clone()),
+        (last, others) => Some(format!("{} and {last}", others.join(", "))),
     }
 }

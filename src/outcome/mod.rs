@@ -7,8 +7,8 @@ mod footprint;
 mod limit;
 mod witness;
 
-pub use assumption::{Assumption, Unit};
-pub use bound::{Bound, extent_of_search};
+pub use assumption::{Assumption, Unit, extent_of_search};
+pub use bound::Bound;
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
 pub use footprint::{Footprint, Footprints};
 pub use limit::Limit;

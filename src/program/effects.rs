@@ -71,7 +71,9 @@ impl Program {
         self.symbol(id).is_some_and(|symbol| match &symbol.definition {
             Definition::Data(data) => {
                 let role = self.sources.description(data.span.file).role();
-                !symbol.built_in && !data.is_read_only() && matches!(role, Role::Root | Role::Imported)
+                // harec's literals lie in writable data, though no program may change them.
+                let is_literal = ["strdata.", "strliteral."].iter().any(|prefix| symbol.name.starts_with(prefix));
+                !symbol.built_in && !data.is_read_only() && !is_literal && matches!(role, Role::Root | Role::Imported)
             }
             _ => false,
         })
@@ -177,10 +179,8 @@ impl<'a> Analysis<'a> {
             .map(ObjectId)
             .zip(&program.symbols)
             .filter(|(_, symbol)| matches!(symbol.definition, Definition::Data(_)));
-        // cproc's literals are writable, and a table of them is no way to change one.
-        let is_literal = |id: ObjectId| program.symbols[id.0 as usize].name.starts_with(".Lstring.");
-        let held =
-            data.flat_map(|(id, _)| program.references(id)).filter(|&id| program.is_variable(id) && !is_literal(id));
+
+        let held = data.flat_map(|(id, _)| program.references(id)).filter(|&id| program.is_variable(id));
         let escaped = held.map(|global| Lead { global, is_loaded: false }).collect();
         let mut analysis =
             Analysis { program, bodies: bodies.collect(), escaped, has_keeping_callback: false, has_changed: true };
@@ -196,7 +196,10 @@ impl<'a> Analysis<'a> {
     fn taken_addresses(&self) -> Vec<ObjectId> {
         let mut taken = Vec::new();
         for Body { code, .. } in self.bodies.iter().flatten() {
-            for pc in 0..code.instructions.len() {
+            // A check on a call names its callee.
+            let only_checks =
+                |pc: usize| matches!(code.details[pc].operation, Operation::Check(rule, _) if !rule.assigns());
+            for pc in (0..code.instructions.len()).filter(|&pc| !only_checks(pc)) {
                 let operands = code.effects(pc).0.into_iter().skip(code.callee(pc as u32).map_or(0, |_| 1));
                 taken.extend(operands.filter_map(|slot| code.frame[slot as usize].origin().as_object()));
             }

@@ -105,13 +105,15 @@ impl Run {
         self.records().pop().filter(|record| record["type"] == "summary").unwrap_or_else(|| panic!("{self:#?}"))
     }
 
-    /// The summary's fault kinds, then its gaps' reasons.
+    /// The summary's fault kinds, then its gaps' reasons. How far the search went past a fault is left out.
     pub fn findings(&self) -> Vec<String> {
         let summary = self.summary();
         let words = |list: &str, key: &str| -> Vec<String> {
             summary[list].as_array().unwrap().iter().map(|item| item[key].as_str().unwrap().into()).collect()
         };
-        [words("faults", "kind"), words("gaps", "reason")].concat()
+        let (faults, mut gaps) = (words("faults", "kind"), words("gaps", "reason"));
+        gaps.retain(|reason| reason != "bound" || faults.is_empty());
+        [faults, gaps].concat()
     }
 
     /// Both streams and the status, for a snapshot.

@@ -18,7 +18,7 @@ use crate::source::description::{self, Description, Role};
 
 /// The source of the module that makes a stream of given bytes.
 pub const STREAMS: &str = include_str!("streams.ha");
-const WELL_FORMED: &str = "each input is a value of its type, and a slice has no spare capacity";
+const WELL_FORMED: &str = "each input is a value of its type";
 
 fn finder(flags: &CompilerFlags) -> Finder {
     let mut tags = BTreeSet::from(["linux", "x86_64"].map(String::from));

@@ -206,7 +206,10 @@ impl<'s> Translator<'_, 's> {
     fn give_up(&mut self, what: &str) {
         let module = self.builder.module;
         let name = format!("$.Lgap.{}{}", hex::encode(&Sha256::digest(what)[..4]), module.suffix);
-        module.helpers.borrow_mut().insert(format!("data {name} = {{ b {}, b 0 }}\n", names::string(what.as_bytes())));
+        module
+            .helpers
+            .borrow_mut()
+            .insert(format!("section \".rodata\" data {name} = {{ b {}, b 0 }}\n", names::string(what.as_bytes())));
         self.builder.line(format_args!("call $__qsym_unmodelled(l {name})"));
         self.builder.line(format_args!("hlt"));
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::contract::Callees;
+use super::callees::Callees;
 use super::grammar::Grammar;
 use super::picture::{Outline, Picture};
 use super::survey::View;

@@ -9,6 +9,7 @@
 //! that node's invariant may be used too.
 
 mod building;
+mod callees;
 mod contract;
 mod folding;
 mod grammar;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::grammar::{Grammar, kind_of};
 use super::picture::{Holder, Original, Owner, Part, Picture, Sketch};
-use super::survey::{Root, View, beyond_proof};
-use super::withheld::{self, Folds, Run};
+use super::survey::{Root, View};
+use super::withheld::{self, Folds, Run, beyond_proof};
 use crate::inputs::{self, End, Inputs, Promise};
 use crate::list::List;
 use crate::machine::{LARGEST_OBJECT, Machine};

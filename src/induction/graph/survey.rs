@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use fixedbitset::FixedBitSet;
 
 use super::grammar::kind_of;
-use super::withheld::{self, Folds};
+use super::withheld::{self, Folds, beyond_proof};
 use crate::harness::{Extent, Rule};
 use crate::induction::shape::element;
 use crate::inputs::{self, End, Input, Inputs, Pointee, Promise};
 use crate::machine::{Machine, State};
 use crate::memory::{Content, Member, ObjectId, Origin, Provenance, Storage, Value};
-use crate::outcome::{Ending, Fault, FaultKind, OrEnd, Reason};
+use crate::outcome::{Fault, FaultKind, OrEnd};
 use crate::sequence::{Caller, Sequence};
 use crate::term::{Op, Term};
 use crate::world::World;
@@ -158,10 +158,6 @@ pub fn is_member_offset(machine: &Machine, offset: Term) -> bool {
     bounds.max < LARGEST_STRUCT
         && (bounds.fixed_low_bits() >= 3 || offset.is_constant())
         && bounds.min.is_multiple_of(8)
-}
-
-pub fn beyond_proof(machine: &Machine, what: &str) -> Box<Ending> {
-    machine.gap(Reason::Unmodelled(what.into()))
 }
 
 /// The slots that a frame may yet read.

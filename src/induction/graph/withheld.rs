@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use triomphe::Arc;
 
 use super::grammar::{Choice, Grammar, Half, Kind, kind_of};
-use super::survey::beyond_proof;
+
 use crate::inputs;
 use crate::machine::{Component, LARGEST_OBJECT, Machine, State};
 use crate::memory::{Background, ObjectId, Storage, Unknown, Value};
-use crate::outcome::OrEnd;
+use crate::outcome::{Ending, OrEnd, Reason};
 use crate::term::Term;
 
 /// The most cases of one object.
@@ -53,6 +53,10 @@ impl Folds {
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty() && self.trees.is_empty()
     }
+}
+
+pub fn beyond_proof(machine: &Machine, what: &str) -> Box<Ending> {
+    machine.gap(Reason::Unmodelled(what.into()))
 }
 
 pub fn hidden_after(state: &State, holder: ObjectId, offset: u64) -> Term {
