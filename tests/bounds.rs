@@ -69,7 +69,7 @@ fn objects_are_proved_for_any_number_of_calls() {
 fn a_proof_shows_that_loops_end_and_that_the_stack_suffices() {
     needs_clang!();
     assert_proved("ending.c", "ok");
-    for (name, reason) in [("strides", "termination"), ("stalls", "termination"), ("deep", "stack")] {
+    for (name, reason) in [("strides", "termination"), ("stalls", "bound"), ("deep", "stack")] {
         let findings = check_sample(&format!("ending.c {name} --effort=2")).findings();
         assert!(findings.iter().any(|finding| finding == reason), "{name}: {findings:?}");
     }
@@ -141,6 +141,14 @@ fn what_an_earlier_call_hands_back_is_not_blamed_on_the_entry() {
     let source =
         "static int flag; void sloppy(int *out) { int unset; flag = 1; *out = unset; } int f(void) { return flag; }";
     assert_eq!(check(source, "f").findings(), [""; 0]);
+}
+
+#[test]
+fn the_entrys_earlier_calls_keep_to_a_declared_range() {
+    needs_clang!();
+    let source = "static char seen[10]; static unsigned last; void f(unsigned at) { seen[last] = 1; last = at; }";
+    assert_eq!(check(source, "f").findings(), ["out-of-bounds"]);
+    assert_eq!(check(source, "f --arg=at=0..9").findings(), [""; 0]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::outcome::{Bound, FaultKind, Witness};
 /// After so many turns that have brought nothing, one asks the solver.
 const BARREN_TURNS: u64 = 3;
 /// One turn in so many tries very long inputs.
-const STRETCHING_TURNS: u64 = 6;
+const STRETCHING_TURNS: u64 = 4;
 
 pub struct Fuzzer {
     /// It records nothing, so that runs are quick.

@@ -39,7 +39,13 @@ impl Stretch {
         let count = Some(genome.inputs.0[position].value.to_bytes().len() / element).filter(|&count| count > 0)?;
         let start = random.usize(..count);
         let end = count.min(start + 1 + (random.usize(..LONGEST_PIECE) >> random.u32(..3)));
-        Some(Stretch { genome: genome.clone(), position, piece: start * element..end * element })
+        let mut genome = genome.clone();
+        // Which digit or letter is repeated may decide whether the loop goes on, though they all take one branch.
+        if random.bool() {
+            let step = random.i8(-9..=9);
+            genome.change(position, |bytes| bytes[start * element] = bytes[start * element].wrapping_add_signed(step));
+        }
+        Some(Stretch { genome, position, piece: start * element..end * element })
     }
 
     /// `size` gives the new size of the value from its old one.

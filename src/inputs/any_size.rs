@@ -44,8 +44,9 @@ pub fn spread(machine: &mut Machine, id: ObjectId, first: Option<Access>) -> OrE
     let mut end = if let End::Bytes(_) = end { end } else { End::None };
     if is_string {
         note_guess(machine, id);
-        let length = terms
-            .scalar_variable(terms.intern_name(&format!("strlen({})", terms.name(name).trim_start_matches('*'))), 64);
+        let whole = terms.name(name);
+        let shown = whole.trim_start_matches('*').split('\0').next().unwrap_or_default();
+        let length = terms.scalar_variable(terms.intern_name(&format!("strlen({shown})\0{whole}\0")), 64);
         machine.assume(terms.ult(length, Term::long(LARGEST_OBJECT)))?;
         (array.terminator, end) = (Some(length), End::Bytes(terms.plus(length, 1)));
     }
@@ -122,8 +123,8 @@ pub fn new_array(machine: &mut Machine, purpose: &str, bytes: u8) -> Unknown {
 }
 
 /// A pointer input that has no object yet.
-pub fn new_pointer(machine: &mut Machine, promise: Option<Promise>, is_nonnull: bool) -> OrEnd<Term> {
-    let pointer = new_number(machine, "pointer", 64);
+pub fn new_pointer(machine: &mut Machine, name: &str, promise: Option<Promise>, is_nonnull: bool) -> OrEnd<Term> {
+    let pointer = new_number(machine, name, 64);
     let input = machine.state.get_mut::<Inputs>().list.last_mut().expect("just added");
     (input.holds_pointers, input.promise) = (true, promise);
     machine.assume(if is_nonnull { machine.terms.nonzero(pointer) } else { Term::TRUE }).map(|()| pointer)

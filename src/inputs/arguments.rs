@@ -119,6 +119,21 @@ fn make_argument(machine: &mut Machine, position: usize, others: &[Value]) -> Or
     Ok(value)
 }
 
+/// Holds an integer that an earlier call passes to the entry's function to the constants that `--arg` has for it.
+pub fn keep_to_declared(machine: &mut Machine, position: usize, value: Term) -> OrEnd<()> {
+    let class = machine.image.entry().parameters[position].0.class();
+    let ends = match declared_shape(machine, position) {
+        Some(Shape::Range(low, high)) => [low, high],
+        Some(Shape::Value(only)) => [only, only],
+        _ => return Ok(()),
+    };
+    if class.is_float() || ends.iter().any(|end| end.names().next().is_some()) {
+        return Ok(());
+    }
+    let [low, high] = ends.map(|end| evaluate(machine, end, class, &[]).raw());
+    machine.assume(machine.terms.between(value, low, high))
+}
+
 /// Gives a range to each parameter in a buffer's size that the user gave none.
 fn bound_tied(machine: &mut Machine, size: &Expression<usize>, others: &[Value]) -> OrEnd<()> {
     let limit = rules_of(machine).max_length;

@@ -28,7 +28,7 @@ mod values;
 mod walk;
 
 pub use any_size::{any_number, begin_epoch, keep_object, new_array, new_number, new_object, new_pointer, spread};
-pub use arguments::{declared_object, entry_arguments};
+pub use arguments::{declared_object, entry_arguments, keep_to_declared};
 pub use callback::{any_result, call_any, callback_at, callback_of};
 pub use callee::find_callee;
 pub use component::{Called, Inputs, Stage, UnknownCall, greatest_reach, pointee_of};
@@ -64,7 +64,7 @@ pub use rules::{
 pub use scope::MOST_REPEATS;
 pub use scope::{LENGTHS, MOST_SHORTER_BY, Scope, Sizes};
 pub use slices::{bound_slice, short_slices};
-pub use solution::{extent_of, small_input_preferences, witness_of};
+pub use solution::{extent_of, small_input_preferences, small_sizes, witness_of};
 pub use surroundings::{call_outside, make_variables_unknown};
 pub use types::{element_type, end_of, is_from_untyped_input, presume_terminated};
 pub use utf8::{assume_valid_text, is_utf8};

@@ -92,14 +92,19 @@ fn is_text(machine: &Machine, pointee: &Pointee) -> bool {
     pointee.is_string() || !pointee.suffix.is_empty() || pointee.reached_symbolically.iter().any(may_be_skipped)
 }
 
-/// Conditions that keep the inputs small and readable.
-pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
+/// Conditions that keep buffers small, where their sizes are inputs.
+pub fn small_sizes(machine: &Machine) -> Vec<Term> {
     let terms = machine.terms;
     let sizes =
         pointees(machine).filter_map(|pointee| if let End::Bytes(size) = pointee.end { Some(size) } else { None });
     // A sanitizer gives a block of no bytes one, so would not see the first fault.
     let small = |size: Term| [(1, 16), (0, 16), (0, 256), (0, 4096)].map(|(low, high)| terms.between(size, low, high));
-    let mut preferences = Vec::from_iter(sizes.flat_map(small));
+    sizes.flat_map(small).collect()
+}
+
+/// Conditions that keep the inputs small and readable.
+pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
+    let (terms, mut preferences) = (machine.terms, small_sizes(machine));
     preferences.extend(short_slices(machine));
     for input in machine.state.get::<Inputs>().list.iter().filter(|input| !input.id.is_choice()).take(32) {
         match input.kind {

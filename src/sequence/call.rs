@@ -138,6 +138,12 @@ fn operand_id(machine: &Machine, sequence: &Sequence, step: &Step, position: usi
 fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> OrEnd<Vec<Option<Term>>> {
     let parameters = &machine.image.program.function(step.function).ir.parameters;
     let mut values = vec![None; parameters.len()];
+    if step.purpose == Purpose::Earlier && step.function == machine.settings().entry && !machine.source.is_given() {
+        for (position, (abi, _)) in parameters.iter().enumerate() {
+            let name = inputs::next_name(machine, &operand_id(machine, sequence, step, position));
+            inputs::keep_to_declared(machine, position, inputs::scalar_term(machine, name, abi.class().bits()))?;
+        }
+    }
     if step.purpose == Purpose::Entry || machine.source.is_given() || inputs::has_any_size(machine) {
         return Ok(values);
     }

@@ -260,6 +260,8 @@ impl Search {
             _ if tape.steps.len() > z3::MOST_NODES => None,
             Layer::Linear | Layer::Sat | Layer::Diagrams | Layer::Integers if tape.has_float_arithmetic() => None,
             Layer::Linear | Layer::Integers if !query.suits_integers() => None,
+            // A simplex ends on extreme values, which make a poor witness.
+            Layer::Linear if query.afresh || query.is_nonlinear() => None,
             Layer::Linear => linear::solve(terms, tape, &query.bounds, meter),
             Layer::Integers => self.z3.solve_over_integers(tape, &query.bounds, budget, meter),
             Layer::Sat if query.afresh => Sat::default().solve(terms, tape, budget, meter),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::grammar::{Grammar, kind_of};
 use super::picture::{Holder, Original, Owner, Part, Picture, Sketch};
 use super::survey::{Root, View};
+use super::template;
 use super::withheld::{self, Folds, Run, beyond_proof};
 use crate::inputs::{self, End, Inputs, Promise};
 use crate::list::List;
@@ -113,9 +114,14 @@ pub fn restore(
         let size = picture.term(terms, Part::Size(at));
         match (original, sketch) {
             (Original::Open(_, promise), &Sketch::Open { is_nonnull, .. }) => {
-                starts[at] =
-                    inputs::new_pointer(machine, promise.map(|promise| Promise { size, ..promise }), is_nonnull)?
-                        .into();
+                let name = template::show(machine.image, picture, Err(Owner::Object(at)));
+                starts[at] = inputs::new_pointer(
+                    machine,
+                    &name,
+                    promise.map(|promise| Promise { size, ..promise }),
+                    is_nonnull,
+                )?
+                .into();
             }
             (Original::Object(id), Sketch::Object(outward)) => {
                 let object = machine.state.memory.get_mut(&machine.image.globals, id);

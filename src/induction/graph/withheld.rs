@@ -207,7 +207,7 @@ fn fill(
                 if let Some(size) = promise.as_mut().and_then(|promise| promise.size.as_mut()) {
                     *size = any_count(machine, 0)?;
                 }
-                inputs::new_pointer(machine, promise, is_nonnull)?.into()
+                inputs::new_pointer(machine, "pointer", promise, is_nonnull)?.into()
             }
             Some(Choice::Tree { sort, offset: entry, member, is_far }) => {
                 let (root, pointer) = make(machine, grammar, sort)?;

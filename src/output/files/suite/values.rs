@@ -17,7 +17,7 @@ const PATTERN: [u8; 12] = [1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0];
 pub fn telling_model(machine: &mut Machine, ending: &Ending, model: &Model) -> Model {
     let (terms, small) = (machine.terms, byte_parameters(machine));
     let mut first: Vec<Term> = small.iter().map(|&value| terms.ule(value, value.like(1))).collect();
-    let later = [inputs::short_slices(machine), preferences(machine, model)].concat();
+    let later = [inputs::short_slices(machine), preferences(machine, model), inputs::small_sizes(machine)].concat();
     let mut prefer =
         |first: &[Term]| machine.solver.preferred_model(terms, &machine.state.path, &[first, &later].concat());
     let preferred = prefer(&first);
