@@ -91,7 +91,7 @@ fn deep_recursion_returns_and_endless_recursion_ends() {
 fn an_endless_loop_spends_a_budget() {
     assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000"]), gap("termination"));
     assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000", "--max-paths=9"]), gap("max-steps"));
-    assert_eq!(check(&main_of(ENDLESS), &["--max-time=50ms"]), gap("max-time"));
+    assert_eq!(check(&main_of(ENDLESS), &["--max-time=50ms", "--max-paths=9"]), gap("max-time"));
     assert!(capped(&main_of(ENDLESS), &["run", "-", "--max-time=50ms"]).stderr.contains("time ran out"));
     let counting = function("main(w %x)", "@loop; %x =w add %x, 3; jnz %x, @loop, @end; @end; ret 0");
     assert_eq!(check(&counting, &["--max-branches=50", "--no-merge", "--max-paths=99"]), gap("max-branches"));

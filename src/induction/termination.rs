@@ -178,8 +178,8 @@ impl<'a> Termination<'_, 'a> {
         for (at, first) in plain.iter().take(MOST_PAIRED).enumerate() {
             for second in plain[..at].iter().filter(|second| width(second) == width(first)) {
                 let larger = |terms: &Terms, a: Term, b: Term| terms.ite(terms.ult(a, b), b, a);
-                let ways: [&dyn Fn(&Terms, Term, Term) -> Term; 4] =
-                    [&Terms::sub, &|terms, a, b| terms.sub(b, a), &Terms::add, &larger];
+                let ways: [fn(&Terms, Term, Term) -> Term; 4] =
+                    [Terms::sub, |terms, a, b| terms.sub(b, a), Terms::add, larger];
                 rankings.extend(ways.map(|way| each(first, &|member, value| way(terms, value, second[&member]))));
             }
         }

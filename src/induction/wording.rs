@@ -52,5 +52,12 @@ pub fn invariants(image: &Image, terms: &Terms, system: &System, facts: &[Vec<Fa
             all.push(invariant);
         }
     }
+    // A place has an invariant for each shape that the heap has there, and most of those need no fact.
+    let telling = Vec::from_iter(
+        all.iter().filter(|own| !own.holds.is_empty()).map(|own| (own.kind.clone(), own.location.clone())),
+    );
+    all.retain(|own| {
+        !own.holds.is_empty() || own.kind != "sequence" && !telling.contains(&(own.kind.clone(), own.location.clone()))
+    });
     all
 }

@@ -37,7 +37,7 @@ pub fn spread(machine: &mut Machine, id: ObjectId, first: Option<Access>) -> OrE
     let bytes = if is_string {
         1
     } else {
-        [8, 4, 2].into_iter().find(|&bytes| element == bytes).unwrap_or(if element % 4 == 0 { 4 } else { 1 })
+        [8, 4, 2].into_iter().find(|&bytes| element == bytes).unwrap_or(if element.is_multiple_of(4) { 4 } else { 1 })
     };
     let reads = rules_of(machine).any_size.as_ref().expect("this is a proof");
     let mut array = Unknown::new(terms.name(name).to_string(), bytes as u8, reads);

@@ -25,6 +25,8 @@ const MOST_NODES: usize = 1500;
 /// After so many fresh starts a node keeps all its differences, which ends the starts.
 const MOST_STARTS: u32 = 4;
 
+type FaultKey = (FaultKind, Site);
+
 pub type NodeId = usize;
 /// It stands for the start of the program, and has no template.
 pub const START: NodeId = 0;
@@ -53,7 +55,7 @@ pub struct Arrival {
 pub struct Stretch {
     pub arrivals: Vec<(NodeId, Arc<Arrival>)>,
     /// Each with its fault, unless it is a gap.
-    pub hazards: Vec<(Box<State>, Option<(FaultKind, Site)>)>,
+    pub hazards: Vec<(Box<State>, Option<FaultKey>)>,
     /// Their predicates are the numbers of nodes.
     pub returns: Vec<Return>,
     pub endings: u64,

@@ -332,7 +332,7 @@ impl Surveyor<'_, '_> {
         let terms = self.machine.terms;
         let is_choice = matches!(value.origin().provenance(terms), Provenance::Choice(_));
         let has_target = is_choice || value.origin().as_object().is_some();
-        if !value.is_defined() && !(has_target && self.machine.decide(terms.equals(value.undefined(terms, 64), 0))?) {
+        if !(value.is_defined() || has_target && self.machine.decide(terms.equals(value.undefined(terms, 64), 0))?) {
             return Ok(Word::Number(value.with_origin(Origin::NONE)));
         }
         let width = if value.is_symbolic() { Term::from_handle(value.bits).width() } else { 64 };

@@ -36,6 +36,9 @@ enum Dead {
     Broken,
 }
 
+/// The step of one byte, and the value that another step has for each of its values.
+type Table = (usize, Vec<u64>);
+
 struct Split {
     subject: Subject,
     cases: Vec<Case>,
@@ -55,7 +58,7 @@ pub struct Search<'a> {
     goal: Option<Literal>,
     pub values: Vec<u64>,
     decisions: Vec<(Subject, Case, Levels)>,
-    tables: FxHashMap<usize, Option<Arc<(usize, Vec<u64>)>>>,
+    tables: FxHashMap<usize, Option<Arc<Table>>>,
     proposals_left: u32,
     /// Set once the premises are known to have no solution, or the simplex has failed.
     end: Option<Dead>,
