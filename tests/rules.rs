@@ -12,9 +12,12 @@ use common::qsym_on;
 fn check_each_function(name: &str, least: usize) {
     let path = format!("tests/clang/rules/{name}.c");
     let source = fs::read_to_string(&path).unwrap();
-    let mut rows =
-        run_in(Path::new("."), &["check", "--all", &path, "--initial-globals", "--effort=100", "--format=json"], &[])
-            .records();
+    let mut rows = run_in(
+        Path::new("."),
+        &["check", "--all", &path, "--initial-globals", "--calls=3", "--effort=100", "--format=json"],
+        &[],
+    )
+    .records();
     rows.retain(|record| record["type"] == "function");
     assert!(rows.len() >= least);
     let mut wrong = Vec::new();

@@ -40,9 +40,13 @@ fn in_shards(count: u32, words: &[&str]) -> Value {
 #[track_caller]
 fn agreed(file: &str, function: &str, declarations: &[&str]) -> (String, BTreeSet<String>) {
     let (program, mut options) = (Program::load([file]).unwrap(), Options::default());
+    options.effort = Some(1.0);
     options.args = declarations.iter().map(|&declaration| declaration.into()).collect();
-    let words =
-        [vec![file, function], declarations.iter().flat_map(|&declaration| ["--arg", declaration]).collect()].concat();
+    let words = [
+        vec![file, function, "--effort=1"],
+        declarations.iter().flat_map(|&declaration| ["--arg", declaration]).collect(),
+    ]
+    .concat();
     let check = |more: &[&'static str]| [&["check"], &words[..], more].concat();
     let wanted = outcome(&summary(&check(&["--jobs=1"])));
     for (way, report) in [
@@ -63,7 +67,7 @@ fn agreed(file: &str, function: &str, declarations: &[&str]) -> (String, BTreeSe
 
 /// Gives how many functions have each verdict.
 fn agree_with_table(file: &str) -> [usize; 2] {
-    let mut rows = qsym(&["check", "--all", file, "--format=json"]).records();
+    let mut rows = qsym(&["check", "--all", file, "--effort=14", "--format=json"]).records();
     rows.retain(|record| record["type"] == "function");
     for row in &rows {
         let function = row["function"].as_str().unwrap();

@@ -153,6 +153,13 @@ impl<'a> Campaign<'a> {
             return self.try_first_inputs();
         };
         self.run_work = MOST_RUN_WORK.min(SLOWDOWN * parent.work + MILLISECOND);
+        if random.u32(..8) == 0
+            && let Some(stretch) = Stretch::pick(&parent.genome, &mut random)
+        {
+            self.runner.terms.spend(4 * cost::STATE);
+            self.run(stretch.trial(), false);
+            return;
+        }
         let mut genome = parent.genome.clone();
         self.runner.terms.spend(cost::STATE * (2 + genome.inputs.0.len() as Work / 2));
         let mut position = 0;
