@@ -72,8 +72,11 @@ impl Prover<'_> {
         let mut machine = runner.machine();
         *machine.state = state.clone();
         // The run may go past the state, and use a pointer that had yet to get its object there.
-        let counts = |fault: &Fault| {
-            !fault.is_stray() || self.system.hazards.iter().any(|hazard| hazard.fault == Some(fault.key()))
+        let has_objects = state.get::<Inputs>().list.iter().any(|input| input.pointee().is_some());
+        let counts = |fault: &Fault| match fault.kind {
+            // A model may have any number where such an object should have a pointer.
+            FaultKind::NullDereference if has_objects => false,
+            _ => !fault.is_stray() || self.system.hazards.iter().any(|hazard| hazard.fault == Some(fault.key())),
         };
         run(
             runner,

@@ -138,7 +138,8 @@ fn operand_id(machine: &Machine, sequence: &Sequence, step: &Step, position: usi
 fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> OrEnd<Vec<Option<Term>>> {
     let parameters = &machine.image.program.function(step.function).ir.parameters;
     let mut values = vec![None; parameters.len()];
-    if step.purpose == Purpose::Earlier && step.function == machine.settings().entry && !machine.source.is_given() {
+    let is_entrys = step.purpose == Purpose::Earlier && step.function == machine.settings().entry;
+    if is_entrys && !machine.source.is_given() {
         for (position, (abi, _)) in parameters.iter().enumerate() {
             let name = inputs::next_name(machine, &operand_id(machine, sequence, step, position));
             inputs::keep_to_declared(machine, position, inputs::scalar_term(machine, name, abi.class().bits()))?;
@@ -151,7 +152,10 @@ fn choose_numbers(machine: &mut Machine, sequence: &Sequence, step: &Step) -> Or
     let subjects = &catalog(machine).roles(step.function).subjects;
     let number = sequence.next_number();
     for (position, (abi, _)) in parameters.iter().enumerate() {
-        if abi.class().is_float() || subjects.iter().any(|subject| subject.positions.contains(&position)) {
+        let is_declared =
+            is_entrys && inputs::rules_of(machine).bindings.iter().any(|binding| binding.parameter == position);
+        if abi.class().is_float() || is_declared || subjects.iter().any(|subject| subject.positions.contains(&position))
+        {
             continue;
         }
         let is_here = |cell: Cell| cell.offset == 8 * position as u64;
