@@ -38,12 +38,15 @@ fn in_shards(count: u32, words: &[&str]) -> Value {
 
 /// Asks through every command and method, and gives the one outcome.
 #[track_caller]
-fn agreed(file: &str, function: &str, declarations: &[&str]) -> (String, BTreeSet<String>) {
+fn agreed(file: &str, function: &str, declarations: &[&str], is_bounded: bool) -> (String, BTreeSet<String>) {
     let (program, mut options) = (Program::load([file]).unwrap(), Options::default());
-    options.effort = Some(1.0);
+    options.length = is_bounded.then_some(8);
+    let stated = is_bounded.then_some("--length=8");
+
     options.args = declarations.iter().map(|&declaration| declaration.into()).collect();
     let words = [
-        vec![file, function, "--effort=1"],
+        vec![file, function],
+        Vec::from_iter(stated),
         declarations.iter().flat_map(|&declaration| ["--arg", declaration]).collect(),
     ]
     .concat();
@@ -71,7 +74,12 @@ fn agree_with_table(file: &str) -> [usize; 2] {
     rows.retain(|record| record["type"] == "function");
     for row in &rows {
         let function = row["function"].as_str().unwrap();
-        assert_eq!(outcome(row), agreed(file, function, &[]), "`{function}` through --all");
+        // With no fault to stop it, each way would raise its bound for as long as it may.
+        assert_eq!(
+            outcome(row),
+            agreed(file, function, &[], row["verdict"] != "refuted"),
+            "`{function}` through --all"
+        );
     }
     ["verified", "refuted"].map(|verdict| rows.iter().filter(|row| outcome(row).0 == verdict).count())
 }
@@ -85,8 +93,8 @@ fn every_way_to_ask_agrees_on_each_kind_of_fault() {
 #[test]
 fn every_way_to_ask_agrees_on_faults_at_other_lengths() {
     assert_eq!(agree_with_table("tests/inputs/walks.qbe"), [9, 5]);
-    assert_eq!(agreed("tests/inputs/walks.qbe", "bad_escape", &["1=str:2"]).0, "refuted");
-    assert_eq!(agreed("tests/inputs/walks.qbe", "escape", &["1=str:2"]).0, "verified");
+    assert_eq!(agreed("tests/inputs/walks.qbe", "bad_escape", &["1=str:2"], false).0, "refuted");
+    assert_eq!(agreed("tests/inputs/walks.qbe", "escape", &["1=str:2"], false).0, "verified");
 }
 
 #[test]

@@ -13,10 +13,10 @@ use super::genome::{Genome, with_noise, with_objects};
 use super::stretching::{Stretch, Stretching};
 use crate::effort::{MILLISECOND, Work, cost};
 use crate::explore::{self, Brief, ConcreteRun, Finding, Frontier, Kept, Needs, Opening, Piece, Plan, Runner};
-use crate::inputs::{self, Inputs, Scope, Sizes};
+use crate::inputs::{self, InputRules, Inputs, Scope, Sizes};
 use crate::machine::{Comparison, Hits, Parking, Source, State};
 use crate::memory::Site;
-use crate::outcome::{Ending, Fault, FaultKind, Witness};
+use crate::outcome::{Bound, Ending, Fault, FaultKind, Witness};
 use crate::solver::{Knowledge, Limits};
 use crate::{record, saved};
 
@@ -153,7 +153,8 @@ impl<'a> Campaign<'a> {
             return self.try_first_inputs();
         };
         self.run_work = MOST_RUN_WORK.min(SLOWDOWN * parent.work + MILLISECOND);
-        if random.u32(..8) == 0
+        if self.runner.executable.image.settings.room::<InputRules>().may_raise(Bound::Length)
+            && random.u32(..8) == 0
             && let Some(stretch) = Stretch::pick(&parent.genome, &mut random)
         {
             self.runner.terms.spend(4 * cost::STATE);
