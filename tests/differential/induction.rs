@@ -39,7 +39,7 @@ pub fn check_misses_no_fault(case: &Case) -> bool {
     let mut expected =
         case.faults((0..case.inputs.len()).filter(|at| !planted.contains(at)).map(|at| &case.runs()[at]));
     expected.extend(planted.iter().map(|at| ("abort".into(), format!("call $abort(w {at})"))));
-    let run = case.qsym(&[&["check", &case.file, "planted"], &ONLY_INDUCTION[..]].concat());
+    let run = case.qsym(&[&["check", &case.file, "planted", "--initial-globals"], &ONLY_INDUCTION[..]].concat());
     let found: BTreeSet<Fault> = run.summary()["faults"].as_array().unwrap().iter().map(reported).collect();
     assert!(found.is_subset(&expected), "{found:?} against {expected:?}");
     assert!(!gaps(&run).is_empty() || found == expected, "a proof misses {:?}", expected.difference(&found));

@@ -68,7 +68,8 @@ pub fn finds_the_faults_of_brute_force(case: &Case) {
     }
     let budgets: &[&str] = if case.is_enumerated() { &[] } else { &["--max-paths=300", "--solver-timeout=2s"] };
     let [merged, apart] = [&[][..], &["--no-merge"]].map(|merging| {
-        let run = case.qsym(&[&["check", &case.file, &entry, "--jobs=1"], merging, budgets].concat());
+        let run =
+            case.qsym(&[&["check", &case.file, &entry, "--jobs=1", "--initial-globals"], merging, budgets].concat());
         let found: BTreeSet<Fault> = run.summary()["faults"].as_array().unwrap().iter().map(reported).collect();
         match (case.is_enumerated(), gaps(&run)) {
             (true, gaps) => assert_eq!((&found, gaps), (&expected, Vec::new()), "with {merging:?}"),
