@@ -176,3 +176,25 @@ fn a_fault_after_many_rounds_over_arrays_is_found() {
                   for (int i = 0; i < 30000; i++) if (a[i] != b[i]) abort(); }";
     assert_eq!(check(source, "main --max-faults=1 --effort=20").status, Some(1));
 }
+
+#[test]
+fn a_size_that_is_tied_to_a_buffer_may_be_any() {
+    needs_clang!();
+    let source = "#include <string.h>\nvoid f(const char *p, size_t n) { char b[16]; memcpy(b, p, n); }";
+    assert_eq!(check(source, "f --arg=p=buf:n").findings(), ["out-of-bounds"]);
+    assert_eq!(check(source, "f --arg=p=buf:n --arg=n=0..16").findings(), [""; 0]);
+}
+
+#[test]
+fn a_stated_length_does_not_hide_a_far_index() {
+    needs_clang!();
+    let source = "int f(const int *t, unsigned i) { int v = t[i]; if (i > 100000) abort(); return v; }";
+    assert_ne!(check(source, "f --length=8 --effort=1").status, Some(0));
+}
+
+#[test]
+fn a_count_of_items_may_be_any() {
+    needs_clang!();
+    let source = "void f(const char *data, size_t size, size_t nmemb) { if (size > 2000000 && nmemb == 1) abort(); }";
+    assert_ne!(check(source, "f --effort=1").status, Some(0));
+}

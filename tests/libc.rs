@@ -71,7 +71,7 @@ macro_rules! tests {
     };
 }
 
-tests!(concrete, prints_what_glibc_does: calendar, calls, characters, control, format, maths, numbers, options, posix, scan, streams, strings, system);
+tests!(concrete, prints_what_glibc_does: buffers, calendar, calls, characters, control, format, maths, numbers, options, patterns, posix, scan, streams, strings, system, wide);
 tests!(symbolic, findings_are_as_named: base64, chosen, control, heap, idioms, numbers, strings);
 tests!(mended, bugs_are_found_until_mended: bounds, hare, inputs, lifetimes, values);
 

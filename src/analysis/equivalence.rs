@@ -68,6 +68,8 @@ pub fn compare(
     // Two versions must agree whatever their callers pass.
     let options = &Options {
         no_guesses: true,
+        // Two versions need not make the same calls, so a failure in one has no counterpart in the other.
+        no_failures: true,
         unknown_calls: options.unknown_calls.or(Some(UnknownCalls::Havoc)),
         ..options.clone()
     };

@@ -4,6 +4,7 @@ mod binding;
 mod budget;
 mod driver;
 mod equivalence;
+mod given;
 mod options;
 mod passes;
 
@@ -19,6 +20,7 @@ pub use equivalence::{Pair, compare, shared_functions};
 pub use options::{LONGEST_INPUT, Options, UnknownCalls};
 pub use passes::{Doubt, validate_passes};
 
+pub use given::GivenFiles;
 pub use replay::{Replayed, replay};
 pub use run::run;
 pub use summary::{Row, Stop, Summary, TruthTable, Write, summarize};

@@ -6,12 +6,14 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use indexmap::IndexMap;
 
+use super::given::GivenFiles;
 use super::{binding, reach};
 use crate::error::Error;
 use crate::explore::{Search, Shard};
 use crate::harness::{FUZZER_ENTRY, Harness};
-use crate::inputs::{CommandLine, InputRules};
+use crate::inputs::{CommandLine, Habits, InputRules, WorldRules};
 use crate::lang::hare;
 use crate::machine::{Checks, Goal, Models, PathLimits, Recording, Rooms, Settings};
 use crate::outcome::{Bound, FaultKind, Witness};
@@ -28,6 +30,7 @@ const DEPTH: u32 = 3;
 const LENGTH: u64 = 8;
 const CALLS: u32 = 3;
 const ARGUMENTS: u64 = 3;
+const EVENTS: u32 = 1;
 const FUZZER_SIZE: u64 = 64;
 /// Each size of a fuzzer's input has a tree of paths of its own, so `--length` can ask for no more.
 const MOST_SIZES: u64 = 1 << 16;
@@ -61,6 +64,14 @@ pub struct Options {
     pub no_guesses: bool,
     /// How many unknown bytes standard input has.
     pub sym_stdin: Option<u64>,
+    /// How often a call fails on one path, and how often each other kind of event happens (default 1).
+    pub events: Option<u32>,
+    /// Whether the world outside holds only what is given, in place of being an input.
+    pub closed_world: bool,
+    /// Whether no call fails by bad luck, is cut short or is interrupted.
+    pub no_failures: bool,
+    /// Variables of the program's environment, each as `NAME=VALUE`.
+    pub env: Vec<String>,
     /// A value for every input, which leaves one path.
     pub inputs: Option<Witness>,
     /// The checks to turn off.
@@ -92,6 +103,7 @@ pub struct Options {
     /// The number of threads (default: one for each core).
     pub jobs: Option<u16>,
 
+    pub(crate) file: Vec<GivenFiles>,
     pub(crate) sym_args: Vec<u64>,
     pub(crate) unknown_calls: Option<UnknownCalls>,
     pub(crate) property: Option<Property>,
@@ -115,6 +127,8 @@ pub struct Options {
     pub(crate) is_one_tree: bool,
     /// Whether the paths themselves are wanted, as in a listing.
     pub(crate) wants_paths: bool,
+    /// Whether it lists or sums up paths, which are those of a closed world.
+    pub(crate) is_listing: bool,
     /// Keeps to the interpreter, so that tests can compare machine code with it.
     pub(crate) no_jit: bool,
     /// Present for a row of a table, which shares it with the others.
@@ -135,19 +149,22 @@ impl Options {
             max_calls: self.calls.unwrap_or(CALLS),
             max_size: self.length.unwrap_or(FUZZER_SIZE).min(MOST_SIZES),
             max_arguments: ARGUMENTS,
+            may_approximate: !self.is_listing,
+            max_events: self.events.unwrap_or(EVENTS),
+            world: Arc::new(self.world_rules(program, entry)),
             any_size: None,
             runs_once: self.initial_globals || self.wants_paths || self.reach.is_some(),
             stated: [
                 self.length.map(|_| Bound::Length),
                 self.depth.map(|_| Bound::Depth),
                 self.calls.map(|_| Bound::Calls),
+                self.events.map(|_| Bound::Events),
             ]
             .into_iter()
             .flatten()
             .collect(),
             harness: (!self.no_guesses)
                 .then(|| self.table_harness.clone().unwrap_or_else(|| Harness::new(program, Vec::new()))),
-
             surroundings: None,
         };
         // In a search for a target, a fault only ends its path.
@@ -158,7 +175,7 @@ impl Options {
         let havoc = self.unknown_calls == Some(UnknownCalls::Havoc);
         let checks = Checks {
             allowed,
-            malloc_may_fail: self.malloc_may_fail,
+
             havoc,
             trusts_assertions: self.table_harness.is_some(),
             // Hare's types have no unset values, and its runtime owns the exit handlers.
@@ -189,6 +206,21 @@ impl Options {
             record: Recording::default(),
         }
         .with_room(inputs))
+    }
+
+    fn world_rules(&self, program: &Program, entry: u32) -> WorldRules {
+        let is_open = !self.closed_world && !self.is_listing;
+        let name = |variable: &str| variable.split('=').next().map(str::to_owned);
+        let variables = IndexMap::<_, _>::from_iter(self.env.iter().map(|own| (name(own), own.clone().into_bytes())));
+        WorldRules {
+            is_open,
+            // SV-COMP's rules say that each allocation succeeds.
+            has_failures: is_open && !self.no_failures && self.property.is_none(),
+            malloc_may_fail: self.malloc_may_fail,
+            habits: Habits::of(program, entry),
+            files: self.file.iter().flat_map(|given| given.entries.iter().cloned()).collect(),
+            variables: variables.into_values().collect(),
+        }
     }
 
     /// The checks that are off, where a command leaves `also` off by default.
@@ -233,6 +265,10 @@ impl Options {
         words.extend(self.malloc_may_fail.then(|| "--malloc-may-fail".into()));
         words.extend((self.unknown_calls == Some(UnknownCalls::Havoc)).then(|| "--unknown-calls=havoc".into()));
         words.extend(self.property.map(|property| format!("--property={property}")));
+        words.extend(self.closed_world.then(|| "--closed-world".into()));
+        words.extend(self.no_failures.then(|| "--no-failures".into()));
+        words.extend(self.env.iter().map(|variable| format!("--env={variable}")));
+        words.extend(self.file.iter().map(|given| format!("--file={}", given.path.display())));
         words.extend(self.refines.then(|| "--refines".into()));
         words.extend(self.initial_globals.then(|| "--initial-globals".into()));
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));

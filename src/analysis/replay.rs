@@ -85,6 +85,8 @@ fn saved_options(given: &Options, name: &str, test: &SavedTest) -> Result<Option
                 options.property.get_or_insert(property);
             }
             ("--malloc-may-fail", "") => options.malloc_may_fail = true,
+            ("--closed-world", "") => options.closed_world = true,
+            ("--env", variable) => options.env.insert(0, variable.into()),
             ("--unknown-calls", "havoc") => drop(options.unknown_calls.get_or_insert(UnknownCalls::Havoc)),
             ("--stack-size", text) if let Ok(size) = text.parse() => drop(options.stack_size.get_or_insert(size)),
             ("--max-steps", text) if let Ok(steps) = text.parse() => drop(options.max_steps.get_or_insert(steps)),
@@ -166,7 +168,7 @@ fn misfits(machine: &Machine, saved: &Witness) -> Vec<String> {
             InputKind::Scalar { value, .. } => Some(u64::from(value.width().div_ceil(8))),
             InputKind::Bytes { size } => size.value(),
             InputKind::Object(pointee) => pointee.size.and_then(|size| size.value()),
-            InputKind::Reserved => return None,
+            InputKind::Supply(_) | InputKind::Reserved => return None,
         };
         let is_declared = pinned.contains(if let InputId::Pointee { holder, field: None } = &input.id {
             holder

@@ -13,6 +13,7 @@ use crate::outcome::{Ending, FaultKind};
 use crate::program::Program;
 use crate::record::Report;
 use crate::watchdog::Watchdog;
+use crate::world;
 
 /// Also gives the program's exit status, if it returned or exited.
 pub fn run(
@@ -22,6 +23,7 @@ pub fn run(
     watchdog: &Watchdog,
     console: &mut Console,
 ) -> Result<(Report, Option<u8>), Error> {
+    let options = &Options { closed_world: true, ..options.clone() };
     let mut settings = options.settings(program, find_function(program, 0, "main")?)?;
     let command_line = Some(CommandLine::Fixed(argv, Vec::new()));
     let rules = InputRules { command_line, harness: None, ..settings.room::<InputRules>().clone() };
@@ -33,6 +35,8 @@ pub fn run(
     let inputs = options.inputs.clone().unwrap_or_default();
     let terms = &context.terms();
     let mut run = Runner { executable, terms, limits: options.limits_within(watchdog) }.run(&inputs, Some(console));
+    // What was printed before a fault helps to understand it, though a native run would lose it.
+    drop(world::buffer_console(&mut run.machine, None));
     let mut report = run.report(watchdog);
     report.note_front_ends(program, executable.image.entry());
     // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.

@@ -85,7 +85,13 @@ impl Program {
         options: &Options,
         each: impl FnMut(Path) -> ControlFlow<()>,
     ) -> Result<Report, Error> {
-        let options = Options { no_merge: true, wants_paths: true, interrupt: Arc::default(), ..options.clone() };
+        let options = Options {
+            no_merge: true,
+            wants_paths: true,
+            is_listing: true,
+            interrupt: Arc::default(),
+            ..options.clone()
+        };
         let mut listener = Listener { each, interrupt: &options.interrupt };
         analysis::check(&self.linked, self.find(function)?, &options, &mut listener)
     }

@@ -1,11 +1,12 @@
 //! The flags that set [`Options`].
 
 use std::num::NonZero;
+use std::path::Path;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use crate::analysis::{LONGEST_INPUT, Options, UnknownCalls};
+use crate::analysis::{GivenFiles, LONGEST_INPUT, Options, UnknownCalls};
 use crate::explore::{Search, Shard};
 use crate::outcome::{FaultKind, Witness};
 use crate::svcomp::Property;
@@ -32,10 +33,17 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("length", "N", "Give strings and arrays of undeclared size up to N elements (default: 8, or 64 for a fuzzer's input, then raised)").value_parser(size()),
             flag("calls", "N", "Change globals and the program's objects by up to N of its own calls (default: 3, then raised)").value_parser(value_parser!(u32).range(..=64)),
             switch("initial_globals").help("Start the globals with their initial values, as for `main`"),
-switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
+            switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
             flag("sym_args", "MIN", "Give `main` from MIN to MAX arguments of up to LENGTH bytes")
                 .value_names(["MIN", "MAX", "LENGTH"]).value_parser(number()),
-            flag("sym_stdin", "N", "Give standard input N unknown bytes").value_parser(size()),
+            flag("sym_stdin", "N", "Give standard input exactly N unknown bytes").value_parser(size()),
+            flag("events", "N", "Let N calls fail on a path, and N of each other event happen, such as a signal or a connection (default: 1, then raised)")
+                .value_parser(value_parser!(u32).range(..=64)),
+            switch("no_failures").help("Let no call fail by bad luck, be cut short or be interrupted"),
+            switch("closed_world").help("Give the program no input, file or variable but those named here, and let no call fail"),
+            flag("file", "PATH", "Copy a file or a folder into the program's world")
+                .value_parser(|path: &str| GivenFiles::read(Path::new(path), Path::new(""))).action(ArgAction::Append),
+            flag("env", "NAME=VALUE", "Set a variable of the program's environment").value_parser(parse_variable).action(ArgAction::Append),
             flag("inputs", "JSON", "Fix every input, as the `inputs` object of a JSON report does")
                 .value_parser(|text: &str| serde_json::from_str::<Witness>(text)),
         ]),
@@ -44,7 +52,7 @@ switch("no_guesses").help("Take nothing about the inputs from the source's types
             kinds(flag("deny", "KIND", "Turn a check on; this wins over --allow")).hide_possible_values(true),
             flag("property", "NAME", "Check only SV-COMP's unreach-call, valid-memsafety or no-overflow, or what a .prp file states")
                 .value_parser(value_parser!(Property)),
-            switch("malloc_may_fail").help("Let each allocation also fail"),
+            switch("malloc_may_fail").help("Let each allocation fail, even one that the program does not test"),
             flag("stack_size", "SIZE", "The bytes that the program's stack holds (default 8M)").value_parser(parse_size),
             flag("unknown_calls", "HOW", "What a call with no body and no model does").value_parser(value_parser!(UnknownCalls)),
         ]),
@@ -75,6 +83,11 @@ switch("no_guesses").help("Take nothing about the inputs from the source's types
     ]
 }
 
+fn parse_variable(text: &str) -> Result<String, &'static str> {
+    let is_valid = text.find('=').is_some_and(|at| at > 0) && !text.contains('\0');
+    is_valid.then(|| text.into()).ok_or("expected NAME=VALUE")
+}
+
 fn parse_effort(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|effort: &f64| effort.is_finite() && *effort > 0.0).ok_or("expected a number above zero")
 }
@@ -89,10 +102,10 @@ fn parse_time(text: &str) -> Result<Duration, String> {
 macro_rules! with_fields {
     ($action:ident) => {
         $action!(
-            depth length calls sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
+            depth length calls events sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
-            args sym_args allow deny;
-            no_guesses initial_globals malloc_may_fail induction_only no_jit z3_only cross_check
+            args sym_args allow deny file env;
+            no_guesses initial_globals no_failures closed_world malloc_may_fail induction_only no_jit z3_only cross_check
         )
     };
 }

@@ -34,7 +34,7 @@ pub fn list(
     let is_listing = outputs.reach.is_none();
     if is_listing {
         common.options.no_merge = !merge;
-        common.options.wants_paths = true;
+        (common.options.wants_paths, common.options.is_listing) = (true, true);
         common.options.max_branches.get_or_insert(MAX_BRANCHES);
     }
     outputs.apply(&mut common)?;

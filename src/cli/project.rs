@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::arguments::{Compiler, parse_tags};
-use crate::analysis::{Entry, Options};
+use crate::analysis::{Entry, GivenFiles, Options};
 use crate::error::Error;
 use crate::frontend::{self, CCompiler};
 use crate::ir::Function;
@@ -81,6 +81,13 @@ fn set_option(
         );
         return Err(at(key.span(), format!("there is no key `{name}` here")).help(nearest(name, &known, "keys")));
     };
+    if name == "file" {
+        let read = |path: Spanned<String>| {
+            GivenFiles::read(Path::new(path.get_ref()), folder).map_err(|why| at(path.span(), why))
+        };
+        options.file = strings(name, value)?.into_iter().map(read).collect::<Result<_, _>>()?;
+        return Ok(());
+    }
     let word = |item: &Spanned<DeValue>| match item.get_ref() {
         DeValue::String(file) if name == "property" && Property::named(file).is_none() => {
             Ok(folder.join(&**file).display().to_string())

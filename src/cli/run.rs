@@ -1,7 +1,7 @@
 //! `qsym run`
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, IsTerminal, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use super::arguments::{Common, Format};
 use super::streams;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::machine::Console;
+use crate::machine::{Buffering, Console};
 use crate::output::{json_line, text};
 use crate::record::{Report, Verdict};
 use crate::source::Sources;
@@ -45,7 +45,16 @@ pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Ter
     let options = terminal.stop_with_output(&common.options);
     let watchdog = options.watchdog();
     let (stdin, stdout) = (Box::new(Input(watchdog.clone())), Box::new(BufWriter::new(io::stdout())));
-    let mut console = Console { stdin, stdout, stderr: Box::new(io::stderr()), error: None };
+    let buffering = if io::stdout().is_terminal() { Buffering::Lines } else { Buffering::Full };
+    let mut console = Console {
+        stdin,
+        stdout,
+        stderr: Box::new(io::stderr()),
+        error: None,
+        held: Vec::new(),
+        buffering,
+        is_wide: None,
+    };
     let (mut report, status) = analysis::run(&program, argv.collect(), &options, &watchdog, &mut console)?;
     terminal.note_write(
         console.error.take().filter(|_| watchdog.alarm().is_none()).map_or_else(|| console.stdout.flush(), Err),

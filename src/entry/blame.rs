@@ -7,7 +7,7 @@ use crate::lang::hare::Test;
 use crate::machine::Machine;
 use crate::outcome::{Assumption, Ending, Fault, FaultKind, Gap, Reason};
 use crate::sequence::{Caller, Purpose};
-use crate::source::description::Role;
+use crate::world::World;
 
 pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
     let step = machine.state.get::<Caller>().sequence.as_ref().and_then(|sequence| sequence.steps.last());
@@ -22,8 +22,17 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
         return ruled_out;
     }
     match &*ending {
-        Ending::Fault(fault) if !machine.source.is_given() && is_library_starting(machine, fault) => {
+        Ending::Fault(fault)
+            if !machine.source.is_given()
+                && fault.kind == FaultKind::Assertion
+                && inputs::is_library_starting(machine) =>
+        {
             machine.note(Assumption::Environment("the libraries start up, which needs arguments that are UTF-8"));
+            excluded()
+        }
+        Ending::Fault(fault) if !machine.source.is_given() && machine.state.get::<World>().luck.excuses(fault.kind) => {
+            machine
+                .note(Assumption::Environment("the program may abort, or fail an assertion, after a call has failed"));
             excluded()
         }
         // Only the program's own aborts say where they are.
@@ -104,13 +113,6 @@ fn needs_null_buffer(machine: &mut Machine) -> bool {
     };
     let all_sound = terms.all(machine.state.get::<Inputs>().list.iter().filter_map(is_sound));
     matches!(machine.narrow(all_sound), Ok(false))
-}
-
-fn is_library_starting(machine: &Machine, fault: &Fault) -> bool {
-    let (program, mut frames) = (&machine.image.program, machine.state.frames.iter());
-    let initializer = frames.rfind(|frame| frame.interrupts).filter(|_| machine.state.frames[0].pc == 0);
-    fault.kind == FaultKind::Assertion
-        && initializer.is_some_and(|frame| program.role(&program.function(frame.function).ir) == Role::Library)
 }
 
 fn is_precondition(machine: &Machine, fault: &Fault) -> bool {

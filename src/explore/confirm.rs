@@ -1,51 +1,50 @@
 //! No fault is shown until a concrete run on its witness has had it too.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 use super::Runner;
-use crate::inputs::{self, Inputs};
+use super::simplify::{simplified, without_input};
+use crate::inputs::{self, Input, InputId, Inputs};
 use crate::machine::Machine;
-use crate::outcome::{Bits, Fault, Witness};
+use crate::outcome::{Fault, WorldEvent};
 use crate::record;
 use crate::solver::Model;
 
-/// The instructions that may be spent on making a witness shorter.
-const SHORTENING_STEPS: u64 = 1 << 20;
-const MOST_TRIES: u64 = 64;
+/// Of a path's failures, so many are looked into.
+const MOST_FAILURES: usize = 16;
 
 /// The fault as a concrete run meets it, on the inputs that the model gives the machine's state.
 pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model) -> Option<record::Fault> {
-    let rerun = |witness: Witness| {
-        let run = runner.follow(&witness, &symbolic.state);
-        // A run that reads past the end of an input has been given zeros that the witness does not show.
-        let sizes = FxHashMap::from_iter(witness.0.iter().map(|input| (&input.name, input.value.to_bytes().len())));
-        let is_whole = run.inputs().0.iter().all(|read| sizes.get(&read.name) >= Some(&read.value.to_bytes().len()));
-        Some((record::Fault::new(&run.machine, run.confirms(fault)?, witness.clone()), is_whole))
-    };
-    let (mut confirmed, _) = rerun(inputs::witness_of(symbolic, model))?;
-
-    // The first path to a fault has often gone round a loop as long as it could, so each byte of a
-    // scanned string is dropped if the fault does not need it.
-    let mut tries = MOST_TRIES.min(SHORTENING_STEPS / symbolic.state.steps.max(1));
-    let inputs = symbolic.state.get::<Inputs>().list.iter();
-    for input in inputs.filter(|input| input.pointee().is_some_and(|pointee| pointee.is_string())) {
-        let (name, mut at) = (symbolic.terms.name(input.name), 0);
-        while let Some(shorter) = without_byte(&confirmed.inputs, name, at).filter(|_| tries > 0) {
-            tries -= 1;
-            match rerun(shorter) {
-                Some((found, true)) => confirmed = found,
-                _ => at += 1,
-            }
-        }
-    }
-    Some(confirmed)
+    let witness = inputs::witness_of(symbolic, model);
+    let run = runner.follow(&witness, &symbolic.state);
+    Some(simplified(runner, &run, run.confirms(fault)?, witness.clone()))
 }
 
-fn without_byte(witness: &Witness, name: &str, at: usize) -> Option<Witness> {
-    let mut shorter = witness.clone();
-    match &mut shorter.0.iter_mut().find(|input| &*input.name == name)?.value {
-        Bits::Bytes(bytes) if at + 1 < bytes.len() && witness.fields(name).is_empty() => bytes.remove(at),
-        _ => return None,
+/// Whether the fault follows from a failed call that the program has not noticed, which is taken to succeed.
+///
+/// It has noticed if it has taken some branch more often than it does when the call succeeds.
+pub fn needs_untested_failure(runner: &Runner, symbolic: &mut Machine, fault: &Fault) -> bool {
+    let is_forced = |name: &str| inputs::rules_of(symbolic).world.malloc_may_fail && name.starts_with("malloc");
+    let failure = |input: &Input| match &input.id {
+        InputId::Event(name) if name.contains(WorldEvent::FAILS) && !is_forced(name) => Some(name.clone()),
+        _ => None,
     };
-    Some(shorter)
+    let failures =
+        Vec::from_iter(symbolic.state.get::<Inputs>().list.iter().rev().filter_map(failure).take(MOST_FAILURES));
+    if failures.is_empty() {
+        return false;
+    }
+    let model = symbolic.solver.model(symbolic.terms, &symbolic.state.path);
+    let (witness, program) = (inputs::witness_of(symbolic, &model), &symbolic.image.program);
+    let failed = runner.follow(&witness, &symbolic.state);
+    let is_untested = |name: &Arc<str>| {
+        let luckier = without_input(&witness, name);
+        let other = runner.follow(&luckier, &symbolic.state);
+        let (hits, usual) = (&failed.machine.hits, other.machine.hits.counts());
+        let is_reaction = |&mark: &u32| {
+            hits.counts()[mark as usize] > usual[mark as usize] && !program.function(program.owner_of(mark)).built_in
+        };
+        other.confirms(fault).is_none() && !hits.fresh.iter().any(is_reaction)
+    };
+    failed.confirms(fault).is_some() && failures.iter().any(is_untested)
 }

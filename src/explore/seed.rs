@@ -2,7 +2,7 @@
 
 use super::Piece;
 use super::worker::Worker;
-use crate::inputs::{Input, Inputs};
+use crate::inputs::{Input, Inputs, SIZE};
 use crate::outcome::Witness;
 use crate::term::{Term, Terms};
 
@@ -41,6 +41,11 @@ pub fn follow(seeds: &[Witness], worker: &mut Worker, piece: &mut Piece) {
 
 fn satisfies(terms: &Terms, seed: &Witness, condition: Term) -> bool {
     let value = |variable: Term| match terms.variable(variable) {
+        Some((name, None))
+            if let Some(size) = terms.name(name).strip_suffix(SIZE).and_then(|bytes| seed.size(bytes)) =>
+        {
+            size
+        }
         Some((name, None)) => seed.number(terms.name(name)) & crate::term::mask(variable.width()),
         Some((name, Some(offset))) => {
             let (start, bytes) = seed.bytes(terms.name(name));

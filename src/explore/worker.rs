@@ -1,21 +1,19 @@
 //! Advances the states of one turn, and accounts for those that end.
 
-use super::confirm::confirm;
+use super::confirm::{confirm, needs_untested_failure};
 use super::{Brief, Finding, Piece, Runner, Shard};
 use crate::effort::{Work, cost};
 use crate::interp::{Interpreter, check_growth};
 use crate::machine::{Machine, State};
 use crate::memory::Site;
 use crate::merge::Merger;
-use crate::outcome::{Ending, Fault, FaultKind, Gap, Reason};
+use crate::outcome::{Assumption, Ending, Fault, FaultKind, Gap, Reason};
 use crate::solver::{Limits, Model};
 use crate::term::Term;
 use crate::{inputs, world};
 
 /// The instructions that a state runs before the worker looks up.
 const FUEL: u64 = 1 << 14;
-/// For the seed of `rand` that a fault needs, in evaluated operators. That is about a quarter of a million seeds.
-const SEED_WORK: usize = 100_000_000;
 
 /// Why a whole search ends while it has paths left.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,6 +116,12 @@ impl<'a> Worker<'a> {
         machine.excuse(&mut ending);
         match &ending {
             Ending::Excluded => return,
+            Ending::Fault(fault)
+                if piece.reported.iter().all(|&key| key != fault.key())
+                    && needs_untested_failure(&self.runner, machine, fault) =>
+            {
+                return machine.note(Assumption::UNTESTED_CALLS);
+            }
             Ending::Gap(gap) => drop(machine.log.gaps.insert(gap.clone())),
             _ => {}
         }
@@ -134,7 +138,7 @@ impl<'a> Worker<'a> {
         if !is_kept && needs.listing.is_none() && new_fault.is_none() {
             return;
         }
-        world::settle_seeds(machine, if new_fault.is_some() { SEED_WORK } else { SEED_WORK >> 6 });
+        world::settle_approximations(machine);
         let model = match &ending {
             Ending::Fault(fault) => {
                 let preferences = [fault.preferences.clone(), inputs::small_input_preferences(machine)].concat();

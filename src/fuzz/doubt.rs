@@ -2,7 +2,8 @@
 
 use crate::explore::ConcreteRun;
 use crate::inputs::{self, End, Input, Inputs, Pointee, Stage};
-use crate::outcome::{Bound, Ending, FaultKind};
+use crate::outcome::{Bound, Ending, FaultKind, WorldEvent};
+use crate::world::World;
 
 /// Whether the run may have ended because a pointer input had no object.
 pub fn may_lack_object(run: &ConcreteRun) -> bool {
@@ -37,5 +38,9 @@ pub fn is_doubtful(run: &ConcreteRun) -> bool {
         let is_bounded = pointee.end == End::None || !inputs::rules_of(machine).may_raise(Bound::Length);
         pointee.size.is_none() && is_bounded && elements > inputs::longest_walk(machine, pointee.object) + 1
     };
-    may_lack_object(run) && has_open_pointer() || inputs.iter().filter_map(Input::pointee).any(is_past_bound)
+    // Only exploring finds out whether the program has noticed a failure.
+    let has_failure = machine.state.get::<World>().occasions.taken[WorldEvent::Failure as usize] > 0;
+    has_failure
+        || may_lack_object(run) && has_open_pointer()
+        || inputs.iter().filter_map(Input::pointee).any(is_past_bound)
 }

@@ -99,6 +99,9 @@ fn gene_of(machine: &Machine, input: &Input, has_object: bool, inputs: &Witness,
                 false => Gene::Bytes { growth: pointers.is_empty().then_some(growth), pointers },
             }
         }
+        (_, InputKind::Supply(_)) => {
+            Gene::Bytes { pointers: Vec::new(), growth: Some(Growth { element: 1, counts: Vec::new() }) }
+        }
         (_, InputKind::Object(_) | InputKind::Bytes { .. }) => Gene::Bytes { pointers: pointers(), growth: None },
     }
 }
@@ -125,7 +128,7 @@ impl Genome {
             let holds_count =
                 |&(position, offset): &(usize, usize)| read_word(&inputs.0[position].value, offset) == Some(count);
             let counts = match input.id {
-                _ if input.pointee().is_some_and(Pointee::is_string) => Vec::new(),
+                _ if input.id.is_outside() || input.pointee().is_some_and(Pointee::is_string) => Vec::new(),
                 // A slice has its length and its capacity after its pointer.
                 InputId::Pointee { holder, field: Some(field @ 0..) } => {
                     let holder = inputs.0.iter().position(|value| value.name == *machine.terms.name(holder));

@@ -18,6 +18,7 @@ use crate::machine::{Comparison, Hits, Parking, Source, State};
 use crate::memory::Site;
 use crate::outcome::{Bound, Ending, Fault, FaultKind, Witness};
 use crate::solver::{Knowledge, Limits};
+use crate::world::World;
 use crate::{record, saved};
 
 const LONGEST_RUN: u64 = 1 << 26;
@@ -234,7 +235,7 @@ impl<'a> Campaign<'a> {
         let outcome =
             Outcome { steps: run.machine.state.steps, last_comparison: comparisons.iter().rfind(is_wide).copied() };
         match &run.ending {
-            Ending::Excluded | Ending::Gap(_) => {}
+            Ending::Excluded | Ending::Gap(_) if !run.machine.state.get::<World>().is_waiting => {}
             Ending::Fault(fault) if run.machine.checks(fault.kind) => self.report(run, fault),
             _ if self.turn.corpus.is_news(&counts) => {
                 let genome = Genome::of(run);
@@ -268,7 +269,7 @@ impl<'a> Campaign<'a> {
         let again = self.runner.run_for(&inputs, LONGEST_RUN);
         self.harvest
             .faults
-            .extend(again.confirms(fault).map(|fault| record::Fault::new(&again.machine, fault, again.inputs())));
+            .extend(again.confirms(fault).map(|fault| explore::simplified(self.runner, &again, fault, again.inputs())));
     }
 
     /// Drops pieces of the inputs, halves first, while the fault stays.

@@ -2,6 +2,10 @@
 
 use crate::machine::{Image, Machine, State};
 use crate::memory::ObjectId;
+use crate::program::Symbol;
+
+/// Starts the name of a variable of the built-in library, which means nothing to the user.
+pub const OF_LIBRARY: &str = "library::";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cell {
@@ -31,7 +35,8 @@ fn register_name(image: &Image, state: &State, index: usize) -> Option<String> {
 }
 
 pub fn object_name(machine: &Machine, state: &State, object: ObjectId) -> String {
-    let symbol = machine.image.program.symbol(object).map(|symbol| symbol.name.to_string());
+    let name = |symbol: &Symbol| format!("{}{}", if symbol.built_in { OF_LIBRARY } else { "" }, symbol.name);
+    let symbol = machine.image.program.symbol(object).map(name);
     let holder = || state.registers.iter().position(|value| value.origin().as_object() == Some(object));
     symbol.or_else(|| register_name(machine.image, state, holder()?)).unwrap_or_else(|| format!("object{}", object.0))
 }

@@ -1,6 +1,7 @@
 //! Invariants as a person reads them.
 
 use super::clauses::{Place, Role, SEPARATOR, System};
+use super::names::OF_LIBRARY;
 use super::query::Fact;
 use crate::machine::Image;
 use crate::record::{Invariant, Location};
@@ -42,10 +43,11 @@ pub fn invariants(image: &Image, terms: &Terms, system: &System, facts: &[Vec<Fa
         let invariant = Invariant {
             kind: kind.into(),
             location: Location::new(image, predicate.site),
-            holds: facts.iter().map(spell).collect(),
+            holds: facts.iter().map(spell).filter(|fact| !fact.contains(OF_LIBRARY)).collect(),
         };
-        // A loop that is never reached has the invariant `false`, which tells nothing.
+        // A loop that is never reached has the invariant `false`, which tells nothing. Nor do the library's.
         if predicate.place != Place::Start
+            && !image.program.function(predicate.site.function).built_in
             && !all.contains(&invariant)
             && facts.iter().all(|fact| fact.holds != Term::FALSE)
         {

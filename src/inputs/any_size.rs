@@ -145,7 +145,7 @@ pub fn keep_object(machine: &mut Machine, like: &Input, end: End) {
     };
     let own = unused_id(machine, "object");
     let name = next_name(machine, &own);
-    let id = if let InputId::Argument(_) = like.id { like.id.clone() } else { own };
+    let id = if like.id.is_lent_string() { like.id.clone() } else { own };
     let kind = InputKind::Object(Box::new(pointee));
     machine.state.get_mut::<Inputs>().list.push(Input {
         id,

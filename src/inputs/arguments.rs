@@ -1,6 +1,6 @@
 //! The arguments of the entry function, as they were declared or guessed.
 
-use super::component::{pointees, scope_of};
+use super::component::{length_cut, pointees, scope_of};
 use super::fresh::{given_size, next_name, register, scalar_term};
 use super::objects::{add_pointee, free_address, fresh_value, input_address};
 use super::rules::{has_any_size, rules_of};
@@ -134,14 +134,17 @@ pub fn keep_to_declared(machine: &mut Machine, position: usize, value: Term) -> 
     machine.assume(machine.terms.between(value, low, high))
 }
 
-/// Gives a range to each parameter in a buffer's size that the user gave none.
+/// Holds each parameter in a buffer's size that has no range to the bound on lengths.
 fn bound_tied(machine: &mut Machine, size: &Expression<usize>, others: &[Value]) -> OrEnd<()> {
-    let limit = rules_of(machine).max_length;
+    let limit = rules_of(machine).max_length.max(scope_of(machine).length);
     for &position in size.names() {
-        let value = other_argument(machine, position, others);
-        if declared_shape(machine, position).is_none() && machine.terms.bounds(value).max > LARGEST_TIED {
-            machine.assume(machine.terms.ule(value, value.like(limit)))?;
-            machine.note(Assumption::Declared(format!("parameter {} is from 0 to {limit} (--length)", position + 1)));
+        let (terms, value) = (machine.terms, other_argument(machine, position, others));
+        if declared_shape(machine, position).is_some() || machine.source.is_given() || has_any_size(machine) {
+            continue;
+        }
+        if terms.bounds(value).max > LARGEST_TIED || value.is_constant() && value.width() > 16 {
+            machine.assume(terms.ule(value, value.like(limit)))?;
+            machine.note(length_cut(machine, limit, 1));
         }
     }
     Ok(())

@@ -16,8 +16,10 @@ use crate::term::Term;
 
 /// The kernel passes a program fewer arguments than this.
 const MOST_ARGUMENTS: u64 = 1 << 20;
-/// An empty environment, and the empty table of the kernel's facts that follows it.
+/// The end of the environment, and the empty table of the kernel's facts that follows it.
 const ENVIRONMENT_BYTES: u64 = 24;
+/// As many as `libc/prelude/environment.c` adds.
+const SPARE_VARIABLES: u64 = 64;
 
 /// The strings of `argv`, if the user gave or asked for any.
 pub fn argument_strings(machine: &mut Machine) -> OrEnd<Option<Vec<Value>>> {
@@ -46,7 +48,18 @@ pub fn argument_strings(machine: &mut Machine) -> OrEnd<Option<Vec<Value>>> {
     Ok(Some(strings))
 }
 
-/// `argc`, `argv` and an empty `envp`.
+/// The variables that are given, and room for those that the library may add.
+pub fn environment(machine: &mut Machine) -> OrEnd<Value> {
+    let (world, mut table) = (&rules_of(machine).world, Content::from(Background::Zero));
+    for (at, variable) in (0..).zip(&world.variables) {
+        let string = fixed_string(machine, variable)?;
+        table.store(machine.terms, 8 * at, 8, string);
+    }
+    let count = world.variables.len() as u64 + if world.habits.lists_variables { SPARE_VARIABLES } else { 0 };
+    machine.allocate(Storage::Library, Term::long(8 * count + ENVIRONMENT_BYTES), table)
+}
+
+/// `argc`, `argv` and `envp`.
 pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Value>> {
     let mut table = Content::from(Background::Zero);
     for (at, &string) in (0..).zip(strings) {
@@ -62,7 +75,7 @@ pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Val
         unknown.filter(|&argc| has_any_size(machine) && !machine.is_certain(machine.terms.equals(argc, count)));
     let argv =
         machine.allocate(Storage::Library, Term::long(8 * count + if larger.is_some() { 0 } else { 8 }), table)?;
-    let envp = machine.allocate(Storage::Library, Term::long(ENVIRONMENT_BYTES), Background::Zero.into())?;
+    let envp = environment(machine)?;
     Ok(vec![larger.map_or(Value::number(count), Value::from), argv, envp])
 }
 
@@ -74,7 +87,7 @@ pub fn process_arguments(machine: &mut Machine) -> OrEnd<Vec<Value>> {
     }
 }
 
-fn fixed_string(machine: &mut Machine, bytes: &[u8]) -> OrEnd<Value> {
+pub fn fixed_string(machine: &mut Machine, bytes: &[u8]) -> OrEnd<Value> {
     let mut content = Content::from(Background::Zero);
     content.store_bytes(0, bytes);
     machine.allocate_aligned(Storage::Library, Term::long(bytes.len() as u64 + 1), 1, content)
@@ -105,18 +118,26 @@ fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
     if machine.given().is_none() && !has_any_size(machine) {
         machine.note(Assumption::Arguments(most));
     }
-    let (count, length) = (count as usize, rules_of(machine).max_length);
+    let count = count as usize;
     let mut strings = vec![fixed_string(machine, b"program")?];
     for number in 0..count {
-        let base = if has_any_size(machine) { free_address(machine) } else { input_address(number) };
-        let first = machine.state.get::<Inputs>().list.len();
-        let pointee = Pointee { base, route: vec![i64::MIN], ..Pointee::default() };
-        strings.push(Value::pointer(base, add_pointee(machine, InputId::Argument(number), pointee)?));
-        machine.state.get_mut::<Inputs>().list[first].promise =
-            Some(Promise { layout: LayoutId::Argument, field: 0, size: None, length });
-        keep_promises(machine, first);
+        strings.push(lent_string(machine, InputId::Argument(number), number)?);
     }
     Ok(strings)
+}
+
+/// A string of any length that the process is given. `number` chooses its address.
+pub fn lent_string(machine: &mut Machine, id: InputId, number: usize) -> OrEnd<Value> {
+    let base = if has_any_size(machine) { free_address(machine) } else { input_address(number) };
+    let first = machine.state.get::<Inputs>().list.len();
+    let object = add_pointee(machine, id, Pointee { base, route: vec![i64::MIN], ..Pointee::default() })?;
+    if harness_of(machine).is_some() {
+        let promise =
+            Promise { layout: LayoutId::Argument, field: 0, size: None, length: rules_of(machine).max_length };
+        machine.state.get_mut::<Inputs>().list[first].promise = Some(promise);
+        keep_promises(machine, first);
+    }
+    Ok(Value::pointer(base, object))
 }
 
 /// One of the sizes that the run tries for the input of a fuzzer's entry; `None` if it tries none.

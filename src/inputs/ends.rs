@@ -99,7 +99,7 @@ fn stay_in_string(
     if is_writable && intent == Intent::Write {
         return Err(machine.gap(Reason::Precondition(FaultKind::OutOfBounds, "a string with no room after it".into())));
     }
-    let end = (0..=reach).find(|&at| content.plain_byte(terms, at) == Some(0));
+    let end = (0..=reach.max(longest)).find(|&at| content.plain_byte(terms, at) == Some(0));
     let size = end.map_or(last, |end| Term::long(end as u64 + 1));
     let mut fault = machine.overflow(id, offset, length, size, &intent.describe(length));
     // Just outside is where sanitizers look, so the string had best be as long as it can.

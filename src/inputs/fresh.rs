@@ -5,11 +5,14 @@ use super::{Input, InputId, InputKind, Inputs};
 use crate::effort::{Work, cost};
 use crate::machine::{Frame, Intent, Machine};
 use crate::memory::{Background, Content, Offsets, Value};
-use crate::outcome::{BEFORE, OrEnd};
+use crate::outcome::{BEFORE, OrEnd, WorldEvent};
 use crate::term::{NameId, Term};
 
 /// A longer list of inputs comes from a loop, and the search for a name then ends near its end.
 const MOST_SEARCHED: usize = 256;
+
+/// Follows the name of bytes from outside, in that of their count.
+pub const SIZE: &str = ":size";
 
 /// The name that the next input with this identity gets.
 pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
@@ -24,10 +27,14 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
         | InputId::Pointee { .. }
         | InputId::Choice(_)
         | InputId::EarlierChoice(_)
-        | InputId::Unique(_) => {
+        | InputId::Unique(_)
+        | InputId::Event(_)
+        | InputId::Derived(_) => {
             return terms.intern_name(&plain);
         }
-        InputId::Named(_) if could_name_pointee(machine, &plain) => plain = format!("'{plain}'"),
+        InputId::Named(_) if could_name_pointee(machine, &plain) || could_name_event(&plain) => {
+            plain = format!("'{plain}'")
+        }
         _ => {}
     }
     // A loop may ask for a great many, so the last one's number is read where nothing else can have the next.
@@ -58,14 +65,18 @@ fn could_name_pointee(machine: &Machine, name: &str) -> bool {
         && (name.contains(":result") || roots.any(|root| name.contains(&**machine.terms.name(root.name))))
 }
 
+/// Events are numbered by their occasions, so their names cannot give way either.
+fn could_name_event(name: &str) -> bool {
+    name.contains(WorldEvent::FAILS) || name.contains(WorldEvent::HAPPENS) || name.ends_with(SIZE)
+}
+
 pub fn register(machine: &mut Machine, id: InputId, name: NameId, kind: InputKind) {
     // A state that shares its list with another has to copy it.
     let copied = if machine.given().is_some() { 0 } else { machine.state.get::<Inputs>().list.len() };
     machine.terms.spend(cost::TERM * copied as Work);
     let maker = machine.state.frames.last().map(Frame::site);
     let holds_pointers = matches!(kind, InputKind::Object(_));
-    machine.state.get_mut::<Inputs>().has_numbered_name |=
-        matches!(&id, InputId::Named(text) | InputId::Unique(text) if text.contains('#'));
+    machine.state.get_mut::<Inputs>().has_numbered_name |= matches!(&id, InputId::Named(text) | InputId::Unique(text) | InputId::Outside { name: text, .. } if text.contains('#'));
     machine.state.get_mut::<Inputs>().list.push(Input { id, name, kind, holds_pointers, maker, promise: None });
 }
 
@@ -107,15 +118,6 @@ pub fn add_scalar(machine: &mut Machine, id: InputId, width: u8, is_float: bool)
 pub fn fresh(machine: &mut Machine, name: &str, width: u8, is_float: bool) -> Term {
     machine.forbid_forks();
     add_scalar(machine, InputId::Named(name.into()), width, is_float)
-}
-
-/// Forks on a new input that says whether a function succeeds. It must be the last decision.
-pub fn succeeds(machine: &mut Machine, function: &'static str) -> OrEnd<bool> {
-    let fails = scalar_term(machine, next_name(machine, &InputId::Failure(function)), 8);
-    let succeeds = machine.decide(machine.terms.equals(fails, 0))?;
-    machine.forbid_forks();
-    add_scalar(machine, InputId::Failure(function), 8, false);
-    Ok(succeeds)
 }
 
 /// What an input holds before it is written.

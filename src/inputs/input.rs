@@ -32,8 +32,22 @@ pub enum InputId {
     Stdin,
     ArgumentCount,
     Argument(usize),
-    /// Whether a call of this function fails.
-    Failure(&'static str),
+    /// A number or bytes from the world outside. A witness that lacks a number gives the usual one.
+    Outside {
+        name: Arc<str>,
+        usual: u32,
+        /// Whether the transcript of a run tells of it in other words.
+        is_told: bool,
+    },
+    /// A string from there, such as the value of a variable.
+    OutsideString {
+        name: Arc<str>,
+        is_told: bool,
+    },
+    /// Says that an event happens. Its name has the number of the occasion, and a witness has only those that do.
+    Event(Arc<str>),
+    /// Stands for a value that a concrete run works out from the other inputs, so no witness has it.
+    Derived(Arc<str>),
     /// What a call of this function returns, which has no body.
     Result(Arc<str>),
     /// The undefined bits that one instruction uses.
@@ -57,6 +71,24 @@ impl InputId {
         matches!(self, InputId::Choice(_) | InputId::EarlierChoice(_))
     }
 
+    /// Whether it is a string that the process is given, and does not own.
+    pub fn is_lent_string(&self) -> bool {
+        matches!(self, InputId::Argument(_) | InputId::OutsideString { .. })
+    }
+
+    /// Whether it comes from outside the program, so that its bytes may be anything.
+    pub fn is_outside(&self) -> bool {
+        self.is_lent_string() || matches!(self, InputId::Stdin | InputId::Outside { .. })
+    }
+
+    /// Whether the transcript of a run tells of it.
+    pub fn is_told(&self) -> bool {
+        match *self {
+            InputId::Outside { is_told, .. } | InputId::OutsideString { is_told, .. } => is_told,
+            _ => matches!(self, InputId::Event(_)),
+        }
+    }
+
     pub fn choice_name(number: u32) -> String {
         format!("choice:{number}")
     }
@@ -68,13 +100,18 @@ impl InputId {
                 let temp = entry.parameters.get(*position).map(|(_, temp)| *temp).or(entry.env);
                 format!("{}:{}", entry.name, entry.temporaries[temp.expect("it is a parameter").0 as usize].name)
             }
-            InputId::Named(name) | InputId::Unique(name) => name.to_string(),
+            InputId::Named(name)
+            | InputId::Unique(name)
+            | InputId::Outside { name, .. }
+            | InputId::OutsideString { name, .. }
+            | InputId::Event(name)
+            | InputId::Derived(name) => name.to_string(),
             InputId::Choice(number) => InputId::choice_name(*number),
             InputId::EarlierChoice(number) => format!("earlier:{number}"),
             InputId::Stdin => "stdin".into(),
             InputId::ArgumentCount => "n_args".into(),
             InputId::Argument(number) => format!("arg{number:02}"),
-            InputId::Failure(function) => format!("{function}:fails"),
+
             InputId::Result(function) => format!("{function}:result"),
             InputId::Garbage { step, pc } => format!("garbage@{step}.{pc}"),
             InputId::Placement(Some(owner)) => format!("{PLACEMENT} of {owner}"),
@@ -139,10 +176,30 @@ pub enum InputKind {
     Bytes {
         size: Term,
     },
+    /// Bytes from outside, whose count is an input too.
+    Supply(Box<Supply>),
     /// Memory that the caller owns.
     Object(Box<Pointee>),
     /// The run needs no value for it, but no other input may take its name.
     Reserved,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Supply {
+    pub object: ObjectId,
+    pub size: Term,
+    /// The path cannot tell whether there are more bytes than this.
+    pub reach: u64,
+    /// The bytes that each stand for a space and the text of a number, in order.
+    pub numbers: Vec<(u64, Term, Notation)>,
+}
+
+/// In the order of `libc/prelude/outside.h`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Notation {
+    Signed,
+    Unsigned,
+    Float,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -14,6 +14,7 @@ mod input;
 mod lazy;
 mod objects;
 mod open;
+mod outside;
 mod placement;
 mod pointers;
 mod promise;
@@ -21,6 +22,7 @@ mod rules;
 mod scope;
 mod slices;
 mod solution;
+mod supply;
 mod surroundings;
 mod types;
 mod utf8;
@@ -36,19 +38,20 @@ pub use component::{length_cut, park_beyond, presume_short, scope_of};
 pub use conventions::{
     argument_strings, fuzzer_arguments, fuzzer_setup, fuzzer_size, initialize_fuzzer, main_arguments, process_arguments,
 };
+pub use conventions::{environment, fixed_string};
 pub use ends::lift_end;
-pub use fresh::{
-    fresh, fresh_bytes, garbage, given_size, make_symbolic, next_name, register, reserve_name, scalar_term,
-    single_scalar, succeeds,
-};
+pub use fresh::SIZE;
+pub use fresh::{fresh, fresh_bytes, garbage, make_symbolic, next_name, register, scalar_term, single_scalar};
 pub use growth::grow_input;
 pub use havoc::{havoc, pin};
+pub use input::Notation;
 pub use input::{End, FIRST_CHOICE, FIRST_EARLIER_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
 pub use lazy::{resolve_input, resolve_unknown};
 pub use objects::input_address;
 pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
 pub use objects::{is_fuzzer_data, is_undeclared};
 pub use open::{OpenPointer, open_pointers};
+pub use outside::{note_closed_world, outside_number, outside_string};
 pub use placement::{misalignment, pointed_object, shift_of};
 pub use pointers::{
     keep_apart, keep_from_null, may_be_pointer, null_condition, object_of_input, tests_for_null, unused_input,
@@ -61,11 +64,14 @@ pub use rules::{
     Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, has_any_size, is_fuzzer_entry, rules_of,
     surroundings_of,
 };
+pub use rules::{Habits, WorldRules, is_library_starting, is_open_world};
 pub use scope::MOST_REPEATS;
 pub use scope::{LENGTHS, MOST_SHORTER_BY, Scope, Sizes};
 pub use slices::{bound_slice, short_slices};
 pub use solution::{extent_of, small_input_preferences, small_sizes, witness_of};
+pub use supply::{Supplied, each_of, reveal, reveal_far, supply, supply_number, supply_size};
 pub use surroundings::{call_outside, make_variables_unknown};
+pub use types::is_from_outside;
 pub use types::{element_type, end_of, is_from_untyped_input, presume_terminated};
 pub use utf8::{assume_valid_text, is_utf8};
 pub use values::describe_values;

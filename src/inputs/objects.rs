@@ -127,10 +127,12 @@ pub fn is_fuzzer_data(machine: &Machine, name: NameId) -> bool {
     is_fuzzer_entry(machine) && name == next_name(machine, &data())
 }
 
-/// Whether the pointer leads into an input that was made on demand, and that is no fuzzer's data.
+/// Whether the pointer leads into an input that was made on demand, and that does not come from outside.
 pub fn is_undeclared(machine: &Machine, pointer: Value) -> bool {
     let found = pointer.origin().as_object().and_then(|id| machine.state.get::<Inputs>().input_at(id));
-    found.is_some_and(|(input, pointee)| pointee.size.is_none() && !is_fuzzer_data(machine, input.name))
+    found.is_some_and(|(input, pointee)| {
+        pointee.size.is_none() && !input.id.is_outside() && !is_fuzzer_data(machine, input.name)
+    })
 }
 
 /// What an input object holds after one or more unknown calls, if no more is written.

@@ -7,6 +7,8 @@ use crate::harness::Harness;
 use crate::machine::Machine;
 use crate::memory::{ObjectId, Reads};
 use crate::outcome::{Assumption, Bound, Footprints};
+use crate::program::Program;
+use crate::source::description::Role;
 use crate::syntax::Expression;
 
 #[derive(Debug, Clone)]
@@ -22,6 +24,11 @@ pub struct InputRules {
     pub max_size: u64,
     /// How many arguments `main` may have, if none are declared.
     pub max_arguments: u64,
+    /// How often each kind of event may happen on a path.
+    pub max_events: u32,
+    pub world: Arc<WorldRules>,
+    /// Whether a path may rest on results that no input gives, as long as each fault is confirmed.
+    pub may_approximate: bool,
     /// Whether the entry is the program's first call, so that its globals are as they start.
     pub runs_once: bool,
     /// Present in a proof, whose inputs have any size. It keeps the reads of their bytes.
@@ -41,7 +48,9 @@ impl InputRules {
 
     /// Whether the note is of a cut that the user did not ask for.
     pub fn is_own_cut(&self, assumption: &Assumption) -> bool {
-        assumption.bound().is_some_and(|bound| self.may_raise(bound))
+        // No flag states where an index is cut.
+        matches!(assumption, Assumption::IndexWindow(_))
+            || assumption.bound().is_some_and(|bound| self.may_raise(bound))
     }
 
     /// The functions that may have changed the globals which the entry meets.
@@ -52,6 +61,52 @@ impl InputRules {
     /// Where the strings and sizes of the calls around the entry's are cut.
     pub fn setup_length(&self) -> u64 {
         self.max_length.div_ceil(2)
+    }
+}
+
+/// What lies outside the program.
+#[derive(Debug, Default)]
+pub struct WorldRules {
+    /// Whether it is an input. Otherwise it holds only what is given, and no call fails.
+    pub is_open: bool,
+    pub has_failures: bool,
+    /// Whether each allocation may fail, tested or not, and however many have.
+    pub malloc_may_fail: bool,
+    pub habits: Habits,
+    /// Each path with its bytes, or with none for a directory. A directory comes before what it holds.
+    pub files: Vec<(Vec<u8>, Option<Arc<[u8]>>)>,
+    /// Each as `NAME=VALUE`.
+    pub variables: Vec<Vec<u8>>,
+}
+
+/// What the program's own code mentions, and so what it could tell apart.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Habits {
+    pub reads_errno: bool,
+    pub tests_streams: bool,
+    pub looks_at_offsets: bool,
+    pub lists_variables: bool,
+}
+
+const OFFSET_CALLS: [&str; 14] = [
+    "ftell", "ftello", "fseek", "fseeko", "fgetpos", "rewind", "lseek", "read", "pread", "mmap", "stat", "fstat",
+    "lstat", "fstatat",
+];
+
+impl Habits {
+    pub fn of(program: &Program, entry: u32) -> Habits {
+        let mentions = |names: &[&str]| names.iter().any(|name| program.mentions(name));
+        // To miss such a call in another function gives only a gap, so the entry's own code is enough.
+        let is_own = |id: &ObjectId| !program.symbols[id.0 as usize].built_in;
+        let reached = program.reachable_from([program.function(entry).symbol]).into_iter().filter(is_own);
+        let mut called = reached.flat_map(|id| program.references(id)).filter(|id| !is_own(id));
+        Habits {
+            reads_errno: mentions(&["__errno_location", "rt.syscall1"]),
+            tests_streams: mentions(&["ferror", "feof", "ferror_unlocked", "feof_unlocked"]),
+            looks_at_offsets: called
+                .any(|id| OFFSET_CALLS.contains(&program.symbols[id.0 as usize].name.trim_end_matches("64"))),
+            lists_variables: mentions(&["environ"]),
+        }
     }
 }
 
@@ -104,4 +159,18 @@ pub fn is_fuzzer_entry(machine: &Machine) -> bool {
 
 pub fn has_any_size(machine: &Machine) -> bool {
     rules_of(machine).any_size.is_some()
+}
+
+/// Whether the world is an input here. A language's library starts up in a closed one, since it is not what is checked.
+pub fn is_open_world(machine: &Machine) -> bool {
+    rules_of(machine).world.is_open && !is_library_starting(machine)
+}
+
+pub fn is_library_starting(machine: &Machine) -> bool {
+    let (program, frames) = (&machine.image.program, &machine.state.frames);
+    frames.first().is_some_and(|frame| frame.pc == 0)
+        && frames
+            .iter()
+            .rfind(|frame| frame.interrupts)
+            .is_some_and(|frame| program.role(&program.function(frame.function).ir) == Role::Library)
 }

@@ -7,6 +7,7 @@ use crate::outcome::Bound;
 /// Each is a little more than a common size of buffer. The shortest gives the plainest witness.
 pub const LENGTHS: [u64; 3] = [72, 272, 1040];
 const DEPTHS: [u32; 2] = [18, 72];
+const EVENTS: [u32; 2] = [4, 32];
 /// Each is a little more than a common capacity.
 const REPEATS: [u32; 3] = [MOST_REPEATS, 132, 1030];
 /// Mutation makes one call at most so many times.
@@ -22,6 +23,7 @@ pub struct Scope {
     /// A walk may go this far, if the rules would cut it sooner.
     pub length: u64,
     pub depth: u32,
+    pub events: u32,
     /// If it is present, the entry's objects and globals come from the program's own calls, of which so many may change them.
     pub calls: Option<u32>,
     pub sizes: Option<Sizes>,
@@ -66,7 +68,8 @@ impl Scope {
     /// How far it lies past the usual bounds, from 0.
     pub fn leaps(self) -> u32 {
         let by_length = LENGTHS.partition_point(|&length| length < self.length);
-        by_length.max(REPEATS.partition_point(|&calls| Some(calls) < self.calls)) as u32
+        let by_events = EVENTS.partition_point(|&events| events < self.events);
+        by_length.max(by_events).max(REPEATS.partition_point(|&calls| Some(calls) < self.calls)) as u32
     }
 
     /// `None` if the bound is at its highest.
@@ -82,6 +85,9 @@ impl Scope {
             Bound::Length => Scope { length: LENGTHS.into_iter().find(|&length| length > self.length)?, ..self },
             Bound::Depth => Scope { depth: DEPTHS.into_iter().find(|&depth| depth > self.depth)?, ..self },
             Bound::Calls => Scope { calls: Some(REPEATS.into_iter().find(|&calls| Some(calls) > self.calls)?), ..self },
+            Bound::Events => {
+                Scope { events: EVENTS.into_iter().find(|&events| events > self.events.max(rules.max_events))?, ..self }
+            }
             Bound::Arguments => return None,
         })
     }

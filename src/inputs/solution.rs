@@ -3,8 +3,9 @@
 use super::component::pointees;
 use super::fresh::input_content;
 use super::slices::short_slices;
+use super::supply::{spell_numbers, supply_extent};
 use super::utf8::is_utf8;
-use super::{End, Input, InputKind, Inputs, Pointee};
+use super::{End, Input, InputId, InputKind, Inputs, Pointee};
 use crate::effort::cost;
 use crate::machine::{Machine, REACH};
 use crate::outcome::{ALWAYS_WRITTEN, Assignment, BEFORE, Bits, Witness};
@@ -13,6 +14,8 @@ use crate::term::Term;
 
 /// So many bytes of a string are made letters, where they need only not be zero.
 const READABLE_BYTES: i64 = 128;
+/// So many numbers from outside are given their usual values, where they may have them.
+const MOST_USUAL: usize = 64;
 
 /// The offsets of an input's bytes under a model.
 pub fn extent_of(machine: &Machine, input: &Input, model: &Model) -> std::ops::Range<i64> {
@@ -20,6 +23,7 @@ pub fn extent_of(machine: &Machine, input: &Input, model: &Model) -> std::ops::R
     match &input.kind {
         InputKind::Scalar { .. } | InputKind::Reserved => 0..0,
         InputKind::Bytes { size } => 0..value(*size),
+        InputKind::Supply(_) => 0..supply_extent(machine, input.name, model) as i64,
         InputKind::Object(pointee) if let Some(size) = pointee.size => 0..value(size),
         InputKind::Object(pointee) if let End::Bytes(size) = pointee.end => 0..value(size).clamp(0, REACH),
         InputKind::Object(pointee) if let End::String { .. } = pointee.end => {
@@ -45,7 +49,8 @@ pub fn witness_of(machine: &Machine, model: &Model) -> Witness {
     for (position, input) in met.list.iter().enumerate() {
         let name = terms.name(input.name).clone();
         let first = &met.list[..met.reread_from.min(position)];
-        if input.kind == InputKind::Reserved || first.iter().any(|earlier| earlier.name == input.name) {
+        let is_needless = input.kind == InputKind::Reserved || matches!(input.id, InputId::Derived(_));
+        if is_needless || first.iter().any(|earlier| earlier.name == input.name) {
             continue;
         }
         if let InputKind::Scalar { value, is_float } = input.kind {
@@ -58,7 +63,9 @@ pub fn witness_of(machine: &Machine, model: &Model) -> Witness {
         }
         let extent = extent_of(machine, input, model);
         terms.spend(cost::STATE + cost::CELL * extent.end.abs_diff(extent.start).min(ALWAYS_WRITTEN));
-        let mut bytes = vec![0; (extent.end.min(ALWAYS_WRITTEN as i64) - extent.start) as usize];
+        // Nothing else says how many bytes come from outside.
+        let written = if let InputKind::Supply(_) = input.kind { extent.end } else { ALWAYS_WRITTEN as i64 };
+        let mut bytes = vec![0; (extent.end.min(written) - extent.start) as usize];
         let mut set = |offset: i64, value: u8| {
             let at = (offset - extent.start) as usize;
             if value != 0 && extent.contains(&offset) {
@@ -73,6 +80,9 @@ pub fn witness_of(machine: &Machine, model: &Model) -> Witness {
         }
         let (start, given) = machine.given().map(|witness| witness.bytes(&name)).unwrap_or_default();
         (start..).zip(given).for_each(|(offset, value)| set(offset, value));
+        if let InputKind::Supply(supply) = &input.kind {
+            spell_numbers(machine, supply, model, &mut bytes);
+        }
         let suffix = input.pointee().map_or(&[][..], |pointee| &pointee.suffix);
         let kept = bytes.len().saturating_sub(suffix.len());
         bytes.splice(kept.., suffix.iter().copied());
@@ -106,8 +116,24 @@ pub fn small_sizes(machine: &Machine) -> Vec<Term> {
 pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
     let (terms, mut preferences) = (machine.terms, small_sizes(machine));
     preferences.extend(short_slices(machine));
-    for input in machine.state.get::<Inputs>().list.iter().filter(|input| !input.id.is_choice()).take(32) {
+    let inputs = &machine.state.get::<Inputs>().list;
+    let usual = |input: &Input| match (&input.id, &input.kind) {
+        (&InputId::Outside { usual, .. }, &InputKind::Scalar { value, .. }) => Some(terms.equals(value, usual.into())),
+        (InputId::Event(_), &InputKind::Scalar { value, .. }) => Some(terms.equals(value, 1)),
+        _ => None,
+    };
+    preferences.extend(inputs.iter().filter_map(usual).take(MOST_USUAL));
+    let is_plain = |input: &&Input| !input.id.is_choice() && !(input.id.is_told() && usual(input).is_some());
+    for input in inputs.iter().filter(is_plain).take(32) {
         match input.kind {
+            InputKind::Supply(ref supply) => {
+                let bytes =
+                    (0..READABLE_BYTES.min(supply.reach as i64)).map(|offset| terms.byte_variable(input.name, offset));
+                let ranges = [(b'a', b'z'), (b' ', b'~')];
+                preferences.extend(
+                    bytes.flat_map(|byte| ranges.map(|(low, high)| terms.between(byte, low.into(), high.into()))),
+                );
+            }
             InputKind::Scalar { value, is_float: false } if value.width() > 8 => {
                 let ranges = [(0, 16), (-16, 16), (0, 255), (-1024, 1024), (-65536, 65536), (-(1 << 24), 1 << 24)];
                 let fitting = ranges.iter().filter(|(_, high)| *high < 1 << (value.width() - 2));

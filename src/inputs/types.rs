@@ -4,7 +4,7 @@ use super::component::{input_named, pointee_of};
 use super::fresh::input_content;
 use super::objects::is_fuzzer_data;
 use super::promise::{element_layout, promise_of};
-use super::{End, Input, InputId, InputKind, Inputs};
+use super::{End, Input, InputKind, Inputs};
 use crate::harness::{LayoutId, TypeRef};
 use crate::machine::{Access, Machine};
 use crate::memory::{Member, ObjectId};
@@ -49,7 +49,7 @@ pub fn end_of(machine: &Machine, id: ObjectId) -> Option<Term> {
 
 /// Whether an input is bytes that may be anything, and not a value of some type.
 fn holds_outside_bytes(machine: &Machine, input: &Input) -> bool {
-    matches!(input.id, InputId::Stdin | InputId::Argument(_))
+    input.id.is_outside()
         || is_fuzzer_data(machine, input.name)
         || input.pointee().is_some_and(|pointee| byte_parameter(machine, pointee.object).is_some())
 }
@@ -85,4 +85,13 @@ pub fn presume_terminated(machine: &mut Machine, access: Access, member: Member,
         return Err(Box::new(Ending::Excluded));
     }
     Ok(())
+}
+
+/// Whether the term is read from bytes that come from outside the program.
+pub fn is_from_outside(machine: &Machine, term: Term) -> bool {
+    let variables =
+        machine.terms.variables(&[term]).into_iter().filter_map(|variable| machine.terms.variable(variable));
+    let mut inputs =
+        variables.filter(|(_, offset)| offset.is_some()).filter_map(|(name, _)| input_named(machine, name));
+    inputs.any(|input| input.id.is_outside() || is_fuzzer_data(machine, input.name))
 }

@@ -9,18 +9,22 @@ use crate::memory::{Background, ObjectId, Value};
 use crate::outcome::OrEnd;
 use crate::program::{CallSite, Code, Instruction, Operation};
 use crate::term::Term;
-use crate::world::{self, World};
+use crate::world::{self, World, transcript};
 use crate::{entry, inputs};
 
 /// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
 #[inline(always)]
 pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &Code, pc: usize) -> bool {
     let instruction = &code.instructions[pc];
+    let is_watched = |machine: &Machine, function: u32| {
+        transcript::keeps_transcript(machine) && machine.image.program.function(function).built_in
+    };
     let has_value = match code.details[pc].operation {
         Operation::Call(call) => {
             let site = &code.calls[call as usize];
             let callee = site.plain_callee.filter(|&(symbol, _)| executable.model(symbol).is_none());
-            return callee.is_some_and(|(_, function)| machine.enter_plainly(function, site));
+            return callee
+                .is_some_and(|(_, function)| !is_watched(machine, function) && machine.enter_plainly(function, site));
         }
         operation => matches!(operation, Operation::Return { has_value: true }),
     };
@@ -28,7 +32,7 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
     let waiting = machine.image.code(caller.function);
     let Operation::Call(call) = waiting.details[caller.pc as usize].operation else { return false };
     let site = &waiting.calls[call as usize];
-    if code.returns_aggregate || site.result_space.is_some() {
+    if code.returns_aggregate || site.result_space.is_some() || is_watched(machine, machine.state.top().function) {
         return false;
     }
     let value = if has_value { machine.state.slot(instruction.first) } else { Value::UNDEFINED };
@@ -63,6 +67,13 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
             None => inputs::find_callee(machine, pointer)?,
         },
     };
+    let is_built_in = |id: &ObjectId| image.program.symbols[id.0 as usize].built_in;
+    if transcript::keeps_transcript(machine)
+        && let Some(id) = target.filter(is_built_in)
+        && !image.program.function(machine.state.top().function).built_in
+    {
+        transcript::begin_exchange(machine, id, &arguments);
+    }
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
         let caller = machine.state.top().site();
         check_fit(machine, function, site, &arguments)?;
@@ -84,10 +95,20 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
         None => return unknown::havoc(machine, None, &arguments, site),
     };
     match returned {
-        Returned::Nothing => machine.resume(CallResult::Scalar(Value::UNDEFINED)),
-        Returned::Value(value) => machine.resume(CallResult::Scalar(value)),
+        Returned::Nothing => hand_back(machine, CallResult::Scalar(Value::UNDEFINED)),
+        Returned::Value(value) => hand_back(machine, CallResult::Scalar(value)),
         Returned::Elsewhere => Ok(()),
     }
+}
+
+fn hand_back(machine: &mut Machine, result: CallResult) -> OrEnd<()> {
+    if transcript::keeps_transcript(machine) {
+        transcript::end_exchange(
+            machine,
+            if let CallResult::Scalar(value) = result { value } else { Value::UNDEFINED },
+        );
+    }
+    machine.resume(result)
 }
 
 fn check_fit(machine: &Machine, function: u32, site: &CallSite, arguments: &[Passed]) -> OrEnd<()> {
@@ -125,6 +146,6 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
     machine.state.steps += u64::from(instruction.cost);
     match machine.leave().interrupts {
         true => Ok(()),
-        false => machine.resume(result),
+        false => hand_back(machine, result),
     }
 }

@@ -8,6 +8,7 @@ use crate::machine::{Components, Hooks};
 use crate::sequence::Caller;
 use crate::svcomp;
 use crate::world::World;
+use crate::world::transcript::Transcript;
 
 pub static HOOKS: Hooks = Hooks {
     resolve_input: inputs::resolve_input,
@@ -28,4 +29,5 @@ pub fn components() -> Components {
         .with::<Earlier>()
         .with::<Test>()
         .with::<Laps>()
+        .with::<Transcript>()
 }

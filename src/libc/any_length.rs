@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::call::{Arguments, Function, returns, unmodelled};
 use super::number::Parsed;
-use super::search::is_member;
+use super::search::{is_member, read_block};
+use super::streams::{self, Sink};
 use super::strings::least;
 use crate::lang::c;
 use crate::machine::{FunctionModel, Intent, LARGEST_OBJECT, Machine, Passed, Place, Returned};
@@ -52,6 +53,7 @@ fn find_general(name: &str) -> Option<(Function, &'static [usize], Option<usize>
             (strtol, &[0], None)
         }
         "puts" => (puts, &[0], None),
+        "__qsym_span" => (span_of_block, &[0], Some(1)),
         _ => return None,
     })
 }
@@ -107,7 +109,7 @@ fn byte_at(machine: &mut Machine, id: ObjectId, offset: Term) -> OrEnd<Value> {
 }
 
 /// Checks that so many bytes are there and defined. Gives their object and their offset, unless there are none.
-fn read_all(machine: &mut Machine, start: Value, count: Term) -> OrEnd<Option<(ObjectId, Term)>> {
+pub fn read_all(machine: &mut Machine, start: Value, count: Term) -> OrEnd<Option<(ObjectId, Term)>> {
     let terms = machine.terms;
     let Some(place) = machine.locate_range(start, count, Intent::Read)? else { return Ok(None) };
     let (offset, any) = (machine.offset_in(place.object, start.term(terms, 64)), open_number(machine, "index", start));
@@ -254,6 +256,13 @@ fn span_of_set(machine: &mut Machine, arguments: Arguments, stops_at_member: boo
     span(machine, arguments.get(0), None, stops)
 }
 
+fn span_of_block(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let (terms, count, members) =
+        (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 3, 64)?);
+    let (set, outside) = (read_block(machine, arguments.get(2), members)?, arguments.integer(machine, 4, 1)?);
+    returns(span(machine, arguments.get(0), Some(count), |byte| terms.eq(is_member(terms, &set, byte), outside))?)
+}
+
 fn strpbrk(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, index) = (machine.terms, span_of_set(machine, arguments, true)?);
     found_at(machine, arguments.get(0), index, Term::TRUE, |byte| terms.nonzero(byte))
@@ -317,6 +326,11 @@ fn strtol(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     length(machine, arguments.get(0), None)?;
-    let written = inputs::any_number(machine, "written", 32);
-    returns(machine.terms.and(written, Term::word(i32::MAX as u32)))
+    let written = machine.terms.and(inputs::any_number(machine, "written", 32), Term::word(i32::MAX as u32));
+    match streams::standard_sink(machine)? {
+        Sink::File(..) => Err(unmodelled(machine, "a string of any length for a file")),
+        sink => {
+            returns(if let Sink::Unwritable = streams::attempt(machine, sink, false)? { streams::EOF } else { written })
+        }
+    }
 }

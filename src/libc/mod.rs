@@ -1,5 +1,5 @@
-//! The functions that a program may call without defining them, as glibc has them on amd64 in the
-//! C locale. None reaches the host's files, network or processes.
+//! The functions that a program may call without defining them, as glibc has them on amd64.
+//! None reaches the host's files, network or processes.
 //!
 //! What should give one term for many inputs is a model in Rust. The rest is C in `prelude/`.
 
@@ -17,6 +17,7 @@ mod jump;
 mod math;
 mod memory;
 mod number;
+mod outside;
 mod prelude;
 mod primitives;
 mod process;
@@ -27,6 +28,8 @@ mod streams;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod transcript;
+mod unicode;
 mod wide;
 
 use std::sync::Arc;
@@ -51,6 +54,9 @@ const FINDERS: &[fn(&str) -> Option<Function>] = &[
     errno::find,
     jump::find,
     primitives::find,
+    outside::find,
+    transcript::find,
+    unicode::find,
     random::find,
     format::find,
     streams::find,

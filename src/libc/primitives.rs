@@ -30,7 +30,15 @@ pub fn find(name: &str) -> Option<Function> {
         "is_result_used" => is_result_used,
         "opened" => opened,
         "closed" => closed,
-        "standard_input" => standard_input,
+        "each" => each,
+        "assume" => |machine, arguments| {
+            condition(machine, arguments).and_then(|holds| machine.assume(holds)).map(|()| Returned::Nothing)
+        },
+        "is_certain" => |machine, arguments| {
+            let holds = condition(machine, arguments)?;
+            returns(Term::word(holds.value().map_or_else(|| machine.is_certain(holds), |value| value == 1).into()))
+        },
+        "is_symbolic" => |_, arguments| returns(Term::word(arguments.get(0).is_symbolic().into())),
         _ => return None,
     })
 }
@@ -108,6 +116,7 @@ fn release(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = message(machine, arguments.get(0))?;
+    world::transcript::answer(machine);
     returns(inputs::fresh(machine, &name, 32, false))
 }
 
@@ -131,9 +140,15 @@ fn protect(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     Ok(Returned::Nothing)
 }
 
-fn standard_input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let place = machine.locate(arguments.get(0), 8, Intent::Write)?;
-    let (bytes, size) = world::standard_input(machine)?;
-    machine.write(place, 0, 8, Term::long(size).into())?;
-    returns(bytes)
+fn each(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let number = arguments.integer(machine, 0, 64)?;
+    if number.is_constant() || inputs::has_any_size(machine) {
+        return returns(number);
+    }
+    let bounds = machine.bounds(number);
+    returns(Term::long(inputs::each_of(machine, number, bounds.min, bounds.max)?))
+}
+
+fn condition(machine: &mut Machine, arguments: Arguments) -> OrEnd<Term> {
+    Ok(machine.terms.nonzero(arguments.integer(machine, 0, 8)?))
 }

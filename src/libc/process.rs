@@ -10,8 +10,14 @@ use crate::world::{self, World};
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
         "exit" => exit,
-        "_exit" | "_Exit" | "quick_exit" => exit_at_once,
-        "atexit" => atexit,
+        "_exit" | "_Exit" | "quick_exit" => |machine, arguments| {
+            machine.console.iter_mut().for_each(|console| console.held.clear());
+            exit_at_once(machine, arguments)
+        },
+        "atexit" => |machine, arguments| atexit(machine, arguments, Vec::push),
+        "__qsym_at_last" => {
+            |machine, arguments| atexit(machine, arguments, |handlers, handler| handlers.insert(0, handler))
+        }
         "abort" => abort,
         "__assert_fail" => assert_fail,
         _ => return None,
@@ -29,10 +35,10 @@ pub fn exit_at_once(machine: &mut Machine, arguments: Arguments) -> OrEnd<Return
     match world::exit_with(machine, arguments.get(0))? {}
 }
 
-fn atexit(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+fn atexit(machine: &mut Machine, arguments: Arguments, add: fn(&mut Vec<u32>, u32)) -> OrEnd<Returned> {
     let handler = inputs::find_callee(machine, arguments.get(0))?.and_then(|id| machine.image.function_at(id));
     let handler = handler.ok_or_else(|| machine.gap(Reason::Unmodelled("an exit handler with no body".into())))?;
-    machine.state.get_mut::<World>().exit_handlers.push(handler);
+    add(&mut machine.state.get_mut::<World>().exit_handlers, handler);
     returns(Value::ZERO)
 }
 

@@ -96,9 +96,15 @@ fn digits(terms: &Terms, mut number: Term, radix: u64, upper: bool, count: u64) 
 
 /// The runs joined, though no more than `most` bytes of them.
 pub fn spell(machine: &mut Machine, runs: &[Run], most: u64) -> OrEnd<Chars> {
+    spell_as(machine, runs, most, 8)
+}
+
+/// The same, with characters of this width.
+pub fn spell_as(machine: &mut Machine, runs: &[Run], most: u64, width: u8) -> OrEnd<Chars> {
     let (terms, mut whole) = (machine.terms, Chars::new(Vec::new()));
     for run in runs {
-        let (next, starts) = (run.chars(machine, most)?, machine.bounds(whole.length));
+        let (mut next, starts) = (run.chars(machine, most)?, machine.bounds(whole.length));
+        next.bytes.iter_mut().for_each(|character| *character = terms.zext(*character, width));
         let (first, last) = (starts.min.min(most), starts.max.min(most).min(whole.bytes.len() as u64));
         let moved = shift(terms, next.bytes, terms.sub(whole.length, Term::long(first)), last.saturating_sub(first));
         for (index, byte) in (first as usize..).zip(moved).take((most - first).try_into().unwrap_or(usize::MAX)) {
@@ -121,7 +127,7 @@ fn shift(terms: &Terms, mut bytes: Vec<Term>, distance: Term, most: u64) -> Vec<
         let (step, is_set) = (1 << bit, terms.extract(distance, bit, 1));
         let pick = |index: usize| match (index.checked_sub(step).map(|from| bytes[from]), bytes.get(index)) {
             (Some(moved), Some(&unmoved)) => terms.ite(is_set, moved, unmoved),
-            (moved, unmoved) => moved.or(unmoved.copied()).unwrap_or(Term::byte(0)),
+            (moved, unmoved) => moved.or(unmoved.copied()).unwrap_or(bytes[0].like(0)),
         };
         bytes = (0..end.min(bytes.len() + step)).map(pick).collect();
     }

@@ -1,41 +1,42 @@
-//! Writing to streams. Text for the console stays as it is; a file in memory is written by the prelude.
+//! Writing to streams. Text for the console stays as it is; any other stream is written by the prelude.
 
+use super::errno::{EIO, ENOSPC, EPIPE};
+use super::outside::{call_fails, concrete};
 use super::run::{Run, spell};
 use super::search::read_block;
-use super::{Arguments, Function, returns, unmodelled};
+use super::{Arguments, Function, any_length, returns, unmodelled};
 use crate::inputs;
 use crate::ir::Class;
-use crate::machine::{Intent, Machine, Passed, Returned};
+use crate::machine::{Buffering, Intent, Machine, Passed, Returned};
 use crate::memory::{Chars, Storage, Value};
 use crate::outcome::{Assumption, OrEnd};
 use crate::term::Term;
-use crate::world::{self, Stream};
+use crate::world::{self, Stream, World};
 
 pub const EOF: Term = Term::word(u32::MAX);
 /// Where `FILE` in `prelude/stream.h` has the fields that are used here.
 const WRITER: u64 = 0;
 const DESCRIPTOR: u64 = 8;
-const BUFFER: u64 = 24;
-const UNBUFFERED: u64 = 2;
-const BUFSIZ: u64 = 8192;
+const FAILED: u64 = 12;
+const BUFFER: u64 = 16;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name.strip_suffix("_unlocked").unwrap_or(name) {
         "puts" => puts,
         "fputs" => fputs,
-        "putchar" => |machine, arguments| put_byte(machine, arguments, Sink::Console(Stream::Stdout)),
+        "putchar" => |machine, arguments| standard_sink(machine).and_then(|sink| put_byte(machine, arguments, sink)),
         "fputc" | "putc" | "_IO_putc" => fputc,
         "fwrite" => fwrite,
-        "fflush" => fflush,
-        "setvbuf" => |machine, arguments| {
-            let is_unbuffered = arguments.integer(machine, 2, 32).map(|mode| machine.terms.equals(mode, UNBUFFERED))?;
-            let size = arguments.integer(machine, 3, 64)?;
-            set_buffer(machine, arguments, machine.terms.ite(is_unbuffered, Term::long(0), size))
+        "__qsym_print" => print_block,
+        "__qsym_redirect" => |machine, arguments| {
+            machine.state.get_mut::<World>().stdout = Some(arguments.get(0));
+            Ok(Returned::Nothing)
         },
-        "setbuf" => |machine, arguments| set_buffer(machine, arguments, Term::long(BUFSIZ)),
-        "setlinebuf" | "flockfile" | "ftrylockfile" | "funlockfile" => {
-            |machine, arguments| sink(machine, arguments.get(0)).and(returns(Value::ZERO))
-        }
+        "__qsym_buffer_console" => |machine, arguments| {
+            let mode =
+                [Buffering::Full, Buffering::Lines, Buffering::None].get(concrete(machine, arguments, 0, 32)? as usize);
+            world::buffer_console(machine, mode.copied()).map(|()| Returned::Nothing)
+        },
         "__qsym_is_foreign" => |machine, arguments| returns(Term::boolean(is_foreign(machine, arguments.get(0))?)),
         _ => return None,
     })
@@ -43,10 +44,11 @@ pub fn find(name: &str) -> Option<Function> {
 
 #[derive(Clone, Copy)]
 pub enum Sink {
-    Console(Stream),
+    /// With its `FILE`, if the program has passed one.
+    Console(Stream, Option<Value>),
     /// A stream and the function that writes to it.
     File(Value, u32),
-    /// Standard input.
+    /// Standard input, or any stream if the call fails.
     Unwritable,
 }
 
@@ -63,7 +65,7 @@ fn is_foreign(machine: &mut Machine, stream: Value) -> OrEnd<bool> {
 
 pub fn sink(machine: &mut Machine, stream: Value) -> OrEnd<Sink> {
     if is_foreign(machine, stream)? {
-        return Ok(Sink::Console(Stream::Stdout));
+        return standard_sink(machine);
     }
     let fields = machine.locate(stream, BUFFER + 8, Intent::Read)?;
     let buffer = machine.read(fields, BUFFER, 8)?;
@@ -76,20 +78,47 @@ pub fn sink(machine: &mut Machine, stream: Value) -> OrEnd<Sink> {
     }
     let descriptor = machine.defined(descriptor, 32, "a stream")?;
     Ok(match machine.concretize(descriptor)? {
-        1 => Sink::Console(Stream::Stdout),
-        2 => Sink::Console(Stream::Stderr),
+        1 => Sink::Console(Stream::Stdout, Some(stream)),
+        2 => Sink::Console(Stream::Stderr, Some(stream)),
         _ => Sink::Unwritable,
     })
+}
+
+/// Where `printf` writes.
+pub fn standard_sink(machine: &mut Machine) -> OrEnd<Sink> {
+    machine.state.get::<World>().stdout.map_or(Ok(Sink::Console(Stream::Stdout, None)), |stream| sink(machine, stream))
+}
+
+/// The sink, unless the write fails. The prelude decides that for its own streams. No decision may follow.
+pub fn attempt(machine: &mut Machine, sink: Sink, is_wide: bool) -> OrEnd<Sink> {
+    let Sink::Console(which, stream) = sink else { return Ok(sink) };
+    // glibc writes nothing to a stream that has had the other kind of character.
+    if let (Some(console), Stream::Stdout) = (&mut machine.console, which) {
+        return Ok(if *console.is_wide.get_or_insert(is_wide) == is_wide { sink } else { Sink::Unwritable });
+    }
+    if !inputs::rules_of(machine).world.is_open || !call_fails(machine, "write", &[ENOSPC, EIO, EPIPE].map(Term::word))?
+    {
+        return Ok(sink);
+    }
+    if let Some(stream) = stream {
+        machine.store(stream.offset_by(machine.terms, Term::long(FAILED)), 1, Value::number(1))?;
+    }
+    Ok(Sink::Unwritable)
+}
+
+fn put(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 2]) -> OrEnd<Returned> {
+    let sink = attempt(machine, sink, false)?;
+    write(machine, sink, runs, results)
 }
 
 /// Ends the call, with the first of `results` if the write succeeds and otherwise the second.
 pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 2]) -> OrEnd<Returned> {
     match sink {
-        Sink::Console(stream) => print(machine, stream, runs).and(returns(results[0])),
+        Sink::Console(stream, _) => print(machine, stream, runs, true).and(returns(results[0])),
         Sink::Unwritable => returns(results[1]),
         Sink::File(stream, writer) => {
             let (terms, chars) = (machine.terms, spell(machine, &runs, u64::MAX)?);
-            print(machine, Stream::File, runs)?;
+            print(machine, Stream::File, runs, true)?;
             let size = Term::long(chars.bytes.len() as u64);
             let buffer = machine.allocate(Storage::Stack, size, chars.content(terms))?;
             let [success, failure] = results.map(|result| terms.zext(result, 64).into());
@@ -103,13 +132,13 @@ pub fn write(machine: &mut Machine, sink: Sink, runs: Vec<Run>, results: [Term; 
     }
 }
 
-fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> OrEnd<()> {
+fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>, is_buffered: bool) -> OrEnd<()> {
     if !world::has_reader(machine) {
         return Ok(());
     }
     for run in runs {
         let piece = run.printed(machine, stream)?;
-        world::print(machine, piece)?;
+        world::print(machine, piece, is_buffered)?;
     }
     Ok(())
 }
@@ -117,17 +146,18 @@ fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>) -> OrEnd<()> {
 fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let chars = world::read_string(machine, arguments.get(0), None)?;
     let count = machine.terms.plus(chars.length, 1);
-    write(machine, Sink::Console(Stream::Stdout), vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
+    let sink = standard_sink(machine)?;
+    put(machine, sink, vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
 }
 
 fn fputs(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (chars, sink) = (world::read_string(machine, arguments.get(0), None)?, sink(machine, arguments.get(1))?);
-    write(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
+    put(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
 }
 
 fn put_byte(machine: &mut Machine, arguments: Arguments, sink: Sink) -> OrEnd<Returned> {
     let byte = machine.defined(arguments.get(0), 8, "what is printed")?;
-    write(machine, sink, vec![Run::Text(Chars::new(vec![byte]))], [machine.terms.zext(byte, 32), EOF])
+    put(machine, sink, vec![Run::Text(Chars::new(vec![byte]))], [machine.terms.zext(byte, 32), EOF])
 }
 
 fn fputc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
@@ -137,27 +167,24 @@ fn fputc(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 
 fn fwrite(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (terms, each, count) = (machine.terms, arguments.integer(machine, 1, 64)?, arguments.integer(machine, 2, 64)?);
-    let chars = read_block(machine, arguments.get(0), terms.mul(each, count))?;
     let (sink, none) = (sink(machine, arguments.get(3))?, Term::long(0));
-    write(machine, sink, vec![Run::Text(chars)], [terms.ite(terms.nonzero(each), count, none), none])
+    let read = if let Sink::File(..) = sink { read_block } else { read_output };
+    let chars = read(machine, arguments.get(0), terms.mul(each, count))?;
+    put(machine, sink, vec![Run::Text(chars)], [terms.ite(terms.nonzero(each), count, none), none])
 }
 
-/// Nothing is buffered, but the stream keeps the buffer, which must be there whenever the stream is used.
-fn set_buffer(machine: &mut Machine, arguments: Arguments, size: Term) -> OrEnd<Returned> {
-    let (terms, stream, buffer) = (machine.terms, arguments.get(0), arguments.get(1));
-    let address = machine.defined(buffer, 64, "a buffer")?;
-    let has_buffer = machine.decide(terms.and(terms.nonzero(address), terms.nonzero(size)))?;
-    machine.locate_if(Term::boolean(has_buffer), buffer, size, Intent::Write)?;
-    if !is_foreign(machine, stream)? {
-        machine.store(stream.offset_by(terms, Term::long(BUFFER)), 8, if has_buffer { buffer } else { Value::ZERO })?;
-    }
-    returns(Value::ZERO)
+/// As `prelude/file.h` declares it.
+fn print_block(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+    let stream = [Stream::File, Stream::Stdout, Stream::Stderr][concrete(machine, arguments, 0, 32)? as usize];
+    let count = arguments.integer(machine, 2, 64)?;
+    let chars = read_output(machine, arguments.get(1), count)?;
+    print(machine, stream, vec![Run::Text(chars)], false).map(|()| Returned::Nothing)
 }
 
-/// Nothing is buffered, so this only checks the stream.
-fn fflush(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    if arguments.get(0) != Value::ZERO {
-        sink(machine, arguments.get(0))?;
+/// What is only written needs no bytes in a proof.
+fn read_output(machine: &mut Machine, start: Value, count: Term) -> OrEnd<Chars> {
+    match any_length::has_any_length(machine, start, Some(count))? {
+        true => any_length::read_all(machine, start, count).map(|_| Chars { bytes: Vec::new(), length: count }),
+        false => read_block(machine, start, count),
     }
-    returns(Value::ZERO)
 }

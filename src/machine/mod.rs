@@ -27,7 +27,7 @@ mod variadic;
 pub use access::REACH;
 pub use allocate::{LARGEST_OBJECT, MALLOC_ALIGNMENT};
 pub use component::{Component, Components};
-pub use console::Console;
+pub use console::{Buffering, Console};
 pub use decide::{Comparison, Hooks, Log, Machine};
 pub use frames::{CallResult, Passed};
 pub use hits::Hits;

@@ -30,7 +30,7 @@ impl Parking {
         match bound {
             Bound::Query => self.query_work.is_some(),
             Bound::Step => self.room > 0,
-            Bound::Length | Bound::Depth | Bound::Calls | Bound::Arguments => self.keeps_optional,
+            Bound::Length | Bound::Depth | Bound::Calls | Bound::Arguments | Bound::Events => self.keeps_optional,
         }
     }
 

@@ -41,7 +41,7 @@ pub enum Goal {
 #[derive(Debug, Clone)]
 pub struct Checks {
     pub allowed: Vec<FaultKind>,
-    pub malloc_may_fail: bool,
+
     pub havoc: bool,
     /// Whether the assertions that open the entry say what its callers must pass.
     pub trusts_assertions: bool,

@@ -3,7 +3,7 @@
 use super::{Background, Content};
 use crate::term::{Term, Terms};
 
-/// The first `length` of these bytes. The others mean nothing.
+/// The first `length` of these bytes. The others mean nothing. In wide text each is a whole character.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Chars {
     pub bytes: Vec<Term>,
@@ -27,7 +27,13 @@ impl Chars {
     pub fn content(&self, terms: &Terms) -> Content {
         let mut content = Content::from(Background::Zero);
         for (index, &byte) in self.bytes.iter().enumerate() {
-            content.store(terms, index as u64, 1, terms.ite(self.has(terms, index), byte, Term::byte(0)).into());
+            let size = byte.width() / 8;
+            content.store(
+                terms,
+                index as u64 * u64::from(size),
+                size,
+                terms.ite(self.has(terms, index), byte, byte.like(0)).into(),
+            );
         }
         content
     }

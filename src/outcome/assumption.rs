@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Bound, FaultKind};
+use super::{Bound, FaultKind, WorldEvent};
 use crate::source::counted;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,9 @@ pub enum Assumption {
     Depth(u32),
     Length(u64, Unit),
     IndexWindow(u64),
-    AllocationSucceeds,
+    Events(u32, WorldEvent),
+    /// At one place, only so many calls may fail or come back with nothing.
+    Tries(u32),
     AllocationFits,
     Havoc(Arc<str>),
     /// As `Havoc`, for two compared functions.
@@ -54,6 +56,9 @@ impl Assumption {
     pub const ALIKE_FAULTS: Assumption =
         Assumption::Environment("where both functions have the same kind of fault, they are alike");
     pub const INITIAL_GLOBALS: Assumption = Assumption::Environment("globals start with their initial values");
+    pub const UNTESTED_CALLS: Assumption = Assumption::Environment(
+        "a call that the program does not test has no bad luck, so a small allocation succeeds (--malloc-may-fail)",
+    );
     /// Ends the text of each guess.
     pub const GUESSED: &str = "(guessed)";
 
@@ -65,6 +70,7 @@ impl Assumption {
             Depth(_) => Some(Bound::Depth),
             Calls(_) => Some(Bound::Calls),
             Arguments(_) => Some(Bound::Arguments),
+            Events(..) | Tries(_) => Some(Bound::Events),
             _ => None,
         }
     }
@@ -108,7 +114,12 @@ impl fmt::Display for Assumption {
             Assumption::IndexWindow(count) => {
                 write!(out, "an unbounded index into an array of undeclared size is one of the first {count}")
             }
-            Assumption::AllocationSucceeds => write!(out, "allocations succeed (--malloc-may-fail)"),
+            Assumption::Events(count, event) => {
+                write!(out, "a path has at most {} (--events)", counted((*count).into(), event.noun()))
+            }
+            Assumption::Tries(count) => {
+                write!(out, "at one place, at most {count} calls may fail or wait in vain (--events)")
+            }
             Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
             Assumption::Havoc(name) => write!(
                 out,
@@ -138,9 +149,13 @@ pub fn extent_of_search<'a>(cuts: impl Iterator<Item = &'a Assumption>) -> Optio
             Assumption::Depth(depth) => (depth.into(), "linked object"),
             Assumption::Calls(count) => (count.into(), "call"),
             Assumption::Arguments(count) => (count, "argument"),
+            Assumption::Events(count, event) => (count.into(), event.noun()),
+            Assumption::Tries(count) => (count.into(), "repeated call"),
             _ => continue,
         };
-        let known = least.entry(cut.bound()).or_insert((count, noun));
+        // Each kind of event is counted by itself.
+        let kind = (cut.bound() == Some(Bound::Events)).then_some(noun);
+        let known = least.entry((cut.bound(), kind)).or_insert((count, noun));
         *known = (count, noun).min(*known);
     }
     let parts = Vec::from_iter(least.into_values().map(|(count, noun)| counted(count, noun)));

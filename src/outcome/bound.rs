@@ -14,6 +14,8 @@ pub enum Bound {
     Calls,
     /// Those of `main`.
     Arguments,
+    /// How often the world does one kind of thing, such as making a call fail.
+    Events,
 }
 
 impl Bound {

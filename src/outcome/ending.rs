@@ -303,7 +303,7 @@ impl fmt::Display for Reason {
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
             Reason::Bound(extent) => write!(
                 out,
-                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args)"
+                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events)"
             ),
             Reason::Termination => {
                 write!(out, "this has no fault on any input, but was not shown to end; bound its inputs with --arg")

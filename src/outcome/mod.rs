@@ -3,6 +3,7 @@
 mod assumption;
 mod bound;
 mod ending;
+mod event;
 mod footprint;
 mod limit;
 mod witness;
@@ -10,6 +11,7 @@ mod witness;
 pub use assumption::{Assumption, Unit, extent_of_search};
 pub use bound::Bound;
 pub use ending::{Ending, Fault, FaultKind, Gap, OrEnd, Reason, SourceLine};
+pub use event::WorldEvent;
 pub use footprint::{Footprint, Footprints};
 pub use limit::Limit;
 pub use witness::{ALWAYS_WRITTEN, Assignment, BEFORE, Bits, Witness};

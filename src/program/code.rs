@@ -203,6 +203,19 @@ pub struct CallSite {
     pub result_space: Option<Slot>,
     /// The function that is named, if it takes just the scalars that are passed.
     pub plain_callee: Option<(ObjectId, u32)>,
+    pub(super) fate: OnceLock<Fate>,
+}
+
+/// What a function does with the result of one of its calls. Where its ways differ, the last of these counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    /// It is unused, or is used as an address before any test.
+    Trusted,
+    /// It is tested, and one side of the test aborts at once.
+    Demanded,
+    Returned,
+    /// It may be tested, here or wherever it is stored or passed to.
+    Tested,
 }
 
 pub struct Argument {

@@ -53,6 +53,16 @@ impl Program {
         found
     }
 
+    /// Whether the user's own code names this part of the built-in library.
+    pub fn mentions(&self, name: &str) -> bool {
+        let own = self.functions.iter().filter(|function| !function.built_in);
+        let (files, name) = (FxHashSet::from_iter(own.map(|function| function.ir.span.file)), Symbol::from(name));
+        files
+            .into_iter()
+            .filter_map(|file| self.scopes.get(&(file, name.clone())))
+            .any(|id| self.symbols[id.0 as usize].built_in)
+    }
+
     pub fn is_exported(&self, id: ObjectId) -> bool {
         matches!(self.symbol(id).map(|own| &own.definition), Some(Definition::Data(data)) if data.linkage.export)
     }

@@ -106,6 +106,10 @@ impl Linker<'_> {
         }
         for ir in module.functions {
             self.wanted.extend(function_references(&ir).into_iter().map(|name| (file, name.clone(), built_in)));
+            // The third parameter of `main` is `environ` under another name.
+            if &*ir.name == "main" && ir.parameters.len() == 3 {
+                self.wanted.push((file, "environ".into(), built_in));
+            }
             let program = &mut *self.program;
             let (name, linkage, first_mark) = (ir.name.clone(), ir.linkage.clone(), program.marks);
             program.marks += 1 + 2 * ir.blocks.len() as u32;

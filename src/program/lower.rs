@@ -300,6 +300,7 @@ impl<'a> Lowering<'a> {
                     result: call.result.as_ref().map(|(abi, _)| abi.clone()),
                     result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
                         .then(|| self.new_slot(Value::UNDEFINED)),
+                    fate: Default::default(),
                     plain_callee: self.plain_callee(call),
                 };
                 let (result, callee) = (call.result.as_ref().map_or(0, |(_, temp)| temp.0), self.slot(&call.callee));

@@ -3,6 +3,7 @@
 mod code;
 mod dataflow;
 mod effects;
+mod fate;
 mod flow;
 mod globals;
 mod likeness;
@@ -14,7 +15,7 @@ mod slots;
 mod usage;
 
 pub use crate::ir::successors;
-pub use code::{CallSite, Code, Detail, Instruction, Kind, Operation, Slot, Usage};
+pub use code::{CallSite, Code, Detail, Fate, Instruction, Kind, Operation, Slot, Usage};
 pub use effects::{Effects, Globals};
 pub use flow::operands;
 pub use link::Library;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::hare;
 use super::readable::readable_inputs;
+use super::story::{is_in_story, story};
 use super::typed::Shower;
 use crate::harness::positions;
 use crate::inputs::Inputs;
@@ -14,7 +15,7 @@ use crate::sequence::{Caller, Held, Operand, Sequence, Step};
 use crate::source::description::{Description, Form, TypeId, Variable};
 use crate::source::printable;
 
-/// Both are empty if the entry has no signature, and is called alone.
+/// Both are empty if the entry has no signature, is called alone, and has met nothing of the world.
 #[derive(Default)]
 pub struct Described {
     /// The statements that make the entry's objects and call it.
@@ -33,7 +34,10 @@ pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
     let (program, entry, met) = (&*machine.image.program, machine.image.entry(), machine.state.get::<Inputs>());
     let sequence = machine.state.get::<Caller>().sequence.as_ref();
     let typed = program.signature(entry);
-    if typed.is_none() && sequence.is_none() {
+    let told = met.list.iter().filter(|input| is_in_story(machine, input));
+    let told: BTreeSet<&str> = told.map(|input| &**machine.terms.name(input.name)).collect();
+    let story = story(machine);
+    if typed.is_none() && sequence.is_none() && story.is_empty() {
         return Described::default();
     }
     let mut described = Described::default();
@@ -52,8 +56,7 @@ pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
         sequence.steps.iter().for_each(|step| writer.call(step));
         described.calls = writer.lines.iter().map(|line| printable(line).into_owned()).collect();
         writer.shown
-    } else {
-        let (signature, description) = typed.expect("it has no sequence");
+    } else if let Some((signature, description)) = typed {
         let mut shower = Shower::new(description, inputs, false);
         for Variable { name, of, passed_in, .. } in &signature.parameters {
             let names = passed_in.iter().map(|temporary| format!("{}:{temporary}", entry.name)).collect();
@@ -62,9 +65,15 @@ pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
                 .extend(shower.parameter(*of, names).map(|text| printable(&format!("{name} = {text}")).into_owned()));
         }
         shower.shown
+    } else {
+        BTreeSet::new()
     };
-    let others = inputs.0.iter().zip(readable_inputs(inputs)).filter(|(input, _)| !shown.contains(&*input.name));
-    described.inputs.extend(others.map(|(_, line)| line));
+    let others = inputs
+        .0
+        .iter()
+        .zip(readable_inputs(inputs))
+        .filter(|(input, _)| !shown.contains(&*input.name) && !told.contains(&*input.name));
+    described.inputs.extend(others.map(|(_, line)| line).chain(story));
     described
 }
 

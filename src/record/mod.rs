@@ -13,6 +13,7 @@ mod path;
 mod readable;
 mod report;
 mod stats;
+mod story;
 mod typed;
 
 pub use baseline::{Baseline, is_deleted, is_linked};

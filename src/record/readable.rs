@@ -37,6 +37,15 @@ pub(super) fn readable_bytes(bytes: &[u8]) -> String {
     }
 }
 
+/// Bytes that are read as text, and never as a number.
+pub(super) fn readable_text(bytes: &[u8]) -> String {
+    let text = literal(&Bits::Bytes(bytes[..bytes.len().min(MOST_BYTES_SHOWN)].into()));
+    bytes
+        .len()
+        .checked_sub(MOST_BYTES_SHOWN + 1)
+        .map_or(text.clone(), |more| format!("{text} and {} more bytes", more + 1))
+}
+
 /// A structure with its pointers set apart, since what they point to has a line of its own.
 fn readable_structure(bytes: &[u8], pointers: &BTreeSet<usize>) -> String {
     let (mut parts, mut at) = (Vec::new(), 0);

@@ -12,10 +12,10 @@ pub fn migrate(mut test: SavedTest) -> SavedTest {
     test
 }
 
-/// Whether a test may lack this input, because its kind is younger than some files. Zero then gives what they did.
+/// Whether a test may lack this input, because its kind is younger than some files. Zero, or its usual value, then gives what they did.
 pub fn may_be_missing(input: &InputId) -> bool {
     match input {
-        InputId::Placement(_) => true,
+        InputId::Placement(_) | InputId::Outside { .. } | InputId::OutsideString { .. } => true,
         InputId::Named(name) => ["clock_seconds", "clock_high"].contains(&&**name),
         _ => false,
     }

@@ -4,11 +4,13 @@ use crate::outcome::{Bits, FaultKind, Witness};
 use crate::record::Outcome;
 
 /// How each option starts that is saved with a test, other than `--arg`.
-pub const FLAGS: [&str; 8] = [
+pub const FLAGS: [&str; 10] = [
     "--property=",
     "--allow=",
     "--deny=",
     "--malloc-may-fail",
+    "--closed-world",
+    "--env=",
     "--unknown-calls=",
     "--stack-size=",
     "--max-steps=",

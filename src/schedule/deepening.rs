@@ -84,6 +84,9 @@ impl Deepening {
                 Assumption::Depth(_) => next.max_depth = higher(rules.max_depth.into(), MOST_COUNT) as u32,
                 Assumption::Calls(_) => next.max_calls = higher(rules.max_calls.into(), MOST_COUNT) as u32,
                 Assumption::Arguments(_) => next.max_arguments = higher(rules.max_arguments, MOST_COUNT),
+                Assumption::Events(..) | Assumption::Tries(_) => {
+                    next.max_events = (rules.max_events + 1).min(MOST_COUNT as u32)
+                }
                 Assumption::SetupLength(_) => {
                     next.max_length = next.max_length.max(higher(rules.max_length + 1, MOST_LENGTH))
                 }
@@ -98,7 +101,7 @@ impl Deepening {
             }
         }
         let bounds = |rules: &InputRules| {
-            (rules.max_length, rules.max_size, rules.max_depth, rules.max_calls, rules.max_arguments)
+            (rules.max_length, rules.max_size, rules.max_depth, rules.max_calls, rules.max_arguments, rules.max_events)
         };
         (bounds(&next) != bounds(rules)).then_some(next)
     }

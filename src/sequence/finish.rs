@@ -111,7 +111,10 @@ fn assume_success(machine: &mut Machine, step: &Step, value: Value) -> OrEnd<()>
     };
     let bits = || value.term(terms, abi.class().bits());
     machine.assume(match catalog(machine).roles(step.function).success {
-        Success::Any => Term::TRUE,
+        // Nothing tells the sequence whether a call that met a failure has made its object.
+        Success::Any => {
+            Term::boolean(machine.source.is_given() || machine.state.get::<world::World>().luck != world::Luck::Failed)
+        }
         Success::Zero => terms.equals(bits(), 0),
         Success::NotZero => terms.nonzero(bits()),
         Success::NotNegative => terms.sle(bits().like(0), bits()),

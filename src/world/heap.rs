@@ -1,35 +1,40 @@
 //! Whether an allocation succeeds, and what may be freed.
 
-use crate::inputs::{self, InputId, Inputs};
+use super::Luck;
+use super::events::{fails, worsen_luck};
+use crate::inputs::{self, Inputs};
 use crate::machine::Machine;
 use crate::memory::{ObjectId, Storage, Value};
-use crate::outcome::{Assumption, FaultKind, OrEnd};
+use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
 
 /// The default of libFuzzer's `-malloc_limit_mb`.
 const FUZZER_LIMIT: u64 = 2048 << 20;
 
-/// Whether an allocation of this size on the heap succeeds on this path.
+/// No process on amd64 has more, so a larger block cannot be had with any luck.
+const ADDRESS_SPACE: u64 = 1 << 47;
+
+/// Whether an allocation of this size on the heap succeeds on this path. No decision may follow.
 pub fn heap_has_room(machine: &mut Machine, size: Term) -> OrEnd<bool> {
     if inputs::is_fuzzer_entry(machine) {
         let message = "2 GiB or more are asked for at once, which libFuzzer counts as a crash";
         let is_modest = machine.terms.ult(size, Term::long(FUZZER_LIMIT));
         machine.check_rule(FaultKind::BadArgument, is_modest, || message.into())?;
     }
-    if !machine.size_fits(size)? {
+    if inputs::is_open_world(machine)
+        && inputs::rules_of(machine).world.has_failures
+        && !machine.decide(machine.terms.ule(size, Term::long(ADDRESS_SPACE)))?
+    {
+        worsen_luck(machine, Luck::Failed);
         return Ok(false);
     }
-    if !machine.settings().checks.malloc_may_fail {
-        machine.note(Assumption::AllocationSucceeds);
-        return Ok(true);
-    }
-    inputs::succeeds(machine, "malloc")
+    Ok(machine.size_fits(size)? && fails(machine, "malloc")?.is_none())
 }
 
-/// Whether an input is an argument of `main`, or the bytes of a fuzzer's entry.
+/// Whether an input is a string of the process's, or the bytes of a fuzzer's entry.
 fn is_lent(machine: &Machine, id: ObjectId) -> bool {
     let input = machine.state.get::<Inputs>().input_at(id);
-    machine.object(id).read_only || input.is_some_and(|(input, _)| matches!(input.id, InputId::Argument(_)))
+    machine.object(id).read_only || input.is_some_and(|(input, _)| input.id.is_lent_string())
 }
 
 /// The heap block that the pointer may free; `None` for null.

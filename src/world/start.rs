@@ -5,6 +5,10 @@ use crate::inputs::{self, Inputs};
 use crate::machine::{Machine, Passed};
 use crate::memory::Value;
 use crate::outcome::OrEnd;
+use crate::program::Function;
+
+/// In `libc/prelude/environment.c`.
+const LIST_VARIABLES: &str = "__qsym_list_variables";
 
 /// Enters a function with the entry's arguments, under the program's initialisers.
 pub fn begin(machine: &mut Machine, function: u32) -> OrEnd<()> {
@@ -26,6 +30,13 @@ pub fn initialize(machine: &mut Machine, function: u32) -> OrEnd<()> {
     inputs::initialize_fuzzer(machine)?;
     for initializer in program.listed_in(unit, ".init_array").into_iter().rev() {
         machine.enter(initializer, &[], None, true)?;
+    }
+    if inputs::rules_of(machine).world.habits.lists_variables {
+        let is_lister = |own: &Function| {
+            own.built_in && &*own.ir.name == LIST_VARIABLES && program.symbols[own.symbol.0 as usize].unit == unit
+        };
+        let lister = program.functions.iter().position(is_lister);
+        lister.into_iter().try_for_each(|lister| machine.enter(lister as u32, &[], None, true))?;
     }
     machine.state.get_mut::<World>().exit_handlers = program.listed_in(unit, ".fini_array");
     Ok(())

@@ -3,8 +3,8 @@
 use crate::effort::cost;
 use crate::inputs;
 use crate::machine::{Intent, Machine};
-use crate::memory::{Chars, Origin, Value};
-use crate::outcome::{FaultKind, Limit, OrEnd, Reason};
+use crate::memory::{Chars, ObjectId, Origin, Value};
+use crate::outcome::{Ending, Fault, FaultKind, Limit, OrEnd, Reason};
 use crate::source::counted;
 use crate::term::Term;
 
@@ -17,6 +17,8 @@ const LONGEST: u64 = 1 << 24;
 const SHORT_COUNT: u64 = 256;
 /// A longer string has the rest of its length as a term.
 const MOST_FORKED: u64 = 64;
+
+const TOO_LITTLE_ROOM: &str = "a buffer with room for";
 
 /// A string whose object has been found.
 #[derive(Clone, Copy)]
@@ -43,7 +45,7 @@ impl Text {
 }
 
 /// Checks that the first byte can be read. Every C function reads at least that.
-fn text_at(machine: &mut Machine, pointer: Value) -> OrEnd<Text> {
+pub fn text_at(machine: &mut Machine, pointer: Value) -> OrEnd<Text> {
     Ok(counted_text(machine, pointer, None)?.expect("a read that happens has a place"))
 }
 
@@ -161,20 +163,9 @@ pub fn read_long_string(machine: &mut Machine, pointer: Value, count: Option<Ter
 /// A string that has to be concrete, such as a format or a name; `what` says which, for a gap.
 pub fn concrete_string(machine: &mut Machine, pointer: Value, what: &str) -> OrEnd<Vec<u8>> {
     let (text, mut bytes) = (text_at(machine, pointer)?, Vec::new());
-    let depends = |machine: &Machine| machine.gap(Reason::Unmodelled(format!("{what} that depends on an input")));
-    // A caller passes a format that fits its other arguments, which invented bytes do not.
-    if machine.source.is_invented() && inputs::is_undeclared(machine, pointer) {
-        return Err(depends(machine));
-    }
+    require_fixed(machine, pointer, what)?;
     while let Some(byte) = text_byte(machine, text, bytes.len() as u64, Term::TRUE)? {
-        // A choice among a few literals is followed; a string that is itself an input is not.
-        if !byte.is_constant() {
-            let known = machine.bounds(byte);
-            if known.value().is_none() && (machine.terms.variable(byte).is_some() || known.max > 0x7f) {
-                return Err(depends(machine));
-            }
-        }
-        match machine.concretize(byte)? {
+        match concrete_character(machine, byte, what)? {
             0 => break,
             byte => bytes.push(byte as u8),
         }
@@ -182,12 +173,36 @@ pub fn concrete_string(machine: &mut Machine, pointer: Value, what: &str) -> OrE
     Ok(bytes)
 }
 
-/// Checks a size that a library function is told, of which it may use less. An input with no end has any.
-pub fn check_room(machine: &mut Machine, address: Value, size: Term) -> OrEnd<()> {
+fn depends(machine: &Machine, what: &str) -> Box<Ending> {
+    machine.gap(Reason::Unmodelled(format!("{what} that depends on an input")))
+}
+
+/// A caller passes a format that fits its other arguments, which invented bytes do not.
+pub fn require_fixed(machine: &Machine, pointer: Value, what: &str) -> OrEnd<()> {
+    if machine.source.is_invented() && inputs::is_undeclared(machine, pointer) {
+        Err(depends(machine, what))
+    } else {
+        Ok(())
+    }
+}
+
+/// A choice among a few literals is followed; a string that is itself an input is not.
+pub fn concrete_character(machine: &mut Machine, character: Term, what: &str) -> OrEnd<u64> {
+    if !character.is_constant() {
+        let known = machine.bounds(character);
+        if known.value().is_none() && (machine.terms.variable(character).is_some() || known.max > 0x7f) {
+            return Err(depends(machine, what));
+        }
+    }
+    machine.concretize(character)
+}
+
+/// The live object that an address is in, and how many bytes may be used from there. An input with no end has any number.
+pub fn room_at(machine: &mut Machine, address: Value) -> OrEnd<Option<(ObjectId, Term)>> {
     let terms = machine.terms;
     let known = machine.chosen_origin(address)?.as_object().or_else(|| inputs::object_of_input(machine, address));
     let Some(id) = known.filter(|&id| address.is_defined() && machine.death(id, Term::long(0)).is_none()) else {
-        return Ok(());
+        return Ok(None);
     };
     let offset = machine.offset_in(id, address.term(terms, 64));
     let in_object = inputs::end_of(machine, id).map_or(Term::long(u64::MAX), |end| terms.sub(end, offset));
@@ -195,9 +210,20 @@ pub fn check_room(machine: &mut Machine, address: Value, size: Term) -> OrEnd<()
         let left = terms.sub(member.size(terms), member.distance_to(terms, offset));
         terms.ite(terms.and(terms.nonzero(member.size(terms)), terms.ult(left, in_object)), left, in_object)
     });
-    machine.require(terms.ule(size, room), |machine| {
+    Ok(Some((id, room)))
+}
+
+/// Checks a size that a library function is told, of which it may use less.
+pub fn check_room(machine: &mut Machine, address: Value, size: Term) -> OrEnd<()> {
+    let Some((id, room)) = room_at(machine, address)? else { return Ok(()) };
+    machine.require(machine.terms.ule(size, room), |machine| {
         let [size, room] = [size, room].map(|term| term.value().unwrap_or(0));
-        let message = format!("a buffer with room for {} is said to have {size}", counted(room, "byte"));
+        let message = format!("{TOO_LITTLE_ROOM} {} is said to have {size}", counted(room, "byte"));
         machine.fault(FaultKind::OutOfBounds, message).about(id)
     })
+}
+
+/// Whether the fault is one of [`check_room`].
+pub fn is_only_said_to_overflow(fault: &Fault) -> bool {
+    fault.message.starts_with(TOO_LITTLE_ROOM)
 }

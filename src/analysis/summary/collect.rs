@@ -52,6 +52,7 @@ pub fn summarize(
         max_paths: options.max_paths.or(Some(MAX_PATHS)),
         no_guesses: true,
         wants_paths: true,
+        is_listing: true,
         ..options.clone()
     };
     let mut found = Cases { executable: None, cases: Vec::new(), has_fixed_inputs: options.inputs.is_some(), progress };

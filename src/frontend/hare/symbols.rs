@@ -35,6 +35,23 @@ section \".init_array.0\"
 data $qsym.starts = { l $qsym.start }
 ";
 
+/// Has the two functions of `os` that look a variable up first make it an input. `os` keeps them in `envp`, once `getenvs` has run.
+pub fn ask_for_variables(il: &str) -> String {
+    if !["os.envp", "os.getenvs"].iter().all(|name| il.lines().any(|line| defined(line) == Some(name))) {
+        return il.into();
+    }
+    let (mut text, mut parameter) = (String::with_capacity(il.len()), None);
+    for line in il.split_inclusive('\n') {
+        text.push_str(line);
+        if matches!(defined(line), Some("os.getenv" | "os.unsetenv")) {
+            parameter = line.split_once('%').and_then(|(_, rest)| rest.split(')').next());
+        } else if let Some(name) = parameter.take_if(|_| line.starts_with('@')) {
+            text += &format!("\tcall $os.getenvs()\n\tcall $qsym.ask_variable(l %{name}, l $os.envp)\n");
+        }
+    }
+    text
+}
+
 #[derive(Logos, PartialEq)]
 enum Lexeme {
     #[regex(r"\$[A-Za-z0-9_.]+")]

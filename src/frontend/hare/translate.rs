@@ -9,7 +9,7 @@ use super::describe::{Described, aliases, describe, fill_tags};
 use super::harec::{Harec, library_folders};
 use super::modules::{Finder, Module, STAND_IN, UNNAMED, is_module_name, tag_list};
 use super::source::Source;
-use super::symbols::{Names, START, public_names};
+use super::symbols::{Names, START, ask_for_variables, public_names};
 use super::tokens::tokens;
 use crate::error::Error;
 use crate::frontend::c::CompilerFlags;
@@ -78,6 +78,9 @@ pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Res
             ..Description::default()
         };
         il.push_str(if name == "rt" { START } else { "" });
+        if name == "os" {
+            *il = ask_for_variables(il);
+        }
         let il = names.rename(il, &if is_joined { format!(".module{position}") } else { String::new() }).into();
         (
             format!("{} (IL)", if name.is_empty() { &module.sources[0].name } else { name }),

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use super::survey::{Heap, Pointer, Root, Target, View, Word, is_dead, is_global, is_member_offset, is_small_struct};
 use crate::harness::LayoutId;
-use crate::inputs::{self, InputId, Inputs, Promise, Stage};
+use crate::inputs::{self, Inputs, Promise, Stage};
 use crate::lang::c;
 use crate::machine::{Frame, Image, Machine, State};
 use crate::memory::{Content, ObjectId, Site, Storage, Value};
 use crate::sequence::{Caller, Plot, Purpose};
 use crate::term::{Term, Terms};
-use crate::world::World;
+use crate::world::{Luck, World};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
@@ -59,7 +59,7 @@ pub struct Outward {
     alignment: [u64; 2],
     /// Not for a local, so that one contract serves the variables of all callers.
     allocated: Option<Site>,
-    /// For an input, its promise and whether it is an argument of `main`.
+    /// For an input, its promise and whether it is a string that the process is lent.
     input: Option<(Promised, bool)>,
     is_declared: bool,
     has_size: bool,
@@ -73,6 +73,9 @@ pub struct Circumstances {
     trusted: Option<Arc<str>>,
     handles: Vec<(u32, bool, Site)>,
     exit_handlers: Vec<u32>,
+    luck: Luck,
+    has_own_stdout: bool,
+    is_utf8: bool,
     expects_abort: bool,
     /// The purpose of a sequence's call, and whether that was passed null.
     step: Option<(Purpose, bool)>,
@@ -156,6 +159,9 @@ fn circumstances(state: &State) -> Circumstances {
             .map(|handle| (handle.descriptor, handle.stream.is_some(), handle.opened))
             .collect(),
         exit_handlers: world.exit_handlers.clone(),
+        luck: world.luck,
+        has_own_stdout: world.stdout.is_some(),
+        is_utf8: world.is_utf8,
         expects_abort: state.get::<crate::lang::hare::Test>().expects_abort,
         step: state
             .get::<Caller>()
@@ -285,7 +291,7 @@ impl Painter<'_, '_> {
                     read_only: object.read_only,
                     alignment: [alignment, object.base % alignment.max(c::BASE_ALIGNMENT)],
                     allocated: Some(object.allocated).filter(|_| object.storage != Storage::Stack),
-                    input: input.map(|(input, _)| (promised(input.promise), matches!(input.id, InputId::Argument(_)))),
+                    input: input.map(|(input, _)| (promised(input.promise), input.id.is_lent_string())),
                     is_declared: object.size.is_some(),
                     has_size: size.is_some(),
                     tree: tree.map(|(sort, _)| sort),

@@ -64,7 +64,8 @@ fn clear(machine: &mut Machine, picture: &Picture) {
         state.registers[frame.base as usize..][..fresh.len()].copy_from_slice(fresh);
     }
     state.get_mut::<Inputs>().arguments.fill(Value::ZERO);
-    state.get_mut::<World>().draws = List::default();
+    let world = state.get_mut::<World>();
+    (world.draws, world.approximations) = (List::default(), List::default());
     let kept = BTreeSet::from_iter(
         (0..picture.originals.len())
             .filter_map(|at| picture.object_of(Owner::Object(at)))

@@ -4,11 +4,12 @@
 use super::float::{self, Float};
 use super::specification::{Count, Specification};
 use super::variadic::Variadic;
-use crate::libc::any_length;
-use crate::libc::call::each_value;
+use super::wide;
+use crate::libc::call::{each_value, unmodelled};
 use crate::libc::integers::magnitude;
 use crate::libc::run::{Run, total_length};
 use crate::libc::strings::least;
+use crate::libc::{any_length, errno};
 use crate::machine::Machine;
 use crate::memory::Chars;
 use crate::outcome::{Limit, OrEnd, Reason};
@@ -23,6 +24,8 @@ pub struct Needs {
     pub spelling: bool,
     /// How long a string of undeclared size must be able to be.
     pub reach: u64,
+    /// Whether the text is of wide characters.
+    pub is_wide: bool,
 }
 
 /// What is padded to the width. Zeros go between the prefix and the body.
@@ -38,12 +41,13 @@ impl Field {
     }
 }
 
+/// `None` if the locale has no way to write a character.
 pub fn convert(
     machine: &mut Machine,
     specification: &Specification,
     values: &mut Variadic,
     needs: Needs,
-) -> OrEnd<Vec<Run>> {
+) -> OrEnd<Option<Vec<Run>>> {
     let terms = machine.terms;
     let mut count = |count| match count {
         Count::Fixed(count) => Ok(Term::long(count.into())),
@@ -56,16 +60,38 @@ pub fn convert(
     let (width, precision) = (count(specification.width)?, specification.precision.map_or(Ok(NO_PRECISION), count)?);
     values.seek(specification.position);
     let field = match specification.letter {
-        b'%' => return Ok(vec![Run::Literal(b"%".into())]),
+        b'%' => return Ok(Some(vec![Run::Literal(b"%".into())])),
+        b'm' => {
+            Field::plain(Run::Literal(errno::error_text(machine, world::errno(machine).term(terms, 32))?.into_bytes()))
+        }
+        b'C' | b'S' => {
+            let count = Some(precision).filter(|&count| count != NO_PRECISION);
+            let chars = match specification.letter {
+                b'C' => Chars::new(vec![values.integer(machine, 32)?]),
+                _ => values.pointer(machine).and_then(|string| wide::read_wide_string(machine, string, count))?,
+            };
+            if count.is_some() && !needs.is_wide && !wide::is_ascii(machine, &chars)? {
+                return Err(unmodelled(machine, "a precision for wide characters outside ASCII"));
+            }
+            let Some(body) =
+                (if needs.is_wide { Some(vec![Run::Text(chars)]) } else { wide::encode(machine, &chars)? })
+            else {
+                return Ok(None);
+            };
+            Field { prefix: Vec::new(), body, takes_zeros: Term::FALSE }
+        }
         b'c' => Field::plain(Run::Text(Chars::new(vec![values.integer(machine, 8)?]))),
         b's' => {
             let (string, count) = (values.pointer(machine)?, Some(precision).filter(|&count| count != NO_PRECISION));
             // What is only printed needs no bytes in a proof.
-            let chars = match !needs.spelling && any_length::has_any_length(machine, string, count)? {
+            let chars = match !needs.spelling && !needs.is_wide && any_length::has_any_length(machine, string, count)? {
                 true => Chars { bytes: Vec::new(), length: any_length::length(machine, string, count)? },
                 false => world::read_long_string(machine, string, count, needs.reach)?,
             };
             values.strings.push((string, least(machine, terms.plus(chars.length, 1), precision)));
+            let Some(chars) = (if needs.is_wide { wide::decode(machine, &chars)? } else { Some(chars) }) else {
+                return Ok(None);
+            };
             Field::plain(Run::Text(chars))
         }
         b'p' => pointer(terms, values.integer(machine, 64)?),
@@ -76,10 +102,10 @@ pub fn convert(
                 || value.iter().all(|part| part.is_constant()) && precision.is_constant()
                 || machine.is_result_used(*machine.state.top()))
             {
-                return Ok(vec![Run::Unspelt(
+                return Ok(Some(vec![Run::Unspelt(
                     specification.text.escape_ascii().to_string(),
                     [value, vec![width, precision]].concat(),
-                )]);
+                )]));
             }
             float(machine, specification, &value, precision)?
         }
@@ -88,7 +114,7 @@ pub fn convert(
             integer(machine, specification, value, precision)
         }
     };
-    Ok(pad(machine, specification, field, width))
+    Ok(Some(pad(machine, specification, field, width)))
 }
 
 fn is_negative(terms: &Terms, number: Term) -> Term {

@@ -61,7 +61,8 @@ impl<'a> Specification<'a> {
         let text = &format[..=format.len() - rest.len()];
         let is_integer = b"diouxXbBn".contains(&letter);
         let bits = match size {
-            b"" if is_integer || b"fFeEgGaAcsp%".contains(&letter) => 32,
+            b"" if is_integer || b"fFeEgGaAcspCSm%".contains(&letter) => 32,
+            b"l" if b"cs".contains(&letter) => 32,
             b"l" if b"fFeEgGaA".contains(&letter) => 64,
             b"L" if b"fFeEgG".contains(&letter) => 80,
             b"hh" if is_integer => 8,
@@ -69,6 +70,8 @@ impl<'a> Specification<'a> {
             b"l" | b"ll" | b"q" | b"L" | b"j" | b"z" | b"Z" | b"t" if is_integer => 64,
             _ => return Err(text),
         };
+        // `%ls` and `%lc` are other spellings of these.
+        let letter = if size == b"l" && b"cs".contains(&letter) { letter.to_ascii_uppercase() } else { letter };
         Ok(Specification { text, position, flags, width, precision, bits, letter })
     }
 

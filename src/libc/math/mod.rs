@@ -2,6 +2,9 @@
 
 mod exact;
 mod host;
+mod ranges;
+
+pub use ranges::approximate;
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 /* Seconds to dates and back, in UTC. Years start in March here, so that the leap day comes last. */
 #include "calendar.h"
 
-enum { DAY = 86400, ERA = 146097, MARCH_OF_YEAR_0 = -719468, THURSDAY = 4, EOVERFLOW = 75 };
+enum { DAY = 86400, ERA = 146097, MARCH_OF_YEAR_0 = -719468, THURSDAY = 4 };
 
 static long floored(long dividend, long divisor) { return dividend / divisor - (dividend % divisor < 0); }
 static long wrapped(long dividend, long divisor) { return (dividend % divisor + divisor) % divisor; }
@@ -35,11 +35,11 @@ struct tm *gmtime_r(const long *time, struct tm *date)
 	return date;
 }
 
-char *getenv(const char *);
+char *__qsym_known_variable(const char *);
 
 void tzset(void)
 {
-	const char *zone = getenv("TZ");
+	const char *zone = __qsym_known_variable("TZ");
 
 	if (zone && strcmp(zone, "UTC") != 0 && strcmp(zone, "UTC0") != 0)
 		__qsym_unmodelled("a time zone other than UTC");

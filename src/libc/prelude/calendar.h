@@ -9,3 +9,5 @@ struct tm {
 enum { FIRST_YEAR = 1900 };
 
 struct tm *localtime_r(const long *, struct tm *);
+
+extern const char __qsym_weekdays[7][10], __qsym_months[12][10];

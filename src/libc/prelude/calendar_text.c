@@ -1,8 +1,8 @@
 /* Dates as text. */
 #include "calendar.h"
 
-static const char weekdays[][10] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
-static const char months[][10] = {"January", "February", "March", "April", "May", "June", "July", "August",
+const char __qsym_weekdays[][10] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
+const char __qsym_months[][10] = {"January", "February", "March", "April", "May", "June", "July", "August",
 	"September", "October", "November", "December"};
 
 #define NAME(names, index) ((unsigned)(index) < sizeof names / sizeof *names ? names[index] : "?")
@@ -24,56 +24,119 @@ static void put(struct text *text, const char *format, ...)
 
 static void expand(struct text *, const char *format, const struct tm *);
 
-static void convert(struct text *text, char letter, const struct tm *date)
+/* What stands between the `%` and the letter. */
+struct style {
+	char padding;
+	_Bool is_capital;
+	int width;
+};
+
+static void put_number(struct text *text, struct style style, char padding, int width, long number)
 {
-	long offset;
+	padding = style.padding ? style.padding : padding;
+	width = MOST((size_t)style.width, (size_t)(padding == '-' ? 0 : width));
+	put(text, padding == '0' ? "%0*ld" : "%*ld", width, number);
+}
+
+static void put_word(struct text *text, struct style style, int most, const char *word)
+{
+	size_t start = text->length;
+
+	put(text, "%*.*s", style.width, most, word);
+	for (size_t at = start; style.is_capital && at < LEAST(text->length, text->size); at++)
+		text->bytes[at] -= ('a' - 'A') * (text->bytes[at] - (unsigned)'a' < 26);
+}
+
+static int days_in(long year) { return 365 + ((year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))); }
+
+/* The Thursday of the date's week decides its year in ISO 8601. Gives that day's number in it. */
+static int thursday_of(const struct tm *date, long *year)
+{
+	int day = date->yearday + 3 - (date->weekday + 6) % 7;
+
+	*year = (long)date->year + FIRST_YEAR;
+	if (day < 0)
+		return day + days_in(--*year);
+	return day < days_in(*year) ? day : day - days_in((*year)++);
+}
+
+long timegm(struct tm *);
+
+/* False for a letter that means nothing. */
+static _Bool convert(struct text *text, char letter, struct style style, const struct tm *date)
+{
+	long offset, year = (long)date->year + FIRST_YEAR;
+	struct tm copy;
 
 	switch (letter) {
-	case 'a': put(text, "%.3s", NAME(weekdays, date->weekday)); break;
-	case 'A': put(text, "%s", NAME(weekdays, date->weekday)); break;
-	case 'b': case 'h': put(text, "%.3s", NAME(months, date->month)); break;
-	case 'B': put(text, "%s", NAME(months, date->month)); break;
+	case 'a': put_word(text, style, 3, NAME(__qsym_weekdays, date->weekday)); break;
+	case 'A': put_word(text, style, -1, NAME(__qsym_weekdays, date->weekday)); break;
+	case 'b': case 'h': put_word(text, style, 3, NAME(__qsym_months, date->month)); break;
+	case 'B': put_word(text, style, -1, NAME(__qsym_months, date->month)); break;
 	case 'c': expand(text, "%a %b %e %T %Y", date); break;
-	case 'd': put(text, "%02d", date->day); break;
+	case 'd': put_number(text, style, '0', 2, date->day); break;
 	case 'D': case 'x': expand(text, "%m/%d/%y", date); break;
-	case 'e': put(text, "%2d", date->day); break;
+	case 'e': put_number(text, style, '_', 2, date->day); break;
 	case 'F': expand(text, "%Y-%m-%d", date); break;
-	case 'H': put(text, "%02d", date->hour); break;
-	case 'I': put(text, "%02d", (date->hour + 11) % 12 + 1); break;
-	case 'j': put(text, "%03d", date->yearday + 1); break;
-	case 'm': put(text, "%02d", date->month + 1); break;
-	case 'M': put(text, "%02d", date->minute); break;
+	case 'H': put_number(text, style, '0', 2, date->hour); break;
+	case 'I': put_number(text, style, '0', 2, (date->hour + 11) % 12 + 1); break;
+	case 'j': put_number(text, style, '0', 3, date->yearday + 1); break;
+	case 'm': put_number(text, style, '0', 2, date->month + 1); break;
+	case 'M': put_number(text, style, '0', 2, date->minute); break;
 	case 'n': put(text, "\n"); break;
 	case 'p': put(text, "%cM", 'A' + ('P' - 'A') * (date->hour > 11)); break;
 	case 'r': expand(text, "%I:%M:%S %p", date); break;
 	case 'R': expand(text, "%H:%M", date); break;
-	case 'S': put(text, "%02d", date->second); break;
+	case 'S': put_number(text, style, '0', 2, date->second); break;
 	case 't': put(text, "\t"); break;
 	case 'T': case 'X': expand(text, "%H:%M:%S", date); break;
-	case 'u': put(text, "%d", (date->weekday + 6) % 7 + 1); break;
-	case 'U': put(text, "%02d", (date->yearday - date->weekday + 7) / 7); break;
-	case 'w': put(text, "%d", date->weekday); break;
-	case 'W': put(text, "%02d", (date->yearday - (date->weekday + 6) % 7 + 7) / 7); break;
-	case 'y': put(text, "%02d", (date->year % 100 + 100) % 100); break;
-	case 'Y': put(text, "%ld", (long)date->year + FIRST_YEAR); break;
+	case 'u': put_number(text, style, '0', 1, (date->weekday + 6) % 7 + 1); break;
+	case 'U': put_number(text, style, '0', 2, (date->yearday - date->weekday + 7) / 7); break;
+	case 'w': put_number(text, style, '0', 1, date->weekday); break;
+	case 'W': put_number(text, style, '0', 2, (date->yearday - (date->weekday + 6) % 7 + 7) / 7); break;
+	case 'y': put_number(text, style, '0', 2, (date->year % 100 + 100) % 100); break;
+	case 'Y': put_number(text, style, '0', 1, year); break;
 	case 'z':
 		offset = date->offset < 0 ? -date->offset : date->offset;
 		if (date->is_summer >= 0)
 			put(text, "%c%02ld%02ld", date->offset < 0 ? '-' : '+', offset / 3600, offset / 60 % 60);
 		break;
-	case 'Z': put(text, "%s", date->zone ? date->zone : "UTC"); break;
+	case 'Z': put_word(text, style, -1, date->zone ? date->zone : "UTC"); break;
 	case '%': put(text, "%%"); break;
-	default: __qsym_unmodelled("this conversion of `strftime`");
+	case 'C': put_number(text, style, '0', 2, year / 100 - (year % 100 < 0)); break;
+	case 'g': thursday_of(date, &year), put_number(text, style, '0', 2, (year % 100 + 100) % 100); break;
+	case 'G': thursday_of(date, &year), put_number(text, style, '0', 1, year); break;
+	case 'V': put_number(text, style, '0', 2, thursday_of(date, &year) / 7 + 1); break;
+	case 'k': put_number(text, style, '_', 2, date->hour); break;
+	case 'l': put_number(text, style, '_', 2, (date->hour + 11) % 12 + 1); break;
+	case 'P': put(text, "%cm", 'a' + ('p' - 'a') * (date->hour > 11)); break;
+	case 's': copy = *date, put_number(text, style, '_', 1, timegm(&copy)); break;
+	default: return 0;
 	}
+	return 1;
 }
 
 static void expand(struct text *text, const char *format, const struct tm *date)
 {
-	for (; *format; format++)
-		if (*format == '%')
-			convert(text, *++format, date);
-		else
-			put(text, "%c", *format);
+	enum { WIDEST = 1000 };
+
+	while (*format) {
+		const char *start = format++;
+		struct style style = {0};
+
+		if (*start == '%') {
+			for (; (*format == '-') | (*format == '_') | (*format == '0') | (*format == '^'); format++)
+				*format == '^' ? (style.is_capital = 1) : (style.padding = *format);
+			for (; *format - (unsigned)'0' < 10; format++)
+				style.width = LEAST((size_t)style.width * 10 + (*format - '0'), (size_t)WIDEST);
+			/* The C locale has no other digits or eras. */
+			if ((*format == 'E') | (*format == 'O'))
+				format++;
+			if (*format && convert(text, *format++, style, date))
+				continue;
+		}
+		put(text, "%*.*s", style.width, (int)(format - start), start);
+	}
 }
 
 size_t strftime(char *bytes, size_t size, const char *format, const struct tm *date)

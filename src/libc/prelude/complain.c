@@ -1,7 +1,7 @@
 /* Messages about errors. */
 #include "stream.h"
 
-enum { ERANGE = 34, LAST_ERROR = 133 };
+enum { LAST_ERROR = 133 };
 
 char *strerror(int);
 size_t strlcpy(char *, const char *, size_t);
@@ -73,3 +73,18 @@ void error(int status, int code, const char *format, ...) WITH_VALUES(report(sta
 
 void error_at_line(int status, int code, const char *file, unsigned line, const char *format, ...)
 	WITH_VALUES(report(status, code, file, line, format, values))
+
+/* The system's log keeps nothing, but its formats are checked. */
+void vsyslog(int priority, const char *format, va_list values) { __qsym_answered(), vsnprintf(NULL, 0, format, values); }
+void syslog(int priority, const char *format, ...) WITH_VALUES(vsyslog(priority, format, values))
+void openlog(const char *name, int options, int facility) { __qsym_answered(); }
+void closelog(void) {}
+
+int setlogmask(int mask)
+{
+	static int current = 0xff;
+	int old = current;
+
+	current = mask ? mask : old;
+	return old;
+}

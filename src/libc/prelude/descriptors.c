@@ -1,154 +1,159 @@
-/* Nothing is buffered, so a descriptor and its stream are one thing. Its calls leave the stream's flags alone. */
-#include "stream.h"
+/* The table of descriptors. */
+#include "file.h"
 
-static void restore_flags(FILE *stream, const FILE *kept)
+static struct file input = {.node = FIRST_STANDARD_NODE, .links = 1, .origin = "stdin", .is_unloaded = 1, .lacks_status = 1};
+static struct file output = {.node = FIRST_STANDARD_NODE + 1, .links = 1, .origin = "stdout", .lacks_status = 1};
+static struct file errors = {.node = FIRST_STANDARD_NODE + 2, .links = 1, .origin = "stderr", .lacks_status = 1};
+static struct description first = {&input, .flags = O_RDONLY, 1};
+static struct description second = {&output, .flags = O_WRONLY, 1, 1}, third = {&errors, .flags = O_WRONLY, 1, 2};
+
+struct description *__qsym_descriptions[MOST_DESCRIPTORS] = {&first, &second, &third};
+int __qsym_descriptor_limit = 3;
+void (*__qsym_settle_readers)(struct file *);
+
+static _Bool was_closed[MOST_DESCRIPTORS], closes_at_exec[MOST_DESCRIPTORS];
+
+struct description *__qsym_description(unsigned descriptor)
 {
-	stream->reads = kept->reads;
-	stream->writes = kept->writes;
-	stream->at_end = kept->at_end;
-	stream->failed = kept->failed;
+	if (descriptor >= __qsym_descriptor_limit)
+		return errno = EBADF, NULL;
+	if (__qsym_descriptions[descriptor])
+		return __qsym_descriptions[descriptor];
+	/*
+	 * A program may ask whether a standard descriptor is open. One from the caller was open before, so it is none
+	 * that the program has opened since.
+	 */
+	if ((descriptor < 3 ? !__qsym_is_result_used() : !__qsym_is_symbolic(descriptor)) && was_closed[descriptor])
+		__qsym_misuse("a descriptor is used after it was closed");
+	return errno = EBADF, NULL;
 }
 
-static long transfer(int descriptor, void *bytes, size_t count, _Bool writes)
+struct description *__qsym_describe(struct file *file, int flags)
 {
-	FILE *stream = __qsym_stream_of(descriptor), kept;
-	long done;
+	struct description *description = __qsym_reserve(sizeof *description);
 
-	__qsym_room(bytes, count);
-	if (!stream || stream->access == (writes ? O_RDONLY : O_WRONLY))
-		return errno = EBADF, -1;
-	kept = *stream;
-	restore_flags(stream, &(FILE){.reads = 1, .writes = 1});
-	done = writes ? fwrite(bytes, 1, count, stream) : fread(bytes, 1, count, stream);
-	if (stream->failed)
-		done = -1;
-	restore_flags(stream, &kept);
-	return done;
+	*description = (struct description){file, file, .flags = flags};
+	return description;
 }
 
-long read(int descriptor, void *bytes, size_t count) { return transfer(descriptor, bytes, count, 0); }
-long write(int descriptor, void *bytes, size_t count) { return transfer(descriptor, bytes, count, 1); }
-
-long lseek(int descriptor, long offset, int whence)
+static int put_at(int descriptor, struct description *description, _Bool closes)
 {
-	FILE *stream = __qsym_stream_of(descriptor), kept;
+	if (descriptor >= __qsym_descriptor_limit)
+		__qsym_descriptor_limit = descriptor + 1;
+	description->descriptors++;
+	__qsym_descriptions[descriptor] = description;
+	closes_at_exec[descriptor] = closes;
+	return descriptor;
+}
 
-	if (!stream)
+/* A file that takes a standard descriptor is known by that number, so it cannot be lost. */
+int __qsym_install(struct description *description, int descriptor, _Bool closes)
+{
+	while (__qsym_descriptions[descriptor])
+		if (++descriptor == MOST_DESCRIPTORS)
+			return errno = EMFILE, -1;
+	if (descriptor >= 3)
+		__qsym_opened(descriptor, NULL);
+	return put_at(descriptor, description, closes);
+}
+
+int __qsym_close(int descriptor)
+{
+	struct description *description = __qsym_description(descriptor);
+
+	if (!description)
 		return -1;
-	kept = *stream;
-	offset = fseek(stream, offset, whence) == 0 ? ftell(stream) : -1;
-	restore_flags(stream, &kept);
-	return offset;
+	descriptor = __qsym_each(descriptor);
+	if (description->reader)
+		SETTLE_READERS(description->file);
+	if (descriptor == 1 || descriptor == 2)
+		__qsym_leave_console(descriptor);
+	__qsym_closed(descriptor);
+	was_closed[descriptor] = 1;
+	__qsym_descriptions[descriptor] = NULL;
+	if (--description->descriptors || description == &first || description == &second || description == &third)
+		return 0;
+	if (description->file->readers && ACCESS(description) != O_WRONLY)
+		description->file->readers--;
+	if (description->sink && description->sink->writers && ACCESS(description) != O_RDONLY)
+		description->sink->writers--;
+	__qsym_release(description);
+	return 0;
 }
 
-static long transfer_at(int descriptor, void *bytes, size_t count, long offset, _Bool writes)
+/* Linux closes the descriptor even if the call fails. */
+int close(int descriptor) { return __qsym_close(descriptor) < 0 || __qsym_fails("close", EIO, EINTR, ENOSPC) ? -1 : 0; }
+
+int dup3(int old, unsigned new, int flags)
 {
-	long position = lseek(descriptor, 0, SEEK_CUR), done;
+	struct description *description;
 
-	if (position < 0 || lseek(descriptor, offset, SEEK_SET) < 0)
-		return -1;
-	done = transfer(descriptor, bytes, count, writes);
-	lseek(descriptor, position, SEEK_SET);
-	return done;
-}
-
-long pread(int descriptor, void *bytes, size_t count, long offset) { return transfer_at(descriptor, bytes, count, offset, 0); }
-long pwrite(int descriptor, void *bytes, size_t count, long offset) { return transfer_at(descriptor, bytes, count, offset, 1); }
-long pread64(int descriptor, void *bytes, size_t count, long offset) { return pread(descriptor, bytes, count, offset); }
-long pwrite64(int descriptor, void *bytes, size_t count, long offset) { return pwrite(descriptor, bytes, count, offset); }
-long lseek64(int descriptor, long offset, int whence) { return lseek(descriptor, offset, whence); }
-
-struct piece {
-	void *bytes;
-	size_t count;
-};
-
-static long transfer_pieces(int descriptor, const struct piece *pieces, int count, _Bool writes)
-{
-	long total = 0, done;
-
-	if (count < 0)
+	if (old == new || flags & ~O_CLOEXEC)
 		return errno = EINVAL, -1;
-	for (; count > 0; count--, pieces++) {
-		if ((done = transfer(descriptor, pieces->bytes, pieces->count, writes)) < 0)
-			return done;
-		total += done;
-		if (done < pieces->count)
-			break;
-	}
-	return total;
+	if (!(description = __qsym_description(old)) || new >= MOST_DESCRIPTORS)
+		return errno = EBADF, -1;
+	if (__qsym_descriptions[new = __qsym_each(new)])
+		__qsym_close(new);
+	return put_at(new, description, flags);
 }
 
-long readv(int descriptor, const struct piece *pieces, int count) { return transfer_pieces(descriptor, pieces, count, 0); }
-long writev(int descriptor, const struct piece *pieces, int count) { return transfer_pieces(descriptor, pieces, count, 1); }
+int dup2(int old, unsigned new) { return old != new ? dup3(old, new, 0) : __qsym_description(old) ? old : -1; }
 
-int ftruncate(int descriptor, long size)
+static int duplicate(int old, unsigned least, _Bool closes)
 {
-	FILE *stream = size < 0 ? (errno = EINVAL, NULL) : __qsym_stream_of(descriptor);
+	struct description *description = __qsym_description(old);
+
+	if (!description)
+		return -1;
+	if (least >= MOST_DESCRIPTORS)
+		return errno = EINVAL, -1;
+	return __qsym_fails("dup", EMFILE) ? -1 : __qsym_install(description, __qsym_each(least), closes);
+}
+
+int dup(int old) { return duplicate(old, 0, 0); }
+
+int fcntl(int descriptor, int command, void *pointer)
+{
+	enum { DUPFD, GETFD, SETFD, GETFL, SETFL, GETLK, SETLK, SETLKW, SETOWN, DUPFD_CLOEXEC = 1030, GETPIPE_SZ = 1032, UNLOCKED = 2 };
+	enum { CHANGEABLE = O_APPEND | O_NONBLOCK };
+	struct description *description = __qsym_description(descriptor);
+	int number = (long)pointer;
+
+	if (!description)
+		return -1;
+	switch (command) {
+	case DUPFD: case DUPFD_CLOEXEC: return duplicate(descriptor, number, command != DUPFD);
+	case GETFD: return closes_at_exec[descriptor];
+	case SETFD: return closes_at_exec[descriptor] = number & 1, 0;
+	case GETFL: return description->flags;
+	case SETFL: return description->flags = (description->flags & ~CHANGEABLE) | (number & CHANGEABLE), 0;
+	/* Another process may hold the lock. */
+	case GETLK: return *(short *)pointer = ASK("lock", UNLOCKED) % (UNLOCKED + 1), 0;
+	case SETLK: case SETLKW: return __qsym_use(*(short *)pointer), -__qsym_fails("fcntl", command == SETLK ? EAGAIN : EINTR);
+	case SETOWN: return 0;
+	case GETPIPE_SZ: return description->file->type == PIPE ? PIPE_CAPACITY : (errno = EBADF, -1);
+	}
+	__qsym_unmodelled("this command of `fcntl`");
+}
+
+int fcntl64(int descriptor, int command, void *pointer) { return fcntl(descriptor, command, pointer); }
+int flock(int descriptor, int how) { return !__qsym_description(descriptor) || __qsym_fails("flock", EAGAIN, EINTR) ? -1 : 0; }
+int lockf(int descriptor, int how, long length) { return flock(descriptor, how); }
+int getdtablesize(void) { return MOST_DESCRIPTORS; }
+
+int pipe2(int ends[2], int flags)
+{
 	struct file *file;
 
-	if (!stream)
-		return -1;
-	__qsym_forget_pushed(stream);
-	if (stream->access == O_RDONLY || !(file = stream->file) || !(file->mode & REGULAR))
+	if (flags & ~(O_NONBLOCK | O_CLOEXEC))
 		return errno = EINVAL, -1;
-	if (size > LARGEST_FILE)
-		__qsym_unmodelled("a file of more than 1 GiB");
-	memset(file->bytes + size, 0, file->size - LEAST(file->size, size));
-	file->size = size;
-	return 0;
+	if (__qsym_fails("pipe", EMFILE, ENFILE))
+		return -1;
+	file = __qsym_new_file(PIPE, 0600);
+	file->readers = file->writers = 1;
+	ends[0] = __qsym_install(__qsym_describe(file, O_RDONLY | (flags & O_NONBLOCK)), 0, flags & O_CLOEXEC);
+	ends[1] = __qsym_install(__qsym_describe(file, O_WRONLY | (flags & O_NONBLOCK)), 0, flags & O_CLOEXEC);
+	return ends[1] < 0 ? -1 : 0;
 }
 
-int ftruncate64(int descriptor, long size) { return ftruncate(descriptor, size); }
-int fsync(int descriptor) { return __qsym_stream_of(descriptor) ? 0 : -1; }
-int fdatasync(int descriptor) { return fsync(descriptor); }
-
-int dup2(int old, unsigned new)
-{
-	FILE *stream = __qsym_stream_of(old);
-
-	if (!stream || new >= MOST_STREAMS)
-		return errno = EBADF, -1;
-	if (old == new)
-		return new;
-	if (new < 3 || (__qsym_streams[new] && __qsym_streams[new]->is_given))
-		__qsym_unmodelled("`dup2` to the descriptor of a stream");
-	if (__qsym_streams[new])
-		close(new);
-	stream->descriptors++;
-	__qsym_streams[new] = stream;
-	return new;
-}
-
-int dup(int old)
-{
-	int new = 0;
-
-	while (__qsym_streams[new])
-		if (++new == MOST_STREAMS)
-			return errno = EMFILE, -1;
-	if ((new = dup2(old, new)) >= 3)
-		__qsym_opened(new, NULL);
-	return new;
-}
-
-int isatty(int descriptor)
-{
-	__qsym_assuming("no stream is a terminal");
-	if (__qsym_stream_of(descriptor))
-		errno = ENOTTY;
-	return 0;
-}
-
-int vdprintf(int descriptor, const char *format, va_list values)
-{
-	return __qsym_stream_of(descriptor) ? vfprintf(__qsym_stream_of(descriptor), format, values) : -1;
-}
-
-int dprintf(int descriptor, const char *format, ...)
-{
-	va_list values;
-
-	va_start(values, format);
-	return vdprintf(descriptor, format, values);
-}
+int pipe(int ends[2]) { return pipe2(ends, 0); }

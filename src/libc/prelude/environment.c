@@ -1,38 +1,158 @@
-/* An environment that starts empty. */
-#include "prelude.h"
+/* The environment. A variable that it does not list is an input, which is made when it is first asked for. */
+#include "outside.h"
 
+enum { MOST_VARIABLES = 1 << 16 };
+
+/* The `envp` of `main`, which has those of `--env` and room for some more. */
+char **__qsym_first_environment(void);
+
+char **environ;
+static _Bool has_started, is_complete;
+
+/* Those that have been asked for or removed, and that `environ` does not list. */
 static struct variable {
 	struct variable *older;
 	char *name, *value;
 } *newest;
 
-static char *copy(const char *string) { return strcpy(__qsym_reserve(strlen(string) + 1), string); }
+static void start(void)
+{
+	if (!has_started)
+		environ = __qsym_first_environment();
+	has_started = 1;
+}
+
+static size_t count(void)
+{
+	size_t count = 0;
+
+	while (environ && environ[count])
+		count++;
+	return count;
+}
+
+static char *join(const char *name, const char *value)
+{
+	size_t length = strlen(name), more = strlen(value);
+	char *entry = memcpy(__qsym_reserve(length + more + 2), name, length);
+
+	entry[length] = '=';
+	memcpy(entry + length + 1, value, more);
+	return entry;
+}
+
+/* Runs before a program that may go through the list itself. */
+void __qsym_list_variables(void)
+{
+	enum { SPARE = 64 };
+	char name[16];
+
+	start();
+	for (int added = 0; added < SPARE && __qsym_happens(VARIABLE, 1); added++) {
+		char *value = __qsym_outside_string("variable", "", "");
+
+		snprintf(name, sizeof name, "OTHER%d", added + 1);
+		__qsym_found_variable(name, value);
+		environ[count()] = join(name, value);
+	}
+}
+
+static char **listed(const char *name, size_t length)
+{
+	for (char **entry = (start(), environ); entry && *entry; entry++)
+		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+			return entry;
+	return NULL;
+}
+
+static struct variable *unlisted(const char *name)
+{
+	struct variable *variable = newest;
+
+	while (variable && strcmp(variable->name, name) != 0)
+		variable = variable->older;
+	return variable;
+}
+
+static char *remember(const char *name, char *value)
+{
+	struct variable *variable = __qsym_reserve(sizeof *variable);
+
+	*variable = (struct variable){newest, memcpy(__qsym_reserve(strlen(name) + 1), name, strlen(name)), value};
+	return (newest = variable)->value;
+}
+
+/* For the library's own use, which asks the world for none. */
+char *__qsym_known_variable(const char *name)
+{
+	char **entry = listed(name, strlen(name));
+
+	if (entry)
+		__qsym_found_variable(name, *entry + strlen(name) + 1);
+	return entry ? *entry + strlen(name) + 1 : NULL;
+}
 
 char *getenv(const char *name)
 {
-	__qsym_assuming("the environment starts empty");
-	/* Checks the name even when there is nothing to compare it with. */
-	strlen(name);
-	for (struct variable *variable = newest; variable; variable = variable->older)
-		if (strcmp(variable->name, name) == 0)
-			return variable->value;
-	return NULL;
+	char *value = __qsym_known_variable(name);
+	struct variable *variable = value ? NULL : unlisted(name);
+
+	if (value || is_complete || !*name)
+		return value;
+	if (variable) {
+		value = variable->value;
+	} else {
+		value = remember(name, __qsym_outside_number("is set", name, 0) ? __qsym_outside_string("variable", name, "") : NULL);
+		__qsym_found_variable(name, value);
+	}
+	if (!value)
+		__qsym_lacked();
+	return value;
 }
 
 char *secure_getenv(const char *name) { return getenv(name); }
 
-static int assign(const char *name, char *value, int overwrites)
-{
-	if (!name || !*name || strchr(name, '='))
-		return errno = EINVAL, -1;
-	if (overwrites || !getenv(name)) {
-		struct variable *variable = __qsym_reserve(sizeof *variable);
+static _Bool is_invalid(const char *name) { return (!name || !*name || strchr(name, '=')) && (errno = EINVAL); }
 
-		*variable = (struct variable){newest, copy(name), value};
-		newest = variable;
-	}
+static int put(char *entry, size_t length)
+{
+	static char **own;
+	char **place = listed(entry, length);
+	size_t used = count();
+
+	if (place)
+		return *place = entry, 0;
+	if (!own || environ != own)
+		environ = own = memcpy(__qsym_reserve(MOST_VARIABLES * sizeof *own), environ, used * sizeof *own);
+	environ[used] = entry;
+	environ[used + 1] = NULL;
 	return 0;
 }
 
-int setenv(const char *name, const char *value, int overwrites) { return assign(name, copy(value), overwrites); }
-int unsetenv(const char *name) { return assign(name, NULL, 1); }
+int setenv(const char *name, const char *value, int overwrites)
+{
+	if (is_invalid(name) || __qsym_fails("setenv", ENOMEM))
+		return -1;
+	return overwrites || !getenv(name) ? put(join(name, value), strlen(name)) : 0;
+}
+
+int unsetenv(const char *name)
+{
+	char **entry;
+
+	if (is_invalid(name))
+		return -1;
+	while ((entry = listed(name, strlen(name))))
+		memmove(entry, entry + 1, (environ + count() - entry) * sizeof *entry);
+	remember(name, NULL);
+	return 0;
+}
+
+int putenv(char *entry)
+{
+	char *equals = strchr(entry, '=');
+
+	return !equals ? unsetenv(entry) : __qsym_fails("setenv", ENOMEM) ? -1 : put(entry, equals - entry);
+}
+
+int clearenv(void) { return has_started = is_complete = 1, environ = NULL, 0; }

@@ -1,189 +1,134 @@
-/* Opening files, and writing to them. */
-#include "stream.h"
+/* Opening files. */
+#include "file.h"
 
-enum { FOR_ALL = 0666, FOR_OWNER = 0600 };
+enum { FOR_OWNER = 0600 };
 
-static long write_file(FILE *stream, const char *bytes, size_t count, long success, long failure)
+int __qsym_resize(struct file *, long size);
+
+static int install(struct file *file, int flags)
 {
-	struct file *file;
+	enum { KEPT = O_ACCMODE | O_APPEND | O_NONBLOCK | O_DIRECTORY | O_NOFOLLOW | O_PATH };
+	struct description *description;
+	int descriptor;
 
-	__qsym_forget_pushed(stream);
-	file = stream->file;
-	if (stream->appends && stream->writes)
-		stream->position = file->size;
-	if (!stream->writes || stream->position > LARGEST_FILE - count) {
-		stream->failed = 1;
-		errno = stream->writes ? EFBIG : EBADF;
-		return failure;
-	}
-	stream->has_read = 0;
-	stream->has_written = 1;
-	if (file->mode & DEVICE)
-		return success;
-	memcpy(NEXT(stream), bytes, count);
-	stream->position += count;
-	file->size += (stream->position - LEAST(file->size, stream->position)) * (count != 0);
-	return success;
+	if (file->type == PIPE && !file->origin)
+		__qsym_unmodelled("opening a named pipe that the program has made");
+	description = __qsym_describe(file, (flags & KEPT) | O_LARGEFILE);
+	descriptor = __qsym_install(description, 0, flags & O_CLOEXEC);
+	/* A test must not wait for whoever runs it. */
+	if (file->device == TERMINAL)
+		__qsym_answered(), __qsym_fed(descriptor, file, NULL);
+	return descriptor;
 }
 
-static FILE *new_stream(struct file *file, int flags, int least_descriptor)
+/* The descriptor that a path such as `/dev/stdin` stands for, or -1. */
+static int standard_named(const char *path)
 {
-	int descriptor = least_descriptor, access = flags & O_ACCMODE;
-	FILE *stream;
+	static const char names[][12] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
 
-	while (__qsym_streams[descriptor])
-		if (++descriptor == MOST_STREAMS)
-			return errno = EMFILE, NULL;
-	/* `printf` and `puts` do not look at `stdout`. */
-	if (descriptor == 1 || (descriptor < 3 && __qsym_standard_streams[descriptor].descriptors))
-		__qsym_unmodelled("a file in the place of standard output, or of a stream that is still open");
-	stream = descriptor < 3 ? &__qsym_standard_streams[descriptor] : __qsym_reserve(sizeof *stream);
-	*stream = (FILE){write_file, descriptor, access != O_WRONLY, access != O_RDONLY, flags & O_APPEND, .file = file, .access = access, 1};
-	return __qsym_streams[descriptor] = stream;
+	for (int descriptor = 0; descriptor < COUNT(names) && __qsym_is_certain(*path == '/'); descriptor++)
+		if (__qsym_is_certain(strcmp(path, names[descriptor]) == 0))
+			return descriptor;
+	return -1;
 }
 
-static FILE *open_stream(const char *path, int flags, unsigned mode, int least_descriptor)
+int __qsym_open(int directory, const char *path, int flags, unsigned mode)
 {
 	static const unsigned needed[] = {0400, 0200, 0600, 0600};
+	_Bool creates = flags & O_CREAT, is_exclusive = creates && flags & O_EXCL;
+	int how = OPENS | (flags & O_NOFOLLOW || is_exclusive ? 0 : FOLLOWS), standard = standard_named(path);
 	struct place place;
 
-	if (!(flags & O_CREAT ? __qsym_find(path, &place) : __qsym_find_file(path, &place)))
-		return NULL;
-	if (flags & O_CREAT && place.link && ENDS_IN_SLASH(place))
-		return errno = EISDIR, NULL;
+	if (standard >= 0)
+		return __qsym_descriptions[standard] ? __qsym_install(__qsym_descriptions[standard], 0, flags & O_CLOEXEC) : (errno = ENOENT, -1);
+	/* What a file held makes no difference once it is emptied. */
+	if (!(creates ? __qsym_find(directory, path, how | CREATES | (flags & O_TRUNC && !is_exclusive ? 0 : ASKS), &place)
+	              : __qsym_find_file(directory, path, how, &place)))
+		return -1;
+	if (creates && !place.is_special && place.ends_in_slash)
+		return errno = EISDIR, -1;
 	if (!place.file) {
-		__qsym_link(&place, place.file = __qsym_new_file(REGULAR | (mode & PERMISSIONS)));
-		return new_stream(place.file, flags, least_descriptor);
+		__qsym_link(&place, __qsym_new_file(REGULAR, mode & PERMISSIONS & ~__qsym_hidden_permissions));
+		return install(place.file, flags);
 	}
-	if (flags & O_CREAT && flags & O_EXCL)
-		return errno = EEXIST, NULL;
-	if (IS_DIRECTORY(place.file) ? flags & (O_ACCMODE | O_CREAT | O_TRUNC) : flags & O_DIRECTORY)
-		return errno = IS_DIRECTORY(place.file) ? EISDIR : ENOTDIR, NULL;
-	if (needed[flags & O_ACCMODE] & ~place.file->mode)
-		__qsym_assuming("the program may open any file, whatever its permissions");
-	if (flags & O_TRUNC) {
-		place.file->bytes = __qsym_reserve(LARGEST_FILE);
-		place.file->size = 0;
-	}
-	return new_stream(place.file, flags, least_descriptor);
+	if (is_exclusive)
+		return place.file->origin ? __qsym_failed() : (void)0, errno = EEXIST, -1;
+	if (flags & (O_DIRECTORY | O_ACCMODE | O_CREAT | O_TRUNC))
+		__qsym_take_for(place.file, flags & O_DIRECTORY ? DIRECTORY : REGULAR);
+	if ((flags & O_TMPFILE) == O_TMPFILE && place.file->type == DIRECTORY)
+		return install(__qsym_new_file(REGULAR, mode & PERMISSIONS), flags & ~O_TMPFILE);
+	if (place.file->type == DIRECTORY ? flags & (O_ACCMODE | O_CREAT | O_TRUNC) : flags & O_DIRECTORY)
+		return errno = place.file->type == DIRECTORY ? EISDIR : ENOTDIR, -1;
+	if (place.file->type == SYMBOLIC_LINK && !(flags & O_PATH))
+		return errno = ELOOP, -1;
+	if (!place.file->origin && needed[flags & O_ACCMODE] & ~place.file->permissions)
+		__qsym_assuming("the program may open the files that it has made, whatever their permissions");
+	if (flags & O_TRUNC && place.file->type == REGULAR)
+		__qsym_resize(place.file, 0);
+	return install(place.file, flags);
 }
 
-/* The mode is passed only with `O_CREAT`. A file that takes a standard descriptor is known by that number. */
-int open(const char *path, int flags, unsigned mode)
+/* The mode is passed only with `O_CREAT`. */
+int openat(int directory, const char *path, int flags, unsigned mode)
 {
-	FILE *stream;
-
 	if (!__qsym_is_set(mode) && (flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE)) {
 		__qsym_misuse("`open` may create a file, and is given no mode");
 		mode = FOR_OWNER;
 	}
-	if (!(stream = open_stream(path, flags, mode, 0)))
-		return -1;
-	if (stream->descriptor >= 3)
-		__qsym_opened(stream->descriptor, NULL);
-	return stream->descriptor;
+	return __qsym_fails("open", EACCES, EMFILE, flags & O_CREAT ? ENOSPC : ELOOP) ? -1 : __qsym_open(directory, path, flags, mode);
 }
 
-int open64(const char *path, int flags, unsigned mode) { return open(path, flags, mode); }
+int open(const char *path, int flags, unsigned mode) { return openat(AT_FDCWD, path, flags, mode); }
 int creat(const char *path, unsigned mode) { return open(path, O_WRONLY | O_CREAT | O_TRUNC, mode); }
+int openat64(int directory, const char *path, int flags, unsigned mode) { return openat(directory, path, flags, mode); }
+int open64(const char *path, int flags, unsigned mode) { return open(path, flags, mode); }
+int creat64(const char *path, unsigned mode) { return creat(path, mode); }
 
-static FILE *given(FILE *stream)
+int truncate(const char *path, long size)
 {
-	if (stream)
-		stream->is_given = 1;
-	if (stream && stream->descriptor >= 3)
-		__qsym_opened(stream->descriptor, stream);
-	return stream;
+	struct place place;
+
+	if (size < 0)
+		return errno = EINVAL, -1;
+	if (__qsym_fails("truncate", EACCES, EIO) || !__qsym_find_file(AT_FDCWD, path, FOLLOWS, &place))
+		return -1;
+	__qsym_take_for(place.file, REGULAR);
+	return place.file->type == REGULAR ? __qsym_resize(place.file, size) : (errno = place.file->type == DIRECTORY ? EISDIR : EINVAL, -1);
 }
 
-/* Negative for a mode that means nothing. */
-static int flags_of(const char *mode)
-{
-	int access = strchr(mode, '+') ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
-	int creation = *mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0;
+int truncate64(const char *path, long size) { return truncate(path, size); }
 
-	return *mode != 'r' && !creation ? (errno = EINVAL, -1) : access | creation | (strchr(mode, 'x') ? O_EXCL : 0);
-}
-
-static FILE *open_by_mode(const char *path, const char *mode, int least_descriptor)
-{
-	int flags = flags_of(mode);
-	FILE *stream = flags < 0 ? NULL : open_stream(path, flags, FOR_ALL, least_descriptor);
-
-	if (stream && stream->appends && !stream->reads)
-		stream->position = stream->file->size;
-	return given(stream);
-}
-
-FILE *fdopen(int descriptor, const char *mode)
-{
-	int flags = flags_of(mode), access = flags & O_ACCMODE;
-	FILE *stream = flags < 0 ? NULL : __qsym_stream_of(descriptor);
-
-	if (!stream)
-		return NULL;
-	if (stream->access != O_RDWR && stream->access != access)
-		return errno = EINVAL, NULL;
-	if (stream->is_given)
-		__qsym_unmodelled("a second stream on one open file");
-	if (!stream->write)
-		return stream;
-	stream->descriptor = descriptor;
-	stream->reads = access != O_WRONLY;
-	stream->writes = access != O_RDONLY;
-	if (flags & O_APPEND && !stream->appends && !stream->reads)
-		stream->position = stream->file->size;
-	stream->appends |= (flags & O_APPEND) != 0;
-	return given(stream);
-}
-
-FILE *fopen(const char *path, const char *mode) { return open_by_mode(path, mode, 0); }
-FILE *fopen64(const char *path, const char *mode) { return fopen(path, mode); }
-FILE *tmpfile(void) { return given(new_stream(__qsym_new_file(REGULAR | FOR_OWNER), O_RDWR, 0)); }
-FILE *tmpfile64(void) { return tmpfile(); }
-
-FILE *fmemopen(char *bytes, size_t size, const char *mode)
-{
-	struct file *file = __qsym_reserve(sizeof *file);
-
-	if (*mode != 'r' || strchr(mode, '+'))
-		__qsym_unmodelled("`fmemopen` for writing");
-	__qsym_room(bytes, size);
-	*file = (struct file){bytes, size};
-	/* It has no descriptor natively, so it must not take one that the program expects. */
-	return given(new_stream(file, O_RDONLY, MOST_STREAMS / 2));
-}
-
-FILE *freopen(const char *path, const char *mode, FILE *stream)
-{
-	FILE *opened;
-
-	if (!path || stream == stdout || __qsym_is_foreign(stream) || stream->descriptors != 1)
-		__qsym_unmodelled("`freopen` with no name, of `stdout`, or of a `FILE` that is an input, closed or shared");
-	if (!(opened = open_by_mode(path, mode, 3)))
-		return NULL;
-	__qsym_closed(opened->descriptor);
-	__qsym_streams[opened->descriptor] = NULL;
-	opened->descriptor = stream->descriptor;
-	*stream = *opened;
-	__qsym_release(opened);
-	return stream;
-}
-
-FILE *freopen64(const char *path, const char *mode, FILE *stream) { return freopen(path, mode, stream); }
-
-int mkstemp(char *path)
+/* Fills in the six letters, and makes a file or a directory of that name. */
+static struct file *make_unique(char *path, size_t suffix, unsigned type, unsigned permissions)
 {
 	static unsigned made;
 	size_t length = strlen(path);
 	struct place place;
+	char letters[7];
 
-	if (length < 6 || strcmp(path + length - 6, "XXXXXX") != 0)
-		return errno = EINVAL, -1;
-	do
-		snprintf(path + length - 6, 7, "%06x", made++);
-	while (__qsym_find(path, &place) && place.file);
-	return open(path, O_RDWR | O_CREAT, FOR_OWNER);
+	if (length < 6 + suffix || strncmp(path + length - suffix - 6, "XXXXXX", 6) != 0)
+		return errno = EINVAL, NULL;
+	if (__qsym_fails("open", EACCES, ENOSPC))
+		return NULL;
+	do {
+		snprintf(letters, sizeof letters, "%06x", made++);
+		memcpy(path + length - suffix - 6, letters, 6);
+		if (!__qsym_find(AT_FDCWD, path, 0, &place))
+			return NULL;
+	} while (place.file);
+	__qsym_link(&place, __qsym_new_file(type, permissions));
+	return place.file;
 }
 
+static int open_unique(char *path, int suffix, int flags)
+{
+	struct file *file = make_unique(path, suffix, REGULAR, FOR_OWNER);
+
+	return file ? install(file, flags | O_RDWR) : -1;
+}
+
+int mkstemp(char *path) { return open_unique(path, 0, 0); }
 int mkstemp64(char *path) { return mkstemp(path); }
+int mkstemps(char *path, int suffix) { return open_unique(path, suffix, 0); }
+int mkostemp(char *path, int flags) { return open_unique(path, 0, flags & ~O_ACCMODE); }
+char *mkdtemp(char *path) { return make_unique(path, 0, DIRECTORY, 0700) ? path : NULL; }

@@ -1,5 +1,5 @@
 /* `mmap` and `munmap`. Each mapping is one object of whole pages. */
-#include "stream.h"
+#include "file.h"
 
 enum { PAGE = 4096, PROT_READ = 1, PROT_WRITE = 2, MAP_SHARED = 1, MAP_PRIVATE = 2, MAP_FIXED = 0x100010, MAP_ANONYMOUS = 0x20 };
 
@@ -27,7 +27,7 @@ static void protect(const struct mapping *mapping, int protection)
 
 void *mmap(void *hint, size_t size, int protection, int flags, int descriptor, size_t offset)
 {
-	FILE *stream = NULL;
+	struct description *description = NULL;
 	struct mapping *mapping;
 	char *start;
 
@@ -35,26 +35,30 @@ void *mmap(void *hint, size_t size, int protection, int flags, int descriptor, s
 		__qsym_unmodelled("a mapping at a fixed address");
 	if (offset % PAGE)
 		return errno = EINVAL, FAILED;
-	if (!(flags & MAP_ANONYMOUS) && !(stream = __qsym_stream_of(descriptor)))
+	if (!(flags & MAP_ANONYMOUS) && !(description = __qsym_description(descriptor)))
 		return FAILED;
 	if (!size || !(flags & (MAP_SHARED | MAP_PRIVATE)))
 		return errno = EINVAL, FAILED;
-	if (stream && stream->access == O_WRONLY)
+	if (description && ACCESS(description) == O_WRONLY)
 		return errno = EACCES, FAILED;
-	if (stream && (stream->original || !stream->file || !(stream->file->mode & REGULAR)))
-		__qsym_unmodelled("a mapping of anything but a plain file");
+	if (description) {
+		__qsym_take_for(description->file, REGULAR);
+		if (description->file->type != REGULAR)
+			return __qsym_answered(), __qsym_failed(), errno = ENODEV, FAILED;
+		__qsym_own(description->file);
+	}
 	if (size > -(size_t)PAGE || !(start = __qsym_map(PAGES(size))))
 		return errno = ENOMEM, FAILED;
-	if (stream) {
-		size_t left = stream->file->size - LEAST(offset, stream->file->size);
+	if (description) {
+		size_t left = description->file->size - LEAST(offset, description->file->size);
 
 		if (PAGES(size) > PAGES(left))
 			__qsym_unmodelled("a mapping with pages past the end of its file");
 		__qsym_assuming("a file does not change while it is mapped");
-		memcpy(start, stream->file->bytes + offset, LEAST(left, PAGES(size)));
+		memcpy(start, description->file->bytes + offset, LEAST(left, PAGES(size)));
 	}
 	mapping = __qsym_reserve(sizeof *mapping);
-	*mapping = (struct mapping){mappings, start, PAGES(size), stream && flags & MAP_SHARED};
+	*mapping = (struct mapping){mappings, start, PAGES(size), description && flags & MAP_SHARED};
 	protect(mappings = mapping, protection);
 	return start;
 }

@@ -11,8 +11,11 @@ typedef __builtin_va_list va_list;
 int *__errno_location(void);
 #define errno (*__errno_location())
 enum {
-	EPERM = 1, ENOENT = 2, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21,
-	EINVAL = 22, EMFILE = 24, ENOTTY = 25, EFBIG = 27, ESPIPE = 29, EDEADLK = 35, ENOTEMPTY = 39
+	EPERM = 1, ENOENT, ESRCH, EINTR, EIO, ENXIO, E2BIG, ENOEXEC, EBADF, ECHILD, EAGAIN, ENOMEM, EACCES, EBUSY = 16, EEXIST, EXDEV,
+	ENODEV, ENOTDIR, EISDIR, EINVAL, ENFILE, EMFILE, ENOTTY, EFBIG = 27, ENOSPC, ESPIPE, EROFS, EPIPE = 32, ERANGE = 34, EDEADLK,
+	ENAMETOOLONG, ENOTEMPTY = 39, ELOOP, EOVERFLOW = 75, EILSEQ = 84, ENOTSOCK = 88, EDESTADDRREQ, ENOPROTOOPT = 92, EOPNOTSUPP = 95,
+	EAFNOSUPPORT = 97, EADDRINUSE, ENETUNREACH = 101, ECONNABORTED = 103, ECONNRESET, EISCONN = 106, ENOTCONN, ETIMEDOUT = 110,
+	ECONNREFUSED, EINPROGRESS = 115
 };
 
 /* Models in Rust. None of them uses up a `va_list`. */
@@ -20,6 +23,7 @@ void *malloc(size_t);
 void *realloc(void *, size_t);
 void free(void *);
 void *memcpy(void *, const void *, size_t);
+void *memmove(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 size_t strlen(const char *);
 size_t strnlen(const char *, size_t);
@@ -49,15 +53,19 @@ _Bool __qsym_is_set(unsigned);
 _Bool __qsym_is_input(const void *);
 /* Whether the program looks at the result of the call that it has made. */
 _Bool __qsym_is_result_used(void);
-/* A new input. */
+/* A new input, which is zero unless a witness has it. */
 unsigned __qsym_input(const char *name);
 /* Whether a number depends on inputs. A concrete run, which confirms each fault, always says no. */
 _Bool __qsym_is_symbolic(unsigned);
 /* Zeroed memory of the library's own, which is never a leak and never fails. */
 void *__qsym_reserve(size_t);
 void __qsym_release(void *);
-/* All of standard input. */
-char *__qsym_standard_input(size_t *size);
+/* Whether the condition holds on the whole path. This never forks. */
+_Bool __qsym_is_certain(_Bool);
+/* Drops the part of the path on which the condition fails. */
+void __qsym_assume(_Bool);
+/* Follows each value on a path of its own, the greatest first. A proof keeps the number open. */
+size_t __qsym_each(size_t);
 /* How many of the first `count` bytes are in the set, or outside it, before one that is not; never forks. */
 size_t __qsym_span(const char *bytes, size_t count, const char *set, size_t members, _Bool outside);
 
@@ -66,3 +74,5 @@ void __qsym_use(size_t);
 
 /* The lesser, with no branch to fork on. */
 #define LEAST(a, b) ((a) + (((b) - (a)) & -(size_t)((b) < (a))))
+#define MOST(a, b) ((a) + (b) - LEAST(a, b))
+#define COUNT(array) (sizeof(array) / sizeof *(array))

@@ -1,16 +1,18 @@
-/* glibc's sequence: each word is the sum of those 3 and 31 before it, from a multiplicative start. */
-#include "prelude.h"
+/*
+ * Random numbers are inputs. Those of `rand` are usually glibc's, in which each word is the sum of those 3 and 31
+ * before it, from a multiplicative start.
+ */
+#include "outside.h"
 
 enum { WORDS = 31, LAG = 3, DISCARDED = 310, MODULUS = 2147483647 };
 
 static unsigned words[WORDS];
 static int back = -1;
-/* After a seed that depends on inputs. */
-static _Bool is_unknown;
-static unsigned unknown_seed, drawn;
+static unsigned current_seed = 1, drawn;
+static _Bool may_repeat;
 
-/* Any number, and the same one for the same seed and index. */
-int __qsym_draw(unsigned seed, unsigned index);
+/* Any number. If `may_repeat`, it is the same as before for the same seed and index. */
+int __qsym_draw(unsigned seed, unsigned index, unsigned usual, _Bool may_repeat);
 
 static unsigned next(void)
 {
@@ -20,14 +22,10 @@ static unsigned next(void)
 	return sum >> 1;
 }
 
-void srandom(unsigned seed)
+static void start(unsigned seed)
 {
 	long word = (int)(seed + (seed == 0));
 
-	unknown_seed = seed;
-	drawn = 0;
-	if ((is_unknown = __qsym_is_symbolic(seed)))
-		return;
 	for (int i = 0; i < WORDS; i++) {
 		words[i] = word;
 		word = word * 16807 % MODULUS;
@@ -38,15 +36,41 @@ void srandom(unsigned seed)
 		next();
 }
 
+void srandom(unsigned seed)
+{
+	may_repeat |= back >= 0;
+	current_seed = seed;
+	drawn = 0;
+	back = -1;
+}
+
 long random(void)
 {
-	if (is_unknown)
-		return __qsym_draw(unknown_seed, drawn++);
 	if (back < 0)
-		srandom(1);
-	__qsym_assuming("`rand` gives glibc's sequence");
-	return next();
+		start(__qsym_is_symbolic(current_seed) ? 1 : current_seed);
+	return __qsym_draw(current_seed, drawn++, next(), may_repeat);
 }
 
 void srand(unsigned seed) { srandom(seed); }
 int rand(void) { return random(); }
+
+static unsigned usual_bits(void)
+{
+	static size_t state;
+
+	return (state = state * 6364136223846793005 + 1442695040888963407) >> 32;
+}
+
+long getrandom(unsigned char *bytes, size_t count, unsigned flags)
+{
+	__qsym_room(bytes, count);
+	count = __qsym_each(count);
+	for (size_t at = 0; at < count; at++)
+		bytes[at] = ASK("getrandom", usual_bits() >> 24);
+	return count;
+}
+
+int getentropy(void *bytes, size_t count) { return count > 256 ? (errno = EIO, -1) : (getrandom(bytes, count, 0), 0); }
+void arc4random_buf(void *bytes, size_t count) { getrandom(bytes, count, 0); }
+unsigned arc4random(void) { return ASK("arc4random", usual_bits()); }
+unsigned arc4random_uniform(unsigned limit) { return arc4random() % (limit + !limit); }

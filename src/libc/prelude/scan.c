@@ -31,10 +31,23 @@ static void advance(struct source *source, size_t count, size_t most)
 	source->ran_out |= (source->used == source->size) & (count < most);
 }
 
-static void skip_spaces(struct source *source)
+/* Whether a search that has passed so many bytes has met the end of those known, and has got another. */
+static _Bool grows(struct source *source, size_t passed, size_t most)
 {
-	advance(source, __qsym_span(NEXT(source), UNREAD(source), SPACES, sizeof SPACES - 1, 0), -1);
+	return source->may_grow && (passed == UNREAD(source)) & (passed < most) && source->supplier->extend(source);
 }
+
+static size_t span(struct source *source, size_t most, const char *set, size_t members, _Bool outside)
+{
+	size_t length = __qsym_span(NEXT(source), LEAST(most, UNREAD(source)), set, members, outside);
+
+	if (source->may_grow)
+		while (grows(source, length, most))
+			length += __qsym_span(NEXT(source) + length, LEAST(most, UNREAD(source)) - length, set, members, outside);
+	return length;
+}
+
+static void skip_spaces(struct source *source) { advance(source, span(source, -1, SPACES, sizeof SPACES - 1, 0), -1); }
 
 static void add_range(struct conversion *conversion, int low, int high)
 {
@@ -78,49 +91,91 @@ static const char *parse(const char *format, struct conversion *conversion)
 	return conversion->letter == '[' ? parse_set(format, conversion) : format;
 }
 
+static void store_wide(int *target, const char *bytes, size_t count)
+{
+	for (size_t at = 0; at < count; at++) {
+		if (bytes[at] < 0)
+			__qsym_unmodelled("scanning a wide character outside ASCII");
+		target[at] = bytes[at];
+	}
+}
+
 static _Bool scan_text(struct source *source, struct conversion *conversion)
 {
-	size_t most = LEAST(conversion->width, UNREAD(source));
-	size_t length = __qsym_span(NEXT(source), most, conversion->set, conversion->members, conversion->outside);
-	_Bool terminates = conversion->letter != 'c';
+	_Bool terminates = conversion->letter != 'c', is_wide = conversion->size == 8;
+	size_t unit = is_wide ? sizeof(int) : 1, length;
 	char *target = conversion->target;
 
-	if (conversion->size != 4)
-		__qsym_unmodelled("scanning wide characters");
-	if (!length)
+	if (source->supplier && conversion->assigns && !conversion->allocates && !is_wide)
+		source->supplier->offer_overflow(source, target, LEAST(conversion->width, -2ul) + terminates);
+	if (!(length = span(source, conversion->width, conversion->set, conversion->members, conversion->outside)))
 		return 0;
-	if (conversion->assigns && conversion->allocates && !(target = *(char **)target = malloc(length + terminates)))
+	if (conversion->assigns && conversion->allocates && !(target = *(char **)target = malloc((length + terminates) * unit)))
 		return 0;
-	if (conversion->assigns)
+	if (conversion->assigns && is_wide)
+		store_wide((int *)target, NEXT(source), length);
+	else if (conversion->assigns)
 		memcpy(target, NEXT(source), length);
 	if (conversion->assigns && terminates)
-		target[length] = 0;
+		memset(target + length * unit, 0, unit);
 	advance(source, length, conversion->width);
 	return 1;
 }
 
-static _Bool scan_number(struct source *source, struct conversion *conversion)
+static void parse_number(struct source *source, const struct conversion *conversion, struct number *number)
 {
 	size_t most = LEAST(conversion->width, UNREAD(source));
 	char letter = conversion->letter;
 	int base = letter == 'i' ? 0 : letter == 'o' ? 8 : letter == 'd' || letter == 'u' ? 10 : 16;
-	struct number number;
 
 	/* This is how `printf` writes a null pointer. */
 	if (letter == 'p' && most >= 5 && strncasecmp(NEXT(source), "(nil)", 5) == 0)
-		number = (struct number){0, 5, 5};
+		*number = (struct number){0, 5, 5};
 	else if (letter && strchr("diouxXp", letter))
-		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', source->takes_binary, &number);
+		__qsym_scan_integer(NEXT(source), most, base, letter == 'd' || letter == 'i', source->takes_binary, number);
 	else if (letter && strchr("aefgAEFG", letter))
-		__qsym_scan_float(NEXT(source), most, conversion->size == 8, &number);
+		__qsym_scan_float(NEXT(source), most, conversion->size == 8, number);
 	else
 		__qsym_unmodelled("this conversion of `scanf`");
+}
+
+static _Bool scan_number(struct source *source, struct conversion *conversion)
+{
+	struct number number;
+
+	parse_number(source, conversion, &number);
+	if (source->may_grow)
+		while (grows(source, number.passed, conversion->width))
+			parse_number(source, conversion, &number);
 	advance(source, number.passed, conversion->width);
 	if (!number.matched)
 		return 0;
 	if (conversion->assigns)
-		memcpy(conversion->target, &number.bits, letter == 'p' ? 8 : conversion->size);
+		memcpy(conversion->target, &number.bits, conversion->letter == 'p' ? 8 : conversion->size);
 	return 1;
+}
+
+/* `rest` is what follows the conversion. A `%n` there would count the number's bytes. */
+static _Bool take_number(struct source *source, const struct conversion *conversion, const char *rest)
+{
+	char letter = conversion->letter;
+	int notation = letter == 'd' ? SIGNED_DIGITS : letter == 'u' ? UNSIGNED_DIGITS : FLOAT_DIGITS;
+	size_t bits;
+
+	if (!source->may_grow || !letter || !strchr("duefgEFG", letter) || conversion->width != -1 || strchr(rest, 'n'))
+		return 0;
+	if (!source->supplier->take_number(source, notation, conversion->size, &bits))
+		return 0;
+	if (conversion->assigns)
+		memcpy(conversion->target, &bits, conversion->size);
+	return 1;
+}
+
+/* Whether the format goes on with a conversion that passes over spaces by itself. */
+static _Bool skips_spaces(const char *format)
+{
+	format += strspn(format, SPACES);
+	return *format == '%' && strchr("duefgs", format[1 + strspn(format + 1, "*hl")]);
 }
 
 int __qsym_scan(struct source *source, const char *format, va_list targets)
@@ -133,7 +188,8 @@ int __qsym_scan(struct source *source, const char *format, va_list targets)
 		_Bool converts = literal == '%' && *format != '%', is_text;
 
 		if (strchr(SPACES, literal)) {
-			skip_spaces(source);
+			if (!skips_spaces(format))
+				skip_spaces(source);
 			continue;
 		}
 		conversion.width = conversion.members = conversion.letter = 0;
@@ -150,9 +206,13 @@ int __qsym_scan(struct source *source, const char *format, va_list targets)
 				memcpy(conversion.target, &source->used, conversion.size);
 			continue;
 		}
+		if (take_number(source, &conversion, format)) {
+			assigned += conversion.assigns;
+			continue;
+		}
 		if (literal == '%' && conversion.letter != 'c' && conversion.letter != '[')
 			skip_spaces(source);
-		if (source->used == source->size) {
+		if (source->used == source->size && !grows(source, 0, 1)) {
 			source->ran_out = 1;
 			return assigned ? assigned : -1;
 		}

@@ -1,10 +1,9 @@
 #include "stream.h"
 
-FILE __qsym_standard_streams[] = {
-	{.descriptor = 0, .reads = 1, .access = O_RDONLY, 1},
-	{.descriptor = 1, .writes = 1, .access = O_WRONLY, 1},
-	{.descriptor = 2, .writes = 1, .access = O_WRONLY, 1},
-};
+static FILE input = {.descriptor = 0, .reads = 1};
+static FILE output = {.descriptor = 1, .writes = 1, .slot = 1};
+static FILE errors = {.descriptor = 2, .writes = 1, .buffering = UNBUFFERED, .slot = 2};
 
-FILE *stdin = &__qsym_standard_streams[0], *stdout = &__qsym_standard_streams[1], *stderr = &__qsym_standard_streams[2];
-FILE *__qsym_streams[MOST_STREAMS] = {&__qsym_standard_streams[0], &__qsym_standard_streams[1], &__qsym_standard_streams[2]};
+FILE *stdin = &input, *stdout = &output, *stderr = &errors;
+FILE *__qsym_streams[MOST_DESCRIPTORS] = {&input, &output, &errors};
+int __qsym_stream_limit = 3;

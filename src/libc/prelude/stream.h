@@ -1,90 +1,81 @@
-/* A stream is a position in a file, and a file is bytes in memory. */
-#include "prelude.h"
+/*
+ * A stream buffers what it writes as glibc's does. It reads straight from its description, and takes what glibc
+ * would have read ahead only when something else could tell.
+ */
+#pragma once
+#include "file.h"
 
 #define EOF (-1)
-#define LARGEST_FILE (1ul << 30)
-#define MOST_STREAMS 256
 
 typedef struct stream FILE;
 
-enum { O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE, O_CREAT = 0100, O_EXCL = 0200, O_TRUNC = 01000, O_APPEND = 02000, O_DIRECTORY = 0200000 };
-enum { O_TMPFILE = 020000000 | O_DIRECTORY };
-enum { SEEK_SET, SEEK_CUR, SEEK_END };
-enum { DEVICE = 020000, DIRECTORY = 040000, REGULAR = 0100000, PERMISSIONS = 07777 };
-
-struct file {
-	char *bytes;
-	size_t size;
-	unsigned mode, node, links;
-	/* For a directory. */
-	struct file *parent;
-};
+enum buffering { FULLY_BUFFERED, LINE_BUFFERED, UNBUFFERED };
 
 struct stream {
-	/* streams.rs uses the fields up to `buffer`. The standard streams have no writer. */
+	/* streams.rs uses the fields up to `given_buffer`. A standard stream has no writer while it is the console's. */
 	long (*write)(FILE *, const char *bytes, size_t count, long success, long failure);
 	int descriptor;
-	_Bool reads, writes, appends, at_end, failed;
+	_Bool failed, at_end, reads, writes;
 	/* What the program has given to `setvbuf`. */
+	char *given_buffer;
+
+	enum buffering buffering;
 	char *buffer;
-	struct file *file;
-	size_t position;
-	/* After `ungetc` of another byte than was read, `file` is a changed copy of this one's end. */
-	struct file *original;
-	size_t skipped;
-	/* What the descriptors allow, which may be more than the stream does, and how many there are. */
-	int access, descriptors;
-	/* Whether the program has it as a `FILE`, and whether it has read or written since it last moved. */
-	_Bool is_given, has_read, has_written, is_locked_by_caller;
+	size_t capacity, pending;
+	/* Whether it has written, or read, since it last moved. */
+	_Bool is_writing, is_reading;
+	/* Bytes that come before the description's: those read ahead, and those pushed back. */
+	char *held;
+	size_t next, end;
+	/* Where it began to read straight from its description, and how far it has at least looked since. */
+	size_t first_read, looked_to;
+
+	/* For a stream in memory, which has no descriptor. */
+	struct description *memory;
+	/* For `open_memstream`, where the program is told of the bytes. */
+	char **told_bytes, *told_block;
+	size_t *told_size;
+	/* Its place in `__qsym_streams`. */
+	int slot;
+	signed char orientation;
+	_Bool is_locked_by_caller;
 };
 
-/* What a path names. */
-struct place {
-	struct file *directory, *file;
-	/* The last part of the path. */
-	const char *name;
-	size_t length;
-	/* Null for `.`, `..` and `/`. */
-	struct entry **link;
+/* Bytes that a stream has yet to give. */
+struct window {
+	const char *bytes;
+	size_t size;
+	/* Whether no more can follow, and whether that is because of an error. */
+	_Bool is_last, has_failed;
 };
 
 extern FILE *stdin, *stdout, *stderr;
-/* By descriptor. The search for leaks knows this name. */
-extern FILE *__qsym_streams[MOST_STREAMS];
-extern FILE __qsym_standard_streams[3];
+/* The search for leaks knows this name. */
+extern FILE *__qsym_streams[MOST_DESCRIPTORS];
+extern int __qsym_stream_limit;
 
 /* Whether the caller of the entry function passed it in, so that its fields mean nothing. */
 _Bool __qsym_is_foreign(FILE *);
-/* The stream to read in its place, with its file loaded; null if it cannot be read. */
+/* Null, with `errno` set, if its descriptor has been closed. */
+struct description *__qsym_under(FILE *);
+FILE *__qsym_new_stream(int descriptor, int flags);
+/* The stream to read in its place; null if it cannot be read, or the call fails. */
 FILE *__qsym_readable(FILE *);
-/* The program has been given this descriptor, or this stream on it, and must not lose it. */
-void __qsym_opened(int descriptor, FILE *);
-void __qsym_closed(int descriptor);
-/* Null, with `errno` set, if it is not open. */
-FILE *__qsym_stream_of(unsigned descriptor);
-/* Takes back what `ungetc` has changed. */
-void __qsym_forget_pushed(FILE *);
-/* False, with `errno` set, if a directory on the way is missing. The file itself may be. */
-_Bool __qsym_find(const char *path, struct place *);
-/* The same for a file that must exist. */
-_Bool __qsym_find_file(const char *path, struct place *);
-/* An empty one, in no directory. */
-struct file *__qsym_new_file(unsigned mode);
-/* Gives the file the name of a place that has none. */
-void __qsym_link(const struct place *, struct file *);
+/* At least `wanted` bytes, unless the stream ends before. */
+void __qsym_peek(FILE *, size_t wanted, struct window *);
+void __qsym_skip(FILE *, size_t count);
+/* Notes that a read has wanted more than the window has, if it has. */
+#define RAN_OUT(stream, window, has_run_out) ((stream)->at_end |= (has_run_out) & !(window).has_failed)
+/* Writes what is pending, and gives back what was read ahead. */
+int __qsym_flush(FILE *);
+long __qsym_write_stream(FILE *, const char *bytes, size_t count, long success, long failure);
+/* Tells `qsym run` how standard output is buffered, or for -1 only flushes it. */
+void __qsym_buffer_console(int buffering);
 
-int close(int);
-size_t fread(void *, size_t, size_t, FILE *);
 size_t fwrite(const void *, size_t, size_t, FILE *);
 int fprintf(FILE *, const char *, ...);
 int vfprintf(FILE *, const char *, va_list);
-int fseek(FILE *, long, int);
-long ftell(FILE *);
 int fclose(FILE *);
 
-/* Natively the stream goes through its buffer, which must still be there. */
-#define TOUCH_BUFFER(stream) ((stream)->buffer ? (void)memcpy(&(char){0}, (stream)->buffer, 1) : (void)0)
-#define ENDS_IN_SLASH(place) ((place).name[(place).length] != 0)
-#define IS_DIRECTORY(file) ((file)->mode & DIRECTORY)
-#define UNREAD(stream) ((stream)->file->size - LEAST((stream)->position, (stream)->file->size))
-#define NEXT(stream) ((stream)->file->bytes + (stream)->position)
+#define OWN(stream) (__qsym_is_foreign(stream) ? stdin : (stream))
+#define HELD(stream) ((stream)->end - (stream)->next)

@@ -8,20 +8,19 @@ static FILE *own(FILE *stream)
 	return stream;
 }
 
-static int unbuffered(FILE *stream)
-{
-	__qsym_assuming("no stream is buffered");
-	own(stream);
-	return 0;
-}
-
-size_t __fpending(FILE *stream) { return unbuffered(stream); }
-int __flbf(FILE *stream) { return unbuffered(stream); }
+size_t __fpending(FILE *stream) { return own(stream)->pending; }
+int __flbf(FILE *stream) { return own(stream)->buffering == LINE_BUFFERED; }
 int __freadable(FILE *stream) { return own(stream)->reads; }
 int __fwritable(FILE *stream) { return own(stream)->writes; }
-int __freading(FILE *stream) { return !own(stream)->writes || stream->has_read; }
-int __fwriting(FILE *stream) { return !own(stream)->reads || stream->has_written; }
-void _flushlbf(void) {}
+int __freading(FILE *stream) { return !own(stream)->writes || stream->is_reading; }
+int __fwriting(FILE *stream) { return !own(stream)->reads || stream->is_writing; }
+
+void _flushlbf(void)
+{
+	for (int slot = 0; slot < __qsym_stream_limit; slot++)
+		if (__qsym_streams[slot] && __qsym_streams[slot]->buffering == LINE_BUFFERED && !__qsym_streams[slot]->is_reading)
+			__qsym_flush(__qsym_streams[slot]);
+}
 
 int __fsetlocking(FILE *stream, int wanted)
 {

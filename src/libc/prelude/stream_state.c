@@ -1,112 +1,83 @@
-/* Flags, positions and closing. */
+/* The flags and positions of streams, and closing them. */
 #include "stream.h"
 
-static FILE *own(FILE *stream) { return __qsym_is_foreign(stream) ? stdin : stream; }
+int feof(FILE *stream) { return OWN(stream)->at_end; }
 
-int feof(FILE *stream) { return own(stream)->at_end; }
-int ferror(FILE *stream) { return own(stream)->failed; }
-int fileno(FILE *stream) { return own(stream)->descriptor; }
-void clearerr(FILE *stream) { own(stream)->at_end = own(stream)->failed = 0; }
+/* A write whose result nobody has looked at may have failed. */
+int ferror(FILE *stream)
+{
+	_Bool is_foreign = __qsym_is_foreign(stream);
+
+	stream = is_foreign ? stdin : stream;
+	if (!stream->failed && (is_foreign || (stream->writes && (stream->is_writing || !stream->write) && !stream->memory)))
+		stream->failed = __qsym_fails("write", ENOSPC, EIO);
+	if (stream->failed)
+		__qsym_answered();
+	return stream->failed;
+}
+
+int fileno(FILE *stream) { return OWN(stream)->memory ? (errno = EBADF, -1) : OWN(stream)->descriptor; }
+void clearerr(FILE *stream) { OWN(stream)->at_end = OWN(stream)->failed = 0; }
 int feof_unlocked(FILE *stream) { return feof(stream); }
 int ferror_unlocked(FILE *stream) { return ferror(stream); }
 int fileno_unlocked(FILE *stream) { return fileno(stream); }
 void clearerr_unlocked(FILE *stream) { clearerr(stream); }
-
-static _Bool was_closed[MOST_STREAMS];
-
-FILE *__qsym_stream_of(unsigned descriptor)
-{
-	if (descriptor >= MOST_STREAMS)
-		return errno = EBADF, NULL;
-	if (__qsym_streams[descriptor])
-		return __qsym_streams[descriptor];
-	/*
-	 * A program may ask whether a standard descriptor is open. One from the caller was open before, so it is none
-	 * that the program has opened since.
-	 */
-	if ((descriptor < 3 ? !__qsym_is_result_used() : !__qsym_is_symbolic(descriptor)) && was_closed[descriptor])
-		__qsym_misuse("a descriptor is used after it was closed");
-	return errno = EBADF, NULL;
-}
-
-static _Bool is_standard(const FILE *stream)
-{
-	return stream == __qsym_standard_streams || stream == __qsym_standard_streams + 1 || stream == __qsym_standard_streams + 2;
-}
-
-static void drop_if_unused(FILE *stream)
-{
-	if (!stream->descriptors && !stream->is_given && !is_standard(stream))
-		__qsym_release(stream);
-}
-
-int close(int descriptor)
-{
-	FILE *stream = __qsym_stream_of(descriptor);
-
-	if (!stream)
-		return -1;
-	__qsym_closed(descriptor);
-	was_closed[descriptor] = 1;
-	__qsym_streams[descriptor] = NULL;
-	stream->descriptors--;
-	if (descriptor == stream->descriptor)
-		stream->reads = stream->writes = 0;
-	drop_if_unused(stream);
-	return 0;
-}
+void flockfile(FILE *stream) { __qsym_is_foreign(stream); }
+void funlockfile(FILE *stream) { flockfile(stream); }
+int ftrylockfile(FILE *stream) { return flockfile(stream), 0; }
 
 int fclose(FILE *stream)
 {
-	int result;
+	_Bool has_written;
+	int result = 0;
 
 	if (__qsym_is_foreign(stream))
-		return 0;
-	if (stream->has_written)
-		TOUCH_BUFFER(stream);
-	stream->buffer = NULL;
-	result = close(stream->descriptor);
-	stream->is_given = 0;
-	drop_if_unused(stream);
-	return result;
-}
+		return -__qsym_fails("close", EIO);
+	has_written = stream->writes && !stream->memory;
+	if (!stream->is_reading)
+		result = __qsym_flush(stream);
+	if (stream->memory) {
+		__qsym_closed(stream->descriptor);
+	} else {
+		struct description *description = __qsym_descriptions[stream->descriptor];
 
-void __qsym_forget_pushed(FILE *stream)
-{
-	if (stream->original) {
-		stream->file = stream->original;
-		stream->position += stream->skipped;
-		stream->original = NULL;
-		stream->skipped = 0;
+		/* What it has read ahead is lost with it, which only another descriptor can tell. */
+		if (description && description->descriptors == 1)
+			description->reader = 0;
+		result |= __qsym_close(stream->descriptor);
 	}
+	stream->reads = stream->writes = stream->is_reading = stream->is_writing = 0;
+	stream->buffer = stream->given_buffer = NULL;
+	if (stream->slot >= 3) {
+		__qsym_streams[stream->slot] = NULL;
+		__qsym_release(stream);
+	}
+	return result || (has_written && __qsym_fails("close", ENOSPC, EIO)) ? EOF : 0;
 }
 
-/* Standard input behaves as a file would, and the other two as pipes. */
-static FILE *seekable(FILE *stream)
+long ftell(FILE *stream)
 {
-	stream = own(stream);
-	if (stream->write)
-		return stream;
-	if (!stream->reads)
-		return errno = stream->descriptors ? ESPIPE : EBADF, NULL;
-	return __qsym_readable(stream);
-}
+	struct description *description = __qsym_under(stream = OWN(stream));
+	long position;
 
-long ftell(FILE *stream) { return (stream = seekable(stream)) ? stream->skipped + stream->position : -1; }
+	if (!description)
+		return -1;
+	position = __qsym_seek(description, 0, stream->pending && description->flags & O_APPEND ? SEEK_END : SEEK_CUR);
+	return position < 0 ? -1 : position + stream->pending - HELD(stream);
+}
 
 int fseek(FILE *stream, long offset, int whence)
 {
-	struct file *file;
+	struct description *description = __qsym_under(stream = OWN(stream));
 
-	if (!(stream = seekable(stream)))
-		return -1;
-	file = stream->original ? stream->original : stream->file;
-	offset += whence == SEEK_CUR ? ftell(stream) : whence == SEEK_END ? file->size : 0;
-	if (offset < 0 || whence < SEEK_SET || whence > SEEK_END)
+	if (whence < SEEK_SET || whence > SEEK_END)
 		return errno = EINVAL, -1;
-	__qsym_forget_pushed(stream);
-	stream->at_end = stream->has_read = stream->has_written = 0;
-	stream->position = offset;
+	if (!description || (stream->is_writing && __qsym_flush(stream) == EOF))
+		return -1;
+	if (__qsym_seek(description, offset - (whence == SEEK_CUR ? HELD(stream) : 0), whence) < 0)
+		return -1;
+	description->reader = stream->at_end = stream->is_reading = stream->is_writing = 0;
+	stream->next = stream->end;
 	return 0;
 }
 
@@ -122,3 +93,5 @@ int fseeko(FILE *stream, long offset, int whence) { return fseek(stream, offset,
 int fseeko64(FILE *stream, long offset, int whence) { return fseek(stream, offset, whence); }
 int fgetpos(FILE *stream, long *position) { return (*position = ftell(stream)) < 0 ? -1 : 0; }
 int fsetpos(FILE *stream, const long *position) { return fseek(stream, *position, SEEK_SET); }
+int fgetpos64(FILE *stream, long *position) { return fgetpos(stream, position); }
+int fsetpos64(FILE *stream, const long *position) { return fsetpos(stream, position); }

@@ -1,99 +1,34 @@
-/* Clocks, the process and locales. */
-#include "prelude.h"
+/* The process and its machine. */
+#include "outside.h"
 
-long time(long *result)
-{
-	long now = __qsym_input("time");
-
-	__qsym_assuming("the time is between 1970 and 2106");
-	if (result)
-		*result = now;
-	return now;
-}
-
-int gettimeofday(long *result, int *zone)
-{
-	if (zone) {
-		__qsym_assuming("the time zone is UTC");
-		zone[0] = zone[1] = 0;
-	}
-	if (result) {
-		time(result);
-		result[1] = __qsym_input("microseconds") % 1000000;
-	}
-	return 0;
-}
-
-int clock_gettime(int which, long *result)
-{
-	enum { REALTIME, REALTIME_COARSE = 5, REALTIME_ALARM = 8, NO_CLOCK = 10, TAI, CLOCKS };
-	static long seconds[CLOCKS], nanoseconds[CLOCKS];
-
-	if (which < 0)
-		__qsym_unmodelled("the clock of another process or thread");
-	if (which == NO_CLOCK || which >= CLOCKS)
-		return errno = EINVAL, -1;
-	/* Someone may set the date, so it need not follow from the last reading. */
-	if (which == REALTIME || which == REALTIME_COARSE || which == REALTIME_ALARM || which == TAI) {
-		__qsym_assuming("the time is between 1970 and 2106");
-		seconds[which] = 0;
-	}
-	nanoseconds[which] += __qsym_input("clock_gettime");
-	seconds[which] += __qsym_input("clock_seconds");
-	result[0] = seconds[which] + nanoseconds[which] / 1000000000;
-	result[1] = nanoseconds[which] % 1000000000;
-	return 0;
-}
-
-int timespec_get(long *result, int base) { return base == 1 ? clock_gettime(0, result), base : 0; }
-
-unsigned sleep(unsigned seconds) { return 0; }
-int usleep(unsigned microseconds) { return 0; }
 int getpagesize(void) { return 4096; }
-
-/* Nothing interrupts it, so what is left is never stored. */
-int nanosleep(const long *duration, long *left)
-{
-	if ((duration[0] < 0) | ((size_t)duration[1] >= 1000000000))
-		return errno = EINVAL, -1;
-	if (left)
-		__qsym_room(left, 2 * sizeof *left);
-	return 0;
-}
-
-long clock(void)
-{
-	static long spent;
-
-	spent += __qsym_input("clock");
-	return spent += (long)(__qsym_input("clock_high") & 0xfffff) << 32;
-}
-
-/* The four times of the process, and the ticks since some moment. */
-long times(long *result)
-{
-	static long ticks[5];
-
-	for (int at = result ? 0 : 4; at < 5; at++)
-		ticks[at] += __qsym_input("times");
-	if (result)
-		memcpy(result, ticks, 4 * sizeof *ticks);
-	return ticks[4];
-}
 
 long sysconf(int name)
 {
-	enum { TICKS_A_SECOND = 2, PAGE_SIZE = 30, PROCESSORS = 83, PROCESSORS_ONLINE };
+	enum { ARGUMENT_BYTES, TICKS_A_SECOND = 2, OPEN_FILES = 4, PAGE_SIZE = 30, LINE_BYTES = 43, PROCESSORS = 83, PROCESSORS_ONLINE };
 	static long processors;
 
-	if (name == TICKS_A_SECOND || name == PAGE_SIZE)
-		return name == PAGE_SIZE ? getpagesize() : 100;
-	if (name != PROCESSORS && name != PROCESSORS_ONLINE)
+	switch (name) {
+	case ARGUMENT_BYTES: return 1 << 21;
+	case TICKS_A_SECOND: return 100;
+	case OPEN_FILES: return 1024;
+	case PAGE_SIZE: return getpagesize();
+	case LINE_BYTES: return 2048;
+	case PROCESSORS: case PROCESSORS_ONLINE: return __qsym_answered(), processors ? processors : (processors = (__qsym_input("processors") & 0x1fff) + 1);
+	}
+	if (!IS_OPEN_WORLD())
 		__qsym_unmodelled("this question to `sysconf`");
-	if (!processors)
-		processors = (__qsym_input("processors") & 0x1fff) + 1;
-	return processors;
+	return (ASK("limit", 256) & 0x7fffffff) - 1l;
 }
+
+long fpathconf(int descriptor, int name)
+{
+	enum { NAME_BYTES = 3, PATH_BYTES };
+
+	return __qsym_fails("pathconf", EINVAL) ? -1 : name == NAME_BYTES ? 255 : name == PATH_BYTES ? 4096 : (ASK("limit", 256) & 0x7fffffff) - 1l;
+}
+
+long pathconf(const char *path, int name) { return strlen(path), fpathconf(-1, name); }
 
 int klee_get_errno(void) { return errno; }
 
@@ -101,25 +36,74 @@ int getpid(void)
 {
 	static int process;
 
+	__qsym_answered();
 	if (!process)
 		process = (__qsym_input("getpid") & 0x3fffff) + 1;
 	return process;
 }
 
-double difftime(long later, long earlier) { return later - earlier; }
+static int process_number(const char *whose) { return (ASK(whose, 0) & 0x3fffff) + 1; }
 
-char *setlocale(int category, const char *name)
+int getppid(void) { return process_number("parent"); }
+int getpgrp(void) { return ASK("leads its group", 0) ? getpid() : process_number("process group"); }
+int getpgid(int process) { return __qsym_fails("getpgid", ESRCH) ? -1 : getpgrp(); }
+int getsid(int process) { return getpgid(process); }
+
+/* What these change is the system's alone, so a test must not make them. */
+static int change(const char *call) { return __qsym_answered(), -__qsym_fails(call, EPERM); }
+
+int setsid(void) { return change("setsid") ? -1 : getpid(); }
+int setpgid(int process, int group) { return change("setpgid"); }
+int setpriority(int which, unsigned who, int priority) { return change("setpriority"); }
+int getpriority(int which, unsigned who) { return __qsym_fails("getpriority", ESRCH) ? -1 : (int)(ASK("priority", 20) % 40) - 20; }
+int nice(int more) { return change("nice") ? -1 : getpriority(0, 0); }
+int sethostname(const char *name, size_t length) { return __qsym_room(name, length), change("sethostname"); }
+int setrlimit(int resource, const size_t *limits) { return __qsym_use(limits[0] | limits[1]), change("setrlimit"); }
+int setrlimit64(int resource, const size_t *limits) { return setrlimit(resource, limits); }
+int sched_yield(void) { return 0; }
+
+int getrlimit(int resource, size_t *limits)
 {
-	__qsym_assuming("the only locale is C");
-	return !name || !*name || strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0 ? "C" : NULL;
+	enum { STACK = 3, OPEN_FILES = 7 };
+
+	__qsym_answered();
+	__qsym_assuming("the limits on resources are the usual ones");
+	limits[0] = resource == OPEN_FILES ? 1024 : resource == STACK ? 8 << 20 : -1;
+	limits[1] = resource == OPEN_FILES ? 4096 : -1;
+	return 0;
 }
 
-void *localeconv(void)
-{
-	static struct {
-		const char *strings[10];
-		char numbers[14];
-	} conventions = {{".", "", "", "", "", "", "", "", "", ""}, "\177\177\177\177\177\177\177\177\177\177\177\177\177\177"};
+int getrlimit64(int resource, size_t *limits) { return getrlimit(resource, limits); }
 
-	return &conventions;
+enum { NAME_SIZE = 65 };
+
+static void copy_name(char *target, const char *name) { memcpy(target, name, strlen(name) + 1); }
+
+static const char *host_name(void)
+{
+	static const char *name;
+
+	return __qsym_answered(), name ? name : (name = __qsym_ask_name("host", "localhost", NAME_SIZE));
+}
+
+int gethostname(char *target, size_t size)
+{
+	const char *name = host_name();
+
+	__qsym_room(target, size);
+	memcpy(target, name, LEAST(size, strlen(name) + 1));
+	return strlen(name) < size ? 0 : (errno = ENAMETOOLONG, -1);
+}
+
+int uname(char (*names)[NAME_SIZE])
+{
+	const char *host = host_name();
+
+	memset(names, 0, 6 * NAME_SIZE);
+	copy_name(names[0], "Linux");
+	copy_name(names[1], host);
+	copy_name(names[2], __qsym_ask_name("release", "6.1.0", NAME_SIZE));
+	copy_name(names[3], "#1");
+	copy_name(names[4], "x86_64");
+	return 0;
 }

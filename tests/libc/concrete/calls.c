@@ -4,11 +4,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static unsigned long state = 1;
+static unsigned long state;
 
 static unsigned pick(unsigned count)
 {
@@ -118,8 +119,9 @@ static void use_file(void)
 	SHOW("close", stream ? fclose(stream) : close(descriptor));
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+	state = count > 1 ? atoi(arguments[1]) : 1;
 	for (int round = 0; round < 600; round++) {
 		use_names();
 		use_file();

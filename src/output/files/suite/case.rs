@@ -5,6 +5,7 @@ use std::mem::discriminant;
 
 use super::calls::{Call, calls};
 use super::objects::Objects;
+use super::world::{self, WorldScript};
 use super::{callbacks, harness, literal, values};
 use crate::explore::{ConcreteRun, EndedPath};
 use crate::inputs::{self, Input, InputId, InputKind, Inputs};
@@ -29,6 +30,8 @@ pub struct Case {
     pub result: Option<bool>,
     pub checks: Vec<String>,
     pub symbols: BTreeSet<ObjectId>,
+    /// If it needs a world, the functions of the library whose calls it answers.
+    pub intercepted: Option<BTreeSet<String>>,
     pub fault: Option<record::Fault>,
 }
 
@@ -72,6 +75,9 @@ impl Case {
             describe(&machine, witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
         setup.append(&mut objects.lines);
         setup.extend(provided.into_iter().flatten());
+        let WorldScript { lines, intercepted } = world::script(&machine)?;
+        let intercepted = (!lines.is_empty()).then_some(intercepted);
+        setup.extend(lines);
         setup.extend(inputs::fuzzer_setup(&machine).map(|_| "INITIALIZE_FUZZER();".into()));
         let (mut result, mut fault) = (None, None);
         match ending {
@@ -90,7 +96,7 @@ impl Case {
             _ => setup.push("EXPECT_HALT();".into()),
         }
         let (function, checks, symbols) = (machine.settings().entry, objects.lines, objects.symbols);
-        Ok(Case { function, path: number, setup, callbacks, calls, result, checks, symbols, fault })
+        Ok(Case { function, path: number, setup, callbacks, calls, result, checks, symbols, intercepted, fault })
     }
 
     /// What a reproducer should do, for its heading.
@@ -156,8 +162,9 @@ fn provide(machine: &Machine, input: &Input, witness: &Witness) -> Result<Option
         InputId::Stdin => Ok(Some(format!("STDIN({size}, {content});"))),
         InputId::Placement(_) if witness.number(name) == 0 => Ok(None),
         InputId::Placement(_) => Err("needs an object at an address that a test cannot choose".into()),
-        InputId::Failure(_) if witness.number(name) == 0 => Ok(None),
-        InputId::Failure(function) => Err(format!("needs `{function}` to fail")),
+        // The world's script has these, and those that the library asks for.
+        InputId::Outside { .. } | InputId::Event(_) => Ok(None),
+        InputId::Named(_) if image.program.function(site.function).built_in => Ok(None),
         InputId::Garbage { .. } => Err(unchecked(FaultKind::Uninitialized)),
         _ => Err(format!("depends on `{}`, which a test cannot set", printable(name))),
     }

@@ -45,7 +45,9 @@ pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
                 InputId::Named(_)
                     | InputId::Stdin
                     | InputId::Argument(_)
-                    | InputId::Failure(_)
+                    | InputId::Outside { .. }
+                    | InputId::OutsideString { .. }
+                    | InputId::Event(_)
                     | InputId::Garbage { .. }
             )
         };

@@ -13,5 +13,6 @@ mod prototype;
 mod selection;
 mod source;
 mod values;
+mod world;
 
 pub use selection::{Selection, Suite};

@@ -28,10 +28,14 @@ static struct qsym_state {
 	int has_failed, has_returned, should_exit, status, signal;
 } *qsym_state;
 
+/* Whether calls of the library are the program's, which qsym_world.h may answer. */
+static int qsym_is_answering;
+
 QSYM_HELPER __attribute__((noreturn, format(printf, 2, 3))) void qsym_fail(int line, const char *format, ...)
 {
 	va_list arguments;
 
+	qsym_is_answering = 0;
 	fprintf(stderr, line ? "%s, line %d: " : "%s: ", qsym_state ? qsym_state->name : "reproducer", line);
 	va_start(arguments, format);
 	vfprintf(stderr, format, arguments);
@@ -60,8 +64,10 @@ QSYM_HELPER void qsym_put(void *to, const unsigned char *bytes, size_t count)
 
 QSYM_HELPER void *qsym_zeros(size_t size)
 {
-	void *block = calloc(size, 1);
+	int was_answering = qsym_is_answering;
+	void *block = (qsym_is_answering = 0, calloc(size, 1));
 
+	qsym_is_answering = was_answering;
 	if (!block && size)
 		qsym_fail(0, "out of memory");
 	return block;
@@ -99,7 +105,7 @@ QSYM_HELPER void qsym_stdin(size_t size, const unsigned char *bytes, size_t coun
 	FILE *file = tmpfile();
 
 	if (!file || fwrite(bytes, 1, count, file) != count || fflush(file) || ftruncate(fileno(file), (off_t)size) ||
-	    dup2(fileno(file), 0) < 0 || lseek(0, 0, SEEK_SET) < 0)
+	    dup2(fileno(file), 0) < 0 || fclose(file) || lseek(0, 0, SEEK_SET) < 0)
 		qsym_fail(0, "cannot make standard input");
 }
 

@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::Case;
-use super::source::{self, HEADER_NAME};
+use super::source::{self, HEADER_NAME, WORLD_HEADER_NAME};
 use super::{declarations, hare};
 use crate::error::Error;
 use crate::explore::EndedPath;
@@ -91,7 +91,9 @@ impl Suite {
             number.is_some_and(|(number, _)| number.parse::<u64>().is_ok())
         };
         let directory = Directory::open(path, |name| {
-            [HEADER_NAME, TESTS_NAME].contains(&name) || hare::is_written(name) || is_reproducer(name)
+            [HEADER_NAME, WORLD_HEADER_NAME, TESTS_NAME].contains(&name)
+                || hare::is_written(name)
+                || is_reproducer(name)
         })?;
         let mut own_marks = FixedBitSet::with_capacity(program.marks as usize);
         for (_, function) in program.own_functions(0) {
@@ -186,6 +188,9 @@ fn write_c(
     is_whole: bool,
 ) -> Result<PathBuf, Error> {
     directory.write(HEADER_NAME, concat!(include_str!("qsym_test.h"), "\n"), "//")?;
+    if tests.iter().chain(reproducers).any(|case| case.intercepted.is_some()) {
+        directory.write(WORLD_HEADER_NAME, concat!(include_str!("qsym_world.h"), "\n"), "//")?;
+    }
     directory.write(TESTS_NAME, &source::tests(program, tests), "//")?;
     for (number, (case, fault)) in (1..).zip(reproducers.iter().flat_map(|case| Some(case).zip(case.fault.as_ref()))) {
         let name = format!("fault-{number}-{}.c", fault.kind);

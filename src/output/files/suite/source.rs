@@ -15,14 +15,25 @@ use crate::program::{Definition, Program};
 use crate::record::Fault;
 
 pub const HEADER_NAME: &str = "qsym_test.h";
+pub const WORLD_HEADER_NAME: &str = "qsym_world.h";
+
+/// A compiler would turn some calls into others, which would then be counted wrongly.
+fn compiler(cases: &[Case]) -> &'static str {
+    if cases.iter().flat_map(|case| &case.intercepted).flatten().next().is_some() { "cc -fno-builtin" } else { "cc" }
+}
+
+fn includes(cases: &[Case]) -> String {
+    let world = cases.iter().any(|case| case.intercepted.is_some()).then_some(WORLD_HEADER_NAME);
+    Vec::from_iter([HEADER_NAME].into_iter().chain(world).map(|name| format!("#include \"{name}\""))).join("\n")
+}
 
 pub fn tests(program: &Program, cases: &[Case]) -> String {
     let heading = [
         "Tests written by qsym, each for one path. They expect what the program did then.",
         "",
-        "    cc tests.c PROGRAM.c && ./a.out",
+        &format!("    {} tests.c PROGRAM.c && ./a.out", compiler(cases)),
     ];
-    let mut parts = vec![literal::comment(&heading.map(String::from)) + &format!("\n#include \"{HEADER_NAME}\"")];
+    let mut parts = vec![literal::comment(&heading.map(String::from)) + "\n" + &includes(cases)];
     let (signatures, mut list) = (signatures(program, cases), String::new());
     parts.push(declarations(program, cases, &signatures));
     for case in cases {
@@ -39,21 +50,28 @@ pub fn tests(program: &Program, cases: &[Case]) -> String {
 }
 
 pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> String {
+    let cases = std::slice::from_ref(case);
+    // Valgrind would put its own `malloc` in the place of the one that fails.
+    let (cc, valgrind) = match compiler(cases) {
+        "cc" => ("cc", "valgrind"),
+        cc => (cc, "valgrind --soname-synonyms=somalloc=none"),
+    };
     let command = match fault.kind {
-        FaultKind::Uninitialized => format!("cc -g {file} PROGRAM.c && valgrind --error-exitcode=1 ./a.out"),
-        FaultKind::Reached => format!("cc -g {file} PROGRAM.c && ./a.out"),
+        FaultKind::Uninitialized => {
+            format!("{cc} -g {file} PROGRAM.c && {valgrind} --error-exitcode=1 --exit-on-first-error=yes ./a.out")
+        }
+        FaultKind::Reached => format!("{cc} -g {file} PROGRAM.c && ./a.out"),
         FaultKind::SignedOverflow
         | FaultKind::BadShift
         | FaultKind::BadConversion
         | FaultKind::Unreachable
         | FaultKind::Misaligned
         | FaultKind::BadValue => format!(
-            "cc -g -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all {file} PROGRAM.c && ./a.out"
+            "{cc} -g -fsanitize=undefined,float-cast-overflow -fno-sanitize-recover=all {file} PROGRAM.c && ./a.out"
         ),
-        _ => format!("cc -g -fsanitize=address,undefined {file} PROGRAM.c && ./a.out"),
+        _ => format!("{cc} -g -fsanitize=address,undefined {file} PROGRAM.c && ./a.out"),
     };
     let heading = literal::comment(&[Case::description(fault), vec![String::new(), format!("    {command}")]].concat());
-    let cases = std::slice::from_ref(case);
     let signatures = signatures(program, cases);
     let usage = program.function(case.function).ir.returns.as_ref().map(|abi| match abi {
         AbiType::Aggregate(_) => "USE_AGGREGATE(result);".to_owned(),
@@ -61,7 +79,7 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> 
         _ => "USE(result);".to_owned(),
     });
     let parts = [
-        format!("{heading}\n#define QSYM_REPRODUCER\n#include \"{HEADER_NAME}\""),
+        format!("{heading}\n#define QSYM_REPRODUCER\n{}", includes(cases)),
         declarations(program, cases, &signatures),
         definition("qsym_fault", &signatures, case, usage.is_some(), usage.as_slice()),
         start(program, "qsym_reproduce(qsym_fault)"),
@@ -93,6 +111,8 @@ fn declarations(program: &Program, cases: &[Case], signatures: &Signatures) -> S
     lines.extend(mentioned.difference(&called).map(|&id| declare_symbol(program, id)));
     let missing = program.symbols.iter().filter(|symbol| matches!(symbol.definition, Definition::Missing));
     lines.extend(missing.filter_map(|symbol| harness::definition(&symbol.name)).collect::<BTreeSet<_>>());
+    let intercepted = BTreeSet::from_iter(cases.iter().flat_map(|case| &case.intercepted).flatten());
+    lines.extend(intercepted.into_iter().map(|function| format!("INTERCEPT({function})")));
     lines.join("\n")
 }
 
