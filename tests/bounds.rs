@@ -195,6 +195,6 @@ fn a_stated_length_does_not_hide_a_far_index() {
 #[test]
 fn a_count_of_items_may_be_any() {
     needs_clang!();
-    let source = "void f(const char *data, size_t size, size_t nmemb) { if (size > 2000000 && nmemb == 1) abort(); }";
-    assert_ne!(check(source, "f --effort=1").status, Some(0));
+    let source = "void f(const char *data, size_t size, size_t nmemb) { if (size == 1 && nmemb > 2000000) abort(); }";
+    assert_eq!(check(source, "f --effort=1").status, Some(1));
 }

@@ -45,7 +45,7 @@ fn mutated_bytes_are_not_taken_for_a_bad_pointer_a_huge_size_or_an_excluded_valu
     let source = "#include <stdlib.h>
         struct in { int *p; unsigned char rest[56]; };
         int f(struct in *in, int n) {
-            char *block = malloc(1 + ((unsigned long)in->rest[0] << 40));
+            char *block = malloc(1 + ((unsigned long)in->rest[0] << 38));
             *block = 0;
             free(block);
             unsigned hash = 1;

@@ -188,7 +188,7 @@ fn sequences_pass_nothing_that_a_caller_would_not() {
         "char *first(char *text) { return strtok(text, \" \"); }",
         "const char *RAW = \"\"; t *t_new_from(const void *kind) { t *o = t_new(); if (kind == RAW) o->p = realloc(o->p, 0); return o; }",
     ] {
-        assert_cases(&[(&format!("{base} {function}"), CLEAN)], "--all a.c");
+        assert_cases(&[(&format!("{base} {function}"), CLEAN)], "--all a.c --no-failures");
     }
     let header = "typedef struct t t; t *t_new(void); void t_free(t *); size_t t_length(const t *);";
     let source = format!("{HEADERS}#include \"t.h\"\n{base} void t_release_text(t *o, int why) {{ free(o->p); }}");

@@ -6,7 +6,7 @@ use super::Runner;
 use super::simplify::{simplified, without_input};
 use crate::inputs::{self, Input, InputId, Inputs};
 use crate::machine::Machine;
-use crate::outcome::{Fault, WorldEvent};
+use crate::outcome::{Ending, Fault, Gap, Reason, WorldEvent};
 use crate::record;
 use crate::solver::Model;
 
@@ -20,10 +20,10 @@ pub fn confirm(runner: &Runner, symbolic: &Machine, fault: &Fault, model: &Model
     Some(simplified(runner, &run, run.confirms(fault)?, witness.clone()))
 }
 
-/// Whether the fault follows from a failed call that the program has not noticed, which is taken to succeed.
+/// Whether the path ends because of a failed call that the program has not noticed, which is taken to succeed.
 ///
 /// It has noticed if it has taken some branch more often than it does when the call succeeds.
-pub fn needs_untested_failure(runner: &Runner, symbolic: &mut Machine, fault: &Fault) -> bool {
+pub fn needs_untested_failure(runner: &Runner, symbolic: &mut Machine, ending: &Ending) -> bool {
     let is_forced = |name: &str| inputs::rules_of(symbolic).world.malloc_may_fail && name.starts_with("malloc");
     let failure = |input: &Input| match &input.id {
         InputId::Event(name) if name.contains(WorldEvent::FAILS) && !is_forced(name) => Some(name.clone()),
@@ -37,6 +37,12 @@ pub fn needs_untested_failure(runner: &Runner, symbolic: &mut Machine, fault: &F
     let model = symbolic.solver.model(symbolic.terms, &symbolic.state.path);
     let (witness, program) = (inputs::witness_of(symbolic, &model), &symbolic.image.program);
     let failed = runner.follow(&witness, &symbolic.state);
+    let fault = match (ending, &failed.ending) {
+        (Ending::Fault(expected), Ending::Fault(found)) if expected.key() == found.key() => found,
+        // Without types, what is added to a null pointer looks like a pointer.
+        (Ending::Gap(Gap { reason: Reason::InputPointer, .. }), Ending::Fault(found)) => found,
+        _ => return false,
+    };
     let is_untested = |name: &Arc<str>| {
         let luckier = without_input(&witness, name);
         let other = runner.follow(&luckier, &symbolic.state);
@@ -46,5 +52,5 @@ pub fn needs_untested_failure(runner: &Runner, symbolic: &mut Machine, fault: &F
         };
         other.confirms(fault).is_none() && !hits.fresh.iter().any(is_reaction)
     };
-    failed.confirms(fault).is_some() && failures.iter().any(is_untested)
+    failures.iter().any(is_untested)
 }

@@ -48,8 +48,13 @@ pub fn simplified(runner: &Runner, run: &ConcreteRun, fault: &Fault, inputs: Wit
             (&InputId::Outside { usual, .. }, InputKind::Scalar { value, .. }) => !value.is(usual.into()),
             (id, _) => matches!(id, InputId::Event(_) | InputId::OutsideString { .. }),
         };
-        if is_unusual {
-            simplifier.attempt(without_input(&simplifier.best.inputs, &name(input)));
+        if is_unusual && !simplifier.attempt(without_input(&simplifier.best.inputs, &name(input))) {
+            // Many of these only say yes or no.
+            if let (InputId::Outside { usual: 0, .. }, InputKind::Scalar { value, .. }) = (&input.id, &input.kind)
+                && !value.is(1)
+            {
+                simplifier.attempt_value(&name(input), Bits::Integer(1, value.width()));
+            }
         }
     }
 
@@ -96,14 +101,14 @@ impl Simplifier<'_> {
         self.best.inputs.value(name).map(Bits::to_bytes).unwrap_or_default()
     }
 
-    fn attempt_bytes(&mut self, name: &str, bytes: Vec<u8>) -> bool {
+    fn attempt_value(&mut self, name: &str, value: Bits) -> bool {
         let mut inputs = self.best.inputs.clone();
-        inputs
-            .0
-            .iter_mut()
-            .filter(|input| &*input.name == name)
-            .for_each(|input| input.value = Bits::Bytes(bytes.clone()));
+        inputs.0.iter_mut().filter(|input| &*input.name == name).for_each(|input| input.value = value.clone());
         self.attempt(inputs)
+    }
+
+    fn attempt_bytes(&mut self, name: &str, bytes: Vec<u8>) -> bool {
+        self.attempt_value(name, Bits::Bytes(bytes))
     }
 
     /// The last byte stays, since it may be a terminator.

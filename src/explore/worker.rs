@@ -114,12 +114,14 @@ impl<'a> Worker<'a> {
     fn settle(&mut self, mut ending: Ending, piece: &mut Piece) {
         let machine = &mut self.interpreter.machine;
         machine.excuse(&mut ending);
+        let is_doubtful = match &ending {
+            Ending::Fault(fault) => piece.reported.iter().all(|&key| key != fault.key()),
+            Ending::Gap(gap) => gap.reason == Reason::InputPointer,
+            _ => false,
+        };
         match &ending {
             Ending::Excluded => return,
-            Ending::Fault(fault)
-                if piece.reported.iter().all(|&key| key != fault.key())
-                    && needs_untested_failure(&self.runner, machine, fault) =>
-            {
+            _ if is_doubtful && needs_untested_failure(&self.runner, machine, &ending) => {
                 return machine.note(Assumption::UNTESTED_CALLS);
             }
             Ending::Gap(gap) => drop(machine.log.gaps.insert(gap.clone())),

@@ -2,8 +2,8 @@
 
 use crate::explore::ConcreteRun;
 use crate::inputs::{self, End, Input, Inputs, Pointee, Stage};
-use crate::outcome::{Bound, Ending, FaultKind, WorldEvent};
-use crate::world::World;
+use crate::outcome::{Bound, Ending, FaultKind};
+use crate::world;
 
 /// Whether the run may have ended because a pointer input had no object.
 pub fn may_lack_object(run: &ConcreteRun) -> bool {
@@ -39,8 +39,7 @@ pub fn is_doubtful(run: &ConcreteRun) -> bool {
         pointee.size.is_none() && is_bounded && elements > inputs::longest_walk(machine, pointee.object) + 1
     };
     // Only exploring finds out whether the program has noticed a failure.
-    let has_failure = machine.state.get::<World>().occasions.taken[WorldEvent::Failure as usize] > 0;
-    has_failure
+    world::has_failed_call(machine)
         || may_lack_object(run) && has_open_pointer()
         || inputs.iter().filter_map(Input::pointee).any(is_past_bound)
 }

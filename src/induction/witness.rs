@@ -2,14 +2,14 @@
 
 use super::clauses::{Premises, Role};
 use super::houdini::Prover;
-use crate::explore::Runner;
+use crate::explore::{self, Runner};
 use crate::inputs::{self, InputKind, Inputs};
 use crate::machine::{Source, State};
 use crate::memory::Site;
 use crate::outcome::{Ending, Fault, FaultKind};
-use crate::record;
 use crate::solver::Model;
 use crate::term::Term;
+use crate::{record, world};
 
 /// Runs of few rounds are tried first, as powers of two.
 const ROUNDS: [u32; 6] = [4, 10, 17, 20, 24, 28];
@@ -21,8 +21,16 @@ pub type Confirmed = ((FaultKind, Site), record::Fault);
 pub fn run(runner: &Runner, source: Source, max_steps: u64, counts: impl Fn(&Fault) -> bool) -> Option<Confirmed> {
     let run = runner.run_on(runner.machine(), source, max_steps);
     match &run.ending {
+        // Only exploring finds out whether the program has noticed a failure.
+        _ if world::has_failed_call(&run.machine) => None,
         Ending::Fault(fault) if run.machine.checks(fault.kind) && counts(fault) => {
-            Some((fault.key(), record::Fault::new(&run.machine, fault, run.inputs())))
+            let inputs = run.inputs();
+            if !run.machine.state.get::<Inputs>().list.iter().any(|input| input.id.is_outside() || input.id.is_told()) {
+                return Some((fault.key(), record::Fault::new(&run.machine, fault, inputs)));
+            }
+            // Only a run on given inputs tells what the world has done.
+            let again = runner.run_for(&inputs, max_steps);
+            Some((fault.key(), explore::simplified(runner, &again, again.confirms(fault)?, again.inputs())))
         }
         _ => None,
     }

@@ -105,6 +105,6 @@ fn stay_in_string(
     // Just outside is where sanitizers look, so the string had best be as long as it can.
     let is_far = |at: i64| terms.and(is_passed(at), terms.slt(Term::long(at as u64 + 1), last));
     let is_close = terms.not(terms.any((checked..reach).map(is_far)));
-    fault.preferences = vec![terms.and(is_close, terms.between(last, 8u64.wrapping_neg(), reach as u64 + 1))];
+    fault.preferences = vec![terms.and(is_close, terms.between(last, 8u64.wrapping_neg(), (reach + 1) as u64))];
     Err(fault.into())
 }

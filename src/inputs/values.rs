@@ -36,7 +36,10 @@ fn field_condition(machine: &Machine, layout: LayoutId, field: &Field, read: Rea
         Rule::Pointer(target) => match target.extent {
             Extent::Counted { count, factor: None, unit } => at_most(count, LARGEST_OBJECT / unit),
             Extent::Counted { count, factor: Some(factor), .. } => {
-                terms.all([count, factor].map(|cell| at_most(cell, LARGEST_OBJECT.isqrt())))
+                // A limit on the product itself would give the solver a wide multiplication on every path.
+                let split = |bits: u32| terms.and(at_most(count, 1 << bits), at_most(factor, LARGEST_OBJECT >> bits));
+                let each = [count, factor].map(|cell| at_most(cell, LARGEST_OBJECT));
+                terms.and(terms.all(each), terms.any((0..=LARGEST_OBJECT.ilog2()).map(split)))
             }
             Extent::Until { end, unit } => {
                 let size = terms.sub(read(end), member());

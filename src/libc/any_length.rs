@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::call::{Arguments, Function, returns, unmodelled};
 use super::number::Parsed;
 use super::search::{is_member, read_block};
-use super::streams::{self, Sink};
 use super::strings::least;
 use crate::lang::c;
 use crate::machine::{FunctionModel, Intent, LARGEST_OBJECT, Machine, Passed, Place, Returned};
@@ -52,7 +51,6 @@ fn find_general(name: &str) -> Option<(Function, &'static [usize], Option<usize>
         _ if matches!(name.trim_start_matches("__isoc23_"), "strtol" | "strtoul" | "strtoll" | "strtoull") => {
             (strtol, &[0], None)
         }
-        "puts" => (puts, &[0], None),
         "__qsym_span" => (span_of_block, &[0], Some(1)),
         _ => return None,
     })
@@ -321,16 +319,5 @@ fn strtol(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     match arguments.integer(machine, 2, 32)?.value() {
         Some(0 | 2..=36) => parse(machine, arguments.get(0), arguments.get(1)),
         _ => Err(unmodelled(machine, "a number of any length in an unknown base")),
-    }
-}
-
-fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    length(machine, arguments.get(0), None)?;
-    let written = machine.terms.and(inputs::any_number(machine, "written", 32), Term::word(i32::MAX as u32));
-    match streams::standard_sink(machine)? {
-        Sink::File(..) => Err(unmodelled(machine, "a string of any length for a file")),
-        sink => {
-            returns(if let Sink::Unwritable = streams::attempt(machine, sink, false)? { streams::EOF } else { written })
-        }
     }
 }

@@ -143,15 +143,24 @@ fn print(machine: &mut Machine, stream: Stream, runs: Vec<Run>, is_buffered: boo
     Ok(())
 }
 
+/// In a proof, a string that goes to the console needs no bytes.
+fn read_output_string(machine: &mut Machine, start: Value, sink: &Sink) -> OrEnd<Chars> {
+    match !matches!(sink, Sink::File(..)) && any_length::has_any_length(machine, start, None)? {
+        true => Ok(Chars { bytes: Vec::new(), length: any_length::length(machine, start, None)? }),
+        false => world::read_string(machine, start, None),
+    }
+}
+
 fn puts(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let chars = world::read_string(machine, arguments.get(0), None)?;
-    let count = machine.terms.plus(chars.length, 1);
     let sink = standard_sink(machine)?;
+    let chars = read_output_string(machine, arguments.get(0), &sink)?;
+    let count = machine.terms.plus(chars.length, 1);
     put(machine, sink, vec![Run::Text(chars), Run::Literal(b"\n".into())], [count, EOF])
 }
 
 fn fputs(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (chars, sink) = (world::read_string(machine, arguments.get(0), None)?, sink(machine, arguments.get(1))?);
+    let sink = sink(machine, arguments.get(1))?;
+    let chars = read_output_string(machine, arguments.get(0), &sink)?;
     put(machine, sink, vec![Run::Text(chars)], [Term::word(1), EOF])
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::code::{Code, Fate, Operation, Slot};
 use super::{Definition, Program};
-use crate::ir::Rule;
+use crate::ir::{Opcode, Rule};
 
 const MOST_STEPS: usize = 20_000;
 const ABORTS: [&str; 5] = ["abort", "__assert_fail", "rt.abort", "rt.abort_fixed", "qsym.abort_fixed"];
@@ -47,7 +47,10 @@ impl Program {
                     if is_used => {}
                 Operation::Call(_) if is_used && !self.calls_library(code, pc) => return Fate::Tested,
                 _ => {
-                    let is_passed_on = is_used && !matches!(operation, Operation::Call(_));
+                    // To compare two places in a block says nothing of whether there is one.
+                    let is_between_holders = matches!(operation, Operation::Compute(Opcode::Compare(..), _))
+                        && [instruction.first, instruction.second].iter().all(|slot| holders.contains(slot));
+                    let is_passed_on = is_used && !is_between_holders && !matches!(operation, Operation::Call(_));
                     holders.retain(|&slot| Some(slot) != result);
                     holders.extend(result.filter(|_| is_passed_on));
                     pending.push((pc + 1, holders));

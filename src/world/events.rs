@@ -40,6 +40,11 @@ pub fn worsen_luck(machine: &mut Machine, luck: Luck) {
     }
 }
 
+/// Whether a call has failed by bad luck.
+pub fn has_failed_call(machine: &Machine) -> bool {
+    machine.state.get::<World>().occasions.taken[WorldEvent::Failure as usize] > 0
+}
+
 fn event_limit(machine: &Machine) -> u32 {
     inputs::rules_of(machine).max_events.max(inputs::scope_of(machine).events)
 }

@@ -37,19 +37,29 @@ data $qsym.starts = { l $qsym.start }
 
 /// Has the two functions of `os` that look a variable up first make it an input. `os` keeps them in `envp`, once `getenvs` has run.
 pub fn ask_for_variables(il: &str) -> String {
-    if !["os.envp", "os.getenvs"].iter().all(|name| il.lines().any(|line| defined(line) == Some(name))) {
-        return il.into();
-    }
+    let head = |name: &str| il.lines().find(|line| defined(line) == Some(name));
+    let Some(getenvs) = head("os.envp").and(head("os.getenvs")) else { return il.into() };
+    let result = getenvs.split_whitespace().find(|word| word.starts_with(':')).unwrap_or("l");
     let (mut text, mut parameter) = (String::with_capacity(il.len()), None);
     for line in il.split_inclusive('\n') {
         text.push_str(line);
         if matches!(defined(line), Some("os.getenv" | "os.unsetenv")) {
             parameter = line.split_once('%').and_then(|(_, rest)| rest.split(')').next());
         } else if let Some(name) = parameter.take_if(|_| line.starts_with('@')) {
-            text += &format!("\tcall $os.getenvs()\n\tcall $qsym.ask_variable(l %{name}, l $os.envp)\n");
+            text += &format!("\tcall $qsym.before_lookup(l %{name})\n");
         }
     }
-    text
+    // It comes last, where the type of the result has been defined.
+    text + &format!(
+        "
+function $qsym.before_lookup(l %name) {{
+@start
+	%all ={result} call $os.getenvs()
+	call $qsym.ask_variable(l %name, l $os.envp)
+	ret
+}}
+"
+    )
 }
 
 #[derive(Logos, PartialEq)]

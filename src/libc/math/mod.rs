@@ -2,6 +2,7 @@
 
 mod exact;
 mod host;
+mod inexact;
 mod ranges;
 
 pub use ranges::approximate;
@@ -29,7 +30,7 @@ pub fn find(name: &str) -> Option<FunctionModel> {
     let ((function, width), name) = (by_width(name, host::find)?, name.to_owned());
     Some(Arc::new(move |machine: &mut Machine, passed: &[Passed]| {
         check_class(machine, passed, width)?;
-        function.call(machine, Arguments(passed), width, &name)
+        inexact::call(function, machine, Arguments(passed), width, &name)
     }))
 }
 

@@ -93,4 +93,4 @@ void use_after_free_stream(void)
 	fputc('x', file);
 }
 
-int null_dereference_missing_file(void) { return fgetc(fopen("missing", "r")); }
+int null_dereference_missing_file(void) { return fclose(fopen("missing", "r")); }

@@ -124,7 +124,7 @@ int uninitialized_after_a_failed_scan(void)
 }
 
 void uninitialized_missing_argument(void) { printf("%d %d\n", 1); }
-double unmodelled_sine(double x) { return sin(x); }
+double verified_sine(double x) { return sin(x); }
 void unmodelled_format(const char *format) { printf(format); }
 
 void unmodelled_float_in_a_buffer(double x)
