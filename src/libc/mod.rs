@@ -32,6 +32,8 @@ mod transcript;
 mod unicode;
 mod wide;
 
+pub use streams::FAILED as STREAM_FAILED;
+
 use std::sync::Arc;
 
 use crate::machine::{FunctionModel, Machine, Passed};

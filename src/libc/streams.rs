@@ -17,7 +17,7 @@ pub const EOF: Term = Term::word(u32::MAX);
 /// Where `FILE` in `prelude/stream.h` has the fields that are used here.
 const WRITER: u64 = 0;
 const DESCRIPTOR: u64 = 8;
-const FAILED: u64 = 12;
+pub const FAILED: u64 = 12;
 const BUFFER: u64 = 16;
 
 pub fn find(name: &str) -> Option<Function> {

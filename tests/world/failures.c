@@ -66,6 +66,14 @@ int use_after_free_when_closing_fails(void)
 	return first;
 }
 
+void double_free_after_an_error_of_a_stream(void)
+{
+	char *line = malloc(8);
+	if (getchar() == EOF && ferror(stdin))
+		free(line);
+	free(line);
+}
+
 int out_of_bounds_after_a_failed_read(void)
 {
 	char bytes[8] = "";

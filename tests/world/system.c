@@ -57,6 +57,8 @@ void double_free_in_a_handler(void)
 	free(shared);
 }
 
+void ok_signal_sent_to_any_process(int signal) { kill(getpid(), signal); }
+
 int null_dereference_unknown_user(void) { return *getpwuid(getuid())->pw_name; }
 
 void ok_time_moves_on(void)

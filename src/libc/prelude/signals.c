@@ -140,6 +140,9 @@ int kill(int process, int number)
 {
 	if (number && !bit(number))
 		return invalid();
+	/* A program that sends the signal it is told to does not choose to abort. */
+	if (__qsym_is_certain(process == getpid()) && number == SIGABRT && !actions[SIGABRT].handler)
+		__qsym_vanish(128 + SIGABRT, "is killed by a signal");
 	if (__qsym_is_certain(process == getpid()))
 		return __qsym_signalled(number = __qsym_each(number)), raise(number);
 	/* A process that has ended takes no bad luck. */

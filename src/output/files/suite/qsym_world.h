@@ -88,7 +88,7 @@ static struct qsym_action {
 	struct qsym_action *next;
 	const struct qsym_function *function;
 	long call;
-	enum { QSYM_RAISE, QSYM_FEED, QSYM_STORE, QSYM_POINT, QSYM_LIMIT, QSYM_CONFINE, QSYM_RUN, QSYM_ERRNO, QSYM_WAIT, QSYM_RETURN, QSYM_ECHO, QSYM_STREAM } kind;
+	enum { QSYM_RAISE, QSYM_FEED, QSYM_STORE, QSYM_POINT, QSYM_LIMIT, QSYM_CONFINE, QSYM_RUN, QSYM_ERROR, QSYM_ERRNO, QSYM_WAIT, QSYM_RETURN, QSYM_ECHO, QSYM_STREAM } kind;
 	/* The position of an argument, or a descriptor. */
 	int place;
 	long number;
@@ -114,6 +114,8 @@ QSYM_HELPER void qsym_act(int kind, int place, long number, const unsigned char 
 #define TAKES_ONLY(count) qsym_act(QSYM_LIMIT, 2, count, NULL, 0)
 #define HAS_PATH(position) qsym_act(QSYM_CONFINE, position, 0, NULL, 0)
 #define STILL_RUNS() qsym_act(QSYM_RUN, 0, 0, NULL, 0)
+#define SETS_ERROR(position) qsym_act(QSYM_ERROR, position, 0, NULL, 0)
+#define SETS_ERROR_OF(stream) qsym_act(QSYM_ERROR, 0, (long)(stream), NULL, 0)
 #define SETS_ERRNO(code) qsym_act(QSYM_ERRNO, 0, code, NULL, 0)
 #define RETURNS(value) qsym_act(QSYM_RETURN, 0, (long)(value), NULL, 0)
 #define RETURNS_ARGUMENT(position, offset) qsym_act(QSYM_ECHO, position, offset, NULL, 0)
@@ -169,6 +171,7 @@ QSYM_HELPER __attribute__((noinline)) int qsym_answer(const struct qsym_function
 		case QSYM_LIMIT: arguments[place] = action->number; break;
 		case QSYM_CONFINE: arguments[place] = (long)qsym_confined((char *)arguments[place]); break;
 		case QSYM_RUN: qsym_call(function, arguments); break;
+		case QSYM_ERROR: ((FILE *)(action->number ? action->number : arguments[place]))->_flags |= _IO_ERR_SEEN; break;
 		case QSYM_ERRNO: errno = (int)action->number; break;
 		case QSYM_WAIT: exit(0);
 		case QSYM_RETURN: result = action->number; break;

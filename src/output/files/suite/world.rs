@@ -103,6 +103,7 @@ impl Writer<'_, '_> {
         match (&exchange.before, &exchange.after) {
             (Some((before, old_errno)), Some((after, errno, result))) => {
                 self.stores(exchange, [before, after], &mut actions)?;
+                actions.extend(self.stream_error(function, exchange, [before, after]));
                 actions
                     .extend((exchange.failure.is_some() && CLOSERS.contains(&function)).then(|| "STILL_RUNS()".into()));
                 actions.extend(
@@ -119,6 +120,22 @@ impl Writer<'_, '_> {
         actions.insert(0, format!("ON_CALL({function}, {})", exchange.ordinal));
         self.lines.push(actions.join(", ") + ";");
         Ok(())
+    }
+
+    /// What makes `ferror` tell of a call that has failed.
+    fn stream_error(&self, function: &str, exchange: &Exchange, memories: [&Memory; 2]) -> Option<String> {
+        let has_failed = |memory: &Memory, stream: Value| {
+            let (_, object) = self.object(memory, stream).filter(|&(id, object)| self.is_librarys(id, object))?;
+            let offset = stream.bits.wrapping_sub(object.base) + crate::libc::STREAM_FAILED;
+            object.content.plain_byte(self.machine.terms, offset as i64)
+        };
+        let is_set = |&stream: &Value| matches!(memories.map(|memory| has_failed(memory, stream)), [Some(0), Some(1)]);
+        match function.rsplit('_').find(|part| *part != "unlocked")? {
+            _ if exchange.failure.is_none() && exchange.signals.is_empty() => None,
+            "getchar" | "gets" | "scanf" | "vscanf" => Some("SETS_ERROR_OF(stdin)".into()),
+            "putchar" | "puts" | "printf" | "vprintf" => Some("SETS_ERROR_OF(stdout)".into()),
+            _ => exchange.arguments.iter().position(is_set).map(|position| format!("SETS_ERROR({position})")),
+        }
     }
 
     fn result(&mut self, exchange: &Exchange, [before, after]: [&Memory; 2], result: Value) -> Result<String, String> {
