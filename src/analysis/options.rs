@@ -129,6 +129,10 @@ pub struct Options {
     pub(crate) wants_paths: bool,
     /// Whether it lists or sums up paths, which are those of a closed world.
     pub(crate) is_listing: bool,
+    /// As [`InputRules::needs_evidence`].
+    pub(crate) needs_evidence: bool,
+    /// As [`InputRules::is_test`].
+    pub(crate) is_test: bool,
     /// Keeps to the interpreter, so that tests can compare machine code with it.
     pub(crate) no_jit: bool,
     /// Present for a row of a table, which shares it with the others.
@@ -142,7 +146,13 @@ impl Options {
     pub(crate) fn settings(&self, program: &Arc<Program>, entry: u32) -> Result<Settings, Error> {
         let inputs = InputRules {
             bindings: binding::resolve(program, &program.function(entry).ir, &self.args)?,
-            command_line: self.command_line()?,
+            command_line: if self.is_test {
+                Some(CommandLine::Fixed(vec![b"test".into()], Vec::new()))
+            } else {
+                self.command_line()?
+            },
+            needs_evidence: self.needs_evidence,
+            is_test: self.is_test,
             symbolic_stdin: self.sym_stdin,
             max_depth: self.depth.unwrap_or(DEPTH),
             max_length: self.length.unwrap_or(LENGTH).min(LONGEST_INPUT),
@@ -209,7 +219,7 @@ impl Options {
     }
 
     fn world_rules(&self, program: &Program, entry: u32) -> WorldRules {
-        let is_open = !self.closed_world && !self.is_listing;
+        let is_open = !self.closed_world && !self.is_listing && !self.is_test;
         let name = |variable: &str| variable.split('=').next().map(str::to_owned);
         let variables = IndexMap::<_, _>::from_iter(self.env.iter().map(|own| (name(own), own.clone().into_bytes())));
         WorldRules {

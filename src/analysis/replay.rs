@@ -123,6 +123,11 @@ fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog
             inputs: Witness::default(),
             source_inputs: Vec::new(),
             calls: Vec::new(),
+            facts: Vec::new(),
+            requires: None,
+            other_entries: Vec::new(),
+            alike: Vec::new(),
+            has_outside_bytes: false,
             fingerprint: None,
             trace: Vec::new(),
         });

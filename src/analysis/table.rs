@@ -52,7 +52,7 @@ pub fn check_each(
     let mut context = Context::new(program);
     let mut questions = Vec::new();
     let mut shapes = Vec::new();
-    let mut saved_words = Vec::new();
+    let mut labels = Vec::new();
     let mut max_time = options.max_time;
     for (position, entry) in entries.iter().enumerate() {
         let row = Options { table_harness: Some(harness.clone()), shard: None, ..entry.options.clone() };
@@ -60,7 +60,7 @@ pub fn check_each(
         shapes.extend(options.shard.map(|_| driver::shape(&question, &row)));
         if is_in_shard(position, options.shard) {
             questions.push(Question { own_budget: entry.own_budget(), ..question });
-            saved_words.push(row.saved_words(program));
+            labels.push((program.title(entry.function), row.saved_words(program)));
             max_time = max_time.map(|time| time.saturating_add(row.max_time.unwrap_or_default()));
         }
     }
@@ -68,9 +68,10 @@ pub fn check_each(
     let is_stated = options.effort.is_some() || max_time.is_some();
     let budget = Budget { is_stated, ..Options { max_time, ..options.or_effort(usual) }.budget() };
     let mut total = Report::default();
-    let mut saved_words = saved_words.into_iter();
+    let mut labels = labels.into_iter();
     schedule::answer(&mut context, questions, &budget, observer, |observer, mut report| {
-        report.options = saved_words.next().expect("each row has its options");
+        let (title, words) = labels.next().expect("each row has its label");
+        (report.function, report.options) = (Some(title.into()), words);
         observer.row(&report, &report.verdict.to_string());
         total.absorb(report);
     });

@@ -95,6 +95,7 @@ impl Compiler {
             tests: self.with_tests,
             compiler: self.cc,
             words: self.standard_words().chain(self.cflag.iter().cloned()).collect(),
+            requirements: Vec::new(),
             cutoff,
         }
     }
@@ -158,7 +159,12 @@ impl Common {
         let mut all = vec!["qsym".to_owned(), command.to_owned()];
         all.extend(words.iter().map(|word| word.display().to_string()));
         all.extend(self.compiler.words().chain(self.options.words()));
-        Reproduction { words: all, declarations: &self.options.args, function: &program.function(entry).ir }
+        Reproduction {
+            words: all,
+            declarations: &self.options.args,
+            function: &program.function(entry).ir,
+            is_test: self.options.is_test,
+        }
     }
 }
 

@@ -3,13 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Common, Format};
-use super::flags::refine;
-use super::outputs;
 use super::project::{PROJECT_FILE, Project};
 use super::terminal::Terminal;
-use crate::analysis::{self, Entry, Options};
+use super::{outputs, table};
 use crate::error::Error;
-use crate::load;
 use crate::outcome::FaultKind;
 use crate::source::description::TEST_SUFFIX;
 
@@ -23,8 +20,14 @@ pub struct Arguments {
     #[arg(value_name = "FILE... FUNCTION")]
     words: Vec<PathBuf>,
     /// Check every exported function, within one budget
-    #[arg(long, conflicts_with_all = FOR_ONE)]
+    #[arg(long)]
     all: bool,
+    /// Also start from the calls that this test, example or harness makes; a file that it needs is named the same way
+    #[arg(long, value_name = "FILE", help_heading = "Inputs")]
+    from: Vec<PathBuf>,
+    /// Check only what the changes since this revision of git can affect
+    #[arg(long, value_name = "REV", help_heading = "Search")]
+    since: Option<String>,
     /// Run each of Hare's @test functions under the checks; written --tests
     #[arg(long, conflicts_with = "all")]
     run_tests: bool,
@@ -41,7 +44,7 @@ pub struct Arguments {
 }
 
 pub fn check(
-    Arguments { mut words, all, run_tests, no_merge, mut save_baseline, mut common, mut outputs }: Arguments,
+    Arguments { mut words, all, from, since, run_tests, no_merge, mut save_baseline, mut common, mut outputs }: Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
     terminal.require_format("`check`", &[Format::Text, Format::Json, Format::Sarif, Format::Html])?;
@@ -52,7 +55,7 @@ pub fn check(
     let is_project = |file: &Path| file.extension().is_some_and(|extension| extension == "toml");
     // In `--save-baseline lib/qsym.toml`, the file is the project.
     words.extend(save_baseline.as_mut().and_then(|file| file.take_if(|file| is_project(file))));
-    let project = match &words[..] {
+    let mut project = match &words[..] {
         [] => Some(Project::read(Path::new(PROJECT_FILE))?),
         [file] if is_project(file) => Some(Project::read(file)?),
         _ => all.then(|| Project::of_files(words.clone())),
@@ -68,9 +71,18 @@ pub fn check(
         save_baseline.map(|file| file.or(outputs.baseline.clone()).ok_or_else(unnamed)).transpose()?;
     common.options.no_merge = no_merge;
     outputs.apply(&mut common)?;
-    let Some(project) = project else { return outputs.check(&words, &common, false, terminal) };
+    project.iter_mut().for_each(|project| project.parts.tests.extend(from.iter().cloned()));
+    let Some(project) = project else {
+        if !from.is_empty() || since.is_some() {
+            return Err(Error::with_help(
+                "--from and --since are for a table",
+                "pass --all in place of the function's name",
+            ));
+        }
+        return outputs.check(&words, &common, false, terminal);
+    };
     let own = &common.options;
-    if !own.args.is_empty() || own.inputs.is_some() || outputs.is_for_one_function() {
+    if !own.args.is_empty() || own.inputs.is_some() && from.is_empty() || outputs.is_for_one_function() {
         let flags = FOR_ONE.map(|flag| format!("--{}", flag.replace("args", "arg"))).join(", ");
         return Err(Error::with_help(
             format!("these need the files and one function to be named: {flags}"),
@@ -78,48 +90,5 @@ pub fn check(
         ));
     }
     common.compiler = common.compiler.after(project.compiler.clone());
-    check_project(&project, &common, &outputs, terminal)
-}
-
-fn check_project(
-    project: &Project,
-    common: &Common,
-    outputs: &outputs::Arguments,
-    terminal: &mut Terminal,
-) -> Result<u8, Error> {
-    let general = Common { options: refine(&project.options, common.options.clone()), ..common.clone() };
-    let program =
-        load::load(&[&project.sources], &terminal.compiler_flags(&common.compiler, general.options.max_time))?;
-    let (functions, skipped) = project.functions(&program, common.compiler.with_tests)?;
-    let (mut printer, options) = outputs.open(&general, &project.sources, &program, false, terminal)?;
-    let entry = |Entry { function, options: own }| {
-        let Options { effort, max_time, .. } = own;
-        let options = Options {
-            interrupt: options.interrupt.clone(),
-            baseline: options.baseline.clone(),
-            ..common.options.clone()
-        };
-        Entry { function, options: Options { effort, max_time, ..refine(&refine(&project.options, own), options) } }
-    };
-    let entries = Vec::from_iter(functions.into_iter().map(entry));
-    let rows = entries.iter().enumerate().filter(|&(position, _)| analysis::is_in_shard(position, options.shard));
-    printer.begin_table(rows.map(|(_, entry)| entry.function));
-    let mut report = analysis::check_each(&program, &entries, skipped, &options, &mut printer)?;
-    printer.finish(&mut report)?;
-    for fault in &report.faults {
-        let entry = entries
-            .iter()
-            .find(|entry| *program.function(entry.function).ir.name == fault.entry)
-            .expect("a row found it");
-        let (words, own) = (
-            [&project.sources[..], &[fault.entry.clone().into()]].concat(),
-            Common { options: entry.options.clone(), ..common.clone() },
-        );
-        terminal.print_fault(
-            &program.sources,
-            fault,
-            Some(&own.reproduction("check", &words, &program, entry.function)),
-        );
-    }
-    Ok(terminal.conclude(report))
+    table::check_project(&project, since.as_deref(), &common, &outputs, terminal)
 }

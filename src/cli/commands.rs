@@ -52,7 +52,7 @@ pub enum Command {
     Check(Box<check::Arguments>),
     /// Write a qsym.toml, which `check` reads when it is given no file
     Init {
-        /// The sources (default: a compile_commands.json, or the C files here, in src and in lib)
+        /// The sources (default: what a compile_commands.json or the folders below hold)
         #[arg(value_name = "FILE")]
         files: Vec<PathBuf>,
     },

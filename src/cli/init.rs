@@ -4,18 +4,14 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::project::PROJECT_FILE;
+use super::survey::Survey;
 use super::terminal::Terminal;
 use crate::error::Error;
 use crate::output::files::create;
 use crate::source::{counted, printable};
 
-const DATABASES: [&str; 2] = ["compile_commands.json", "build/compile_commands.json"];
-const FOLDERS: [&str; 3] = ["", "src", "lib"];
-/// Files whose names have these words use the library, and each has a `main` of its own.
-const USERS: [&str; 4] = ["test", "example", "bench", "demo"];
-
 const ADVICE: &str = r#"
-# The functions to check are all that are exported, unless they are listed here.
+# The functions to check are all that are public, unless they are listed here.
 # entries = ["parse"]
 # These are neither checked nor called to make an object.
 # skip = ["set_allocator"]
@@ -30,53 +26,69 @@ const ADVICE: &str = r#"
 # A function may have flags of its own.
 # [function.parse]
 # arg = ["text=str:16"]
+# requires = ["depth < 100"]
 "#;
 
-fn find_sources() -> Vec<PathBuf> {
-    if let Some(database) = DATABASES.iter().map(PathBuf::from).find(|path| path.is_file()) {
-        return vec![database];
-    }
-    let is_hare = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|own| own == "ha");
-    if Path::new(".").read_dir().into_iter().flatten().flatten().any(is_hare) {
-        return vec![".".into()];
-    }
-    let list = |folder: &'static str| {
-        Path::new(".")
-            .join(folder)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(move |entry| Path::new(folder).join(entry.file_name()))
+/// The key with its list, after a comment. An empty list is left out.
+fn key(name: &str, comment: &str, items: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<String, Error> {
+    // A string of JSON is one of TOML too.
+    let line = |item: &Path| match serde_json::to_string(item) {
+        Ok(quoted) => Ok(format!("    {quoted},\n")),
+        Err(_) => Err(Error::new(format!("the name of {} is not UTF-8", item.display()))),
     };
-    let is_library = |path: &PathBuf| {
-        path.extension().is_some_and(|own| own == "c")
-            && !USERS.iter().any(|word| path.to_string_lossy().contains(word))
-    };
-    let mut sources = Vec::from_iter(FOLDERS.into_iter().flat_map(list).filter(is_library));
-    sources.sort();
-    sources
+    let listed: String = items.into_iter().map(|item| line(item.as_ref())).collect::<Result<_, _>>()?;
+    Ok(if listed.is_empty() { listed } else { format!("# {comment}\n{name} = [\n{listed}]\n") })
+}
+
+fn text_of(survey: &Survey) -> Result<String, Error> {
+    let is_library = !survey.is_application && !survey.sources.is_empty();
+    let parts = [
+        key("sources", "The files that are linked into each row of `qsym check`.", &survey.sources)?,
+        key(
+            "headers",
+            "Only the functions that these name are public. The others are reached through them.",
+            survey.headers.iter().filter(|_| is_library),
+        )?,
+        key("programs", "Each of these has a `main`, which is checked on any arguments and input.", &survey.programs)?,
+        key(
+            "from",
+            "Tests, examples and harnesses, whose calls are starting points, and the files that they need.",
+            survey.tests.iter().filter(|_| is_library),
+        )?,
+        key("include", "Where headers are looked for.", &survey.includes)?,
+        key("define", "Macros for each file.", &survey.defines)?,
+        key(
+            "cflags",
+            "The code is checked as it is built for a sanitizer.",
+            survey.knows_sanitizer.then_some("-fsanitize=address"),
+        )?,
+        if survey.is_application {
+            "# Only the programs call the sources.\nentries = []\n".into()
+        } else {
+            String::new()
+        },
+        "# Only clang gives the types that inputs are guessed from.\ncc = \"clang\"\n".into(),
+    ];
+    Ok(parts.concat() + ADVICE)
 }
 
 pub fn init(files: Vec<PathBuf>, terminal: &mut Terminal) -> Result<u8, Error> {
-    let sources = if files.is_empty() { find_sources() } else { files };
+    if let Some(absent) = files.iter().find(|path| !path.exists()) {
+        return Err(Error::new(format!("there is no {}", absent.display())));
+    }
+    let includes = Vec::from_iter(Path::new("include").is_dir().then(|| "include".into()));
+    let survey = if files.is_empty() {
+        Survey::of_this_folder()
+    } else {
+        Survey { sources: files, includes, ..Survey::default() }
+    };
+    let (text, sources) = (text_of(&survey)?, [&survey.sources[..], &survey.programs].concat());
     if sources.is_empty() {
         return Err(Error::with_help(
-            "found no compile_commands.json, no Hare here, and no C here, in src or in lib",
+            "found no compile_commands.json, no Hare and no C here",
             "name the files, as in `qsym init parser.c`",
         ));
     }
-    // A string of JSON is one of TOML too.
-    let line = |path: &PathBuf| match serde_json::to_string(path) {
-        Ok(quoted) if path.exists() => Ok(format!("    {quoted},\n")),
-        _ => Err(Error::new(format!("{} is not a file whose name is UTF-8", path.display()))),
-    };
-    let listed: String = sources.iter().map(line).collect::<Result<_, _>>()?;
-    let include = if Path::new("include").is_dir() { "" } else { "# " };
-    let text = format!(
-        "# What `qsym check` checks when it is given no file.\nsources = [\n{listed}]\n{include}include = [\"include\"]\n# define = [\"NAME=1\"]\n\
-         # Only clang gives the types that inputs are guessed from.\ncc = \"clang\"\n{ADVICE}"
-    );
     create(Path::new(PROJECT_FILE), text.as_bytes()).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => {
             Error::with_help(format!("there is a {PROJECT_FILE} here already"), "edit it, or move it away")
@@ -89,5 +101,8 @@ pub fn init(files: Vec<PathBuf>, terminal: &mut Terminal) -> Result<u8, Error> {
         counted(sources.len() as u64, "file")
     };
     terminal.say(&format!("wrote {PROJECT_FILE} for {named}; now run `qsym check`\n"));
+    if let Some(command) = survey.advice {
+        terminal.say(&format!("its flags are guesses; for your build's own, run `{command}`, remove {PROJECT_FILE} and run `qsym init` again\n"));
+    }
     Ok(0)
 }

@@ -16,8 +16,11 @@ mod project;
 mod replay;
 mod run;
 mod signals;
+mod since;
 mod streams;
 mod summary;
+mod survey;
+mod table;
 mod terminal;
 
 pub use commands::main;

@@ -76,7 +76,7 @@ impl<'a> Printer<'a> {
 
     /// Starts a table with a row for each of these functions.
     pub fn begin_table(&mut self, functions: impl Iterator<Item = u32>) {
-        let names = Vec::from_iter(functions.map(|number| &*self.program.function(number).ir.name));
+        let names = Vec::from_iter(functions.map(|number| self.program.title(number)));
         self.renewal.expect(names.iter().copied());
         let table = self.table.insert(Table::new(names.into_iter()));
         if self.terminal.display.format == Format::Text {

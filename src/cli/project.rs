@@ -6,34 +6,43 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, Command, FromArgMatches, ValueEnum};
+use rustc_hash::FxHashSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::arguments::{Compiler, parse_tags};
 use crate::analysis::{Entry, GivenFiles, Options};
 use crate::error::Error;
-use crate::frontend::{self, CCompiler};
+use crate::frontend::{self, CCompiler, Requirement};
+use crate::harness::FUZZER_ENTRY;
 use crate::ir::Function;
-use crate::load::{find_function, nearest};
+use crate::load::{Parts, find_function, nearest};
 use crate::program::Program;
-use crate::source::description::{Role, TEST_SUFFIX};
+use crate::source::description::{REQUIREMENT_PREFIX, Role, TEST_SUFFIX};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::svcomp::Property;
 
 pub const PROJECT_FILE: &str = "qsym.toml";
-const PROJECT_KEYS: [&str; 11] =
-    ["sources", "entries", "skip", "baseline", "include", "define", "std", "cflags", "cc", "tags", "function"];
+const PROJECT_KEYS: [&str; 14] = [
+    "sources", "from", "programs", "headers", "entries", "skip", "baseline", "include", "define", "std", "cflags",
+    "cc", "tags", "function",
+];
 /// These flags are for one run by hand.
 const NO_KEYS: [&str; 4] = ["inputs", "shard", "z3-only", "cross-check"];
 
 #[derive(Default)]
 pub struct Project {
-    pub sources: Vec<PathBuf>,
+    /// `None` if the files were named on the command line.
+    pub path: Option<PathBuf>,
+    pub parts: Parts,
+    pub requirements: Vec<Requirement>,
     pub compiler: Compiler,
     pub options: Options,
     pub baseline: Option<PathBuf>,
     /// With none, every exported function is one.
     entries: Option<Vec<Spanned<String>>>,
+    /// The words of the public headers, if any are named.
+    public_words: Option<FxHashSet<String>>,
     skip: Vec<Spanned<String>>,
     functions: Vec<(Spanned<String>, Options)>,
     /// Holds the file alone.
@@ -74,7 +83,7 @@ fn set_option(
     folder: &Path,
 ) -> Result<(), Diagnostic> {
     let (command, name) = (Options::augment_args(Command::new("qsym").no_binary_name(true)), *key.get_ref());
-    let is_key = |long: &&str| !NO_KEYS.contains(long) && (*long != "arg" || others.is_empty());
+    let is_key = |long: &&str| !NO_KEYS.contains(long) && (*long != "arg" || others.contains(&"requires"));
     let Some(flag) = command.get_arguments().find(|flag| flag.get_long().filter(is_key) == Some(name)) else {
         let known = Vec::from_iter(
             others.iter().copied().chain(command.get_arguments().filter_map(|flag| flag.get_long()).filter(is_key)),
@@ -121,7 +130,7 @@ fn set_option(
 
 impl Project {
     pub fn of_files(sources: Vec<PathBuf>) -> Project {
-        Project { sources, ..Project::default() }
+        Project { parts: Parts { library: sources, ..Parts::default() }, ..Project::default() }
     }
 
     /// Its paths start from the file's own folder.
@@ -132,7 +141,7 @@ impl Project {
                 "name files and a function, as in `qsym check parser.c parse`, or write one with `qsym init`",
             ));
         }
-        let mut project = Project::default();
+        let mut project = Project { path: Some(path.into()), ..Project::default() };
         let file = project.text.add(path.display().to_string(), frontend::read(path)?)?;
         let bytes = project.text.bytes(file).to_vec();
         let text = str::from_utf8(&bytes)
@@ -141,7 +150,7 @@ impl Project {
             .and_then(|text| DeTable::parse(text).map_err(|error| at(error.span().unwrap_or(0..0), error.message())));
         let read = read.and_then(|all| project.fill(all.get_ref(), &path.with_file_name("")));
         read.map_err(|diagnostic| Error::quoting(&project.text, &diagnostic))?;
-        match project.sources.is_empty() {
+        match project.parts.library.is_empty() && project.parts.programs.is_empty() {
             true => {
                 Err(Error::with_help(format!("{} names no source", path.display()), "add `sources = [\"FILE.c\"]`"))
             }
@@ -159,9 +168,21 @@ impl Project {
                     .filter(|path| path.exists())
                     .ok_or_else(|| at(file.span(), format!("there is no {}", folder.join(file.get_ref()).display())))
             };
+            let files = || strings(name, value)?.into_iter().map(existing).collect::<Result<Vec<_>, _>>();
             match name {
-                "sources" => {
-                    self.sources = strings(name, value)?.into_iter().map(existing).collect::<Result<_, _>>()?
+                "sources" => self.parts.library = files()?,
+                "from" => self.parts.tests = files()?,
+                "programs" => self.parts.programs = files()?,
+                "headers" => {
+                    let read = |path: &PathBuf| {
+                        std::fs::read(path)
+                            .map_err(|error| at(value.span(), format!("cannot read {}: {error}", path.display())))
+                    };
+                    let texts: Vec<Vec<u8>> = files()?.iter().map(read).collect::<Result<_, _>>()?;
+                    let words = texts
+                        .iter()
+                        .flat_map(|text| text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(byte)));
+                    self.public_words = Some(words.map(|word| String::from_utf8_lossy(word).into()).collect());
                 }
                 "baseline" => self.baseline = Some(folder.join(string(name, value)?)),
                 "entries" => self.entries = Some(strings(name, value)?),
@@ -191,7 +212,17 @@ impl Project {
                     for (function, own) in table(name, value)? {
                         let mut options = Options::default();
                         for (key, value) in table(name, own)? {
-                            set_option(&mut options, Spanned::new(key.span(), key.get_ref()), value, &[], folder)?;
+                            if key.get_ref() == "requires" {
+                                self.require(function.get_ref(), value)?;
+                                continue;
+                            }
+                            set_option(
+                                &mut options,
+                                Spanned::new(key.span(), key.get_ref()),
+                                value,
+                                &["requires"],
+                                folder,
+                            )?;
                         }
                         self.functions.push((Spanned::new(function.span(), function.get_ref().to_string()), options));
                     }
@@ -202,14 +233,57 @@ impl Project {
         Ok(())
     }
 
-    /// The functions to check, each with its own options, and those that are never to be called.
-    pub fn functions(&self, program: &Arc<Program>, are_tests: bool) -> Result<(Vec<Entry>, Vec<u32>), Error> {
+    fn require(&mut self, function: &str, value: &Spanned<DeValue>) -> Result<(), Diagnostic> {
+        let expressions = strings("requires", value)?.into_iter().map(Spanned::into_inner).collect();
+        let line = 1 + self.text.bytes(FileId(0))[..value.span().start].iter().filter(|&&byte| byte == b'\n').count();
+        self.requirements.push(Requirement {
+            function: function.into(),
+            expressions,
+            place: (self.text.name(FileId(0)).into(), line),
+        });
+        Ok(())
+    }
+
+    /// The tests that are starting points, the harnesses and the programs.
+    fn users(&self, program: &Program, are_tests: bool) -> Vec<Entry> {
+        let user = |(function, own): (u32, &crate::program::Function)| {
+            let is_test = program.is_test_code(&own.ir);
+            let is_start = match program.user_of(own.ir.span.file) {
+                Some(_) => ["main", FUZZER_ENTRY].contains(&&*own.ir.name) && (&*own.ir.name == "main" || !is_test),
+                None => is_test && !are_tests && !self.parts.tests.is_empty() && program.role(&own.ir) == Role::Root,
+            };
+            is_start.then(|| Entry { function, options: Options { is_test, ..Options::default() } })
+        };
+        let mut users = Vec::from_iter((0..).zip(&program.functions).filter_map(user));
+        // A harness may have a `main` too, for a run with no fuzzer.
+        users.sort_by_key(|user| (program.title(user.function), &*program.function(user.function).ir.name == "main"));
+        users.dedup_by_key(|user| program.title(user.function));
+        users
+    }
+
+    /// The entries, each with its own options, and the functions that are never to be called.
+    pub fn rows(&self, program: &Arc<Program>, are_tests: bool) -> Result<(Vec<Entry>, Vec<u32>), Error> {
         let blame = |name: &Spanned<String>, error: Error| {
             error.followed_by(Error::quoting(&self.text, &at(name.span(), "the project asks for that here")))
         };
         let find =
             |name: &Spanned<String>| find_function(program, 0, name.get_ref()).map_err(|error| blame(name, error));
-        let skipped: Vec<u32> = self.skip.iter().map(find).collect::<Result<_, _>>()?;
+        let mut skipped: Vec<u32> = self.skip.iter().map(find).collect::<Result<_, _>>()?;
+        let is_internal = |function: &Function| {
+            let is_listed = self.entries.iter().flatten().any(|name| **name.get_ref() == *function.name);
+            self.public_words
+                .as_ref()
+                .is_some_and(|words| !words.contains(&*function.name) || function.name.starts_with("__"))
+                && !is_listed
+                || function.name.starts_with(REQUIREMENT_PREFIX)
+        };
+        let has_skip = !skipped.is_empty();
+        skipped.extend(
+            program
+                .own_functions(0)
+                .filter(|(_, own)| own.ir.linkage.export && is_internal(&own.ir))
+                .map(|(number, _)| number),
+        );
         let is_row = |function: &Function| {
             program.role(function) == Role::Root
                 && if are_tests { function.name.ends_with(TEST_SUFFIX) } else { function.linkage.export }
@@ -247,17 +321,23 @@ impl Project {
         for (name, options) in &self.functions {
             let function = find(name)?;
             options.settings(program, function).map_err(|error| blame(name, error))?;
+            if self.requirements.iter().any(|own| own.function == *name.get_ref())
+                && program.requirement_of(function).is_none()
+            {
+                return Err(blame(name, Error::new("`requires` is for C that goes through clang")));
+            }
             entries
                 .iter_mut()
                 .filter(|entry| entry.function == function)
                 .for_each(|entry| entry.options = options.clone());
         }
-        match (entries.is_empty(), self.entries.is_some() || !skipped.is_empty()) {
+        entries.extend(self.users(program, are_tests));
+        match (entries.is_empty(), self.entries.is_some() || self.public_words.is_some() || has_skip) {
             (true, _) if are_tests => Err(Error::new("there is no `@test` function")),
             (true, false) => {
                 Err(Error::with_help("no function is exported", "name the one to check in place of --all"))
             }
-            (true, true) => Err(Error::new("`entries` and `skip` leave no function to check")),
+            (true, true) => Err(Error::new("`entries`, `headers` and `skip` leave no function to check")),
             _ => Ok((entries, skipped)),
         }
     }

@@ -2,14 +2,20 @@
 
 use std::sync::Arc;
 
+use super::{arguments, from_tests};
 use crate::inputs::{self, Input, InputKind, Inputs};
 use crate::lang::hare::Test;
 use crate::machine::Machine;
 use crate::outcome::{Assumption, Ending, Fault, FaultKind, Gap, Reason};
 use crate::sequence::{Caller, Purpose};
+use crate::source::description::REQUIREMENT_PREFIX;
 use crate::world::World;
 
 pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
+    if let Some(excused) = from_tests::excuse(machine, &ending) {
+        return Box::new(excused);
+    }
+
     let step = machine.state.get::<Caller>().sequence.as_ref().and_then(|sequence| sequence.steps.last());
     let (purpose, has_null) = step.map_or((Purpose::Entry, false), |step| (step.purpose, step.passes_null()));
     let is_setup = !matches!(purpose, Purpose::Entry | Purpose::Destroy);
@@ -42,12 +48,23 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
         Ending::Return(_) if machine.state.get::<Test>().expects_abort => {
             machine.fault(FaultKind::Assertion, "the test expects an abort, and returns").into()
         }
+        // Arguments with which a requirement cannot even be worked out do not meet it.
+        Ending::Fault(_)
+            if machine.state.frames.iter().any(|frame| {
+                machine.image.program.function(frame.function).ir.name.starts_with(REQUIREMENT_PREFIX)
+            }) =>
+        {
+            excluded()
+        }
         Ending::Fault(_) | Ending::Halt | Ending::Exit(_) if is_setup && !machine.source.is_given() => excluded(),
         Ending::Fault(fault) if fault.kind == FaultKind::NullDereference && has_null => excluded(),
+        // What was taken for a destructor may be meant for another state.
         Ending::Fault(fault)
-            if (machine.settings().checks.trusts_assertions || purpose == Purpose::Destroy)
-                && is_precondition(machine, fault) =>
+            if purpose == Purpose::Destroy && fault.kind.is_refusal() && !machine.source.is_given() =>
         {
+            excluded()
+        }
+        Ending::Fault(fault) if machine.settings().checks.trusts_assertions && is_precondition(machine, fault) => {
             machine.note(Assumption::Environment(
                 "callers pass what a function's opening or documented assertions ask for",
             ));
@@ -64,7 +81,7 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
         Ending::Fault(fault)
             if machine.checks(fault.kind)
                 && fault.kind != FaultKind::Reached
-                && let Some(what) = trusted_by(machine, fault) =>
+                && let Some(what) = trusted_by(machine, fault).or_else(|| arguments::odd_argument(machine, fault)) =>
         {
             Box::new(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what) }))
         }
@@ -97,6 +114,11 @@ fn trusted_by(machine: &Machine, fault: &Fault) -> Option<Arc<str>> {
             && machine.image.program.signature(machine.image.entry()).is_some_and(|(signature, _)| signature.warns) =>
         {
             Some("an input that its comment may rule out".into())
+        }
+        _ if fault.kind == FaultKind::OutOfBounds
+            && let Some(guess) = fault.object.and_then(|id| inputs::bare_guess(machine, id)) =>
+        {
+            Some(guess.into())
         }
         _ => machine.state.get::<Inputs>().trusted.clone(),
     }

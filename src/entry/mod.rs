@@ -1,7 +1,9 @@
 //! The outermost call: how it starts, what it hands back, and who is to blame for its faults.
 
+mod arguments;
 mod blame;
 mod finish;
+mod from_tests;
 mod results;
 mod start;
 

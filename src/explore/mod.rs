@@ -8,6 +8,7 @@ mod frontier;
 mod observer;
 mod order;
 mod plan;
+mod requirement;
 mod seed;
 mod shard;
 mod simplify;

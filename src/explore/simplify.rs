@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ConcreteRun, Runner};
+use super::{ConcreteRun, Runner, requirement};
 use crate::inputs::{Input, InputId, InputKind, Inputs};
 use crate::outcome::{Bits, Fault, Witness};
 use crate::record;
@@ -60,7 +60,12 @@ pub fn simplified(runner: &Runner, run: &ConcreteRun, fault: &Fault, inputs: Wit
 
     simplifier.tries = tries;
     texts.filter(|input| input.id.is_outside()).for_each(|input| simplifier.spell_plainly(&name(input)));
-    simplifier.best
+    simplifier.tries = tries;
+    list.iter()
+        .filter(|input| matches!(input.id, InputId::Change(_)))
+        .for_each(|input| simplifier.undo_change(&name(input)));
+    let requires = requirement::suggest(runner, run, fault, &simplifier.best.inputs, simplifier.max_steps);
+    record::Fault { requires, ..simplifier.best }
 }
 
 pub fn without_input(witness: &Witness, name: &str) -> Witness {
@@ -109,6 +114,23 @@ impl Simplifier<'_> {
 
     fn attempt_bytes(&mut self, name: &str, bytes: Vec<u8>) -> bool {
         self.attempt_value(name, Bits::Bytes(bytes))
+    }
+
+    /// Gives back the test's own number, or as many of its bytes as it can, halves first.
+    fn undo_change(&mut self, name: &str) {
+        if let Some(&Bits::Integer(_, width)) = self.best.inputs.value(name) {
+            self.attempt_value(name, Bits::Integer(0, width));
+            return;
+        }
+        let mut pending =
+            vec![Vec::from_iter(self.bytes(name).iter().enumerate().filter(|(_, byte)| **byte != 0).map(|(at, _)| at))];
+        while let Some(places) = pending.pop().filter(|places| !places.is_empty() && self.tries > 0) {
+            let mut bytes = self.bytes(name);
+            places.iter().for_each(|&at| bytes[at] = 0);
+            if !self.attempt_bytes(name, bytes) && places.len() > 1 {
+                pending.extend(places.chunks(places.len().div_ceil(2)).map(Vec::from));
+            }
+        }
     }
 
     /// The last byte stays, since it may be a terminator.

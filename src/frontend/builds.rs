@@ -7,7 +7,7 @@ use super::c::{CCompiler, Compilation, CompilerFlags, UNKNOWN_FLAG, left_out};
 use super::database::{Build, Unit};
 use super::flags::Flag;
 use super::translation::Translation;
-use super::{clang, cproc};
+use super::{cproc, requirements};
 use crate::error::Error;
 
 const MOST_NAMED_FLAGS: usize = 8;
@@ -49,7 +49,7 @@ fn plan<'a>(path: &'a Path, build: &'a Build, flags: &CompilerFlags) -> Result<C
 
 fn compile(compilation: &Compilation, flags: &CompilerFlags, suffix: &str) -> Result<Translation, Error> {
     let mut translation = match flags.compiler()? {
-        CCompiler::Clang => clang::compile(compilation, &flags.cutoff, suffix)?,
+        CCompiler::Clang => requirements::compile(compilation, flags, suffix)?,
         CCompiler::Cproc => cproc::compile(compilation, &flags.cutoff)?,
     };
     let Compilation { path, dialect, .. } = compilation;

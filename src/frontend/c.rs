@@ -10,13 +10,16 @@ use tempfile::TempDir;
 
 use super::flags::{self, Dialect, Flag};
 use super::process::variable;
+use super::requirements::Requirement;
 use crate::error::Error;
 use crate::source::Diagnostic;
 use crate::watchdog::Cutoff;
 
 pub const HEADER: &str = include_str!("include/qsym.h");
 pub const HAS_FEATURE_HEADER: &str = "has_feature.h";
-const HEADERS: [(&str, &str); 4] = [
+const HEADERS: [(&str, &str); 6] = [
+    ("harness/check.h", include_str!("include/check.h")),
+    ("harness/cmocka.h", include_str!("include/cmocka.h")),
     ("harness/qsym.h", HEADER),
     ("harness/klee/klee.h", include_str!("include/klee/klee.h")),
     ("system/features.h", include_str!("include/system/features.h")),
@@ -51,6 +54,7 @@ pub struct CompilerFlags {
     pub tags: Vec<String>,
     /// Whether Hare's `@test` functions are compiled.
     pub tests: bool,
+    pub requirements: Vec<Requirement>,
     pub cutoff: Cutoff,
 }
 

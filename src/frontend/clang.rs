@@ -16,6 +16,7 @@ use super::process::{search_path, variable};
 use super::translation::{Translation, read};
 use super::{declarations, pattern};
 use crate::error::Error;
+use crate::source::description::Description;
 use crate::watchdog::Cutoff;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
@@ -47,8 +48,17 @@ fn newest() -> Option<PathBuf> {
     found.into_iter().rev().max_by_key(|path| version(path).or_else(|| version(&path.canonicalize().ok()?)))
 }
 
+fn program() -> OsString {
+    variable("CLANG").or_else(|| newest().map(Into::into)).unwrap_or_else(|| "clang".into())
+}
+
+/// The file's text once its macros are expanded.
+pub fn preprocess(compilation: &Compilation, cutoff: &Cutoff) -> Result<String, Error> {
+    Ok(Clang { invocation: Invocation::new(program(), ADVICE, compilation, cutoff)?, compilation }.preprocess()?.tokens)
+}
+
 pub fn compile(compilation: &Compilation, cutoff: &Cutoff, suffix: &str) -> Result<Translation, Error> {
-    let program: OsString = variable("CLANG").or_else(|| newest().map(Into::into)).unwrap_or_else(|| "clang".into());
+    let program = program();
     let executable = search_path().into_iter().find_map(|directory| stamp(&directory.join(&program)));
     let clang = Clang { invocation: Invocation::new(program, ADVICE, compilation, cutoff)?, compilation };
     if !cache::is_on() || compilation.is_preprocessed() {
@@ -193,6 +203,11 @@ fn translate(compilation: &Compilation, outcome: Outcome, tokens: &str, suffix: 
     let il = String::from_utf8_lossy(&translation.il);
     let called: FxHashSet<&str> = il.split('$').filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
     declarations::read(tokens, &mut translation.description, suffix, |name: &str| called.contains(name));
+    let Description { signatures, header_records, .. } = &mut translation.description;
+    let locate = |header: String| compilation.locate(header).display().to_string();
+    signatures.values_mut().for_each(|own| own.header = own.header.take().map(locate));
+    *header_records =
+        std::mem::take(header_records).into_iter().map(|(header, records)| (locate(header), records)).collect();
     Ok(translation)
 }
 

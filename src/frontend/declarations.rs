@@ -1,10 +1,10 @@
 //! What C's declarations say of pointers and clang's text does not: the bound of an array parameter,
 //! attributes that name a length, and `const` in the prototype of a function that has no body here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use indexmap::IndexMap;
 use logos::Logos;
-use rustc_hash::FxHashSet;
 
 use crate::source::description::{Count, Description, Form};
 
@@ -135,8 +135,7 @@ pub fn read(text: &str, description: &mut Description, suffix: &str, is_called: 
             reader.constants.extend(values.iter().cloned());
         }
     }
-    let advertised = words_of_own_headers(text);
-    description.signatures.iter_mut().for_each(|(name, own)| own.is_advertised = advertised.contains(&**name));
+    read_headers(text, description);
     for declaration in split(&tokens, &[";"]) {
         if let Some(at) = declaration.iter().position(|token| *token == "{") {
             read_members(group(&declaration[at..]).unwrap_or_default(), description);
@@ -182,21 +181,40 @@ pub fn read(text: &str, description: &mut Description, suffix: &str, is_called: 
     }
 }
 
-/// A line such as `# 1 "stdio.h" 1 3` says where the next lines are from: 1 opens a file, 2 returns to
-/// one, and 3 marks the system's.
-fn words_of_own_headers(text: &str) -> FxHashSet<&str> {
-    let (mut words, mut depth, mut is_system) = (FxHashSet::default(), 0, false);
+fn read_headers(text: &str, description: &mut Description) {
+    let (mut headers, mut current, mut depth) = (IndexMap::<&str, Vec<&str>>::new(), None, 0);
     for line in text.lines() {
-        match line.strip_prefix("# ").and_then(|marker| marker.rsplit_once('"')) {
-            Some((_, flags)) => {
-                (depth, is_system) =
-                    (depth + i32::from(flags.contains('1')) - i32::from(flags.contains('2')), flags.contains('3'))
+        match line.strip_prefix("# ").and_then(|marker| marker.split_once('"')?.1.rsplit_once('"')) {
+            Some((name, flags)) => {
+                depth += i32::from(flags.contains('1')) - i32::from(flags.contains('2'));
+                current = (depth > 0 && !flags.contains('3')).then_some(name);
             }
-            None if depth > 0 && !is_system => words.extend(tokens(line)),
-            None => {}
+            None => current.into_iter().for_each(|name| headers.entry(name).or_default().extend(tokens(line))),
         }
     }
-    words
+    for (header, tokens) in headers {
+        let mut records = BTreeSet::new();
+        for (at, &word) in tokens.iter().enumerate() {
+            if let Some(signature) = description.signatures.get_mut(word) {
+                signature.is_advertised = true;
+                let declares = tokens.get(at + 1) == Some(&"(") && header.ends_with(".h");
+                signature.header = signature.header.take().or(declares.then(|| header.into()));
+            }
+            if tokens.get(at + 1) == Some(&"{") || at > 0 && tokens[at - 1] == "}" {
+                records.insert(word.to_owned());
+            }
+        }
+        description.header_records.insert(header.into(), records);
+    }
+}
+
+/// The text between the brackets after a function's name, where it has its body.
+pub fn parameters_of_definition(text: &str, function: &str) -> Option<String> {
+    let tokens = tokens(text);
+    (0..tokens.len()).filter(|&at| tokens[at..].starts_with(&[function, "("])).find_map(|at| {
+        let inside = group(&tokens[at + 1..])?;
+        (tokens.get(at + inside.len() + 3) == Some(&"{")).then(|| inside.join(" ").replace(". . .", "..."))
+    })
 }
 
 fn function_name(word: &str, description: &Description, suffix: &str, is_called: impl Fn(&str) -> bool) -> bool {

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::source::description::Description;
 use crate::source::{Diagnostic, MAX_FILE_BYTES, Sources};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Translation {
     pub il: Vec<u8>,
     pub description: Description,

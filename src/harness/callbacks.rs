@@ -7,6 +7,8 @@ pub struct Callback {
     /// In the description of the file that declares it.
     pub result: Option<TypeId>,
     pub behaviour: Behaviour,
+    /// The positions of the pointers that it may keep or free.
+    pub taken: Vec<usize>,
 }
 
 /// Arguments are given by their positions.
@@ -23,8 +25,10 @@ pub enum Written {
     Number(u64),
     /// A struct of this size, if the caller has put nothing there.
     Blank(u64),
-    /// Its contract, such as a terminator or a count of bytes, is not known.
+    /// Bytes, whose count is the next argument.
     Buffer,
+    /// The same for characters, of which it is not known whether they end in a zero.
+    Text,
 }
 
 impl Callback {
@@ -67,7 +71,9 @@ impl Callback {
                 let own = target.and_then(|target| description.underlying(target));
                 let written = match own {
                     _ if target.is_some_and(|target| description.is_constant(target)) => return None,
-                    _ if sizes.contains(&(position + 1)) && own.is_none_or(|own| own.size == 1) => Written::Buffer,
+                    _ if sizes.contains(&(position + 1)) && own.is_none_or(|own| own.size == 1) => {
+                        if own.is_some_and(|own| own.name == "char") { Written::Text } else { Written::Buffer }
+                    }
                     Some(own) if matches!(own.form, Form::Record { .. }) => Written::Blank(own.size),
                     Some(own) if matches!(own.form, Form::Character { .. }) => Written::Blank(1),
                     _ => Written::Number(own?.size),
@@ -78,7 +84,11 @@ impl Callback {
             let plain = parameters.iter().take_while(|&&of| !matches!(form(of), Some(Form::Record { .. }))).count();
             Behaviour::Any((0..plain).filter_map(written).collect())
         };
-        Callback { result, behaviour }
+        let is_taken = |&position: &usize| {
+            matches!(form(parameters[position]), Some(&Form::Pointer(target)) if !target.is_some_and(|own| description.is_constant(own)))
+                && !sizes.contains(&(position + 1))
+        };
+        Callback { result, behaviour, taken: (0..parameters.len()).filter(is_taken).collect() }
     }
 
     pub fn guess(&self) -> &'static str {

@@ -1,13 +1,13 @@
 //! The guesses about one program. Each is made when it is first needed, and shared by all runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
 use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
-use super::uses::Uses;
+use super::uses::{ParameterUse, Uses};
 use super::values::Values;
 use super::{Maker, earlier, names};
 use crate::ir::{AbiType, Class, Operand};
@@ -183,9 +183,31 @@ impl Harness {
         })
     }
 
+    /// The entry, and each function that a sequence may call before or after it.
+    pub fn calls_around(&self, entry: u32) -> BTreeSet<u32> {
+        let (mut found, mut pending) = (BTreeSet::new(), [self.earlier_calls(entry), &[entry]].concat());
+        while let Some(function) = pending.pop() {
+            for subject in found.insert(function).then(|| &self.roles(function).subjects).into_iter().flatten() {
+                let Maintained { makers, changers, destructors, accessors } = self.maintained(&subject.kind);
+                pending.extend(
+                    makers
+                        .iter()
+                        .filter_map(|&maker| if let Maker::Call(function, _) = maker { Some(function) } else { None }),
+                );
+                pending
+                    .extend(changers.iter().chain(accessors).chain(destructors.iter().map(|(function, _)| function)));
+            }
+        }
+        found
+    }
+
     /// Whether the function seems to use a parameter as an address.
     pub fn is_address(&self, function: u32, position: usize) -> bool {
         self.uses.of(&self.program, function).parameters.get(position).is_some_and(|usage| usage.first_access.is_some())
+    }
+
+    pub fn use_of(&self, function: u32, position: usize) -> ParameterUse {
+        self.uses.of(&self.program, function).parameters[position].clone()
     }
 
     pub fn maintained(&self, kind: &str) -> &Maintained {

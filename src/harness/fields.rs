@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::callbacks::Callback;
-use super::layout::{Cell, Extent, Field, Layout, Rule, Target, TypeRef};
-use super::lengths::{Element, Item, Kind, Length, lengths};
+use super::layout::{Basis, Cell, Extent, Field, Layout, Rule, Target, TypeRef};
+use super::lengths::{self, Element, Item, Kind, Length};
 use super::life::{Library, positions};
 use super::names;
 use super::passing::{Passing, carried, is_foreign};
@@ -42,6 +42,7 @@ pub fn fuzzer_layout() -> Layout {
         element: None,
         is_writable_text: false,
         is_utf8: false,
+        may_be_null: false,
         extent: Extent::Counted { count, factor: None, unit: 1 },
         maintained: None,
     };
@@ -51,6 +52,7 @@ pub fn fuzzer_layout() -> Layout {
         rule: Rule::Pointer(target),
         guess: "`data` has `size` bytes".into(),
         tags: Vec::new(),
+        basis: Basis::Type,
     };
     Layout { size: 16, fields: vec![field], maintained: None }
 }
@@ -60,6 +62,7 @@ pub fn argument_layout() -> Layout {
         element: None,
         is_writable_text: false,
         is_utf8: false,
+        may_be_null: false,
         extent: Extent::String { is_writable: false },
         maintained: None,
     };
@@ -72,6 +75,7 @@ pub fn argument_layout() -> Layout {
             rule: Rule::Pointer(target),
             guess: String::new(),
             tags: Vec::new(),
+            basis: Basis::Type,
         }],
         maintained: None,
     }
@@ -114,7 +118,7 @@ impl<'a> Guesser<'a> {
     fn add(&mut self, name: &str, at: Cell, rule: Rule, guess: &str) {
         let subject = if name.is_empty() { "each element of an input".into() } else { format!("`{name}`") };
         let guess = if guess.is_empty() { String::new() } else { format!("{subject} {guess}") };
-        self.layout.fields.push(Field { name: name.into(), at, rule, guess, tags: Vec::new() });
+        self.layout.fields.push(Field { name: name.into(), at, rule, guess, tags: Vec::new(), basis: Basis::Type });
     }
 
     fn maintained(&self, of: TypeId) -> Option<Arc<str>> {
@@ -151,7 +155,7 @@ impl<'a> Guesser<'a> {
             return;
         }
         let items: Vec<Item> = all.iter().map(|declared| self.item(declared)).collect();
-        let lengths = lengths(&items, are_members);
+        let lengths = lengths::lengths(&items, are_members);
         let counts: Vec<usize> = lengths.iter().flatten().flat_map(|length| length.counts()).collect();
         let mut is_free_owed = false;
         for (position, (declared, item)) in all.iter().zip(&items).enumerate() {
@@ -160,7 +164,12 @@ impl<'a> Guesser<'a> {
                 Form::Boolean => self.add(item.name, item.at, Rule::Flags(1), "is true or false"),
                 Form::Enumeration(_, values) if !values.is_empty() => self.enumeration(item, values),
                 Form::Pointer(target) => {
-                    self.pointer(declared, *target, (&items, position), lengths[position], &mut is_free_owed)
+                    self.pointer(declared, *target, (&items, position), lengths[position], &mut is_free_owed);
+                    let field = self.layout.fields.last_mut().expect("it was just added");
+                    field.basis = lengths::basis(&items, position, lengths[position], are_members);
+                    if let Rule::Pointer(target) = &mut field.rule {
+                        target.may_be_null = item.usage.is_tested_too_late;
+                    }
                 }
                 _ if item.kind != Kind::Integer => self.nested(declared, depth),
                 _ if counts.contains(&position) => {}
@@ -301,6 +310,7 @@ impl<'a> Guesser<'a> {
                 extent,
                 is_writable_text,
                 is_utf8: false,
+                may_be_null: false,
                 maintained: self.maintained(declared.of),
             }),
             &guess,

@@ -38,6 +38,18 @@ pub struct Field {
     pub guess: String,
     /// It is there only where each of these tags has this value.
     pub tags: Vec<(Cell, u64)>,
+    pub basis: Basis,
+}
+
+/// What a guess about the end of a pointer's target rests on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    /// A type or an attribute.
+    Type,
+    /// What the function does with its parameters.
+    Code,
+    /// A name or a position alone. For a member, a path adds to that by reading the count.
+    Name,
 }
 
 pub enum Rule {
@@ -61,6 +73,8 @@ pub struct Target {
     /// Whether it is a plain `char *`, which a function may mean to take over.
     pub is_writable_text: bool,
     pub is_utf8: bool,
+    /// Whether the code shows that it expects null, though it has used the pointer before.
+    pub may_be_null: bool,
     /// The type of the pointer itself, if only the program's own functions can make one.
     pub maintained: Option<Arc<str>>,
 }

@@ -1,7 +1,7 @@
 //! Pairs each pointer among some parameters or members with what gives its length: first by
 //! declaration, then by name, then by position, and last by use.
 
-use super::layout::{Cell, Extent};
+use super::layout::{Basis, Cell, Extent};
 use super::names::{self, Measure};
 use super::uses::ParameterUse;
 use crate::source::description::Count;
@@ -66,6 +66,27 @@ pub fn lengths(items: &[Item], are_members: bool) -> Vec<Option<Length>> {
     pairing.lengths
 }
 
+/// What it rests on that the pointer has this length, or with none that it is a string.
+pub fn basis(items: &[Item], at: usize, length: Option<Length>, are_members: bool) -> Basis {
+    let usage = &items[at].usage;
+    // Text that is scanned may be a string, beside a limit that is not its size.
+    let is_shown = |count: usize| {
+        let position = items[count].at.offset as usize / 8;
+        usage.counter.is_some_and(|(counter, _)| counter == position)
+            || usage.added.contains(&position)
+            || items[count].usage.is_used
+                && !(usage.is_scanned && matches!(items[at].kind, Kind::Pointer(own) if own.is_text))
+    };
+    match length {
+        Some(_) if items[at].declared.is_some() => Basis::Type,
+        Some(Length::Until(_) | Length::EndOf(_)) => Basis::Code,
+        Some(length) if !are_members && length.counts().into_iter().all(is_shown) => Basis::Code,
+        None if are_members => Basis::Type,
+        None if usage.is_scanned || usage.is_inspected || usage.is_used && usage.first_access.is_none() => Basis::Code,
+        _ => Basis::Name,
+    }
+}
+
 impl Pairing<'_> {
     fn measure(&self, at: usize) -> Option<(Measure, String)> {
         names::measure(self.items.get(at).filter(|item| item.kind == Kind::Integer)?.name)
@@ -86,9 +107,11 @@ impl Pairing<'_> {
             let may_count_rounds = measure == Measure::Count && element.is_text && own.usage.is_scanned;
             // A struct beside a number is seldom an array of them.
             let is_single = element.is_record
-                && !own.name.ends_with('s')
-                && own.usage.counter.is_none()
-                && !names::is_array(own.name);
+                && if self.are_members {
+                    !own.name.ends_with('s') && !names::is_array(own.name)
+                } else {
+                    !own.usage.is_indexed
+                };
             !self.is_taken(count) && !names::is_partial(&rest) && !may_count_rounds && !is_single
         })
     }

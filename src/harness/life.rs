@@ -10,7 +10,7 @@ use super::passing::{Passing, carried, holds_pointers, is_foreign};
 use super::uses::{Access, Uses};
 use crate::ir;
 use crate::program::Program;
-use crate::source::description::{Form, Role, Variable, Variant};
+use crate::source::description::{Form, Member, Role, Variable, Variant};
 
 /// How far one object may be made from another, as an iterator is from its list.
 const DEEPEST_INGREDIENT: usize = 2;
@@ -161,26 +161,67 @@ pub fn success(program: &Program, function: u32) -> Success {
     }
 }
 
+/// For each member of the struct that it takes as this subject, whether the function writes that. Empty if it reads first.
+fn written_members(program: &Program, uses: &Uses, function: u32, subject: &Subject) -> Vec<bool> {
+    let (description, found) = (program.sources.description(subject.of.file), uses.of(program, function));
+    let usage = &found.parameters[subject.positions[0]];
+    let record = carried(description, subject.of.id).and_then(|own| description.underlying(own.record?));
+    let is_written = |member: &Member| usage.written.iter().any(|range| range.contains(&(member.bit_offset / 8)));
+    match record.map(|own| &own.form) {
+        Some(Form::Record { members, .. }) if usage.first_access == Some(Access::Write) => {
+            members.iter().map(is_written).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a function that is named as a maker leaves members as they were, which another sets beside all that it does.
+fn only_renews(program: &Program, uses: &Uses, function: u32, subject: &Subject) -> bool {
+    let own = written_members(program, uses, function, subject);
+    let is_outdone_by = |others: Vec<bool>| {
+        let is_more =
+            others != own && others.len() == own.len() && others.iter().zip(&own).all(|(other, own)| other >= own);
+        is_more && (others.iter().all(|&is| is) || !names::plainly_makes(&program.function(function).ir.name))
+    };
+    let mut makers =
+        program.own_functions(0).filter(|(_, other)| other.ir.linkage.export && names::makes(&other.ir.name));
+    makers.any(|(other, _)| {
+        let mut subjects = named_parameters(program, uses, other).into_iter().filter(|own| own.kind == subject.kind);
+        subjects.any(|own| is_outdone_by(written_members(program, uses, other, &own)))
+    })
+}
+
 /// The parameter that the function makes, where others take one that is made already.
 pub fn output(program: &Program, uses: &Uses, function: u32) -> Option<(Arc<str>, Product)> {
-    let name = &program.function(function).ir.name;
-    let has_no_blanks = program.signature(&program.function(function).ir)?.1.module.is_some();
-    let (makes, reads) = (names::makes(name), names::reads(name));
-    named_parameters(program, uses, function).into_iter().find_map(
-        |Subject { kind, positions, passing, size, .. }| {
-            let (position, found) = (positions[0], uses.of(program, function));
-            let is_written_first = found.parameters[position].first_access == Some(Access::Write);
-            match passing {
-                Passing::Indirect if is_written_first && (makes || reads) => Some((kind, Product::Stored { position })),
-                Passing::Pointer { is_constant: false }
-                    if is_written_first && size > 0 && (makes || reads && position > 0) =>
-                {
-                    Some((kind, Product::Filled { position, size, is_zeroed: !makes || has_no_blanks }))
+    let (ir, found) = (&program.function(function).ir, uses.of(program, function));
+    let description = program.signature(ir)?.1;
+    let (makes, reads, has_no_blanks) = (names::makes(&ir.name), names::reads(&ir.name), description.module.is_some());
+    named_parameters(program, uses, function).into_iter().find_map(|subject| {
+        let (position, size) = (subject.positions[0], subject.size);
+        (found.parameters[position].first_access == Some(Access::Write)).then_some(())?;
+        // Whatever its name is, a function that sets each member of a struct with pointers needs none that was made.
+        let is_shown = || {
+            let record = carried(description, subject.of.id).and_then(|own| own.record);
+            position == 0
+                && ir.parameters.len() > 1
+                && record.is_some_and(|record| holds_pointers(description, record, DEEPEST_MEMBER))
+                && written_members(program, uses, function, &subject).into_iter().reduce(|a, b| a && b) == Some(true)
+        };
+        let product = match subject.passing {
+            Passing::Indirect if makes || reads => Product::Stored { position },
+            Passing::Pointer { is_constant: false } if size > 0 => match () {
+                _ if makes && !only_renews(program, uses, function, &subject) => {
+                    Product::Filled { position, size, is_zeroed: has_no_blanks }
                 }
-                _ => None,
-            }
-        },
-    )
+                _ if !makes && (reads && position > 0 || is_shown()) => {
+                    Product::Filled { position, size, is_zeroed: true }
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some((subject.kind, product))
+    })
 }
 
 /// Whether it takes the caller's word for how much of an object has been filled, and makes no room.
@@ -199,6 +240,14 @@ fn is_callable(program: &Program, function: &ir::Function) -> bool {
         !(record.is_some_and(is_system) || is_pointer && names::is_unknowable(&parameter.name) && record.is_none())
     };
     function.linkage.export && !function.variadic && signature.parameters.iter().all(is_plain)
+}
+
+/// As `unmount` does, where there is a `mount`.
+fn undoes_another(program: &Program, function: &ir::Function) -> bool {
+    let Some((start, verb)) = function.name.rsplit_once("_un") else { return false };
+    program
+        .own_functions(0)
+        .any(|(_, other)| *other.ir.name == format!("{start}_{verb}") && other.ir.parameters.len() > 1)
 }
 
 /// The named types that a function takes or gives.
@@ -258,7 +307,11 @@ impl Library {
         let is_freed = uses.of(program, function).parameters[first.positions[0]].is_freed;
         let is_destructor = match ir.parameters.len() {
             _ if result.is_some() => false,
-            1 => names::destroys(&ir.name) || (is_freed || names::finishes(&ir.name)) && ir.returns.is_none(),
+            // A verb that comes first may speak of a part, as in `close_group`.
+            1 if names::destroys(&ir.name) => {
+                names::ends_by_destroying(&ir.name) || uses.of(program, function).releases
+            }
+            1 => (is_freed || names::finishes(&ir.name)) && ir.returns.is_none() || undoes_another(program, ir),
             _ => names::destroys(&ir.name) && is_freed && taken.len() == 1,
         };
         let own = self.types.entry(first.kind.clone()).or_default();

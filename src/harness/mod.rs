@@ -19,6 +19,6 @@ pub use callbacks::{Behaviour, Callback, Written};
 pub use catalog::{Harness, LayoutId};
 pub use earlier::is_whole_run;
 pub use fields::{FUZZER_ENTRY, FUZZER_SETUP};
-pub use layout::{Cell, Extent, Field, Rule, TypeRef};
+pub use layout::{Basis, Cell, Extent, Field, Rule, TypeRef};
 pub use life::{Maker, Product, Subject, Success, positions};
 pub use passing::Passing;

@@ -111,7 +111,7 @@ pub fn is_in_bytes(name: &str) -> bool {
 }
 
 pub fn is_array(name: &str) -> bool {
-    has(name, &["array", "arr", "table", "vector", "data", "buf", "buffer", "base", "a", "v"])
+    has(name, &["array", "arr", "table", "vector", "data", "buf", "buffer", "base"])
 }
 
 pub fn is_position(name: &str) -> bool {
@@ -131,16 +131,24 @@ pub fn is_tally(name: &str) -> bool {
     has(name, &["count", "num", "total"])
 }
 
+pub fn plainly_makes(function: &str) -> bool {
+    has(function, &MAKING)
+}
+
 pub fn makes(function: &str) -> bool {
-    has(function, &MAKING) || ends(function, &MAKING) && !destroys(function)
+    plainly_makes(function) || ends(function, &MAKING) && !destroys(function)
 }
 
 pub fn reads(function: &str) -> bool {
     has(function, &READING)
 }
 
+pub fn ends_by_destroying(function: &str) -> bool {
+    ends(function, &DESTROYING)
+}
+
 pub fn destroys(function: &str) -> bool {
-    ends(function, &DESTROYING) || words(function).first().is_some_and(|first| DESTROYING.contains(&&**first))
+    ends_by_destroying(function) || words(function).first().is_some_and(|first| DESTROYING.contains(&&**first))
 }
 
 pub fn finishes(function: &str) -> bool {

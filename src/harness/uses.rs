@@ -2,6 +2,7 @@
 //! stack slots and into callees. It only informs guesses, so it may be wrong.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -10,6 +11,8 @@ use crate::ir::{AbiType, Class, Comparison, InstructionKind, Jump, Opcode, Opera
 use crate::program::{Definition, Program};
 
 const DEEPEST_CALL: u8 = 4;
+/// Of what one callee writes through a parameter, so many places are kept.
+const MOST_WRITES: usize = 256;
 const ALLOCATORS: [&str; 6] = ["malloc", "calloc", "realloc", "reallocarray", "strdup", "aligned_alloc"];
 /// These write through their first argument.
 const WRITERS: [&str; 8] = ["memset", "memcpy", "memmove", "strcpy", "strncpy", "sprintf", "snprintf", "bzero"];
@@ -34,6 +37,21 @@ pub struct ParameterUse {
     pub counter: Option<(usize, u64)>,
     /// The constants that it is compared with.
     pub compared: BTreeSet<u64>,
+    /// Whether the code does anything with its value but pass it to code that does nothing with it.
+    pub is_used: bool,
+    /// Whether a branch depends on its value.
+    pub is_checked: bool,
+    /// Whether something that is no constant is added to it, or it is moved on.
+    pub is_indexed: bool,
+    /// The parameters that are added to it.
+    pub added: BTreeSet<usize>,
+    /// Whether what is read through it is compared, branched on or passed on.
+    pub is_inspected: bool,
+    /// Whether the function accesses it before its first branch, and tests it for null later.
+    pub is_tested_too_late: bool,
+    /// The constant offsets that are written. All are, after a `memset` or an assignment of the whole.
+    pub written: Vec<Range<u64>>,
+    is_accessed_at_once: bool,
 }
 
 #[derive(Default)]
@@ -41,6 +59,8 @@ pub struct FunctionUse {
     /// By the IL's positions.
     pub parameters: Vec<ParameterUse>,
     pub allocates: bool,
+    /// Whether it may free or close anything.
+    pub releases: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +74,12 @@ struct Flow {
     is_moved: bool,
     /// The slot that it was loaded from and its factor, or for an address those of its index.
     index: Option<(TempId, u64)>,
+    /// The sum of the constants that have been added to the parameter, if nothing else has.
+    offset: Option<u64>,
+    /// The parameter that it was read through.
+    read_from: Option<usize>,
+    /// A bit for each of the first parameters that it is computed from.
+    numbers: u64,
 }
 
 struct Pass<'a> {
@@ -65,6 +91,7 @@ struct Pass<'a> {
     slots: FxHashMap<TempId, Flow>,
     /// For a slot, the parameter that it was compared with.
     bounds: FxHashMap<TempId, usize>,
+    has_branched: bool,
 }
 
 impl Uses {
@@ -78,11 +105,17 @@ impl Uses {
             return found.clone();
         }
         let ir = &program.function(function).ir;
-        let found = FunctionUse { parameters: vec![ParameterUse::default(); ir.parameters.len()], allocates: false };
+        let found =
+            FunctionUse { parameters: vec![ParameterUse::default(); ir.parameters.len()], ..FunctionUse::default() };
         let (temporaries, (slots, bounds)) = (vec![Flow::default(); ir.temporaries.len()], Default::default());
-        let mut pass = Pass { uses: self, program, depth, found, temporaries, slots, bounds };
+        let mut pass = Pass { uses: self, program, depth, found, temporaries, slots, bounds, has_branched: false };
         for (position, (_, temporary)) in ir.parameters.iter().enumerate() {
-            pass.temporaries[temporary.0 as usize].parameter = Some(position);
+            pass.temporaries[temporary.0 as usize] = Flow {
+                parameter: Some(position),
+                offset: Some(0),
+                numbers: 1u64.checked_shl(position as u32).unwrap_or(0),
+                ..Flow::default()
+            };
         }
         for block in &ir.blocks {
             for phi in &block.phis {
@@ -92,6 +125,8 @@ impl Uses {
             block.instructions.iter().for_each(|instruction| pass.step(ir.span.file, &instruction.kind));
             if let Jump::IfNonZero(tested, ..) = &block.jump {
                 pass.test(pass.flow(tested));
+                pass.inspect(pass.flow(tested));
+                pass.branch_on(pass.flow(tested));
             }
         }
         // A loop that ends on a zero byte, and on no limit that it was given.
@@ -116,13 +151,42 @@ impl Pass<'_> {
 
     fn test(&mut self, flow: Flow) {
         if let Some(position) = flow.parameter.filter(|_| !flow.is_moved) {
-            self.found.parameters[position].is_tested_for_null = true;
+            let own = &mut self.found.parameters[position];
+            (own.is_tested_for_null, own.is_tested_too_late) = (true, own.is_accessed_at_once);
+        }
+    }
+
+    fn branch_on(&mut self, flow: Flow) {
+        self.has_branched = true;
+        self.note_checked(flow);
+    }
+
+    fn note_checked(&mut self, flow: Flow) {
+        for (position, own) in self.found.parameters.iter_mut().enumerate().take(64) {
+            own.is_checked |= flow.numbers >> position & 1 == 1;
+        }
+    }
+
+    fn note_use(&mut self, flow: Flow) {
+        flow.parameter.into_iter().for_each(|position| self.found.parameters[position].is_used = true);
+    }
+
+    fn inspect(&mut self, flow: Flow) {
+        self.note_use(flow);
+        flow.read_from.into_iter().for_each(|position| self.found.parameters[position].is_inspected = true);
+    }
+
+    fn write(&mut self, address: Flow, bytes: u64) {
+        self.access(address, Access::Write);
+        if let (Some(position), Some(offset)) = (address.parameter, address.offset) {
+            self.found.parameters[position].written.push(offset..offset.saturating_add(bytes));
         }
     }
 
     fn access(&mut self, address: Flow, access: Access) {
         let Some(own) = address.parameter.map(|position| &mut self.found.parameters[position]) else { return };
         own.first_access.get_or_insert(access);
+        own.is_accessed_at_once |= !self.has_branched && !own.is_tested_for_null;
         own.is_written |= access == Access::Write;
         let counter =
             address.index.filter(|_| address.is_moved).and_then(|(slot, step)| Some((*self.bounds.get(&slot)?, step)));
@@ -137,26 +201,38 @@ impl Pass<'_> {
             InstructionKind::Assign { result, opcode, first, second, .. } => {
                 self.temporaries[result.0 as usize] = self.assign(*opcode, first, second.as_ref());
             }
-            InstructionKind::Store { value, address, .. } => match (self.slot(address), self.flow(value)) {
-                (Some(slot), flow) if flow.parameter.is_some() && self.slots[&slot].parameter.is_none() => {
-                    self.slots.insert(slot, flow);
+            InstructionKind::Store { value, address, bytes, .. } => match (self.slot(address), self.flow(value)) {
+                (Some(slot), flow) if self.slots[&slot].parameter.is_none() => {
+                    if flow.read_from.is_some() || flow.numbers != 0 {
+                        self.slots.insert(slot, flow);
+                    }
                 }
-                (Some(_), _) => {}
-                (None, _) => self.access(self.flow(address), Access::Write),
+                (Some(slot), flow) => {
+                    if let Some(position) = flow.parameter.filter(|_| flow.is_moved) {
+                        self.found.parameters[position].is_indexed = true;
+                        self.slots.entry(slot).and_modify(|held| held.offset = None);
+                    }
+                }
+                (None, flow) => {
+                    self.note_use(flow);
+                    self.write(self.flow(address), (*bytes).into())
+                }
             },
-            InstructionKind::Blit { source, target, .. } => {
+            InstructionKind::Blit { source, target, bytes, .. } => {
                 self.access(self.flow(source), Access::Read);
-                self.access(self.flow(target), Access::Write);
+                self.write(self.flow(target), u64::from(*bytes));
             }
             InstructionKind::Call(call) => match &call.callee {
                 Operand::Symbol(name) => self.call(self.program.lookup(file, name), &call.arguments),
                 // Libraries often allocate through a hook, and what it changes is not known.
                 _ => {
                     self.found.allocates |= matches!(call.result, Some((AbiType::Base(Class::Long), _)));
+                    self.found.releases = true;
                     for position in
                         Vec::from_iter(call.arguments.iter().filter_map(|(_, argument)| self.flow(argument).parameter))
                     {
-                        self.found.parameters[position].is_written = true;
+                        let own = &mut self.found.parameters[position];
+                        (own.is_written, own.is_used, own.is_inspected) = (true, true, true);
                     }
                 }
             },
@@ -173,29 +249,56 @@ impl Pass<'_> {
                 }
             }
         }
+        match opcode {
+            Opcode::Load | Opcode::LoadExtend { .. } | Opcode::Copy | Opcode::Extend { .. } => {}
+
+            _ => [a, b].into_iter().for_each(|flow| self.note_use(flow)),
+        }
+        let read_from = a.read_from.or(b.read_from);
+        let numbers = a.numbers | b.numbers;
         match (opcode, second) {
             (Opcode::Load | Opcode::LoadExtend { .. }, _) => match self.slot(first) {
                 Some(slot) => return Flow { index: Some((slot, 1)), ..self.slots[&slot] },
-                None => self.access(a, Access::Read),
+                None => {
+                    self.access(a, Access::Read);
+                    return Flow { read_from: a.parameter.or(a.read_from), ..Flow::default() };
+                }
             },
             (Opcode::Copy | Opcode::Extend { .. }, _) => return a,
             (Opcode::Mul, Some(Operand::Bits(factor))) => {
                 return Flow {
                     index: a.index.map(|(slot, step)| (slot, step.wrapping_mul(*factor))),
+                    read_from,
+                    numbers,
                     ..Flow::default()
                 };
             }
             (Opcode::Add, _) => {
-                return Flow { parameter: a.parameter, is_moved: true, index: b.index.filter(|_| !a.is_moved) };
+                let constant = if let Some(&Operand::Bits(constant)) = second { Some(constant) } else { None };
+                if let (Some(position), None) = (a.parameter, constant) {
+                    self.found.parameters[position].is_indexed = true;
+                    self.found.parameters[position].added.extend(b.parameter);
+                }
+                let offset = a.offset.zip(constant).map(|(offset, more)| offset.wrapping_add(more));
+                return Flow {
+                    parameter: a.parameter,
+                    is_moved: true,
+                    index: b.index.filter(|_| !a.is_moved),
+                    offset,
+                    read_from,
+                    numbers,
+                };
             }
-            (Opcode::Sub, _) if b.parameter != a.parameter => return Flow { is_moved: true, index: None, ..a },
+            (Opcode::Sub, _) if b.parameter != a.parameter => {
+                return Flow { is_moved: true, index: None, offset: None, ..a };
+            }
             (Opcode::Compare(Comparison::Eq | Comparison::Ne, _), Some(Operand::Bits(0))) => self.test(a),
             (Opcode::Compare(Comparison::Lt | Comparison::ULt, _), _) if a.parameter.is_none() && !b.is_moved => {
                 self.bounds.extend(a.index.map(|(slot, _)| slot).zip(b.parameter));
             }
             _ => {}
         }
-        Flow::default()
+        Flow { read_from, numbers, ..Flow::default() }
     }
 
     fn call(&mut self, callee: &crate::program::Symbol, arguments: &[(AbiType, Operand)]) {
@@ -206,12 +309,25 @@ impl Pass<'_> {
             _ => Arc::new(library_use(&callee.name, arguments.len())),
         };
         self.found.allocates |= inner.allocates;
+        self.found.releases |= inner.releases;
         let flows = Vec::from_iter(arguments.iter().map(|(_, argument)| self.flow(argument)));
+        flows.iter().for_each(|flow| self.inspect(Flow { read_from: flow.read_from, ..Flow::default() }));
         for (flow, inner) in flows.iter().zip(&inner.parameters) {
+            if inner.is_checked {
+                self.note_checked(*flow);
+            }
+
             let Some(own) = flow.parameter.map(|position| &mut self.found.parameters[position]) else { continue };
             own.first_access = own.first_access.or(inner.first_access);
             (own.is_written, own.is_scanned) = (own.is_written | inner.is_written, own.is_scanned | inner.is_scanned);
             own.is_freed |= inner.is_freed;
+            (own.is_used, own.is_indexed) = (own.is_used | inner.is_used, own.is_indexed | inner.is_indexed);
+            own.is_inspected |= inner.is_inspected;
+            own.added.extend(inner.added.iter().filter_map(|&position| flows.get(position)?.parameter));
+            let moved = |range: &Range<u64>| {
+                Some(flow.offset?.saturating_add(range.start)..flow.offset?.saturating_add(range.end))
+            };
+            own.written.extend(inner.written.iter().filter_map(moved).take(MOST_WRITES));
             if !flow.is_moved {
                 let passed = |(position, step): (usize, u64)| {
                     Some((flows.get(position).filter(|flow| !flow.is_moved)?.parameter?, step))
@@ -236,11 +352,16 @@ fn library_use(name: &str, count: usize) -> FunctionUse {
             is_freed: position == 0 && name == "free",
             is_scanned: !is_written && SCANNERS.contains(&name),
             counter: (is_block && position < 2).then_some((2, 1)),
+            is_used: true,
+            is_indexed: is_block && position < 2,
+            is_inspected: !matches!(name, "memcpy" | "memmove"),
+            written: Vec::from_iter((position == 0 && matches!(name, "memset" | "memcpy")).then_some(0..u64::MAX)),
             ..ParameterUse::default()
         }
     };
     FunctionUse {
         parameters: (0..count).map(parameter).collect(),
         allocates: ALLOCATORS.contains(&name) || name == "ensure",
+        releases: name == "free" || name.ends_with("close") || name.starts_with("syscall"),
     }
 }

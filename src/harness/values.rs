@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::callbacks::Callback;
-use super::layout::{Cell, Extent, Field, Layout, Rule, Target, TypeRef};
+use super::layout::{Basis, Cell, Extent, Field, Layout, Rule, Target, TypeRef};
 use super::life::{Library, positions};
 use super::passing::{Passing, carried, holds_functions};
 use crate::ir::{self, AbiType};
@@ -53,7 +53,14 @@ impl Values<'_> {
         } else {
             String::new()
         };
-        self.layout.fields.push(Field { name: name.into(), at, rule, guess, tags: self.tags.clone() });
+        self.layout.fields.push(Field {
+            name: name.into(),
+            at,
+            rule,
+            guess,
+            tags: self.tags.clone(),
+            basis: Basis::Type,
+        });
     }
 
     /// An object with functions of its own is an interface, and no type says what they do.
@@ -77,7 +84,7 @@ impl Values<'_> {
         self.add(
             name,
             cell(offset, 8),
-            Rule::Pointer(Target { element, extent, is_writable_text: false, is_utf8, maintained }),
+            Rule::Pointer(Target { element, extent, is_writable_text: false, is_utf8, may_be_null: false, maintained }),
         );
     }
 
@@ -116,7 +123,12 @@ impl Values<'_> {
                 // A string cannot grow, so it has no use for spare room.
                 let count = if is_text { length } else { capacity };
                 self.add(name, at, never_null());
-                self.pointer(name, offset, Some(element), Extent::Counted { count, factor: None, unit }, is_text, None);
+                // Only the caller knows how large an `opaque` element is.
+                let is_sized = description
+                    .underlying(element)
+                    .is_some_and(|own| !matches!(own.form, Form::Opaque) || own.size > 0);
+                let extent = if is_sized { Extent::Counted { count, factor: None, unit } } else { Extent::Unknown };
+                self.pointer(name, offset, Some(element), extent, is_text, None);
                 match is_text {
                     true => self.add(name, capacity, Rule::Equals(length)),
                     false => self.add(name, length, Rule::AtMost(capacity)),

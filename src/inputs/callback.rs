@@ -13,7 +13,7 @@ use super::{Called, InputId, Inputs, LENGTHS, Promise};
 use crate::harness::{Behaviour, Callback, LayoutId, Rule, TypeRef, Written};
 use crate::ir::AbiType;
 use crate::machine::{CallResult, Machine, Passed};
-use crate::memory::{ObjectId, Value};
+use crate::memory::{Background, Content, ObjectId, Storage, Value};
 use crate::outcome::{Assumption, Bound, Ending, OrEnd, Reason};
 use crate::term::{NameId, Term};
 
@@ -96,17 +96,36 @@ pub fn call_any(
         let most = match written {
             Written::Number(size) => size,
             Written::Blank(size) if is_blank => size,
-            Written::Buffer if is_blank || object.size.is_some() => {
-                trust(machine, || format!("what `{}` stores", field.name));
+            Written::Buffer | Written::Text if is_blank || object.size.is_some() => {
+                // Bytes that it reads come from outside, but text may be promised a terminator.
+                if written == Written::Text {
+                    trust(machine, || format!("what `{}` stores", field.name));
+                }
+
                 u64::MAX
             }
-            Written::Blank(_) | Written::Buffer => continue,
+            Written::Blank(_) | Written::Buffer | Written::Text => continue,
         };
         let stored = format!("{}:{}", machine.terms.name(name), position + 1);
         stores.extend(overwrite(machine, pointer, most, &stored)?.then_some((position, stored)));
     }
+    for block in callback.taken.iter().filter_map(|&position| arguments.get(position)).map(|argument| argument.value) {
+        hand_over(machine, block)?;
+    }
     note_call(machine, (id, name), arguments, returns, stores, &result);
     Ok(result)
+}
+
+/// A block that a callback may have taken over is no leak. A cell that nothing frees stands for its new owner.
+fn hand_over(machine: &mut Machine, block: Value) -> OrEnd<()> {
+    let object = block.origin().as_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
+    if object.is_some_and(|object| object.storage == Storage::Heap) {
+        machine.note(Assumption::Environment("a callback takes over the blocks that it is passed"));
+        let mut cell = Content::from(Background::Zero);
+        cell.store(machine.terms, 0, 8, block);
+        machine.allocate(Storage::Library, Term::long(8), cell)?;
+    }
+    Ok(())
 }
 
 fn layout_file(machine: &Machine, layout: LayoutId) -> crate::source::FileId {

@@ -29,6 +29,7 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
         | InputId::EarlierChoice(_)
         | InputId::Unique(_)
         | InputId::Event(_)
+        | InputId::Change(_)
         | InputId::Derived(_) => {
             return terms.intern_name(&plain);
         }

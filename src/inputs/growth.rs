@@ -3,6 +3,7 @@
 use super::any_size::access_any_size;
 use super::component::{length_cut, pointee_mut, pointee_of};
 use super::ends::stay_before_end;
+use super::evidence::note_evidence;
 use super::rules::{has_any_size, rules_of};
 use super::surroundings::note_footprint;
 use super::types::{Bytes, byte_parameter};
@@ -37,6 +38,7 @@ pub fn grow_input(machine: &mut Machine, access: Access) -> OrEnd<Option<Place>>
     }
     settle_text_length(machine, id, offset, length)?;
     stay_before_end(machine, id, guard, offset, length, intent)?;
+    note_evidence(machine, access);
     let most = bound_length(machine, guard, length)?;
     let Some(offsets) = bound_offset(machine, guard, offset)? else {
         return Ok(None);

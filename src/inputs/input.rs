@@ -50,6 +50,8 @@ pub enum InputId {
     Derived(Arc<str>),
     /// What a call of this function returns, which has no body.
     Result(Arc<str>),
+    /// Which of a test's calls is changed, or the bits by which one of its arguments differs. No other has its name.
+    Change(Arc<str>),
     /// The undefined bits that one instruction uses.
     Garbage {
         step: u64,
@@ -105,6 +107,7 @@ impl InputId {
             | InputId::Outside { name, .. }
             | InputId::OutsideString { name, .. }
             | InputId::Event(name)
+            | InputId::Change(name)
             | InputId::Derived(name) => name.to_string(),
             InputId::Choice(number) => InputId::choice_name(*number),
             InputId::EarlierChoice(number) => format!("earlier:{number}"),
@@ -231,6 +234,10 @@ pub struct Pointee {
     pub checked_where: Option<(Term, i64)>,
     /// A bit for each of the first elements that has been given the values of its type.
     pub described: u64,
+    /// A bit for each of the first words of four bytes that the path has read.
+    pub read_words: u64,
+    /// The same for those that it has written.
+    pub written_words: u64,
     /// The offset at which a loop first lengthened it because of a branch on an input.
     pub walked_from: Option<i64>,
     /// In a proof, whether it has been given its size and its unknown bytes.
@@ -279,6 +286,8 @@ impl Pointee {
             checked,
             checked_where,
             described,
+            read_words,
+            written_words,
             walked_from,
             is_spread,
         } = other;
@@ -292,6 +301,8 @@ impl Pointee {
         self.checked = self.checked.min(*checked);
         self.checked_where.take_if(|known| Some(*known) != *checked_where);
         self.described &= described;
+        self.read_words |= read_words;
+        self.written_words &= written_words;
         // The later start cuts the walk later.
         self.walked_from = self.walked_from.zip(*walked_from).map(|(first, second)| first.max(second));
         for &growth in growths {

@@ -7,6 +7,7 @@ mod callee;
 mod component;
 mod conventions;
 mod ends;
+mod evidence;
 mod fresh;
 mod growth;
 mod havoc;
@@ -40,6 +41,7 @@ pub use conventions::{
 };
 pub use conventions::{environment, fixed_string};
 pub use ends::lift_end;
+pub use evidence::{bare_guess, fact_about, holds_bytes};
 pub use fresh::SIZE;
 pub use fresh::{fresh, fresh_bytes, garbage, make_symbolic, next_name, register, scalar_term, single_scalar};
 pub use growth::grow_input;

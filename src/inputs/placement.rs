@@ -44,7 +44,7 @@ pub fn shift_of(machine: &mut Machine, id: ObjectId, seen: u64) -> OrEnd<Term> {
     let padding = Term::long(base.wrapping_neg() & (alignment - 1));
     // A long concrete run may look at a great many objects, and an input that the witness lacks is zero.
     let is_unshifted = |witness: &Witness| !witness.0.iter().any(|input| input.name.starts_with(PLACEMENT));
-    if seen < alignment || machine.given().is_some_and(is_unshifted) {
+    if seen < alignment || super::rules::rules_of(machine).is_test || machine.given().is_some_and(is_unshifted) {
         return Ok(padding);
     }
     let shift = match machine.state.get::<Inputs>().shifts.iter().find(|shifted| shifted.0 == id) {

@@ -1,9 +1,10 @@
 //! A pointer input that has no object yet is an ordinary unknown, so it is null only on a path that tested for that.
 
 use super::component::{input_named, pointees};
-use super::promise::{promise_for, source};
+use super::promise::{promise_for, promised_field, source};
 use super::rules::surroundings_of;
 use super::{Inputs, Stage};
+use crate::harness::Rule;
 use crate::machine::Machine;
 use crate::memory::{ALLOCATED, ObjectId, Provenance, Value};
 use crate::outcome::{Assumption, OrEnd};
@@ -40,7 +41,15 @@ pub fn is_free_input(machine: &mut Machine, word: Term) -> OrEnd<bool> {
             tested == word
         })
     };
-    match surroundings_of(machine).is_some() || is_tested() {
+    let is_expected = || {
+        let promise = source(machine.terms, word)
+            .filter(|(_, field)| field.is_none())
+            .and_then(|(name, _)| input_named(machine, name)?.promise);
+        promise.is_some_and(
+            |promise| matches!(&promised_field(machine, promise).rule, Rule::Pointer(target) if target.may_be_null),
+        )
+    };
+    match surroundings_of(machine).is_some() || is_expected() || is_tested() {
         true => machine.decide(machine.terms.not(is_null)),
         false => Ok(!machine.is_certain(is_null)),
     }

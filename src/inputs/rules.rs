@@ -29,6 +29,10 @@ pub struct InputRules {
     pub world: Arc<WorldRules>,
     /// Whether a path may rest on results that no input gives, as long as each fault is confirmed.
     pub may_approximate: bool,
+    /// Whether a fault refutes only if nothing that qsym has made up is needed for it.
+    pub needs_evidence: bool,
+    /// Whether the entry is a test, one of whose calls into the library may be changed.
+    pub is_test: bool,
     /// Whether the entry is the program's first call, so that its globals are as they start.
     pub runs_once: bool,
     /// Present in a proof, whose inputs have any size. It keeps the reads of their bytes.
@@ -95,7 +99,7 @@ const OFFSET_CALLS: [&str; 14] = [
 
 impl Habits {
     pub fn of(program: &Program, entry: u32) -> Habits {
-        let mentions = |names: &[&str]| names.iter().any(|name| program.mentions(name));
+        let mentions = |names: &[&str]| names.iter().any(|name| program.mentions(entry, name));
         // To miss such a call in another function gives only a gap, so the entry's own code is enough.
         let is_own = |id: &ObjectId| !program.symbols[id.0 as usize].built_in;
         let reached = program.reachable_from([program.function(entry).symbol]).into_iter().filter(is_own);

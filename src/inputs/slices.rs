@@ -57,6 +57,7 @@ pub fn short_slices(machine: &Machine) -> Vec<Term> {
                 {
                     Some(count)
                 }
+                Rule::AtMost(capacity) if capacity.bytes == 8 => Some(*capacity),
                 _ => None,
             };
             lengths.extend(layout.fields.iter().filter_map(|field| count(&field.rule)).map(member_reader(
@@ -68,6 +69,6 @@ pub fn short_slices(machine: &Machine) -> Vec<Term> {
     }
     lengths
         .into_iter()
-        .flat_map(|length| [0, 4, 16, 256, 4096].map(|most| machine.terms.between(length, 0, most)))
+        .flat_map(|length| [0, 4, 16, 256, 4096, 1 << 16].map(|most| machine.terms.between(length, 0, most)))
         .collect()
 }

@@ -48,7 +48,7 @@ pub fn end_of(machine: &Machine, id: ObjectId) -> Option<Term> {
 }
 
 /// Whether an input is bytes that may be anything, and not a value of some type.
-fn holds_outside_bytes(machine: &Machine, input: &Input) -> bool {
+pub fn holds_outside_bytes(machine: &Machine, input: &Input) -> bool {
     input.id.is_outside()
         || is_fuzzer_data(machine, input.name)
         || input.pointee().is_some_and(|pointee| byte_parameter(machine, pointee.object).is_some())

@@ -10,7 +10,7 @@ use crate::outcome::OrEnd;
 use crate::program::{CallSite, Code, Instruction, Operation};
 use crate::term::Term;
 use crate::world::{self, World, transcript};
-use crate::{entry, inputs};
+use crate::{entry, inputs, sequence};
 
 /// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
 #[inline(always)]
@@ -32,7 +32,11 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
     let waiting = machine.image.code(caller.function);
     let Operation::Call(call) = waiting.details[caller.pc as usize].operation else { return false };
     let site = &waiting.calls[call as usize];
-    if code.returns_aggregate || site.result_space.is_some() || is_watched(machine, machine.state.top().function) {
+    if code.returns_aggregate
+        || site.result_space.is_some()
+        || site.leaves_test
+        || is_watched(machine, machine.state.top().function)
+    {
         return false;
     }
     let value = if has_value { machine.state.slot(instruction.first) } else { Value::UNDEFINED };
@@ -58,7 +62,7 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
                 .get(id.0 as usize)
                 .is_some_and(|object| object.base == pointer.bits && object.size == Some(Term::long(0)))
     };
-    let arguments: SmallVec<[Passed; 8]> =
+    let mut arguments: SmallVec<[Passed; 8]> =
         site.arguments.iter().map(|argument| Passed::new(machine.state.slot(argument.slot), &argument.abi)).collect();
     let target = match pointer.origin().as_object().filter(is_direct) {
         Some(id) if image.function_at(id).is_some() || executable.model(id).is_some() => Some(id),
@@ -77,6 +81,9 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
         let caller = machine.state.top().site();
         check_fit(machine, function, site, &arguments)?;
+        if site.leaves_test {
+            sequence::offer_change(machine, function, &mut arguments)?;
+        }
         machine.enter(function, &arguments, site.env.map(|slot| machine.state.slot(slot)), false)?;
         if image.settings.record.steps {
             let parameters = image.code(function).parameters.iter().map(|&slot| machine.state.slot(slot)).collect();
@@ -140,6 +147,9 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
     };
     if machine.state.frames.len() == 1 {
         return entry::finish(machine, function, instruction, has_value.then_some(result));
+    }
+    if inputs::rules_of(machine).is_test {
+        sequence::judge_result(machine, &result)?;
     }
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
     machine.hits.pass(instruction.mark);

@@ -5,7 +5,7 @@ use crate::equiv::Earlier;
 use crate::inputs::{self, Inputs};
 use crate::lang::hare::Test;
 use crate::machine::{Components, Hooks};
-use crate::sequence::Caller;
+use crate::sequence::{Caller, Variation};
 use crate::svcomp;
 use crate::world::World;
 use crate::world::transcript::Transcript;
@@ -26,6 +26,7 @@ pub fn components() -> Components {
         .with::<Inputs>()
         .with::<World>()
         .with::<Caller>()
+        .with::<Variation>()
         .with::<Earlier>()
         .with::<Test>()
         .with::<Laps>()

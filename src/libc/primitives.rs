@@ -117,7 +117,8 @@ fn release(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
 fn input(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let name = message(machine, arguments.get(0))?;
     world::transcript::answer(machine);
-    returns(inputs::fresh(machine, &name, 32, false))
+    // A test runs as under `qsym run`.
+    returns(if inputs::rules_of(machine).is_test { Term::word(0) } else { inputs::fresh(machine, &name, 32, false) })
 }
 
 fn reserve(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {

@@ -207,6 +207,8 @@ pub enum Reason {
     StackRoom,
     /// A test has given up, for this reason.
     Skipped(String),
+    /// A test that is a starting point has this fault in its own code.
+    FailingTest(FaultKind),
     /// The baseline holds a fault of this kind here.
     Baseline(FaultKind),
 }
@@ -260,6 +262,7 @@ impl Reason {
             Reason::StackRoom => "stack",
             Reason::Baseline(_) => "baseline",
             Reason::Skipped(_) => "skipped",
+            Reason::FailingTest(_) => "test",
         }
     }
 }
@@ -312,9 +315,19 @@ impl fmt::Display for Reason {
                 out,
                 "the stack was not shown to have room for this recursion; bound its inputs with --arg, or pass --allow stack-overflow"
             ),
+            Reason::FailingTest(kind) => {
+                write!(out, "the test ends in `{kind}` with nothing changed, so its later calls are left out")
+            }
             Reason::Skipped(why) => write!(out, "the test skips itself: {why}"),
             Reason::Baseline(kind) => write!(out, "the baseline holds this `{kind}`, which is still there"),
             Reason::Precondition(kind, what) => write!(out, "{what} gives `{kind}`, so the function trusts its caller"),
         }
+    }
+}
+
+impl FaultKind {
+    /// Whether it is how code refuses an argument or an object that is not as it should be.
+    pub(crate) fn is_refusal(self) -> bool {
+        matches!(self, FaultKind::Assertion | FaultKind::Abort | FaultKind::Unreachable | FaultKind::Halt)
     }
 }

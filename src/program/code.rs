@@ -203,6 +203,8 @@ pub struct CallSite {
     pub result_space: Option<Slot>,
     /// The function that is named, if it takes just the scalars that are passed.
     pub plain_callee: Option<(ObjectId, u32)>,
+    /// Whether a test calls the library here.
+    pub leaves_test: bool,
     pub(super) fate: OnceLock<Fate>,
 }
 

@@ -53,10 +53,11 @@ impl Program {
         found
     }
 
-    /// Whether the user's own code names this part of the built-in library.
-    pub fn mentions(&self, name: &str) -> bool {
-        let own = self.functions.iter().filter(|function| !function.built_in);
-        let (files, name) = (FxHashSet::from_iter(own.map(|function| function.ir.span.file)), Symbol::from(name));
+    /// Whether the user's own code in the entry's program names this part of the built-in library.
+    pub fn mentions(&self, entry: u32, name: &str) -> bool {
+        let own =
+            (0..).zip(&self.functions).filter(|(number, own)| !own.built_in && self.is_linked_with(*number, entry));
+        let (files, name) = (FxHashSet::from_iter(own.map(|(_, function)| function.ir.span.file)), Symbol::from(name));
         files
             .into_iter()
             .filter_map(|file| self.scopes.get(&(file, name.clone())))

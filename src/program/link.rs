@@ -4,10 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::flow::{data_references, function_references};
 use super::{Definition, Function, Program, Symbol};
-use crate::ir;
 use crate::memory::{GLOBALS_START, ObjectId, RED_ZONE};
+use crate::source::description::{Description, User};
 use crate::source::{Diagnostic, FileId, Sources};
-use crate::syntax;
+use crate::{ir, syntax};
 
 #[derive(Clone, Copy)]
 pub struct Library {
@@ -39,6 +39,10 @@ struct Linker<'a> {
     weak: Vec<(ir::Symbol, ObjectId)>,
     /// Names that are used and not yet resolved, each with its file and whether that is built in.
     wanted: Vec<(FileId, ir::Symbol, bool)>,
+    /// What each program that uses the library exports to its own files.
+    users_exports: FxHashMap<(u32, ir::Symbol), ObjectId>,
+    /// The file that has each name, of those which are copied into the programs that need them.
+    spare: FxHashMap<ir::Symbol, FileId>,
 }
 
 impl Program {
@@ -66,6 +70,8 @@ impl Program {
                 exports: Default::default(),
                 weak: Vec::new(),
                 wanted: Vec::new(),
+                users_exports: FxHashMap::default(),
+                spare: FxHashMap::default(),
             };
             let linked =
                 files.iter().try_for_each(|&file| linker.add_file(file, false)).and_then(|()| linker.resolve());
@@ -99,6 +105,15 @@ impl Program {
 impl Linker<'_> {
     fn add_file(&mut self, file: FileId, built_in: bool) -> Result<(), Diagnostic> {
         let module = syntax::parse(&self.program.sources, file)?;
+        if let Some(User { program: None, .. }) = self.program.sources.description(file).user {
+            let data = module.data.iter().map(|data| (&data.name, &data.linkage));
+            let all = data.chain(module.functions.iter().map(|function| (&function.name, &function.linkage)));
+            for (name, _) in all.filter(|(_, linkage)| linkage.export || linkage.common) {
+                self.spare.entry(name.clone()).or_insert(file);
+            }
+            return Ok(());
+        }
+
         for mut data in module.data {
             data.align = *self.program.sources.description(file).alignments.get(&*data.name).unwrap_or(&data.align);
             self.wanted.extend(data_references(&data).map(|name| (file, name.clone(), built_in)));
@@ -144,6 +159,10 @@ impl Linker<'_> {
         definition: Definition,
         built_in: bool,
     ) -> Result<(), Diagnostic> {
+        if let Some(user) = self.program.user_of(file) {
+            self.define_for_user(user, file, name, &linkage, definition);
+            return Ok(());
+        }
         if self.program.sources.description(file).weak.contains(&*name) {
             let id = self.add_symbol(name.clone(), definition, built_in);
             self.weak.push((name, id));
@@ -160,6 +179,42 @@ impl Linker<'_> {
         }
         self.program.scopes.insert((file, name), id);
         Ok(())
+    }
+
+    /// The first definition of a name stands, so a test's own wins over its framework's weak one.
+    fn define_for_user(
+        &mut self,
+        user: u32,
+        file: FileId,
+        name: ir::Symbol,
+        linkage: &ir::Linkage,
+        mut definition: Definition,
+    ) {
+        match &mut definition {
+            Definition::Data(data) => (data.linkage.export, data.linkage.common) = (false, false),
+            Definition::Function(function) => self.program.functions[*function as usize].ir.linkage.export = false,
+            Definition::Missing => {}
+        }
+        let mut id = self.add_symbol(name.clone(), definition, false);
+        if linkage.export || linkage.common {
+            id = *self.users_exports.entry((user, name.clone())).or_insert(id);
+        }
+        self.program.scopes.insert((file, name), id);
+    }
+
+    /// What a name means within one of the programs that use the library, unless that is the library's to say.
+    fn find_for_user(&mut self, file: FileId, name: &ir::Symbol) -> Result<Option<ObjectId>, Diagnostic> {
+        let Some(user) = self.program.user_of(file) else { return Ok(None) };
+        let is_known = self.users_exports.contains_key(&(user, name.clone())) || self.exports[0].contains_key(name);
+        if let Some(&spare) = self.spare.get(name).filter(|_| !is_known) {
+            let sources = &mut self.program.sources;
+            let description =
+                Description { user: sources.description(file).user, ..Description::clone(sources.description(spare)) };
+            let copy = sources.add(sources.name(spare).into(), sources.bytes(spare).into())?;
+            sources.describe(copy, description.into());
+            self.add_file(copy, false)?;
+        }
+        Ok(self.users_exports.get(&(user, name.clone())).copied())
     }
 
     /// A common symbol gives way to a real definition or a larger common one.
@@ -200,6 +255,10 @@ impl Linker<'_> {
         }
         while let Some((file, name, built_in)) = self.wanted.pop() {
             if self.program.scopes.contains_key(&(file, name.clone())) {
+                continue;
+            }
+            if let Some(id) = self.find_for_user(file, &name)? {
+                self.program.scopes.insert((file, name), id);
                 continue;
             }
             let own = self.exports[0].get(&name).filter(|_| !built_in || INTERPOSED.contains(&&*name));

@@ -301,7 +301,8 @@ impl<'a> Lowering<'a> {
                     result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
                         .then(|| self.new_slot(Value::UNDEFINED)),
                     fate: Default::default(),
-                    plain_callee: self.plain_callee(call),
+                    plain_callee: self.plain_callee(call).filter(|_| !self.leaves_test(call)),
+                    leaves_test: self.leaves_test(call),
                 };
                 let (result, callee) = (call.result.as_ref().map_or(0, |(_, temp)| temp.0), self.slot(&call.callee));
                 self.emit(Operation::Call(self.code.calls.len() as u32), [result, callee, callee], span);
@@ -333,6 +334,13 @@ impl<'a> Lowering<'a> {
         };
         self.emit(Operation::Check(rule, class), slots, span);
         self.code.instructions.last_mut().expect("just emitted").mark = constant;
+    }
+
+    fn leaves_test(&self, call: &ir::Call) -> bool {
+        let (program, Operand::Symbol(name)) = (self.program, &call.callee) else { return false };
+        program.is_test_code(&self.function.ir)
+            && matches!(program.lookup(self.function.ir.span.file, name).definition, Definition::Function(callee)
+                if program.is_own(program.function(callee)) && program.function(callee).ir.linkage.export)
     }
 
     fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {

@@ -26,7 +26,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir;
 use crate::memory::{Object, ObjectId, Value};
-use crate::source::description::{Description, Role, Signature};
+use crate::source::description::{
+    Description, Role, Signature, {REQUIREMENT_PREFIX, TEST_SUFFIX},
+};
 use crate::source::{FileId, Sources, Span};
 
 pub struct Program {
@@ -153,6 +155,37 @@ impl Program {
 
     pub fn role(&self, function: &ir::Function) -> Role {
         self.sources.description(function.span.file).role()
+    }
+
+    /// The program that a file belongs to, if it only uses the project's library.
+    pub fn user_of(&self, file: FileId) -> Option<u32> {
+        self.sources.description(file).user?.program
+    }
+
+    /// Whether the function is linked into the program whose entry is given.
+    pub fn is_linked_with(&self, function: u32, entry: u32) -> bool {
+        let user = |function: u32| self.user_of(self.function(function).ir.span.file);
+        user(function).is_none() || user(function) == user(entry)
+    }
+
+    pub fn is_test_code(&self, function: &ir::Function) -> bool {
+        self.role(function) == Role::Test || function.name.ends_with(TEST_SUFFIX)
+    }
+
+    /// The function that assumes what the user requires of this one's arguments.
+    pub fn requirement_of(&self, function: u32) -> Option<u32> {
+        let function = &self.function(function).ir;
+        let id = self.scopes.get(&(function.span.file, format!("{REQUIREMENT_PREFIX}{}", function.name).into()))?;
+        if let Definition::Function(found) = self.symbols[id.0 as usize].definition { Some(found) } else { None }
+    }
+
+    /// What a table calls an entry. Each program has a `main`, and goes by the name of its file.
+    pub fn title(&self, entry: u32) -> &str {
+        let function = &self.function(entry).ir;
+        match self.user_of(function.span.file) {
+            Some(_) => self.sources.name(function.span.file).trim_end_matches(" (IL)"),
+            None => &function.name,
+        }
     }
 
     /// Whether it is neither built in nor of a library that the user's code imports.

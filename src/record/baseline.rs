@@ -17,7 +17,8 @@ pub struct Baseline(Vec<Fault>);
 impl Baseline {
     /// Takes in saved faults, the names of whose files start from one of these folders.
     pub fn add(&mut self, faults: Vec<Fault>, starts: &[PathBuf], program: &Program) {
-        for mut fault in faults {
+        let with_alike = |mut fault: Fault| std::mem::take(&mut fault.alike).into_iter().chain([fault]);
+        for mut fault in faults.into_iter().flat_map(with_alike) {
             if let Some(file) = current_name(&fault.location, starts, program) {
                 set_file(&mut fault.location, file);
             }

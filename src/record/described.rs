@@ -33,7 +33,7 @@ impl Described {
 pub fn describe(machine: &Machine, inputs: &Witness) -> Described {
     let (program, entry, met) = (&*machine.image.program, machine.image.entry(), machine.state.get::<Inputs>());
     let sequence = machine.state.get::<Caller>().sequence.as_ref();
-    let typed = program.signature(entry);
+    let typed = program.signature(entry).filter(|_| !crate::inputs::rules_of(machine).is_test);
     let told = met.list.iter().filter(|input| is_in_story(machine, input));
     let told: BTreeSet<&str> = told.map(|input| &**machine.terms.name(input.name)).collect();
     let story = story(machine);

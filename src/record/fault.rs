@@ -43,6 +43,21 @@ pub struct Fault {
     /// The statements in C that make the entry's objects and call it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) calls: Vec<String>,
+    /// What the witness takes to be so, each with its source.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) facts: Vec<String>,
+    /// An expression for `requires` that rules the witness out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) requires: Option<String>,
+    /// The other rows of a table that reach it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_entries: Vec<String>,
+    /// The other faults that have the same cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) alike: Vec<Fault>,
+    /// Whether its inputs have bytes that whoever feeds the program may choose.
+    #[serde(skip)]
+    pub(crate) has_outside_bytes: bool,
     /// Stays the same while the faulty line does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) fingerprint: Option<String>,
@@ -111,10 +126,25 @@ impl Fault {
         Fault {
             fingerprint: Some(fingerprint(&image.program.sources, function, fault.kind, &location)),
             calls,
+            facts: Vec::from_iter(
+                fault
+                    .object
+                    .filter(|_| fault.kind == FaultKind::OutOfBounds)
+                    .and_then(|id| inputs::fact_about(machine, id)),
+            ),
+            requires: None,
+            other_entries: Vec::new(),
+            alike: Vec::new(),
+            has_outside_bytes: machine
+                .state
+                .get::<Inputs>()
+                .list
+                .iter()
+                .any(|input| inputs::holds_bytes(machine, input)),
             trace: trace(machine),
             kind: fault.kind,
             message: fault.message.clone(),
-            entry: image.entry().name.to_string(),
+            entry: image.program.title(image.settings.entry).into(),
             location,
             callers: callers.take(MOST_CALLERS).map(|frame| Location::new(image, frame.site())).collect(),
             object: fault.object.and_then(|id| Object::new(machine, id)),
@@ -130,6 +160,20 @@ impl Fault {
         } else {
             self.source_inputs.clone()
         }
+    }
+
+    /// Whether one mend is likely to remove both: they are at one line, or misuse one object alike.
+    pub(crate) fn has_cause_of(&self, other: &Fault) -> bool {
+        let line = |fault: &Fault| fault.location.source.as_ref().map(|source| (source.file.clone(), source.line));
+        let is_near = self.location.function == other.location.function && self.location.file == other.location.file;
+        let has_one_cause = match (&self.object, &other.object) {
+            (Some(own), Some(others)) if own.released.is_some() => own.released == others.released,
+            (Some(own), Some(others)) => {
+                is_near && (&own.storage, &own.allocated) == (&others.storage, &others.allocated)
+            }
+            (own, others) => is_near && own.is_none() && others.is_none(),
+        };
+        line(self).is_some() && line(self) == line(other) || self.kind == other.kind && has_one_cause
     }
 
     /// Two faults of one kind at one place are one bug, however many instructions the place has.

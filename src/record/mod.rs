@@ -2,6 +2,7 @@
 
 mod baseline;
 mod bits;
+mod changed;
 mod combination;
 mod coverage;
 mod described;

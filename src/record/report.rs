@@ -166,12 +166,6 @@ impl Report {
         self.faults.last().filter(|_| is_new)
     }
 
-    pub(crate) fn add_faults(&mut self, faults: Vec<Fault>) {
-        for fault in faults {
-            self.add_fault(fault);
-        }
-    }
-
     pub(crate) fn add_gap(&mut self, gap: Gap) {
         if !self.gaps.contains(&gap) {
             self.gaps.push(gap);
@@ -186,13 +180,32 @@ impl Report {
         }
     }
 
+    /// Makes one finding of the faults that have one cause, and puts first those that bytes from outside give.
+    pub(crate) fn gather_causes(&mut self) {
+        let mut faults = std::mem::take(&mut self.faults);
+        faults.sort_by_key(|fault| !fault.has_outside_bytes);
+        for fault in faults {
+            match self.faults.iter_mut().find(|known| known.has_cause_of(&fault)) {
+                Some(known) => known.alike.push(fault),
+                None => self.faults.push(fault),
+            }
+        }
+    }
+
     /// Takes in the findings of another function or shard.
     pub(crate) fn absorb(&mut self, other: Report) {
         self.paths = self.paths.saturating_add(other.paths);
         self.stats.instructions = self.stats.instructions.saturating_add(other.stats.instructions);
         (self.options, self.target) = (other.options, other.target);
         self.is_cut_short |= other.is_cut_short;
-        self.add_faults(other.faults);
+        for fault in other.faults {
+            match self.faults.iter_mut().find(|known| known.is_same(&fault)) {
+                Some(known) if known.entry == fault.entry || known.other_entries.contains(&fault.entry) => {}
+                Some(known) => known.other_entries.push(fault.entry),
+                None => drop(self.add_fault(fault)),
+            }
+        }
+
         self.invariants.extend(other.invariants);
         for fault in other.known {
             if !self.known.iter().any(|known| known.is_same(&fault)) {

@@ -3,7 +3,7 @@
 use super::Location;
 use super::bits::literal;
 use super::readable::readable_text;
-use crate::inputs::{Input, InputId, InputKind, Inputs};
+use crate::inputs::{self, Input, InputId, InputKind, Inputs};
 use crate::machine::Machine;
 use crate::outcome::Bits;
 use crate::source::description::Role;
@@ -24,7 +24,7 @@ pub fn is_in_story(machine: &Machine, input: &Input) -> bool {
         && (input.id.is_told()
             || is_usual
             || input.id.is_lent_string()
-            || matches!(input.id, InputId::Stdin | InputId::ArgumentCount))
+            || matches!(input.id, InputId::Stdin | InputId::ArgumentCount | InputId::Change(_)))
 }
 
 /// It is empty for a run that has kept no transcript.
@@ -59,6 +59,9 @@ pub fn story(machine: &Machine) -> Vec<String> {
     lines.extend(
         transcript.files.iter().filter_map(|(address, file)| file_line(file, transcript.contents.get(address))),
     );
+    if inputs::rules_of(machine).is_test {
+        return super::changed::changed_call(machine);
+    }
     transcript.exchanges().for_each(|exchange| tell_exchange(machine, transcript, exchange, &mut lines));
     lines
 }

@@ -9,12 +9,9 @@ use crate::ir::{BlockId, Jump};
 use crate::lang::hare;
 use crate::machine::{Goal, Image, Log, Settings};
 use crate::memory::Site;
-use crate::outcome::{Assumption, Bound, FaultKind, Footprints, Gap, Reason};
+use crate::outcome::{Assumption, Bound, Footprints, Gap, Reason};
 use crate::program::successors;
 use crate::{harness, record, sequence};
-
-/// These are how code refuses an object that is not as it should be.
-pub const REFUSALS: [FaultKind; 4] = [FaultKind::Assertion, FaultKind::Abort, FaultKind::Unreachable, FaultKind::Halt];
 
 /// The scope that the verdict covers. It is the default unless the entry is a fuzzer's, or meets what other calls leave.
 pub fn full_scope(image: &Image) -> Scope {
@@ -120,7 +117,7 @@ fn is_untested(image: &Image, gap: &Gap, covered: &FixedBitSet) -> bool {
     let has_run = |passed: BlockId| {
         passed == block || is_failure && successors(&function.ir.blocks[passed.0 as usize]).contains(&block)
     };
-    matches!(gap.reason, Reason::Precondition(kind, _) if !REFUSALS.contains(&kind))
+    matches!(gap.reason, Reason::Precondition(kind, _) if !kind.is_refusal())
         && !marks.filter_map(|mark| function.mark_target(mark)).any(has_run)
 }
 

@@ -79,6 +79,8 @@ impl Engine {
 
 /// The share of a row among the rows, while it has lately reached code that no row had or is about to end, and otherwise.
 pub const ROW_WEIGHTS: [Work; 2] = [4, 1];
+/// A test or a program reaches many functions, so its row counts as so many.
+pub const USER_WEIGHT: Work = 6;
 
 /// What an engine or a row has had. The one whose `pass` would be lowest after a turn goes next.
 #[derive(Debug, Clone, Copy, Default)]

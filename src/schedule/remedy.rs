@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 
-use super::course::REFUSALS;
 use super::search::root;
 use crate::effort::{MILLISECOND, Work};
 use crate::explore::{self, Brief, Finding, Frontier, Kept, Needs, Piece, Plan, Runner};
@@ -82,7 +81,7 @@ pub fn precondition(runner: &Runner, fault: &record::Fault, rehearsals: &OnceLoc
             .iter()
             .find(|step| step.purpose == Purpose::Earlier)
             .filter(|step| step.function != image.settings.entry)?;
-        let gets_past = REFUSALS.contains(&kind) || run.machine.hits.fresh.iter().any(is_at_fault);
+        let gets_past = kind.is_refusal() || run.machine.hits.fresh.iter().any(is_at_fault);
         let what = format!("a call that does not follow `{}`", image.program.function(remedy.function).ir.name);
         (gets_past && matches!(run.ending, Ending::Return(_)))
             .then(|| Gap { site, reason: Reason::Precondition(kind, what.into()) })

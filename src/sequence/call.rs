@@ -89,6 +89,11 @@ fn go_on(
     let roots = sequence.roots();
     if next.is_none() {
         world::check_departure(machine, &roots)?;
+    } else if is_entry && !sequence.steps.is_empty() {
+        // What an earlier call has lost is its own fault, and must not be found later and blamed on the entry.
+        let new_pointers =
+            assigned.iter().flat_map(|(_, content)| world::held_in(machine, &CallResult::Aggregate(content.clone())));
+        world::check_leaks(machine, roots.iter().copied().chain(Vec::from_iter(new_pointers)).collect(), false)?;
     }
     machine.forbid_forks();
     if let Some((bytes, AbiType::Aggregate(layout))) = aggregate.zip(machine.image.entry().returns.as_ref()) {

@@ -72,7 +72,12 @@ pub fn finish_step(
             (assigns, content) = (Some(made), size.map(|_| (made, bytes)));
         }
         (Purpose::Make(product), Some(made)) => {
-            assume_success(machine, &step, value)?;
+            machine.assume(has_succeeded(
+                machine,
+                step.function,
+                catalog(machine).roles(step.function).success,
+                value,
+            ))?;
             let block = sequence.held[made].value.origin().as_object().expect("it was allocated");
             only_if(is_live(machine, block) && (keeps_every_call(machine) || is_changed(machine, &before, block)))?;
             if let Product::Stored { .. } = product {
@@ -105,20 +110,21 @@ fn is_live(machine: &Machine, id: ObjectId) -> bool {
     machine.death(id, Term::long(0)).is_none()
 }
 
-fn assume_success(machine: &mut Machine, step: &Step, value: Value) -> OrEnd<()> {
-    let (terms, Some(abi)) = (machine.terms, &machine.image.program.function(step.function).ir.returns) else {
-        return Ok(());
+/// Where a function's result says that it has worked.
+pub fn has_succeeded(machine: &Machine, function: u32, success: Success, value: Value) -> Term {
+    let (terms, Some(abi)) = (machine.terms, &machine.image.program.function(function).ir.returns) else {
+        return Term::TRUE;
     };
     let bits = || value.term(terms, abi.class().bits());
-    machine.assume(match catalog(machine).roles(step.function).success {
-        // Nothing tells the sequence whether a call that met a failure has made its object.
+    match success {
+        // Nothing tells the caller whether a call that met a failure has done its work.
         Success::Any => {
             Term::boolean(machine.source.is_given() || machine.state.get::<world::World>().luck != world::Luck::Failed)
         }
         Success::Zero => terms.equals(bits(), 0),
         Success::NotZero => terms.nonzero(bits()),
         Success::NotNegative => terms.sle(bits().like(0), bits()),
-    })
+    }
 }
 
 /// The live object that a result points into.

@@ -28,6 +28,18 @@ pub struct Description {
     pub read_only: BTreeMap<String, Vec<bool>>,
     /// For a module of Hare, whose types say all that there is to know of a value.
     pub module: Option<Module>,
+    /// For a file that uses the project's library, and whose names only its own program sees.
+    #[serde(skip)]
+    pub user: Option<User>,
+    /// For each of the program's own headers, the names of the structs that it defines.
+    pub header_records: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct User {
+    /// Tells the programs apart. A file with none, such as a test framework, is copied into each that needs it.
+    pub program: Option<u32>,
+    pub is_test: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,6 +63,8 @@ pub enum Role {
     Library,
     /// It is qsym's own, and makes streams of symbolic bytes.
     StandIn,
+    /// It calls what is checked, and is not checked itself.
+    Test,
 }
 
 /// A position in [`Description::types`].
@@ -65,6 +79,8 @@ pub struct Signature {
     pub preconditions: Vec<(u32, u32)>,
     /// Whether an interface of the program's own, such as a header, names it.
     pub is_advertised: bool,
+    /// The header that declares it, as the compiler has named that.
+    pub header: Option<String>,
     /// Whether its comment says that it may abort, or what callers must do.
     pub warns: bool,
     /// Whether its last parameter is a slice that callers write out.
@@ -157,12 +173,18 @@ pub struct Variant {
     pub offset: u64,
 }
 
+/// Starts the name of a function that takes the arguments of another, and assumes what the user requires of them.
+pub const REQUIREMENT_PREFIX: &str = "__qsym_requires_";
+
 /// Ends the name of a function that is a unit test.
 pub const TEST_SUFFIX: &str = "@test";
 
 impl Description {
     pub fn role(&self) -> Role {
-        self.module.as_ref().map_or(Role::Root, |module| module.role)
+        match self.user {
+            Some(User { is_test: true, .. }) => Role::Test,
+            _ => self.module.as_ref().map_or(Role::Root, |module| module.role),
+        }
     }
 
     /// The type, and each that its aliases and qualifiers lead to.

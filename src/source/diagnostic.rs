@@ -31,6 +31,11 @@ impl Diagnostic {
         Self { title: title.into(), code: None, is_success: false, labels: Vec::new(), footers: Vec::new() }
     }
 
+    /// That of the offending place.
+    pub fn file(&self) -> Option<super::FileId> {
+        self.labels.first().map(|label| label.span.file)
+    }
+
     /// Marks the offending place. The label may be empty.
     pub fn at(mut self, span: Span, label: impl Into<String>) -> Self {
         let index = self.labels.partition_point(|label| label.is_primary);

@@ -47,7 +47,14 @@ pub fn check_departure(machine: &mut Machine, roots: &[Value]) -> OrEnd<()> {
         true => check_handles(machine, &machine.state.registers.clone(), true)?,
         false => check_handles(machine, roots, false)?,
     }
-    if has_exit_handlers(machine) { Ok(()) } else { check_leaks(machine, roots.into(), false) }
+    match () {
+        _ if has_exit_handlers(machine) => Ok(()),
+        // Nobody mends a program for not freeing what it uses to the end.
+        _ if is_in_main(machine) && crate::inputs::rules_of(machine).needs_evidence => {
+            check_leaks(machine, machine.state.registers.clone(), true)
+        }
+        _ => check_leaks(machine, roots.into(), false),
+    }
 }
 
 /// The last call returns. Its frame stays for the report to show, and its `ret` runs again after each handler.

@@ -87,11 +87,28 @@ fn reachability(
 
 /// Globals and inputs are always roots. A leak is blamed on the allocation.
 pub fn check_leaks(machine: &mut Machine, roots: Vec<Value>, stack_is_live: bool) -> OrEnd<()> {
+    require_held(machine, roots, stack_is_live, |_, object| object.storage != Storage::Heap)
+}
+
+/// For a call that is about to return, whose objects have the numbers from `first` on.
+pub fn check_leaks_of_call(machine: &mut Machine, roots: Vec<Value>, first: u32) -> OrEnd<()> {
+    require_held(machine, roots, true, |id, object| {
+        id.0 < first || !matches!(object.storage, Storage::Heap | Storage::Stack)
+    })
+}
+
+fn require_held(
+    machine: &mut Machine,
+    roots: Vec<Value>,
+    stack_is_live: bool,
+    is_held: impl Fn(ObjectId, &Object) -> bool,
+) -> OrEnd<()> {
     if machine.state.memory.live_heap_blocks == 0 || !machine.checks(FaultKind::Leak) {
         return Ok(());
     }
-    let is_held = |_, object: &Object| object.storage != Storage::Heap;
-    for (id, reached) in reachability(machine, &roots, &live_objects(machine, stack_is_live), is_held) {
+    let mut doubtful = reachability(machine, &roots, &live_objects(machine, stack_is_live), is_held);
+    doubtful.retain(|&(id, _)| machine.object(id).storage == Storage::Heap);
+    for (id, reached) in doubtful {
         machine.require(reached, |machine| {
             let block = machine.object(id);
             let size = block.size.and_then(Term::value).map(|size| format!("{size}-byte ")).unwrap_or_default();

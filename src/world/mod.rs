@@ -21,7 +21,7 @@ pub use errno::{errno, errno_place, errno_text};
 pub use events::{fails, fate_of_call, happens, has_failed_call, idle, wait_for_ever, worsen_luck};
 pub use exit::{check_departure, continue_departure, depart, exit_with, is_in_main, run_exit_handler};
 pub use heap::{freeable, heap_has_room};
-pub use leaks::{check_leaks, held_in};
+pub use leaks::{check_leaks, check_leaks_of_call, held_in};
 pub use output::{Printed, Stream};
 pub use start::{begin, enter_with, initialize};
 pub use streams::{buffer_console, flush_console, has_reader, print, standard_input};

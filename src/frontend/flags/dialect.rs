@@ -65,6 +65,13 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// For a file that comes after all of another's text.
+    pub fn including(&self, first: &Path) -> Dialect {
+        let mut own = self.clone();
+        own.kept.push((Flag::with_value("-include", first.to_string_lossy()), Effect::Preprocessor));
+        own
+    }
+
     /// `directory` is where the compiler will run.
     pub fn new(flags: &[Flag], directory: &Path) -> Result<Dialect, Error> {
         target::check_flags(flags)?;

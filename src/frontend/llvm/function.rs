@@ -368,8 +368,17 @@ impl<'s> Translator<'_, 's> {
             if node.number("arg").is_some() && node.link("scope") == self.subprogram {
                 // A parameter that is passed in pieces has a suffix on each.
                 let stem = variable.slot.split('.').next();
-                let passed_in =
-                    self.parameters.iter().filter(|parameter| parameter.split('.').next() == stem).cloned().collect();
+                let named = |is_it: &dyn Fn(&str) -> bool| {
+                    Vec::from_iter(
+                        self.parameters.iter().filter(|own| own.split('.').next().is_some_and(is_it)).cloned(),
+                    )
+                };
+                let mut passed_in = named(&|own| Some(own) == stem);
+                // One whose name clang has used already, such as `entry`, gets a number.
+                if passed_in.is_empty() {
+                    passed_in = named(&|own| Some(own.trim_end_matches(|last: char| last.is_ascii_digit())) == stem);
+                    passed_in.truncate(1);
+                }
                 signature.parameters.push(Variable { passed_in, ..variable });
             } else if node.word("flags") != "DIFlagArtificial" {
                 signature.locals.push(variable);

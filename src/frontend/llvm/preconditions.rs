@@ -20,7 +20,15 @@ pub fn opening_assertions(metadata: &Metadata, blocks: &[Block], parameters: &[&
             |item: &Item| matches!(item, Item::Local(name) if parameters.contains(&&*names::local(name)));
         statement.clauses.iter().flatten().any(is_parameter)
     };
-    let placed = statements().filter(is_work).filter_map(|statement| Some(statement).zip(place(statement)));
+    // Before anything has looked at an argument or made a call, nothing can have changed what the assertion asks.
+    let is_preamble = |statement: &&Statement| {
+        place(statement).is_none_or(|place| !assertions.contains(&place))
+            && (place(statement).is_none() || statement.opcode != "call" && !reads_parameter(statement))
+    };
+    let placed = statements()
+        .filter(is_work)
+        .skip_while(is_preamble)
+        .filter_map(|statement| Some(statement).zip(place(statement)));
     let opening = placed.take_while(|(_, place)| assertions.contains(place));
     let stated: BTreeSet<_> = opening.filter(|(statement, _)| reads_parameter(statement)).map(|(_, at)| at).collect();
     Vec::from_iter(stated)

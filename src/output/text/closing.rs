@@ -8,6 +8,8 @@ use crate::record::{Cost, Gap, Invariant, Report, Verdict};
 use crate::source::{counted, printable};
 
 const MOST_SHOWN: usize = 20;
+/// A table has many, and few are worth reading.
+const MOST_PRECONDITIONS: usize = 5;
 
 pub fn closing(report: &Report, style: Style) -> String {
     let mut lines = super::coverage::table(&report.coverage, style);
@@ -23,7 +25,8 @@ pub fn closing(report: &Report, style: Style) -> String {
                 printable(&format!("{}: {}", place.unwrap_or_default(), gap.message))
             )
         };
-        lines.extend(first_few(gaps.into_iter().map(line).collect(), MOST_SHOWN, &format!("{word}s")));
+        let most = if word == "precondition" && report.function.is_none() { MOST_PRECONDITIONS } else { MOST_SHOWN };
+        lines.extend(first_few(gaps.into_iter().map(line).collect(), most, &format!("{word}s")));
     }
     let line = |Invariant { kind, location, holds }: &Invariant| {
         let what = if holds.is_empty() { "none is needed".into() } else { holds.join("; ") };

@@ -1,6 +1,9 @@
 //! A fault as a diagnostic: the instruction, the calls, the object, the inputs and a command.
 
+use indexmap::IndexSet;
+
 use super::Style;
+use super::closing::first_few;
 use crate::ir::Function;
 use crate::outcome::{Bits, FaultKind, SourceLine, Witness};
 use crate::record::{Fault, Location, Object};
@@ -10,6 +13,7 @@ const LONGEST_COMMAND: usize = 4000;
 const CALLS_AT_EACH_END: usize = 6;
 
 const MOST_INPUTS: usize = 100;
+const MOST_OTHERS: usize = 6;
 
 /// The command that found a fault, less what chose among inputs.
 #[derive(Clone)]
@@ -18,6 +22,8 @@ pub struct Reproduction<'a> {
     /// The user's own `--arg`s.
     pub declarations: &'a [String],
     pub function: &'a Function,
+    /// Whether the entry is a test that is a starting point.
+    pub is_test: bool,
 }
 
 impl Reproduction<'_> {
@@ -52,7 +58,7 @@ impl Reproduction<'_> {
             Some(if name.starts_with('.') { format!("{}={value}", position + 1) } else { format!("{name}={value}") })
         };
         let pins: Vec<String> = function.parameters.iter().enumerate().map(pin).collect::<Option<_>>()?;
-        (pins.len() == inputs.0.len()).then_some(pins)
+        (pins.len() == inputs.0.len() && !self.is_test).then_some(pins)
     }
 }
 
@@ -88,9 +94,29 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
         }
         diagnostic = diagnostic.note(format!("in these calls:\n    {}", calls.join("\n    ")));
     }
-    let inputs = super::closing::first_few(fault.shown_inputs(), MOST_INPUTS, "inputs");
+    let inputs = first_few(fault.shown_inputs(), MOST_INPUTS, "inputs");
     if !inputs.is_empty() {
         diagnostic = diagnostic.note(format!("with {}", inputs.join("\n     ")));
+    }
+    diagnostic = fault.facts.iter().fold(diagnostic, |diagnostic, fact| diagnostic.note(fact));
+    if !fault.alike.is_empty() {
+        let places =
+            fault.alike.iter().map(|other| format!("`{}` at {}", other.kind, other.location.place())).collect();
+        diagnostic =
+            diagnostic.note(format!("the same cause gives {}", first_few(places, MOST_OTHERS, "faults").join(", ")));
+    }
+    let others = fault.alike.iter().flat_map(|other| other.other_entries.iter().chain([&other.entry]));
+    let entries = IndexSet::<&String>::from_iter([&fault.entry].into_iter().chain(&fault.other_entries).chain(others));
+    if entries.len() > 1 {
+        let names = entries.into_iter().map(|entry| format!("`{entry}`")).collect();
+        diagnostic =
+            diagnostic.note(format!("it is reached from {}", first_few(names, MOST_OTHERS, "entries").join(", ")));
+    }
+    if let Some(expression) = &fault.requires {
+        let table = format!("[function.{}]", fault.entry);
+        diagnostic = diagnostic.help(format!(
+            "if callers may not pass this, add to qsym.toml:\n    {table}\n    requires = [{expression:?}]"
+        ));
     }
     if let Some(reproduction) = reproduction {
         diagnostic = diagnostic.help(match reproduction.command(&fault.inputs) {

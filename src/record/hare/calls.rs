@@ -19,6 +19,8 @@ pub struct Script {
     pub statements: Vec<String>,
     /// The inputs that these stand for.
     pub shown: BTreeSet<String>,
+    /// The bytes of the longest slice.
+    pub longest: u64,
 }
 
 fn writer<'a>(
@@ -37,6 +39,7 @@ fn writer<'a>(
         callbacks,
         prefix: code.unwrap_or("callback"),
         depth: 0,
+        longest: 0,
     }
 }
 
@@ -49,7 +52,7 @@ pub fn parameters(machine: &Machine, inputs: &Witness) -> Script {
     let statements = passed
         .map(|own| format!("{} = {}", own.name, writer.input(own.of, &format!("{}:{}", entry.name, own.name))))
         .collect();
-    Script { functions: Vec::new(), statements, shown: writer.shown }
+    Script { functions: Vec::new(), statements, shown: writer.shown, longest: writer.longest }
 }
 
 /// With `code`, the text must compile, and the name of each callback starts with that.
@@ -147,6 +150,7 @@ fn call(
         script.functions.push(callback(&mut writer, &input, of, number));
     }
     script.shown.append(&mut writer.shown);
+    script.longest = script.longest.max(writer.longest);
 }
 
 /// A function that returns, call by call, what the input did.

@@ -56,6 +56,8 @@ pub struct Writer<'a> {
     /// Starts the name of each of those.
     pub prefix: &'a str,
     pub depth: usize,
+    /// The bytes of the longest slice.
+    pub longest: u64,
 }
 
 impl Writer<'_> {
@@ -171,13 +173,27 @@ impl Writer<'_> {
 
     fn slice(&mut self, of: TypeId, element: TypeId, is_text: bool, at: Place) -> String {
         let (name, length) = (at.pointee(), at.after(8).number(8));
-        let count = if is_text { length } else { at.after(16).number(8).max(length) };
         let bytes = self.inputs.value(&name).map(Bits::to_bytes).unwrap_or_default();
+        let is_opaque =
+            self.description.types[element].spelling.ends_with("opaque") && self.description.types[element].size == 0;
+        let count = if is_text {
+            length
+        } else {
+            length.max(if is_opaque { bytes.len() as u64 } else { at.after(16).number(8) })
+        };
+        self.longest = self.longest.max(count.saturating_mul(self.description.types[element].size.max(1)));
         self.shown.insert(name.clone());
+        // A slice of `opaque` is written as one of bytes, whose length counts its items.
+        if is_opaque {
+            let list = Vec::from_iter(bytes.iter().chain([&0]).map(|byte| format!("{byte}u8"))).join(", ");
+            return self.typed(format!("(([{list}...]: [{}]u8): []u8)[..{length}]", count + 1), of);
+        }
         let list = self.list(element, count, Place { input: &name, bytes: &bytes, ..Place::default() });
         let elements = format!("[]{}", self.description.types[element].spelling);
-        let on_heap =
-            self.allocation(&name, &list).map(|made| format!("{{ let made: {elements} = {made}; yield made; }}"));
+        let on_heap = self
+            .allocation(&name, &list)
+            .filter(|_| count > 0)
+            .map(|made| format!("{{ let made: {elements} = {made}; yield made; }}"));
         match on_heap {
             None if is_text && count <= 4096 => {
                 let padded = Vec::from_iter(bytes.iter().copied().chain(std::iter::repeat(b'a')).take(count as usize));

@@ -8,7 +8,7 @@ use crate::effort::Work;
 use crate::explore::{Kept, Loan};
 use crate::machine::Parking;
 use crate::schedule::job::{Job, Task};
-use crate::schedule::policy::{self, Engine, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN};
+use crate::schedule::policy::{self, Engine, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN, USER_WEIGHT};
 use crate::schedule::search::Conditions;
 use crate::solver::Limits;
 
@@ -40,7 +40,9 @@ impl Row {
 
     fn weight(&self) -> Work {
         let is_about_to_end = self.closed_at.is_some_and(|closed_at| self.share.spent < closed_at + 4 * LONGEST_TURN);
-        ROW_WEIGHTS[usize::from(!self.share.has_paid() && !is_about_to_end)]
+        let image = &self.question.executable.image;
+        let is_user = image.program.user_of(image.entry().span.file).is_some();
+        ROW_WEIGHTS[usize::from(!self.share.has_paid() && !is_about_to_end)] * if is_user { USER_WEIGHT } else { 1 }
     }
 
     fn allowance(&self, engine: Engine, arm: &Arm) -> Work {

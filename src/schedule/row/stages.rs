@@ -8,7 +8,7 @@ use crate::effort::Work;
 use crate::explore::{Halt, Opening, Piece};
 use crate::fuzz::Fuzzer;
 use crate::induction::{Induction, Proof};
-use crate::inputs::{Scope, Sizes};
+use crate::inputs::{InputRules, Scope, Sizes};
 use crate::machine::{Goal, Parked, Recording, Settings};
 use crate::outcome::{Gap, Reason};
 use crate::schedule::audience::Audience;
@@ -89,7 +89,10 @@ impl Row {
             self.arms.extend((!only_proves).then(|| (Engine::Fuzz, Arm::new(Holding::Fuzzer(Box::new(fuzzer))))));
         }
         // A proof has no paths to show.
-        let may_prove = !wants_paths && !needs_one_tree && settings.limits.unroll.is_none();
+        let may_prove = !wants_paths
+            && !needs_one_tree
+            && settings.limits.unroll.is_none()
+            && !settings.room::<InputRules>().is_test;
         if may_prove && plan.guide.is_none() {
             let induction = Induction::new(context, settings, models, scope, plan.stops_at_fault, self.pace.proving());
             self.arms.insert(Engine::Prove, Arm::new(Holding::Prover(Some(Box::new(induction)))));

@@ -74,7 +74,9 @@ fn replaying(machine: &Machine, start: &State, witness: &Witness, id: ObjectId, 
         objects.lines.extend(stores.iter().map(store));
         objects.lines.push(match returned.transpose()? {
             Some(Argument::Number(number, _)) => format!("return {number};"),
-            Some(Argument::Address(address) | Argument::Piece(address)) => format!("return (int64_t)({address});"),
+            Some(Argument::Address(address) | Argument::Variable(address) | Argument::Piece(address)) => {
+                format!("return (int64_t)({address});")
+            }
             None => "return;".into(),
         });
         lines.push(format!("case {number}: {{ {} }}", objects.lines.join(" ")));

@@ -1,9 +1,9 @@
 //! The calls that a test makes: of the entry, and in a sequence of those around it.
 
 use super::declarations::obstacle;
-use super::literal;
 use super::objects::Objects;
 use super::prototype::parameter_name;
+use super::{literal, members};
 use crate::harness::Product;
 use crate::inputs::Inputs;
 use crate::ir::Class;
@@ -16,6 +16,8 @@ pub enum Argument {
     Number(String, bool),
     /// The expression for an address, of an aggregate if the parameter is one.
     Address(String),
+    /// The name of a variable or of a constant that has the parameter's own type.
+    Variable(String),
     /// The expression for the address of a number that is a part of a struct.
     Piece(String),
 }
@@ -122,7 +124,13 @@ fn input(
 ) -> Result<Argument, String> {
     let (program, function) = (&machine.image.program, &machine.image.program.function(function).ir);
     let name = format!("{prefix}{}", parameter_name(program, function, position));
-    expression(machine, objects, name, function.parameters[position].0.class(), value)
+    if let Some(constant) = members::constant_for(program, function, position, value) {
+        return Ok(Argument::Variable(constant));
+    }
+    Ok(match expression(machine, objects, name, function.parameters[position].0.class(), value)? {
+        Argument::Address(name) if objects.is_typed(&name) => Argument::Variable(name),
+        argument => argument,
+    })
 }
 
 /// An object that the value points to is built under this name.

@@ -45,7 +45,10 @@ pub fn concrete_run(
         Ending::Fault(_) => path.model.clone(),
         ending => values::telling_model(path.machine, ending, path.model),
     };
-    let witness = inputs::witness_of(path.machine, &model);
+    let mut witness = inputs::witness_of(path.machine, &model);
+    if !matches!(path.ending, Ending::Fault(_)) {
+        values::add_unused_objects(path.machine, &mut witness, &compared_symbols(path.machine));
+    }
     let run = path.runner.follow(&witness, &path.machine.state);
     check_ending(&run, path.ending)?;
     make(run, &witness)

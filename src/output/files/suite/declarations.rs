@@ -1,6 +1,6 @@
 //! The program's functions, globals and aggregates as C declares them.
 //!
-//! Each has a name of ours and its own as an assembler label, so that no name can clash with a
+//! A function that a header declares is taken from there. Any other has a name of ours and its own as an assembler label, so that no name can clash with a
 //! header or a keyword, or be taken for a built-in function.
 
 use std::collections::BTreeSet;
@@ -68,7 +68,13 @@ impl<'a> Signature<'a> {
     pub fn new(program: &'a Program, function: u32, pointers: Vec<bool>) -> Signature<'a> {
         let function = program.function(function);
         let (name, aggregates) = (symbol_name(program, function.symbol), within(aggregates(&function.ir)));
-        Signature { function: &function.ir, name, aggregates, pointers, source: Prototype::new(program, &function.ir) }
+        let source = Prototype::new(program, &function.ir);
+        let name = if source.header.is_some() { function.ir.name.to_string() } else { name };
+        Signature { function: &function.ir, name, aggregates, pointers, source }
+    }
+
+    pub fn header(&self) -> Option<&str> {
+        self.source.header.as_deref()
     }
 
     fn aggregate(&self, aggregate: &Arc<Aggregate>) -> String {

@@ -17,6 +17,7 @@ use crate::record::{Fault, hare};
 use crate::source::description::{Description, Form, Module, Role, TypeId};
 use crate::source::printable;
 
+const LONGEST_SLICE: u64 = 1 << 20;
 pub const TESTS_NAME: &str = "qsym+test.ha";
 pub const FAULTS_NAME: &str = "qsym_faults+test.ha";
 const COPY: &str = "qsym_source";
@@ -55,6 +56,9 @@ pub fn case(number: u64, path: &mut EndedPath) -> Result<Case, String> {
             return Err(format!("depends on `{}`, which a test cannot set", printable(machine.terms.name(input.name))));
         }
         let mut script = hare::script(machine, witness, Some(&format!("qsym_callback{number}_")));
+        if script.longest > LONGEST_SLICE {
+            return Err("needs a slice that is too long for the stack".into());
+        }
         let mut checks = Checks { machine, description, lines: Vec::new() };
         let fault = match (&run.ending, signature.result) {
             (Ending::Fault(found), _) => {

@@ -8,6 +8,7 @@ mod declarations;
 mod hare;
 mod harness;
 mod literal;
+mod members;
 mod objects;
 mod prototype;
 mod selection;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::cells::{Cell, cells, changed_spans, field_spans};
 use super::declarations::symbol_name;
 use super::literal::{self, plus};
+use super::members::Struct;
 use crate::inputs::{self, End, Inputs};
 use crate::ir::Aggregate;
 use crate::machine::{Machine, State};
@@ -21,11 +22,20 @@ const MOST_OBJECTS_FOLLOWED: usize = 64;
 const NEAR: u64 = 1 << 24;
 
 /// An object that the test has a variable for.
-struct Named {
+struct Named<'m> {
     id: ObjectId,
+    /// The variable's type, unless it points to bytes.
+    typed: Option<Struct<'m>>,
     name: String,
     extent: Range<i64>,
     is_input: bool,
+}
+
+impl Named<'_> {
+    /// An expression to which offsets in bytes may be added.
+    fn bytes(&self) -> String {
+        if self.typed.is_some() { format!("(unsigned char *){}", self.name) } else { self.name.clone() }
+    }
 }
 
 pub struct Objects<'a, 'm> {
@@ -34,7 +44,7 @@ pub struct Objects<'a, 'm> {
     start: &'a State,
     /// The symbols that an input was found equal to, by address.
     compared: BTreeMap<u64, ObjectId>,
-    named: Vec<Named>,
+    named: Vec<Named<'m>>,
     /// The exported symbols that the statements mention.
     pub symbols: BTreeSet<ObjectId>,
     pub lines: Vec<String>,
@@ -58,7 +68,11 @@ impl<'a, 'm> Objects<'a, 'm> {
     }
 
     pub fn name_function(&mut self, id: ObjectId, name: &str) {
-        self.named.push(Named { id, name: format!("(void *){name}"), extent: 0..0, is_input: true });
+        self.named.push(Named { id, typed: None, name: format!("(void *){name}"), extent: 0..0, is_input: true });
+    }
+
+    pub fn is_typed(&self, name: &str) -> bool {
+        self.named.iter().any(|named| named.name == name && named.typed.is_some())
     }
 
     fn live(&self, id: ObjectId) -> Option<&'a Object> {
@@ -96,6 +110,7 @@ impl<'a, 'm> Objects<'a, 'm> {
     fn address(&mut self, id: ObjectId, address: u64) -> Option<String> {
         let offset = address.wrapping_sub(self.initial(id).or_else(|| self.live(id).cloned())?.base) as i64;
         let name = match self.named.iter().find(|named| named.id == id) {
+            Some(named) if offset != 0 => named.bytes(),
             Some(named) => named.name.clone(),
             None if self.is_exported(id) => {
                 self.symbols.insert(id);
@@ -120,7 +135,8 @@ impl<'a, 'm> Objects<'a, 'm> {
             let fields = self.declare(id, &object, &name);
             let field_name = |offset: i64| format!("{name}_{offset}").replace('-', "minus");
             pending.extend(fields.iter().rev().map(|&(offset, pointer)| (field_name(offset), pointer)));
-            links.extend(fields.into_iter().map(|(offset, pointer)| (plus(&name, offset), pointer)));
+            let start = self.named.last().expect("it was just declared").bytes();
+            links.extend(fields.into_iter().map(|(offset, pointer)| (plus(&start, offset), pointer)));
         }
         for (place, pointer) in links {
             let address = self.address(self.target(pointer)?, pointer.bits)?;
@@ -134,6 +150,21 @@ impl<'a, 'm> Objects<'a, 'm> {
         let declared = object.size.and_then(|size| size.value()).map(|size| 0..size as i64);
         let extent = declared.unwrap_or_else(|| self.needed(id));
         let spans = self.spans(&object.content, &Background::Zero.into(), extent.clone());
+        let is_single =
+            |typed: &Struct| extent.start == 0 && extent.end <= typed.size as i64 && object.base.is_multiple_of(16);
+        let has_no_end = self
+            .machine
+            .state
+            .get::<Inputs>()
+            .input_at(id)
+            .is_some_and(|(_, own)| own.end == End::None && own.size.is_none());
+        if let Some(typed) = Struct::of_input(self.machine, id).filter(|typed| has_no_end && is_single(typed)) {
+            return self.declare_struct(
+                Named { id, typed: Some(typed), name: name.into(), extent, is_input: true },
+                object,
+                spans,
+            );
+        }
         // The path may have tested for a misaligned pointer.
         let skew = (object.base % 16) as i64;
         let before = if skew == 0 { -extent.start } else { (-extent.start + 15) / 16 * 16 + skew };
@@ -154,7 +185,30 @@ impl<'a, 'm> Objects<'a, 'm> {
         let block = format!("OBJECT({}, {first})", before + extent.end);
         self.lines.push(format!("unsigned char *{name} = {};", plus(&block, before)));
         self.lines.append(&mut later);
-        self.named.push(Named { id, name: name.into(), extent, is_input: true });
+        self.named.push(Named { id, typed: None, name: name.into(), extent, is_input: true });
+        pointers
+    }
+
+    /// As [`Self::declare`], with each number under its member's name.
+    fn declare_struct(&mut self, named: Named<'m>, object: &Object, spans: Vec<Range<i64>>) -> Vec<(i64, Value)> {
+        let (name, typed, mut pointers) = (&named.name, named.typed.as_ref().expect("it has a type"), Vec::new());
+        self.lines.push(format!("{} *{name} = STRUCT(sizeof *{name});", typed.spelling));
+        for member in &typed.members {
+            let value = member.value_in(self.machine.terms, &object.content).filter(|&(bits, _)| bits != 0);
+            self.lines.extend(value.map(|(_, text)| format!("{name}->{} = {text};", member.path)));
+        }
+        for (offset, cell) in self.cells(&object.content, typed.rest_of(spans)) {
+            match cell {
+                Cell::Pointer(pointer) => pointers.push((offset, pointer)),
+                Cell::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0) => {}
+                Cell::Bytes(bytes) => self.lines.push(format!(
+                    "PUT({}, {});",
+                    plus(&named.bytes(), offset),
+                    literal::leading_bytes(&bytes)
+                )),
+            }
+        }
+        self.named.push(named);
         pointers
     }
 
@@ -194,7 +248,13 @@ impl<'a, 'm> Objects<'a, 'm> {
             Some(address) => format!("EXPECT_POINTER({found}, {address});"),
             None if (is_own_data || object.storage == Storage::Heap) && followed < MOST_OBJECTS_FOLLOWED => {
                 let name = format!("object{}", followed + 1);
-                self.named.push(Named { id, name: name.clone(), extent: 0..size.unwrap_or(0) as i64, is_input: false });
+                self.named.push(Named {
+                    id,
+                    typed: None,
+                    name: name.clone(),
+                    extent: 0..size.unwrap_or(0) as i64,
+                    is_input: false,
+                });
                 format!("EXPECT_OBJECT({name}, {found}, {offset});")
             }
             // The library's own objects are laid out differently here.
@@ -225,11 +285,20 @@ impl<'a, 'm> Objects<'a, 'm> {
     /// Checks the inputs, and every object that the checks come upon.
     pub fn expect_named(&mut self) {
         for at in 0.. {
-            let Some(Named { id, name, extent, .. }) = self.named.get(at) else { break };
+            let Some(named @ Named { id, name, extent, typed, .. }) = self.named.get(at) else { break };
             let Some(object) = self.live(*id) else { continue };
             let earlier = self.initial(*id).map_or(Background::Undefined.into(), |object| object.content);
-            let spans = self.spans(&object.content, &earlier, extent.clone());
-            self.expect_content(&name.clone(), &object.content, spans);
+            let mut spans = self.spans(&object.content, &earlier, extent.clone());
+            for member in typed.iter().flat_map(|typed| &typed.members).filter(|member| member.bytes.start < extent.end)
+            {
+                let (check, value) = (
+                    if member.is_float() { "EXPECT_FLOAT" } else { "EXPECT_INT" },
+                    member.value_in(self.machine.terms, &object.content),
+                );
+                self.lines.extend(value.map(|(_, text)| format!("{check}({name}->{}, {text});", member.path)));
+            }
+            spans = typed.iter().fold(spans, |spans, typed| typed.rest_of(spans));
+            self.expect_content(&named.bytes(), &object.content, spans);
         }
     }
 

@@ -1,11 +1,10 @@
-//! A function's types as its source has them. The tests include none of the program's headers, so a
-//! typedef is written out and a struct is only named.
+//! A function's types as its source has them. Where no header declares it, a typedef is written out and a struct is only named.
 
 use std::collections::BTreeSet;
 
 use crate::ir::{AbiType, Function};
 use crate::program::Program;
-use crate::source::description::{Description, Form, TypeId};
+use crate::source::description::{Description, Form, SourceType, TypeId};
 
 const DEEPEST: usize = 16;
 /// What the type of a number may be made of.
@@ -17,6 +16,40 @@ pub struct Prototype {
     pub result: Option<String>,
     /// Such as `struct node`.
     pub tags: BTreeSet<String>,
+    /// The header that the tests take it from.
+    pub header: Option<String>,
+}
+
+/// The header that declares the function, if a test can call it just as that says.
+pub fn header_of<'a>(program: &'a Program, function: &Function) -> Option<&'a str> {
+    let (signature, description) = program.signature(function).filter(|_| function.linkage.export)?;
+    let is_scalar = |of: TypeId| {
+        description.underlying(of).is_some_and(|own| !matches!(own.form, Form::Record { .. }) && own.size <= 8)
+    };
+    let is_plain = signature.parameters.len() == function.parameters.len()
+        && signature.parameters.iter().map(|own| own.of).chain(signature.result).all(is_scalar)
+        && is_identifier(&function.name.replace('$', "_"));
+    signature
+        .header
+        .as_deref()
+        .filter(|header| is_plain && !header.contains(['"', '\\', '\n']) && std::path::Path::new(header).is_file())
+}
+
+/// How code that includes the type's header writes a type that has a name.
+pub fn named_type(own: &SourceType) -> Option<String> {
+    let keyword = match own.form {
+        Form::Alias(_) => "",
+        Form::Enumeration(..) => "enum ",
+        Form::Record { is_union, .. } => {
+            if is_union {
+                "union "
+            } else {
+                "struct "
+            }
+        }
+        _ => return None,
+    };
+    (is_identifier(&own.name) && !own.name.starts_with("__")).then(|| format!("{keyword}{}", own.name))
 }
 
 fn is_identifier(name: &str) -> bool {
@@ -33,7 +66,18 @@ pub fn parameter_name(program: &Program, function: &Function, position: usize) -
     let is_free = is_identifier(temporary)
         && !is_taken
         && !temporary.contains(|letter: char| letter.is_ascii_uppercase() || letter.is_ascii_digit());
-    if is_free && program.signature(function).is_some() { temporary.into() } else { format!("arg{}", position + 1) }
+    let hides_nothing = |description: &Description| {
+        description.types.iter().all(|own| own.name != temporary) && !description.signatures.contains_key(temporary)
+    };
+    if is_free
+        && program
+            .signature(function)
+            .is_some_and(|(_, description)| header_of(program, function).is_none() || hides_nothing(description))
+    {
+        temporary.into()
+    } else {
+        format!("arg{}", position + 1)
+    }
 }
 
 /// QBE cannot pass one as C does.
@@ -46,8 +90,12 @@ pub fn has_long_double(program: &Program, function: &Function) -> bool {
 
 impl Prototype {
     pub fn new(program: &Program, function: &Function) -> Prototype {
-        let mut own =
-            Prototype { parameters: vec![None; function.parameters.len()], result: None, tags: BTreeSet::new() };
+        let mut own = Prototype {
+            parameters: vec![None; function.parameters.len()],
+            result: None,
+            tags: BTreeSet::new(),
+            header: header_of(program, function).map(Into::into),
+        };
         let Some((signature, description)) = program.signature(function) else { return own };
         for (position, (abi, temporary)) in function.parameters.iter().enumerate() {
             let name = &*function.temporaries[temporary.0 as usize].name;
@@ -76,6 +124,9 @@ impl Prototype {
         is_target: bool,
     ) -> Option<String> {
         let own = description.types.get(of?).filter(|_| depth < DEEPEST)?;
+        if let Some(name) = named_type(own).filter(|_| self.header.is_some()) {
+            return Some(name);
+        }
         let mut inner = |of: &Option<TypeId>| {
             self.spell(description, *of, depth + 1, is_target || matches!(own.form, Form::Pointer(_)))
         };

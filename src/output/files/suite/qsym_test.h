@@ -113,6 +113,7 @@ typedef uintptr_t qsym_word __attribute__((aligned(1), may_alias));
 
 /* A heap block of exactly `size` bytes, which are zero after the literal's. */
 #define OBJECT(size, literal) qsym_object(size, QSYM_BYTES(literal))
+#define STRUCT(size) ((void *)OBJECT(size, ""))
 #define UNSET_OBJECT(size) KEEP(malloc(size))
 #define KEEP(pointer) qsym_keep((uintptr_t)(pointer))
 #define PUT_VALUE(at, value) qsym_put(at, (const unsigned char *)&(value), sizeof(value))

@@ -44,6 +44,7 @@ struct Run {
     covered: [FixedBitSet; 2],
     faults: FxHashSet<(FaultKind, Site)>,
     is_callable: bool,
+    has_only_reproducers: bool,
 }
 
 pub struct Suite {
@@ -112,6 +113,15 @@ impl Suite {
             place.insert(Run { is_callable: !function.name.ends_with(TEST_SUFFIX), ..Run::default() });
             return;
         }
+        // A finding in a test is a change to that test. Several programs cannot share one file of tests.
+        if program.user_of(function.span.file).is_some() {
+            place.insert(Run {
+                is_callable: !program.is_test_code(function),
+                has_only_reproducers: true,
+                ..Run::default()
+            });
+            return;
+        }
         let (name, obstacle) = (printable(&function.name), declarations::obstacle(program, function));
         place.insert(Run { is_callable: obstacle.is_none(), ..Run::default() });
         self.warnings.extend(match obstacle {
@@ -130,7 +140,9 @@ impl Suite {
         let run = self.runs.get_mut(&path.machine.settings().entry).expect("it has begun");
         let is_required = self.selection == Selection::All || fault.is_some_and(|fault| !run.faults.contains(&fault));
         let covered = &mut run.covered[usize::from(fault.is_some())..];
-        if !run.is_callable || !is_required && marks.is_subset(&covered[0]) {
+        // One reproducer of a fault is enough.
+        let is_needless = if fault.is_some() { !is_required } else { run.has_only_reproducers };
+        if !run.is_callable || is_needless || !is_required && marks.is_subset(&covered[0]) {
             return;
         }
         match if hare::root(&path.machine.image.program).is_some() {
@@ -191,10 +203,10 @@ fn write_c(
     if tests.iter().chain(reproducers).any(|case| case.intercepted.is_some()) {
         directory.write(WORLD_HEADER_NAME, concat!(include_str!("qsym_world.h"), "\n"), "//")?;
     }
-    directory.write(TESTS_NAME, &source::tests(program, tests), "//")?;
+    directory.write(TESTS_NAME, &source::tests(program, tests, directory.path()), "//")?;
     for (number, (case, fault)) in (1..).zip(reproducers.iter().flat_map(|case| Some(case).zip(case.fault.as_ref()))) {
         let name = format!("fault-{number}-{}.c", fault.kind);
-        directory.write(&name, &source::reproducer(program, case, fault, &name), "//")?;
+        directory.write(&name, &source::reproducer(program, case, fault, &name, directory.path()), "//")?;
     }
     Ok(directory.finish(is_whole)?.join(TESTS_NAME))
 }

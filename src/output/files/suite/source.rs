@@ -1,6 +1,7 @@
 //! The text of `tests.c` and of a reproducer.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -27,7 +28,7 @@ fn includes(cases: &[Case]) -> String {
     Vec::from_iter([HEADER_NAME].into_iter().chain(world).map(|name| format!("#include \"{name}\""))).join("\n")
 }
 
-pub fn tests(program: &Program, cases: &[Case]) -> String {
+pub fn tests(program: &Program, cases: &[Case], folder: &Path) -> String {
     let heading = [
         "Tests written by qsym, each for one path. They expect what the program did then.",
         "",
@@ -35,7 +36,7 @@ pub fn tests(program: &Program, cases: &[Case]) -> String {
     ];
     let mut parts = vec![literal::comment(&heading.map(String::from)) + "\n" + &includes(cases)];
     let (signatures, mut list) = (signatures(program, cases), String::new());
-    parts.push(declarations(program, cases, &signatures));
+    parts.push(declarations(program, cases, &signatures, folder));
     for case in cases {
         let function = program.function(case.function);
         let function = literal::identifier(&function.ir.name, function.symbol.0);
@@ -45,11 +46,11 @@ pub fn tests(program: &Program, cases: &[Case]) -> String {
         list += &format!("\tTEST({name}),\n");
     }
     parts.push(format!("static const struct qsym_test qsym_tests[] = {{\n{list}\t{{NULL, NULL}},\n}};"));
-    parts.push(start(program, "qsym_run(qsym_tests)"));
+    parts.push(start(program, cases, "qsym_run(qsym_tests)"));
     parts.join("\n\n") + "\n\n"
 }
 
-pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> String {
+pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str, folder: &Path) -> String {
     let cases = std::slice::from_ref(case);
     // Valgrind would put its own `malloc` in the place of the one that fails.
     let (cc, valgrind) = match compiler(cases) {
@@ -80,9 +81,9 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str) -> 
     });
     let parts = [
         format!("{heading}\n#define QSYM_REPRODUCER\n{}", includes(cases)),
-        declarations(program, cases, &signatures),
+        declarations(program, cases, &signatures, folder),
         definition("qsym_fault", &signatures, case, usage.is_some(), usage.as_slice()),
-        start(program, "qsym_reproduce(qsym_fault)"),
+        start(program, cases, "qsym_reproduce(qsym_fault)"),
     ];
     parts.join("\n\n") + "\n\n"
 }
@@ -103,10 +104,17 @@ fn signatures<'a>(program: &'a Program, cases: &[Case]) -> Signatures<'a> {
     pointers.into_iter().map(|(function, pointers)| (function, Signature::new(program, function, pointers))).collect()
 }
 
-fn declarations(program: &Program, cases: &[Case], signatures: &Signatures) -> String {
-    let mut lines =
-        Vec::from_iter(IndexSet::<String>::from_iter(signatures.values().flat_map(Signature::declarations)));
-    let called: BTreeSet<ObjectId> = signatures.keys().map(|&function| program.function(function).symbol).collect();
+fn declarations(program: &Program, cases: &[Case], signatures: &Signatures, folder: &Path) -> String {
+    let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let include = |header: &str| {
+        let header = whole(header.as_ref());
+        format!("#include \"{}\"", pathdiff::diff_paths(&header, whole(folder)).unwrap_or(header).display())
+    };
+    let declared = signatures.values().filter(|own| own.header().is_none()).flat_map(Signature::declarations);
+    let included = signatures.values().filter_map(Signature::header).map(include);
+    let mut lines = Vec::from_iter(IndexSet::<String>::from_iter(included.chain(declared)));
+    let labelled = signatures.iter().filter(|(_, own)| own.header().is_none());
+    let called: BTreeSet<ObjectId> = labelled.map(|(&function, _)| program.function(function).symbol).collect();
     let mentioned: BTreeSet<ObjectId> = cases.iter().flat_map(|case| &case.symbols).copied().collect();
     lines.extend(mentioned.difference(&called).map(|&id| declare_symbol(program, id)));
     let missing = program.symbols.iter().filter(|symbol| matches!(symbol.definition, Definition::Missing));
@@ -141,6 +149,8 @@ fn definition(name: &str, signatures: &Signatures, case: &Case, has_result: bool
 
 fn call_text(signature: &Signature, call: &Call) -> String {
     let argument = |(position, argument): (usize, &Argument)| match (argument, signature.parameter(position)) {
+        (Argument::Variable(name), _) => name.clone(),
+
         (Argument::Piece(address), kind) => format!("*({kind} *)({address})"),
         (Argument::Number(_, true), kind) if kind.ends_with('*') => "NULL".into(),
         (Argument::Number(number, _), kind) if kind.ends_with('*') => format!("(void *){number}L"),
@@ -149,7 +159,7 @@ fn call_text(signature: &Signature, call: &Call) -> String {
         {
             format!("*({kind} *){address}")
         }
-        (Argument::Address(address), kind) if address.starts_with('(') && kind.ends_with('*') => address.clone(),
+        (Argument::Address(address), kind) if address.starts_with("(void *)") && kind.ends_with('*') => address.clone(),
         (Argument::Address(address), kind) if kind != "void *" && address.contains(' ') => {
             format!("({kind})({address})")
         }
@@ -159,8 +169,9 @@ fn call_text(signature: &Signature, call: &Call) -> String {
     format!("{}({})", signature.name, Vec::from_iter(call.arguments.iter().enumerate().map(argument)).join(", "))
 }
 
-fn start(program: &Program, status: &str) -> String {
-    let has_main =
-        program.own_functions(0).any(|(_, function)| &*function.ir.name == "main" && function.ir.linkage.export);
+fn start(program: &Program, cases: &[Case], status: &str) -> String {
+    let is_linked =
+        |number: u32| cases.iter().any(|case| case.function == number) || program.function(number).ir.linkage.export;
+    let has_main = program.own_functions(0).any(|(number, function)| &*function.ir.name == "main" && is_linked(number));
     format!("{}({status})", if has_main { "BEFORE_MAIN" } else { "MAIN" })
 }

@@ -1,15 +1,20 @@
 //! Inputs that make a test worth having. A solver likes zero, which most mistakes leave unchanged.
 
-use crate::inputs::{self, End, InputKind, Inputs};
+use std::collections::BTreeMap;
+
+use crate::inputs::{self, End, Input, InputId, InputKind, Inputs};
 use crate::ir::{InstructionKind, Operand};
 use crate::lang::hare;
 use crate::machine::Machine;
-use crate::outcome::Ending;
+use crate::memory::ObjectId;
+use crate::outcome::{Assignment, Bits, Ending, Witness};
 use crate::solver::Model;
 use crate::term::{Op, Term};
 
 const MOST_INPUTS: usize = 32;
 const MOST_BYTES: usize = 64;
+/// Past the numbers of all other input objects.
+const FIRST_UNUSED_OBJECT: usize = 3072;
 /// Neighbouring words differ, and any byte is a valid `_Bool`, which C compilers rely on.
 const PATTERN: [u8; 12] = [1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0];
 
@@ -88,4 +93,26 @@ fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
         }
     }
     preferences
+}
+
+/// Gives an object to each pointer that the path has not used, so that a test passes no made-up address.
+pub fn add_unused_objects(machine: &Machine, witness: &mut Witness, symbols: &BTreeMap<u64, ObjectId>) {
+    let list = &machine.state.get::<Inputs>().list;
+    let pointers =
+        list.iter().filter(|input| input.promise.is_some() && matches!(input.kind, InputKind::Scalar { .. }));
+    let pointers = Vec::from_iter(pointers.map(|input| (input, witness.number(machine.terms.name(input.name)))));
+    let is_taken = |address: u64| {
+        symbols.contains_key(&address)
+            || pointers.iter().filter(|(_, other)| *other == address).count() > 1
+            || list.iter().filter_map(Input::pointee).any(|pointee| pointee.base.abs_diff(address) < 1 << 24)
+    };
+    for (number, &(input, _)) in
+        pointers.iter().enumerate().filter(|(_, (_, address))| *address != 0 && !is_taken(*address))
+    {
+        let (name, address) = (machine.terms.name(input.name), inputs::input_address(FIRST_UNUSED_OBJECT + number));
+        witness.0.iter_mut().filter(|own| own.name == *name).for_each(|own| own.value = Bits::Integer(address, 64));
+        let target =
+            InputId::Pointee { holder: input.name, field: None }.plain_name(machine.terms, machine.image.entry());
+        witness.0.push(Assignment { name: target.into(), value: Bits::Bytes(vec![0]) });
+    }
 }

@@ -58,7 +58,9 @@ pub fn script(machine: &Machine) -> Result<WorldScript, String> {
         writer.exchange(transcript, function, exchange)?;
         script.intercepted.insert(function.into());
     }
-    for function in HOST_CALLS.split_whitespace().filter(|name| machine.image.program.mentions(name)) {
+    for function in
+        HOST_CALLS.split_whitespace().filter(|name| machine.image.program.mentions(machine.settings().entry, name))
+    {
         script.lines.push(format!("ONLY_ANSWERED({function});"));
         script.intercepted.insert(function.into());
     }

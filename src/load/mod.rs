@@ -1,5 +1,9 @@
 //! From file names to a linked program, and from a name to one of its functions.
 
+mod parts;
+
+pub use parts::{Linked, Parts};
+
 use std::path::PathBuf;
 use std::sync::Arc;
 

@@ -1,0 +1,135 @@
+//! In a project, a fault counts only if plain arguments give it. A library's documentation rules out others, and qsym reads none.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::harness::{Harness, LayoutId, Rule, is_whole_run, positions};
+use crate::inputs::{self, End, Input, InputId, InputKind, Inputs};
+use crate::machine::Machine;
+use crate::memory::Value;
+use crate::outcome::{Fault, FaultKind};
+use crate::sequence::{Caller, Operand};
+use crate::source::description::{Form, Variable};
+use crate::term::{Op, Term};
+use crate::world;
+
+const LARGEST_PLAIN: u64 = 1 << 16;
+
+/// What the fault needs that a caller has no reason to pass. If there is nothing, the path is narrowed to plain arguments.
+pub fn odd_argument(machine: &mut Machine, fault: &Fault) -> Option<Arc<str>> {
+    let (rules, entry) = (inputs::rules_of(machine), machine.settings().entry);
+    let harness = inputs::harness_of(machine).filter(|_| rules.needs_evidence && !rules.is_test)?;
+    (!is_whole_run(&machine.image.program, entry)).then_some(())?;
+    let calls = calls(machine)
+        .into_iter()
+        .flat_map(|(function, values)| conditions(machine, harness, function, &values, fault));
+    let wanted = Vec::from_iter(calls.chain(callback_conditions(machine)));
+    let odd = wanted.into_iter().find(|&(is_plain, _)| matches!(machine.narrow(is_plain), Ok(false)));
+    odd.map(|(_, what)| what.into()).or_else(|| odd_use(machine, fault).map(Into::into))
+}
+
+/// A function that is an input gives one small result, so that an order that it decides is consistent.
+fn callback_conditions(machine: &Machine) -> Vec<(Term, String)> {
+    let (terms, mut first) = (machine.terms, FxHashMap::default());
+    let condition = |input: &Input| match (&input.id, &input.kind) {
+        (InputId::Result(name), &InputKind::Scalar { value, is_float: false }) if input.promise.is_none() => {
+            let earlier = *first.entry((name.clone(), value.width())).or_insert(value);
+            let is_plain = terms.and(terms.ule(terms.plus(value, 1), value.like(2)), terms.eq(value, earlier));
+            Some((is_plain, format!("an unusual result of `{name}`")))
+        }
+        _ => None,
+    };
+    machine.state.get::<Inputs>().list.iter().filter_map(condition).collect()
+}
+
+/// These kinds are how a library meets a call that it is not ready for, unless bytes from outside or a failure have led there.
+fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
+    let inputs = &machine.state.get::<Inputs>().list;
+    let has_bytes = inputs.iter().any(|input| inputs::holds_bytes(machine, input));
+    let has_buffer = inputs
+        .iter()
+        .any(|input| matches!(input.pointee(), Some(own) if own.size.is_some() || matches!(own.end, End::Bytes(_))));
+    let is_bare_sequence =
+        machine.state.get::<Caller>().sequence.is_some() && !has_bytes && !world::has_failed_call(machine);
+    match fault.kind {
+        FaultKind::Misaligned if !has_buffer => Some("a pointer that is not aligned"),
+        FaultKind::NullDereference if is_bare_sequence => Some("an order of calls that no test shows"),
+        kind => (kind.is_refusal() && !has_bytes).then_some("a call that the library refuses"),
+    }
+}
+
+/// Each call that the path has made, with those of its arguments that are inputs.
+fn calls(machine: &Machine) -> Vec<(u32, Vec<Option<Value>>)> {
+    let input = |operand: &Operand| if let Operand::Input(_, value) = operand { Some(*value) } else { None };
+    match &machine.state.get::<Caller>().sequence {
+        Some(sequence) => {
+            sequence.steps.iter().map(|step| (step.function, step.operands.iter().map(input).collect())).collect()
+        }
+        None => vec![(
+            machine.settings().entry,
+            machine.state.get::<Inputs>().arguments.iter().copied().map(Some).collect(),
+        )],
+    }
+}
+
+/// Where each argument is plain, and what to call it where it is not. What the user has spoken of is plain.
+fn conditions(
+    machine: &Machine,
+    harness: &Harness,
+    function: u32,
+    values: &[Option<Value>],
+    fault: &Fault,
+) -> Vec<(Term, String)> {
+    let (terms, program) = (machine.terms, &machine.image.program);
+    let ir = &program.function(function).ir;
+    let Some((signature, description)) = program.signature(ir).filter(|_| program.requirement_of(function).is_none())
+    else {
+        return Vec::new();
+    };
+    let bindings = if function == machine.settings().entry { &inputs::rules_of(machine).bindings[..] } else { &[] };
+    let expects_null = |position: usize| {
+        let mut fields = harness.layout(LayoutId::Parameters(function)).fields.iter();
+        fields.any(|field| {
+            field.at.offset == 8 * position as u64 && matches!(&field.rule, Rule::Pointer(target) if target.may_be_null)
+        })
+    };
+    let is_bare_index = |position: usize| {
+        let mut cells = harness.layout(LayoutId::Parameters(function)).fields.iter().flat_map(|field| field.cells());
+        fault.kind == FaultKind::OutOfBounds
+            && function == machine.settings().entry
+            && !harness.use_of(function, position).is_checked
+            && cells.all(|cell| cell.offset != 8 * position as u64)
+    };
+    let condition = |parameter: &Variable| {
+        let [position] = positions(ir, parameter)[..] else { return None };
+        let (own, name) = (description.underlying(parameter.of)?, &parameter.name);
+        let value =
+            values.get(position).copied()?.filter(|_| bindings.iter().all(|binding| binding.parameter != position))?;
+        let value = value.term(terms, 8 * own.size.clamp(1, 8) as u8);
+        match own.form {
+            Form::Integer { .. } if is_bare_index(position) => {
+                Some((terms.equals(value, 0), format!("a `{name}` that the function does not check")))
+            }
+            Form::Integer { .. } if own.size > 1 => {
+                let expected = harness
+                    .use_of(function, position)
+                    .compared
+                    .into_iter()
+                    .map(|constant| terms.eq(value, value.like(constant)));
+                let is_small = terms.ule(value, value.like(LARGEST_PLAIN.min(crate::term::mask(value.width()))));
+                Some((terms.or(is_small, terms.any(expected)), format!("a negative or a huge `{name}`")))
+            }
+            Form::Float if own.size <= 8 => {
+                let is_small =
+                    terms.binary(Op::FLt, terms.float_abs(value), Term::float(LARGEST_PLAIN as f64, value.width()));
+                Some((is_small, format!("a huge `{name}`, or one that is no number,")))
+            }
+            Form::Pointer(_) if description.module.is_none() && !expects_null(position) => {
+                Some((terms.nonzero(value), format!("a null `{name}`")))
+            }
+            _ => None,
+        }
+    };
+    signature.parameters.iter().filter_map(condition).collect()
+}

@@ -1,0 +1,59 @@
+//! Whose fault it is, in a test that is a starting point. The test was written for its own data, so once those differ,
+//! only what the library does with them counts.
+
+use crate::inputs;
+use crate::machine::Machine;
+use crate::memory::{ObjectId, Storage};
+use crate::outcome::{Ending, Fault, FaultKind, Gap, Reason};
+use crate::sequence::{Change, Variation};
+
+/// The ending that takes the place of one which is no finding.
+pub fn excuse(machine: &Machine, ending: &Ending) -> Option<Ending> {
+    let (program, variation) = (&machine.image.program, machine.state.get::<Variation>());
+    inputs::rules_of(machine).is_test.then_some(())?;
+    let is_in_test = machine
+        .state
+        .own_frames(machine.image)
+        .next()
+        .is_none_or(|frame| program.is_test_code(&program.function(frame.function).ir));
+    let over = Ending::Return(None);
+    let expects_abort = machine.state.get::<crate::lang::hare::Test>().expects_abort;
+    match (ending, &variation.change) {
+        (Ending::Return(_), Some(_)) => Some(over),
+        (Ending::Fault(_), Some(_)) if is_in_test || expects_abort => Some(over),
+        (Ending::Fault(fault), Some(change)) if variation.later_calls.is_none() => {
+            let what = trusted_in_call(change, fault).filter(|_| machine.checks(fault.kind))?;
+            Some(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what.into()) }))
+        }
+        (Ending::Fault(fault), Some(_)) => (!counts_later(machine, fault)).then_some(over),
+        // A test need not free what it has.
+        (Ending::Fault(fault), None) if fault.kind == FaultKind::Leak => Some(over),
+        (Ending::Fault(fault), None) if is_in_test && !expects_abort => {
+            Some(Ending::Gap(Gap { site: fault.site, reason: Reason::FailingTest(fault.kind) }))
+        }
+        _ => None,
+    }
+}
+
+fn trusted_in_call(change: &Change, fault: &Fault) -> Option<&'static str> {
+    match fault.object {
+        Some(id) if fault.kind == FaultKind::OutOfBounds && change.unsized_objects.contains(&id) => {
+            Some("other data for a buffer of the test's own size")
+        }
+        _ => (fault.kind.is_refusal() && change.has_other_numbers).then_some("another number than the test's"),
+    }
+}
+
+/// The test may now pass what is null, unset or freed, or too small for the new data.
+fn counts_later(machine: &Machine, fault: &Fault) -> bool {
+    let program = &machine.image.program;
+    let is_librarys = |id: ObjectId| {
+        let object = machine.object(id);
+        matches!(object.storage, Storage::Heap | Storage::Stack)
+            && !program.is_test_code(&program.function(object.allocated.function).ir)
+    };
+    match fault.kind {
+        FaultKind::OutOfBounds => fault.object.is_some_and(is_librarys),
+        kind => matches!(kind, FaultKind::SignedOverflow | FaultKind::DivisionByZero | FaultKind::BadShift),
+    }
+}

@@ -1,0 +1,306 @@
+//! Which arguments of a test's call may differ, and how. Each input holds the bits that differ from the test's own, so
+//! that inputs of zeros give the test itself, and a plain witness is a small change to it.
+
+use super::choose::catalog;
+use crate::harness::{Basis, Cell, Extent, LayoutId, Rule, positions};
+use crate::inputs::{self, InputId};
+use crate::ir::AbiType;
+use crate::machine::{Machine, Passed};
+use crate::memory::{Background, Content, ObjectId, Site, Storage, Value};
+use crate::outcome::OrEnd;
+use crate::source::description::{Description, Form, Variable};
+use crate::term::Term;
+
+/// Of longer data, only so many bytes may differ.
+const MOST_CHANGED_BYTES: usize = 1024;
+const LONGEST_DATA: u64 = 1 << 16;
+/// A number that is no size may grow up to this, or to twice what the test passes.
+const MODEST_NUMBER: u64 = 1024;
+
+/// The call that a path has changed.
+pub struct Change {
+    pub site: Site,
+    pub function: u32,
+    /// The frames below the call, and the serial of the last.
+    pub depth: usize,
+    serial: u32,
+    /// The objects of the call have the numbers from this on.
+    pub first_object: u32,
+    /// The test's objects that it is passed with no size, and that may be only as large as the test's own data need.
+    pub unsized_objects: Vec<ObjectId>,
+    pub has_other_numbers: bool,
+    /// In a concrete run, each parameter with what the test passes and what it is given in its place.
+    pub differences: Vec<(String, Difference)>,
+}
+
+pub enum Difference {
+    Number(i64, i64),
+    Bytes(Vec<u8>, Vec<u8>),
+}
+
+impl Change {
+    /// Whether the function of the test that has made the call is still running.
+    pub fn has_live_caller(&self, machine: &Machine) -> bool {
+        machine.state.frames.get(self.depth - 1).is_some_and(|frame| frame.serial == self.serial)
+    }
+}
+
+pub struct Plan {
+    name: String,
+    position: usize,
+    way: Way,
+}
+
+enum Way {
+    /// It is in one of these ranges.
+    Number { bytes: u8, ranges: Vec<(u64, u64)>, is_size: bool },
+    /// The call gets a copy. With a `count`, that is as many units as the number at that position says.
+    Data { bytes: Vec<u8>, form: DataForm },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum DataForm {
+    Counted {
+        count: usize,
+        unit: u64,
+    },
+    String,
+    Fixed,
+    Unsized,
+    /// The argument leads to a slice, whose text must stay valid.
+    Slice {
+        is_text: bool,
+    },
+}
+
+/// The bytes from a pointer to the end of its object, as far as they are set and are no addresses.
+fn bytes_at(machine: &Machine, pointer: Value) -> Option<(Vec<u8>, Storage)> {
+    let object = machine
+        .state
+        .memory
+        .get(&machine.image.globals, pointer.known_object()?)
+        .filter(|own| own.released.is_none())?;
+    let (start, size) = (pointer.bits.checked_sub(object.base)?, object.size?.value()?);
+    let byte = |at: u64| {
+        object
+            .content
+            .load(machine.terms, at, 1)
+            .ok()
+            .filter(|own| own.is_known() && own.origin().as_object().is_none())
+    };
+    Some(((start..size.min(start + LONGEST_DATA)).map_while(byte).map(|own| own.bits as u8).collect(), object.storage))
+}
+
+fn slice_words(machine: &Machine, slice: Value) -> Option<[Value; 2]> {
+    let object = machine.state.memory.get(&machine.image.globals, slice.known_object()?)?;
+    let word =
+        |at: u64| object.content.load(machine.terms, slice.bits.wrapping_sub(object.base).wrapping_add(at), 8).ok();
+    Some([word(0)?, word(8).filter(|length| length.is_known())?])
+}
+
+/// A callee may write to a slice or free it, so only one that is text or a literal is copied.
+fn slice_data(machine: &Machine, slice: Value, is_text: bool) -> Option<Way> {
+    let [data, length] = slice_words(machine, slice)?;
+    let (bytes, storage) = bytes_at(machine, data)?;
+    let bytes = bytes
+        .get(..length.bits as usize)
+        .filter(|bytes| bytes.iter().any(|&byte| byte != 0) && storage != Storage::Heap)?;
+    Some(Way::Data { bytes: bytes.into(), form: DataForm::Slice { is_text } })
+}
+
+/// Whether it points to numbers or to `void`, and if so whether to constant bytes.
+fn raw_target(description: &Description, parameter: &Variable) -> Option<bool> {
+    let &Form::Pointer(target) = &description.underlying(parameter.of)?.form else { return None };
+    let is_constant = target.is_some_and(|own| description.is_constant(own));
+    match target.and_then(|own| description.underlying(own)).map(|own| &own.form) {
+        None | Some(Form::Character { .. }) => Some(is_constant),
+        Some(Form::Integer { .. } | Form::Float) => Some(false),
+        _ => None,
+    }
+}
+
+/// Empty if nothing of the call can be changed.
+pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan> {
+    let (program, ir) = (&machine.image.program, &machine.image.program.function(function).ir);
+    let Some((signature, description)) = program.signature(ir).filter(|_| !ir.variadic) else { return Vec::new() };
+    let fields = &catalog(machine).layout(LayoutId::Parameters(function)).fields;
+    let field = |position: usize| fields.iter().find(|field| field.at.offset == 8 * position as u64);
+    let extent =
+        |position: usize| if let Rule::Pointer(target) = &field(position)?.rule { Some(target.extent) } else { None };
+    let placed = signature
+        .parameters
+        .iter()
+        .filter_map(|own| if let [at] = positions(ir, own)[..] { Some((at, own)) } else { None });
+    let placed =
+        Vec::from_iter(placed.filter(|&(at, _)| arguments.get(at).is_some_and(|argument| argument.value.is_known())));
+    let number = |cell: Cell| arguments[cell.offset as usize / 8].value.bits & crate::term::mask(8 * cell.bytes);
+    // Any number may be the size of a buffer that has no other.
+    let has_room = placed.iter().any(|&(at, own)| {
+        let is_sized = matches!(
+            extent(at),
+            Some(Extent::Bytes(_) | Extent::Counted { .. } | Extent::String { is_writable: false })
+        );
+        raw_target(description, own).is_some() && !is_sized
+            || own.count.is_none()
+                && matches!(
+                    description.underlying(own.of).map(|own| &own.form),
+                    Some(Form::Slice { is_text: false, .. })
+                )
+    });
+    let way = |position: usize, parameter: &Variable| {
+        let (own, value) = (description.underlying(parameter.of)?, arguments[position].value);
+        match own.form {
+            Form::Slice { element, is_text } if description.underlying(element)?.size == 1 => {
+                slice_data(machine, value, is_text)
+            }
+            _ if !matches!(ir.parameters[position].0, AbiType::Base(_) | AbiType::SubWord { .. }) => None,
+            Form::Integer { .. } | Form::Character { .. } | Form::Boolean | Form::Enumeration(..) => {
+                let bytes = own.size.clamp(1, 8) as u8;
+                let given = value.bits & crate::term::mask(8 * bytes);
+                let is_count =
+                    fields.iter().any(|other| other.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64));
+                let is_size = has_room || is_count;
+                let ranges = match field(position).map(|field| &field.rule) {
+                    Some(Rule::OneOf(ranges)) => ranges.clone(),
+                    Some(Rule::Flags(1)) => vec![(0, 1)],
+                    Some(Rule::Flags(_)) => return None,
+                    _ if given > LONGEST_DATA => vec![(0, if is_size { 0 } else { MODEST_NUMBER })],
+                    _ => vec![(
+                        0,
+                        if is_size { given } else { MODEST_NUMBER.max(2 * given).min(crate::term::mask(8 * bytes)) },
+                    )],
+                };
+                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat(), is_size: is_count })
+            }
+            _ if raw_target(description, parameter)? => {
+                let (mut bytes, _) = bytes_at(machine, value)?;
+                let terminated = bytes.iter().position(|&byte| byte == 0).map(|end| (end as u64 + 1, DataForm::String));
+                let (size, form) = match extent(position)? {
+                    Extent::String { .. } => terminated?,
+                    // Where the text ends just at its count, the callee may rely on either.
+                    Extent::Counted { count, .. } if field(position)?.basis == Basis::Name => {
+                        terminated.filter(|&(size, _)| size > number(count))?
+                    }
+                    Extent::Counted { count, factor: None, unit } => {
+                        (number(count).checked_mul(unit)?, DataForm::Counted { count: count.offset as usize / 8, unit })
+                    }
+                    Extent::Bytes(size) => (size, DataForm::Fixed),
+                    Extent::Unknown if !is_void(description, parameter) => (bytes.len() as u64, DataForm::Unsized),
+                    _ => return None,
+                };
+                (size <= bytes.len() as u64 && size > 0).then_some(())?;
+                bytes.truncate(size as usize);
+                Some(Way::Data { bytes, form })
+            }
+            _ => None,
+        }
+    };
+    let mut plans = Vec::from_iter(
+        placed
+            .iter()
+            .filter_map(|&(position, own)| Some(Plan { name: own.name.clone(), position, way: way(position, own)? })),
+    );
+    // A copy's size follows from its count.
+    plans.sort_by_key(|plan| matches!(plan.way, Way::Data { .. }));
+    plans
+}
+
+fn is_void(description: &Description, parameter: &Variable) -> bool {
+    let target = description
+        .underlying(parameter.of)
+        .and_then(|own| if let Form::Pointer(target) = own.form { target } else { None });
+    target.and_then(|own| description.underlying(own)).is_none()
+}
+
+/// No decision may follow.
+pub fn change_arguments(
+    machine: &mut Machine,
+    function: u32,
+    arguments: &mut [Passed],
+    plans: Vec<Plan>,
+) -> OrEnd<Change> {
+    let (terms, top, program) = (machine.terms, *machine.state.top(), &machine.image.program);
+    let ir = &program.function(function).ir;
+    let (signature, description) = program.signature(ir).expect("it has plans");
+    let raw = signature.parameters.iter().filter(|own| raw_target(description, own).is_some() && own.count.is_none());
+    let unsized_objects =
+        raw.filter_map(|own| arguments.get(*positions(ir, own).first()?)?.value.known_object()).collect();
+    let mut change = Change {
+        site: top.site(),
+        function,
+        depth: machine.state.frames.len(),
+        serial: top.serial,
+        first_object: machine.state.memory.next_number(),
+        unsized_objects,
+        has_other_numbers: false,
+        differences: Vec::new(),
+    };
+    for Plan { name, position, way } in plans {
+        let id = InputId::Change(format!("change of {}:{name}", ir.name).into());
+        let difference = match way {
+            Way::Number { bytes, ranges, is_size } => {
+                let (width, old) = (arguments[position].class.bits(), arguments[position].value);
+                let flipped = inputs::single_scalar(machine, id, 8 * bytes);
+                let new = terms.xor(old.term(terms, width), terms.zext(flipped, width));
+                let low = terms.extract(new, 0, 8 * bytes);
+                machine.assume(terms.any(ranges.iter().map(|&(least, most)| terms.between(low, least, most))))?;
+                arguments[position].value = new.into();
+                change.has_other_numbers |= !is_size;
+                let shown = |bits: u64| crate::term::signed(bits & crate::term::mask(width), width);
+                new.value().map(|new| Difference::Number(shown(old.bits), shown(new)))
+            }
+            Way::Data { bytes, form } => {
+                let (copy, new) = changed_copy(machine, id, &bytes, form, arguments)?;
+                change.unsized_objects.extend(copy.known_object().filter(|_| form == DataForm::Unsized));
+                arguments[position].value = match form {
+                    DataForm::Slice { .. } => slice_of(machine, copy, bytes.len() as u64)?,
+                    _ => copy,
+                };
+                new.map(|new| Difference::Bytes(bytes, new))
+            }
+        };
+        change.differences.extend(difference.map(|difference| (name, difference)));
+    }
+    Ok(change)
+}
+
+/// Gives the copy, and in a concrete run its bytes.
+fn changed_copy(
+    machine: &mut Machine,
+    id: InputId,
+    bytes: &[u8],
+    form: DataForm,
+    arguments: &[Passed],
+) -> OrEnd<(Value, Option<Vec<u8>>)> {
+    let (terms, open) = (machine.terms, (bytes.len() - usize::from(form == DataForm::String)).min(MOST_CHANGED_BYTES));
+    let flips = inputs::fresh_bytes(machine, id, Term::long(open as u64));
+    let mut content = Content::from(Background::Zero);
+    content.store_bytes(0, bytes);
+    for (at, &old) in (0..).zip(&bytes[..open]) {
+        let flip = flips.load(terms, at, 1).unwrap_or(Value::ZERO).term(terms, 8);
+        let flip = match form {
+            DataForm::Slice { is_text: true } => terms.and(flip, Term::byte(if old.is_ascii() { 0x7f } else { 0 })),
+            _ => flip,
+        };
+        content.store(terms, at, 1, terms.xor(Term::byte(old), flip).into());
+    }
+    let size = match form {
+        DataForm::Counted { count, unit } => {
+            let Passed { value, class, .. } = arguments[count];
+            terms.mul(terms.zext(value.term(terms, class.bits()), 64), Term::long(unit))
+        }
+        _ => Term::long(bytes.len() as u64),
+    };
+    machine.assume(terms.ule(size, Term::long(bytes.len() as u64)))?;
+    let shown =
+        machine.given().map(|_| (0..bytes.len() as i64).map(|at| content.plain_byte(terms, at).unwrap_or(0)).collect());
+    Ok((machine.allocate(Storage::Input, size, content)?, shown))
+}
+
+fn slice_of(machine: &mut Machine, data: Value, length: u64) -> OrEnd<Value> {
+    let mut content = Content::from(Background::Zero);
+    for (at, word) in [(0, data), (8, Value::number(length)), (16, Value::number(length))] {
+        content.store(machine.terms, at, 8, word);
+    }
+    machine.allocate(Storage::Input, Term::long(24), content)
+}

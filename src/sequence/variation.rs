@@ -1,0 +1,103 @@
+//! A test as a starting point. It runs as it is up to one of its calls into the library, whose data then become inputs.
+//! The path goes on through a few more of its calls, for as long as its own code is content with their results.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::change::{Change, change_arguments};
+use super::choose::catalog;
+use super::finish::has_succeeded;
+use crate::inputs::{self, InputId};
+use crate::machine::{CallResult, Component, Machine, Passed};
+use crate::memory::Site;
+use crate::outcome::{Assumption, Ending, OrEnd};
+use crate::term::Term;
+use crate::world;
+
+/// The input that says which call is changed, from 1.
+const CHANGED_CALL: &str = "changed call";
+/// One place in a test offers so many of its calls, and a whole test so many.
+const MOST_AT_ONE_PLACE: u32 = 48;
+const MOST_CALLS: u32 = 4000;
+const MOST_LATER_CALLS: u32 = 12;
+
+#[derive(Clone, Default)]
+pub struct Variation {
+    /// How many calls could have been changed so far, in all and at each place.
+    offered: u32,
+    places: Arc<FxHashMap<Site, u32>>,
+    pub change: Option<Arc<Change>>,
+    /// How many calls have followed the changed one, once that has returned.
+    pub later_calls: Option<u32>,
+}
+
+impl Component for Variation {
+    fn join(&self, other: &Variation) -> Option<Variation> {
+        self.repeats(other).then(|| self.clone())
+    }
+
+    fn repeats(&self, head: &Variation) -> bool {
+        let Variation { places: _, offered, change, later_calls } = self;
+        (*offered, *later_calls) == (head.offered, head.later_calls)
+            && change.as_ref().map(Arc::as_ptr) == head.change.as_ref().map(Arc::as_ptr)
+    }
+
+    fn share_with(&self, _: &Variation) -> Variation {
+        self.clone()
+    }
+}
+
+fn end_of_test() -> Box<Ending> {
+    Box::new(Ending::Return(None))
+}
+
+/// A test is about to call the library. No decision may follow.
+pub fn offer_change(machine: &mut Machine, function: u32, arguments: &mut [Passed]) -> OrEnd<()> {
+    if !inputs::rules_of(machine).is_test || inputs::harness_of(machine).is_none() {
+        return Ok(());
+    }
+    let (terms, site, variation) = (machine.terms, machine.state.top().site(), machine.state.get::<Variation>());
+    match (&variation.change, variation.later_calls) {
+        // A callback of the test's has called back.
+        (Some(_), None) => return Ok(()),
+        (Some(change), Some(later)) if later == MOST_LATER_CALLS || !change.has_live_caller(machine) => {
+            return Err(end_of_test());
+        }
+        (Some(_), Some(later)) => return Ok(machine.state.get_mut::<Variation>().later_calls = Some(later + 1)),
+        (None, _) => {}
+    }
+    let (offered, here) = (variation.offered, variation.places.get(&site).copied().unwrap_or(0));
+    let plans = super::change::plan(machine, function, arguments);
+    if offered == MOST_CALLS || here == MOST_AT_ONE_PLACE || plans.is_empty() {
+        return Ok(());
+    }
+    machine
+        .note(Assumption::Environment("a test is changed in the data of one call, which keep their sizes or shrink"));
+    let chosen = inputs::single_scalar(machine, InputId::Change(CHANGED_CALL.into()), 32);
+    let is_changed = machine.decide(terms.ule(terms.sub(chosen, Term::word(1)), Term::word(offered)))?;
+    machine.forbid_forks();
+    let change = is_changed.then(|| change_arguments(machine, function, arguments, plans)).transpose()?;
+    let variation = machine.state.get_mut::<Variation>();
+    Arc::make_mut(&mut variation.places).insert(site, here + 1);
+    (variation.offered, variation.change) = (offered + 1, change.map(Arc::new));
+    Ok(())
+}
+
+/// The library is about to return to a test. A test that has not expected a failure cannot go on after one.
+pub fn judge_result(machine: &mut Machine, result: &CallResult) -> OrEnd<()> {
+    let (variation, top) = (machine.state.get::<Variation>(), *machine.state.top());
+    let is_changed_call =
+        |change: &Arc<Change>| variation.later_calls.is_none() && machine.state.frames.len() == change.depth + 1;
+    let Some(change) = variation.change.clone().filter(is_changed_call) else { return Ok(()) };
+    let roots = [&machine.state.registers[..top.base as usize], &world::held_in(machine, result)].concat();
+    world::check_leaks_of_call(machine, roots, change.first_object)?;
+    if let &CallResult::Scalar(value) = result
+        && value.is_defined()
+        && !machine.decide(has_succeeded(machine, top.function, catalog(machine).roles(top.function).success, value))?
+    {
+        return Err(end_of_test());
+    }
+    machine.state.get_mut::<Variation>().later_calls = Some(0);
+    Ok(())
+}
