@@ -130,7 +130,7 @@ pub struct Options {
     /// Whether it lists or sums up paths, which are those of a closed world.
     pub(crate) is_listing: bool,
     /// As [`InputRules::needs_evidence`].
-    pub(crate) needs_evidence: bool,
+    pub(crate) evidence: bool,
     /// As [`InputRules::is_test`].
     pub(crate) is_test: bool,
     /// Keeps to the interpreter, so that tests can compare machine code with it.
@@ -151,7 +151,7 @@ impl Options {
             } else {
                 self.command_line()?
             },
-            needs_evidence: self.needs_evidence,
+            needs_evidence: self.evidence,
             is_test: self.is_test,
             symbolic_stdin: self.sym_stdin,
             max_depth: self.depth.unwrap_or(DEPTH),

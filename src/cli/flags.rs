@@ -34,6 +34,7 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("calls", "N", "Change globals and the program's objects by up to N of its own calls (default: 3, then raised)").value_parser(value_parser!(u32).range(..=64)),
             switch("initial_globals").help("Start the globals with their initial values, as for `main`"),
             switch("no_guesses").help("Take nothing about the inputs from the source's types and names"),
+            switch("evidence").help("List apart the faults that need a made-up struct, an odd argument or an odd order of calls, and make one finding of each cause"),
             flag("sym_args", "MIN", "Give `main` from MIN to MAX arguments of up to LENGTH bytes")
                 .value_names(["MIN", "MAX", "LENGTH"]).value_parser(number()),
             flag("sym_stdin", "N", "Give standard input exactly N unknown bytes").value_parser(size()),
@@ -105,7 +106,7 @@ macro_rules! with_fields {
             depth length calls events sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny file env;
-            no_guesses initial_globals no_failures closed_world malloc_may_fail induction_only no_jit z3_only cross_check
+            no_guesses evidence initial_globals no_failures closed_world malloc_may_fail induction_only no_jit z3_only cross_check
         )
     };
 }

@@ -67,6 +67,7 @@ fn text_of(survey: &Survey) -> Result<String, Error> {
         } else {
             String::new()
         },
+        "# A fault that needs a made-up struct, an odd argument or an odd order of calls is only listed as a precondition.\nevidence = true\n".into(),
         "# Only clang gives the types that inputs are guessed from.\ncc = \"clang\"\n".into(),
     ];
     Ok(parts.concat() + ADVICE)

@@ -165,7 +165,7 @@ impl Survey {
     }
 
     fn sort_files(&mut self, code: &BTreeMap<PathBuf, String>) {
-        let main = pattern(r"(?m)^[ \t]*(?:(?:int|void)[ \t]+)?main[ \t]*\(|\bGREATEST_MAIN_DEFS\b");
+        let main = pattern(r"(?m)(?:\b(?:int|void)\s+|^)main\s*\(");
         let guard = pattern(r"(?m)^\s*#\s*if(?:def\s+|\s+defined\s*\(?\s*)(\w+_IMPL(?:EMENTATION)?)\b");
         let includes_c = pattern(r#"#\s*include\s*"(?:[^"]*/)?([^"/]+\.c)""#);
         let is_user = |path: &Path, text: &str| has_word(path, &USERS) || text.contains(FUZZER_ENTRY);

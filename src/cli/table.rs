@@ -41,9 +41,9 @@ pub fn check_project(
         since::keep_affected(&mut rows, revision, project, &program, &skipped)?;
     }
     let (mut printer, options) = outputs.open(&general, &project.parts.library, &program, false, terminal)?;
-    let needs_evidence = project.path.is_some() || !project.parts.tests.is_empty();
+    let evidence = options.evidence || !project.parts.tests.is_empty();
     let entry = |Entry { function, options: own }| {
-        let Options { effort, max_time, is_test, .. } = own;
+        let (Options { effort, max_time, is_test, .. }, evidence) = (own.clone(), evidence || own.evidence);
         let options = Options {
             interrupt: options.interrupt.clone(),
             baseline: options.baseline.clone(),
@@ -51,13 +51,7 @@ pub fn check_project(
         };
         Entry {
             function,
-            options: Options {
-                effort,
-                max_time,
-                is_test,
-                needs_evidence,
-                ..refine(&refine(&project.options, own), options)
-            },
+            options: Options { effort, max_time, is_test, evidence, ..refine(&refine(&project.options, own), options) },
         }
     };
     let entries = Vec::from_iter(rows.into_iter().map(entry));
@@ -71,7 +65,7 @@ pub fn check_project(
     report.assumptions.extend(
         revision.map(|revision| format!("what no change since {revision} can affect is as good as it was (--since)")),
     );
-    if needs_evidence && options.shard.is_none() {
+    if evidence && options.shard.is_none() {
         report.gather_causes();
     }
     printer.finish(&mut report)?;

@@ -24,23 +24,29 @@ pub fn odd_argument(machine: &mut Machine, fault: &Fault) -> Option<Arc<str>> {
     let calls = calls(machine)
         .into_iter()
         .flat_map(|(function, values)| conditions(machine, harness, function, &values, fault));
-    let wanted = Vec::from_iter(calls.chain(callback_conditions(machine)));
+    let wanted = Vec::from_iter(calls.chain(callback_conditions(machine, fault)));
     let odd = wanted.into_iter().find(|&(is_plain, _)| matches!(machine.narrow(is_plain), Ok(false)));
     odd.map(|(_, what)| what.into()).or_else(|| odd_use(machine, fault).map(Into::into))
 }
 
-/// A function that is an input gives one small result, so that an order that it decides is consistent.
-fn callback_conditions(machine: &Machine) -> Vec<(Term, String)> {
-    let (terms, mut first) = (machine.terms, FxHashMap::default());
+/// A function that is an input and fills a buffer must not claim more than that holds. One that orders items must be
+/// consistent, or a container may lose them.
+fn callback_conditions(machine: &Machine, fault: &Fault) -> Vec<(Term, String)> {
+    let (terms, list, mut first) = (machine.terms, &machine.state.get::<Inputs>().list, FxHashMap::default());
     let condition = |input: &Input| match (&input.id, &input.kind) {
         (InputId::Result(name), &InputKind::Scalar { value, is_float: false }) if input.promise.is_none() => {
-            let earlier = *first.entry((name.clone(), value.width())).or_insert(value);
-            let is_plain = terms.and(terms.ule(terms.plus(value, 1), value.like(2)), terms.eq(value, earlier));
+            let stores = format!("{}:", terms.name(input.name));
+            let has_stored = list.iter().any(|other| terms.name(other.name).starts_with(&stores));
+            let is_plain = match fault.kind {
+                _ if has_stored => terms.ule(terms.plus(value, 1), value.like(2)),
+                FaultKind::OutOfBounds => Term::TRUE,
+                _ => terms.eq(value, *first.entry((name.clone(), value.width())).or_insert(value)),
+            };
             Some((is_plain, format!("an unusual result of `{name}`")))
         }
         _ => None,
     };
-    machine.state.get::<Inputs>().list.iter().filter_map(condition).collect()
+    list.iter().filter_map(condition).collect()
 }
 
 /// These kinds are how a library meets a call that it is not ready for, unless bytes from outside or a failure have led there.
@@ -54,7 +60,9 @@ fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
         machine.state.get::<Caller>().sequence.is_some() && !has_bytes && !world::has_failed_call(machine);
     match fault.kind {
         FaultKind::Misaligned if !has_buffer => Some("a pointer that is not aligned"),
-        FaultKind::NullDereference if is_bare_sequence => Some("an order of calls that no test shows"),
+        FaultKind::NullDereference | FaultKind::BadArgument | FaultKind::Deadlock if is_bare_sequence => {
+            Some("an order of calls that no test shows")
+        }
         kind => (kind.is_refusal() && !has_bytes).then_some("a call that the library refuses"),
     }
 }
@@ -125,7 +133,11 @@ fn conditions(
                     terms.binary(Op::FLt, terms.float_abs(value), Term::float(LARGEST_PLAIN as f64, value.width()));
                 Some((is_small, format!("a huge `{name}`, or one that is no number,")))
             }
-            Form::Pointer(_) if description.module.is_none() && !expects_null(position) => {
+            Form::Pointer(_)
+                if matches!(fault.kind, FaultKind::NullDereference | FaultKind::BadArgument | FaultKind::BadCall)
+                    && description.module.is_none()
+                    && !expects_null(position) =>
+            {
                 Some((terms.nonzero(value), format!("a null `{name}`")))
             }
             _ => None,

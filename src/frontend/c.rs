@@ -10,7 +10,6 @@ use tempfile::TempDir;
 
 use super::flags::{self, Dialect, Flag};
 use super::process::variable;
-use super::requirements::Requirement;
 use crate::error::Error;
 use crate::source::Diagnostic;
 use crate::watchdog::Cutoff;
@@ -56,6 +55,22 @@ pub struct CompilerFlags {
     pub tests: bool,
     pub requirements: Vec<Requirement>,
     pub cutoff: Cutoff,
+}
+
+/// What a project requires of a function's arguments.
+#[derive(Debug, Clone)]
+pub struct Requirement {
+    pub function: String,
+    pub expressions: Vec<String>,
+    /// The file and the line that state it.
+    pub place: (String, usize),
+}
+
+impl Requirement {
+    /// Whether the compiler's message is about its line.
+    pub fn is_blamed_by(&self, error: &Error) -> bool {
+        error.text(false).contains(&format!("{}:{}:", self.place.0, self.place.1))
+    }
 }
 
 /// One way to compile a C file.

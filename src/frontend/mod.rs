@@ -18,13 +18,12 @@ mod process;
 mod requirements;
 mod translation;
 
-pub use c::{CCompiler, CompilerFlags, HEADER};
+pub use c::{CCompiler, CompilerFlags, HEADER, Requirement};
 pub use database::{Unit, units};
 pub use files::{Translated, add_files, add_translation, sort_paths, translate, translate_units};
 pub use flags::rebase_flags;
 pub use hare::is_hare;
 pub use hare::{STAND_IN, STREAMS};
-pub use requirements::Requirement;
 
 #[cfg(fuzzing)]
 pub use translation::Translation;

@@ -2,27 +2,11 @@
 
 use std::fmt::Write;
 
-use super::c::{Compilation, CompilerFlags};
-
+use super::c::{Compilation, CompilerFlags, Requirement};
 use super::translation::Translation;
 use super::{clang, declarations};
 use crate::error::Error;
 use crate::source::description::REQUIREMENT_PREFIX;
-
-#[derive(Debug, Clone)]
-pub struct Requirement {
-    pub function: String,
-    pub expressions: Vec<String>,
-    /// The file and the line that state it.
-    pub place: (String, usize),
-}
-
-impl Requirement {
-    /// Whether the compiler's message is about its line.
-    pub fn is_blamed_by(&self, error: &Error) -> bool {
-        error.text(false).contains(&format!("{}:{}:", self.place.0, self.place.1))
-    }
-}
 
 /// Each requirement becomes a function with the same parameters, which assumes each expression in turn.
 pub fn compile(compilation: &Compilation, flags: &CompilerFlags, suffix: &str) -> Result<Translation, Error> {

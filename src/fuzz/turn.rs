@@ -16,7 +16,7 @@ use crate::explore::{self, Brief, ConcreteRun, Finding, Frontier, Kept, Needs, O
 use crate::inputs::{self, InputRules, Inputs, Scope, Sizes};
 use crate::machine::{Comparison, Hits, Parking, Source, State};
 use crate::memory::Site;
-use crate::outcome::{Bound, Ending, Fault, FaultKind, Witness};
+use crate::outcome::{Bound, Ending, Fault, FaultKind, Gap, Reason, Witness};
 use crate::solver::{Knowledge, Limits};
 use crate::world::World;
 use crate::{record, saved};
@@ -235,6 +235,16 @@ impl<'a> Campaign<'a> {
         let outcome =
             Outcome { steps: run.machine.state.steps, last_comparison: comparisons.iter().rfind(is_wide).copied() };
         match &run.ending {
+            // Exploring can tell whether plainer inputs on the same path give the fault too.
+            &Ending::Gap(Gap { site, reason: Reason::Precondition(kind, _) })
+                if inputs::rules_of(&run.machine).needs_evidence
+                    && run.machine.state.get::<Inputs>().trusted.is_none()
+                    && !self.turn.seen.contains(&(kind, site)) =>
+            {
+                if self.turn.doubted.insert((kind, site)) {
+                    self.solve_near(Some(run.inputs()));
+                }
+            }
             Ending::Excluded | Ending::Gap(_) if !run.machine.state.get::<World>().is_waiting => {}
             Ending::Fault(fault) if run.machine.checks(fault.kind) => self.report(run, fault),
             _ if self.turn.corpus.is_news(&counts) => {

@@ -166,7 +166,11 @@ impl<'a> Guesser<'a> {
                 Form::Pointer(target) => {
                     self.pointer(declared, *target, (&items, position), lengths[position], &mut is_free_owed);
                     let field = self.layout.fields.last_mut().expect("it was just added");
-                    field.basis = lengths::basis(&items, position, lengths[position], are_members);
+                    // No record is kept of how a struct is read that is passed in registers, whose layout has no size.
+                    field.basis = match lengths::basis(&items, position, lengths[position], are_members) {
+                        Basis::Name if are_members && self.layout.size == 0 => Basis::Code,
+                        basis => basis,
+                    };
                     if let Rule::Pointer(target) = &mut field.rule {
                         target.may_be_null = item.usage.is_tested_too_late;
                     }

@@ -75,7 +75,8 @@ pub fn basis(items: &[Item], at: usize, length: Option<Length>, are_members: boo
         usage.counter.is_some_and(|(counter, _)| counter == position)
             || usage.added.contains(&position)
             || items[count].usage.is_used
-                && !(usage.is_scanned && matches!(items[at].kind, Kind::Pointer(own) if own.is_text))
+                && !(usage.is_scanned
+                    && matches!(items[at].kind, Kind::Pointer(own) if own.is_text || own.size.is_none()))
     };
     match length {
         Some(_) if items[at].declared.is_some() => Basis::Type,

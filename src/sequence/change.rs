@@ -159,7 +159,8 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                 let given = value.bits & crate::term::mask(8 * bytes);
                 let is_count =
                     fields.iter().any(|other| other.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64));
-                let is_size = has_room || is_count;
+                // One that the callee never checks may be an index.
+                let is_size = has_room || is_count || !catalog(machine).use_of(function, position).is_checked;
                 let ranges = match field(position).map(|field| &field.rule) {
                     Some(Rule::OneOf(ranges)) => ranges.clone(),
                     Some(Rule::Flags(1)) => vec![(0, 1)],

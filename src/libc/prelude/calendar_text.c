@@ -35,7 +35,11 @@ static void put_number(struct text *text, struct style style, char padding, int 
 {
 	padding = style.padding ? style.padding : padding;
 	width = MOST((size_t)style.width, (size_t)(padding == '-' ? 0 : width));
-	put(text, padding == '0' ? "%0*ld" : "%*ld", width, number);
+	/* The digits of a symbolic `int` cost the solver far less than those of a `long`. */
+	if (number == (int)number)
+		put(text, padding == '0' ? "%0*d" : "%*d", width, (int)number);
+	else
+		put(text, padding == '0' ? "%0*ld" : "%*ld", width, number);
 }
 
 static void put_word(struct text *text, struct style style, int most, const char *word)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #define SET_VARIABLE(name, value) setenv(name, value, 1)
 #define UNSET_VARIABLE(name) unsetenv(name)
@@ -160,11 +161,11 @@ QSYM_HELPER __attribute__((noinline)) int qsym_answer(const struct qsym_function
 
 		if (action->function != function || action->call != call)
 			continue;
-		/* A handler is the program's own code, whose calls count. */
+		/* A handler is the program's own code, whose calls count. The signal is sent past them. */
 		qsym_is_answering = action->kind == QSYM_RAISE;
 		is_answered |= action->kind >= QSYM_RETURN;
 		switch (action->kind) {
-		case QSYM_RAISE: kill(getpid(), (int)action->number); break;
+		case QSYM_RAISE: syscall(SYS_kill, syscall(SYS_getpid), action->number); break;
 		case QSYM_FEED: qsym_feed(place, action->bytes, action->count); break;
 		case QSYM_STORE: qsym_put((char *)arguments[place] + action->number, action->bytes, action->count); break;
 		case QSYM_POINT: PUT_POINTER(arguments[place] + action->number, action->bytes); break;
