@@ -75,6 +75,18 @@ fn a_proof_shows_that_loops_end_and_that_the_stack_suffices() {
     }
 }
 
+#[test]
+fn a_loop_that_may_not_end_is_named_by_its_own_line() {
+    needs_clang!();
+    let copies = "unsigned a = n, b = a, c = b; n = c;";
+    let source = format!("void f(unsigned n) {{\n{}\nwhile (n) n -= 2;\n}}", format!("{{ {copies} }}").repeat(20));
+    let directory = common::c::files(&[("a.c", &source)]);
+    let summary =
+        common::c::run_in(directory.path(), &["check", "a.c", "f", "--effort=2", "--format=json"], &[]).summary();
+    let gap = &summary["gaps"][0];
+    assert_eq!((&gap["reason"], &gap["location"]["source"]["line"]), (&"termination".into(), &3.into()), "{summary}");
+}
+
 /// It is safe, since a square is never 2 more than a multiple of 4, and no invariant that qsym guesses says so.
 const BEYOND_PROOF: &str = "void f(const char *s) { unsigned long sum = 0, odd = 1; \
                             for (; *s; s++) sum += odd, odd += 2; if (sum % 4 == 2) abort(); }";

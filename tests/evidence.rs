@@ -168,6 +168,25 @@ fn a_finding_is_a_small_change_to_a_test_in_each_framework() {
 }
 
 #[test]
+fn a_test_may_include_the_source_that_it_tests() {
+    needs_clang!();
+    let directory = guarded("#include \"a.c\"\nint main(void) { return CALL != 4; }");
+    let run = qsym(&directory, "check --all a.c --from=t.c --format=json --effort=4");
+    assert_eq!(row(&run, "t.c")["faults"][0]["kind"], "out-of-bounds");
+}
+
+#[test]
+fn a_call_that_changes_an_object_is_repeated() {
+    needs_clang!();
+    let source = "struct pile { int count; void *items[20]; }; struct pile *pile_new(void) { return calloc(1, sizeof(struct pile)); }
+        void pile_push(struct pile *p, void *item) { if (p->count <= 20) p->items[p->count++] = item; }";
+    let test = "struct pile *pile_new(void); void pile_push(struct pile *, void *); int main(void) { pile_push(pile_new(), 0); }";
+    let run = qsym(&library(source, &[("t.c", test)]), "check --all a.c --from=t.c --format=json --effort=4");
+    let lines = row(&run, "t.c")["faults"][0]["source_inputs"].clone();
+    assert_eq!(lines[1], "that call made 21 times", "{lines}");
+}
+
+#[test]
 fn a_finding_in_a_test_can_be_seen_again() {
     needs_clang!();
     let directory = guarded("int main(void) { return CALL != 4; }");

@@ -36,8 +36,8 @@ fn qsym(directory: &TempDir, line: &str) -> Run {
 fn assert_native_runs_agree(directory: &TempDir, line: &str) {
     let run = qsym(directory, &format!("check {line} --emit-tests out"));
     assert!(!run.stderr.contains("no test for"), "{}", run.stderr);
-    let Some(native) = tool(directory.path(), "hare", &["test", "out"]) else { return };
-    let texts = ["qsym+test.ha", "qsym_faults+test.ha"]
+    let Some(native) = tool(directory.path(), "hare", &["test", "-T", "+qsym", "out"]) else { return };
+    let texts = ["qsym+test.ha", "qsym_faults+test+qsym.ha"]
         .map(|name| fs::read_to_string(directory.path().join("out").join(name)).unwrap_or_default());
     let [passed, failed] = texts.each_ref().map(|text| text.matches("@test").count());
     assert!(
@@ -53,6 +53,18 @@ fn assert_cases(cases: &[(&str, &[&str])], line: &str) {
         assert_eq!(findings(&directory, line), expected, "{source}");
         assert_native_runs_agree(&directory, line);
     }
+}
+
+#[test]
+fn a_reproducer_that_spoils_the_heap_leaves_the_other_tests_running() {
+    needs_harec!();
+    let source = "export fn past(n: u8) void = { let p = alloc(1u64)?!; for (let i = 0z; n == 3 && i < 40; i += 1) (p: *[*]u64)[i] = 65; free(p); };
+        @test fn own() void = free(alloc(1u64)?!);";
+    let directory = project(&[("lib/lib.ha", source)]);
+    assert_eq!(qsym(&directory, "check --all lib --emit-tests lib").status, Some(1));
+    let Some(native) = tool(directory.path(), "hare", &["test", "lib"]) else { return };
+    assert_eq!(native.status, Some(0), "{native:#?}");
+    assert_ne!(tool(directory.path(), "hare", &["test", "-T", "+qsym", "lib"]).unwrap().status, Some(0));
 }
 
 #[test]

@@ -15,6 +15,7 @@ use crate::term::{Op, Term};
 use crate::world;
 
 const LARGEST_PLAIN: u64 = 1 << 16;
+const ODD_ORDER: &str = "an order of calls that no test shows";
 
 /// What the fault needs that a caller has no reason to pass. If there is nothing, the path is narrowed to plain arguments.
 pub fn odd_argument(machine: &mut Machine, fault: &Fault) -> Option<Arc<str>> {
@@ -56,13 +57,12 @@ fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
     let has_buffer = inputs
         .iter()
         .any(|input| matches!(input.pointee(), Some(own) if own.size.is_some() || matches!(own.end, End::Bytes(_))));
-    let is_bare_sequence =
-        machine.state.get::<Caller>().sequence.is_some() && !has_bytes && !world::has_failed_call(machine);
+    let is_plain_sequence = machine.state.get::<Caller>().sequence.is_some() && !world::has_failed_call(machine);
     match fault.kind {
         FaultKind::Misaligned if !has_buffer => Some("a pointer that is not aligned"),
-        FaultKind::NullDereference | FaultKind::BadArgument | FaultKind::Deadlock if is_bare_sequence => {
-            Some("an order of calls that no test shows")
-        }
+        FaultKind::NullDereference | FaultKind::Deadlock if is_plain_sequence && !has_bytes => Some(ODD_ORDER),
+        // The state of a lock or a descriptor follows from the order of the calls, whatever their bytes are.
+        FaultKind::BadArgument if is_plain_sequence => Some(ODD_ORDER),
         kind => (kind.is_refusal() && !has_bytes).then_some("a call that the library refuses"),
     }
 }

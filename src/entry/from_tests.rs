@@ -21,7 +21,7 @@ pub fn excuse(machine: &Machine, ending: &Ending) -> Option<Ending> {
     match (ending, &variation.change) {
         (Ending::Return(_), Some(_)) => Some(over),
         (Ending::Fault(_), Some(_)) if is_in_test || expects_abort => Some(over),
-        (Ending::Fault(fault), Some(change)) if variation.later_calls.is_none() => {
+        (Ending::Fault(fault), Some(change)) if variation.later_calls.is_none() && variation.repeated == 0 => {
             let what = trusted_in_call(change, fault).filter(|_| machine.checks(fault.kind))?;
             Some(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what.into()) }))
         }

@@ -40,7 +40,9 @@ const LAPS: [[u32; 2]; 7] = [[1, 1], [2, 1], [1, 2], [4, 1], [1, 4], [3, 1], [1,
 #[derive(Clone)]
 pub struct Proof {
     /// The loops and the recursions that were not shown to end.
-    pub gaps: Vec<Gap>,
+    /// They have locations, since the prover numbers the instructions in its own way.
+    pub gaps: Vec<record::Gap>,
+
     pub invariants: Vec<Invariant>,
     pub assumptions: BTreeSet<Assumption>,
     pub footprints: Footprints,
@@ -128,6 +130,7 @@ impl Proof {
         gaps: Vec<Gap>,
     ) -> Proof {
         let invariants = wording::invariants(image, terms, system, facts);
+        let gaps = gaps.iter().map(|gap| record::Gap::new(image, gap)).collect();
         Proof { gaps, invariants, assumptions: log.assumptions.clone(), footprints: log.footprints.clone(), paths }
     }
 }

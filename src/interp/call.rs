@@ -148,8 +148,9 @@ pub fn ret(machine: &mut Machine, instruction: &Instruction, has_value: bool) ->
     if machine.state.frames.len() == 1 {
         return entry::finish(machine, function, instruction, has_value.then_some(result));
     }
-    if inputs::rules_of(machine).is_test {
-        sequence::judge_result(machine, &result)?;
+    if inputs::rules_of(machine).is_test && sequence::judge_result(machine, &result)? {
+        machine.state.steps += u64::from(instruction.cost);
+        return Ok(());
     }
     machine.record_step(|| value.map_or(Effect::None, Effect::Returned));
     machine.hits.pass(instruction.mark);

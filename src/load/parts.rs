@@ -51,7 +51,7 @@ impl Parts {
         let (users, (modules, mut units)) = (self.users(flags)?, frontend::sort_paths(&self.library, flags, false)?);
         let taken = Vec::from_iter(users.iter().map(|user| identity(&user.path)));
         units.retain(|unit| !taken.contains(&identity(&unit.path)));
-        let first_user = units.len();
+        let (first_user, sources) = (units.len(), Vec::from_iter(units.iter().map(|unit| identity(&unit.path))));
         units.extend(users);
         let (mut files, mut failures) = (Vec::new(), Vec::new());
         for (at, (unit, result)) in
@@ -64,6 +64,8 @@ impl Parts {
                     let is_test = !self.programs.contains(&unit.path) && !defines(FUZZER_ENTRY);
                     let program = (!is_test || defines("main")).then_some(at as u32);
                     description.user = (at >= first_user).then_some(User { program, is_test });
+                    let is_source = |name: &&String| at >= first_user && sources.contains(&identity(Path::new(name)));
+                    description.included_sources = description.files.keys().filter(is_source).cloned().collect();
                     files.push((unit.path.clone(), translated));
                 }
                 Err(error)

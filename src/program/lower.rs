@@ -338,9 +338,13 @@ impl<'a> Lowering<'a> {
 
     fn leaves_test(&self, call: &ir::Call) -> bool {
         let (program, Operand::Symbol(name)) = (self.program, &call.callee) else { return false };
+        let Definition::Function(callee) = program.lookup(self.function.ir.span.file, name).definition else {
+            return false;
+        };
+        let callee = program.function(callee);
         program.is_test_code(&self.function.ir)
-            && matches!(program.lookup(self.function.ir.span.file, name).definition, Definition::Function(callee)
-                if program.is_own(program.function(callee)) && program.function(callee).ir.linkage.export)
+            && callee.ir.linkage.export
+            && (program.is_own(callee) || program.is_included_from_library(&callee.ir))
     }
 
     fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {

@@ -169,7 +169,14 @@ impl Program {
     }
 
     pub fn is_test_code(&self, function: &ir::Function) -> bool {
-        self.role(function) == Role::Test || function.name.ends_with(TEST_SUFFIX)
+        self.role(function) == Role::Test && !self.is_included_from_library(function)
+            || function.name.ends_with(TEST_SUFFIX)
+    }
+
+    /// Whether it is a test's own copy of one of the library's functions.
+    pub fn is_included_from_library(&self, function: &ir::Function) -> bool {
+        let included = &self.sources.description(function.span.file).included_sources;
+        function.debug_file.as_ref().is_some_and(|file| included.contains(&**file))
     }
 
     /// The function that assumes what the user requires of this one's arguments.

@@ -29,7 +29,10 @@ pub fn changed_call(machine: &Machine) -> Vec<String> {
             Difference::Number(..) => {}
         }
     }
-    if lines.len() == 1 {
+    if let repeated @ 1.. = machine.state.get::<Variation>().repeated {
+        lines.push(format!("that call made {} times", repeated + 1));
+    }
+    if lines.len() == 1 && change.repeated_arguments.is_none() {
         lines.push("the same data, in a block that has no room to spare".into());
     }
     lines

@@ -56,7 +56,8 @@ impl Tally {
     pub fn accept(&mut self, proof: Proof) {
         self.report.invariants.extend(proof.invariants);
         self.paths = proof.paths;
-        self.log.gaps = proof.gaps.into_iter().collect();
+        self.log.gaps.clear();
+        proof.gaps.into_iter().for_each(|gap| self.report.add_gap(gap));
         self.log.assumptions = proof.assumptions;
         self.log.footprints = proof.footprints;
         self.is_partial = true;

@@ -29,6 +29,8 @@ pub struct Change {
     /// The test's objects that it is passed with no size, and that may be only as large as the test's own data need.
     pub unsized_objects: Vec<ObjectId>,
     pub has_other_numbers: bool,
+    /// Present if the call is repeated, and its data are the test's own.
+    pub repeated_arguments: Option<Vec<Passed>>,
     /// In a concrete run, each parameter with what the test passes and what it is given in its place.
     pub differences: Vec<(String, Difference)>,
 }
@@ -222,7 +224,7 @@ pub fn change_arguments(
 ) -> OrEnd<Change> {
     let (terms, top, program) = (machine.terms, *machine.state.top(), &machine.image.program);
     let ir = &program.function(function).ir;
-    let (signature, description) = program.signature(ir).expect("it has plans");
+    let (signature, description) = program.signature(ir).expect("it has plans or roles");
     let raw = signature.parameters.iter().filter(|own| raw_target(description, own).is_some() && own.count.is_none());
     let unsized_objects =
         raw.filter_map(|own| arguments.get(*positions(ir, own).first()?)?.value.known_object()).collect();
@@ -234,6 +236,7 @@ pub fn change_arguments(
         first_object: machine.state.memory.next_number(),
         unsized_objects,
         has_other_numbers: false,
+        repeated_arguments: None,
         differences: Vec::new(),
     };
     for Plan { name, position, way } in plans {

@@ -31,6 +31,9 @@ pub struct Description {
     /// For a file that uses the project's library, and whose names only its own program sees.
     #[serde(skip)]
     pub user: Option<User>,
+    /// For a test, the library's sources that it includes, as its functions name them.
+    #[serde(skip)]
+    pub included_sources: BTreeSet<String>,
     /// For each of the program's own headers, the names of the structs that it defines.
     pub header_records: BTreeMap<String, BTreeSet<String>>,
 }

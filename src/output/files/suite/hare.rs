@@ -19,7 +19,8 @@ use crate::source::printable;
 
 const LONGEST_SLICE: u64 = 1 << 20;
 pub const TESTS_NAME: &str = "qsym+test.ha";
-pub const FAULTS_NAME: &str = "qsym_faults+test.ha";
+/// A reproducer may spoil the heap that all tests share, so it is built only under a tag of its own.
+pub const FAULTS_NAME: &str = "qsym_faults+test+qsym.ha";
 const COPY: &str = "qsym_source";
 const MOST_ELEMENTS: u64 = 16;
 const MOST_CHECKS: usize = 64;
@@ -279,7 +280,10 @@ pub fn file(program: &Program, inside: Option<&Module>, cases: &[Case], has_stre
         program.sources.descriptions().filter_map(|own| own.module.as_ref()).map(|module| &*module.name).chain(["rt"]);
     let used = BTreeSet::from_iter(modules.filter(|name| !name.is_empty() && unqualified(&text, name) != text));
     let imports: String = used.iter().map(|name| format!("use {name};\n")).collect();
-    format!("// Written by qsym, each test for one path. Run them with `hare test` on this folder.\n{imports}\n{text}")
+    let tag = if cases.iter().any(|case| case.fault.is_some()) { " -T +qsym" } else { "" };
+    format!(
+        "// Written by qsym, each test for one path. Run them with `hare test{tag}` on this folder.\n{imports}\n{text}"
+    )
 }
 
 /// Without the module's name before the names in it. Strings and the names of other modules stay.
