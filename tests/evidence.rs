@@ -88,7 +88,9 @@ fn under_evidence_only_plain_arguments_refute() {
     needs_clang!();
     let cases = [
         ("int f(int a, int b) { return a + b; }", PRECONDITION),
-        ("int f(int a) { return 9 / a; }", &["division-by-zero"]),
+        ("int f(int a) { return 9 / a; }", PRECONDITION),
+        ("int f(int a) { return a < 0 ? 0 : 9 / a; }", &["division-by-zero"]),
+        ("int f(const char *format, ...) { return *format == '%' ? format[2] : 0; }", PRECONDITION),
         ("struct s { int unit; }; int f(const struct s *s) { return 9 / s->unit; }", PRECONDITION),
         (
             "struct s { int unit; }; int f(struct s *s, const char *t) { s->unit = *t; return 9 / s->unit; }",
@@ -119,7 +121,7 @@ fn a_finding_suggests_the_requirement_that_silences_it() {
 #[test]
 fn faults_with_one_cause_are_one_finding_and_outside_bytes_come_first() {
     needs_clang!();
-    let source = "int share(unsigned char n) { return 9 / n; }
+    let source = "int share(unsigned char n) { return n > 9 ? 0 : 9 / n; }
         static int pair(const unsigned char *data, size_t size) { if (size < 1) return 0;
             if (*data) return data[1];
             return data[2]; }
@@ -207,6 +209,29 @@ fn what_a_test_was_not_written_for_is_no_finding() {
         int main(void) { char room[6]; fill(room, 2, 3); char *own = copy(\"a\"); if (first(own) != 'a') abort(); malloc(1); }";
     let run = qsym(&library(source, &[("t.c", test)]), "check --all a.c --from=t.c --format=json --effort=4");
     assert_eq!(row(&run, "t.c")["verdict"], "verified");
+}
+
+#[test]
+fn a_number_that_the_library_has_a_rule_for_is_no_finding() {
+    needs_clang!();
+    let source = "void drop(char *text, int is_owned) { if (is_owned) free(text); }
+        int pairs(const char *data, size_t size) { assert(size % 2 == 0); int sum = 0; for (size_t at = 0; at < size; at++) sum += data[at]; return sum; }";
+    let test = "void drop(char *, int); int pairs(const char *, unsigned long); int main(void) { drop(\"a\", 0); pairs(\"ab\", 2); }";
+    let run = qsym(&library(source, &[("t.c", test)]), "check --all a.c --from=t.c --format=json --effort=4");
+    let row = row(&run, "t.c");
+    assert_eq!((&row["verdict"], row["gaps"].as_array().unwrap().len()), (&"incomplete".into(), 2), "{row}");
+}
+
+#[test]
+fn in_hare_an_empty_or_a_huge_slice_is_not_plain() {
+    if !has_tool("harec") {
+        return;
+    }
+    let source = "export fn first(n: []u8) u8 = n[0]; export fn second(n: []u8) u8 = if (len(n) > 0) n[1] else 0;
+        export fn far(n: []u8) u8 = if (len(n) > 100000) n[len(n)] else 0;";
+    let run = qsym(&files(&[("lib/lib.ha", source)]), "check --all lib --evidence --format=json --effort=4");
+    let verdicts = ["lib::first", "lib::second", "lib::far"].map(|name| row(&run, name)["verdict"].clone());
+    assert_eq!(verdicts, ["incomplete", "refuted", "incomplete"]);
 }
 
 #[test]

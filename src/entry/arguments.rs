@@ -10,7 +10,7 @@ use crate::machine::Machine;
 use crate::memory::Value;
 use crate::outcome::{Fault, FaultKind};
 use crate::sequence::{Caller, Operand};
-use crate::source::description::{Form, Variable};
+use crate::source::description::{Description, Form, Signature, Variable};
 use crate::term::{Op, Term};
 use crate::world;
 
@@ -22,12 +22,24 @@ pub fn odd_argument(machine: &mut Machine, fault: &Fault) -> Option<Arc<str>> {
     let (rules, entry) = (inputs::rules_of(machine), machine.settings().entry);
     let harness = inputs::harness_of(machine).filter(|_| rules.needs_evidence && !rules.is_test)?;
     (!is_whole_run(&machine.image.program, entry)).then_some(())?;
+    if takes_format(machine) {
+        return Some("a format or a list of arguments that is made up".into());
+    }
     let calls = calls(machine)
         .into_iter()
         .flat_map(|(function, values)| conditions(machine, harness, function, &values, fault));
     let wanted = Vec::from_iter(calls.chain(callback_conditions(machine, fault)));
     let odd = wanted.into_iter().find(|&(is_plain, _)| matches!(machine.narrow(is_plain), Ok(false)));
     odd.map(|(_, what)| what.into()).or_else(|| odd_use(machine, fault).map(Into::into))
+}
+
+/// The other arguments of a function with a `...` say what stands there, and are the program's own text.
+fn takes_format(machine: &Machine) -> bool {
+    let entry = machine.image.entry();
+    let has_list = |(signature, description): (&Signature, &Description)| {
+        signature.parameters.iter().any(|own| description.types[own.of].spelling.contains("va_list"))
+    };
+    entry.variadic || machine.image.program.signature(entry).is_some_and(has_list)
 }
 
 /// A function that is an input and fills a buffer must not claim more than that holds. One that orders items must be
@@ -102,9 +114,9 @@ fn conditions(
             field.at.offset == 8 * position as u64 && matches!(&field.rule, Rule::Pointer(target) if target.may_be_null)
         })
     };
-    let is_bare_index = |position: usize| {
+    let is_unchecked = |position: usize| {
         let mut cells = harness.layout(LayoutId::Parameters(function)).fields.iter().flat_map(|field| field.cells());
-        fault.kind == FaultKind::OutOfBounds
+        matches!(fault.kind, FaultKind::OutOfBounds | FaultKind::DivisionByZero)
             && function == machine.settings().entry
             && !harness.use_of(function, position).is_checked
             && cells.all(|cell| cell.offset != 8 * position as u64)
@@ -114,10 +126,18 @@ fn conditions(
         let (own, name) = (description.underlying(parameter.of)?, &parameter.name);
         let value =
             values.get(position).copied()?.filter(|_| bindings.iter().all(|binding| binding.parameter != position))?;
+        if let Form::Slice { is_text, .. } = own.form {
+            let slice = machine.state.memory.get(&machine.image.globals, value.known_object()?)?;
+            let length = slice.content.load(terms, 8, 8).ok()?.term(terms, 64);
+            // Hare stops at the first element of an empty slice, which is how its functions refuse one.
+            let least = u64::from(!is_text && fault.object.is_none());
+            return Some((terms.between(length, least, LARGEST_PLAIN), format!("an empty or a huge `{name}`")));
+        }
         let value = value.term(terms, 8 * own.size.clamp(1, 8) as u8);
         match own.form {
-            Form::Integer { .. } if is_bare_index(position) => {
-                Some((terms.equals(value, 0), format!("a `{name}` that the function does not check")))
+            // One is the plainest index, size and divisor.
+            Form::Integer { .. } if is_unchecked(position) => {
+                Some((terms.equals(value, 1), format!("a `{name}` that the function does not check")))
             }
             Form::Integer { .. } if own.size > 1 => {
                 let expected = harness

@@ -8,9 +8,9 @@ use crate::outcome::{Ending, Fault, FaultKind, Gap, Reason};
 use crate::sequence::{Change, Variation};
 
 /// The ending that takes the place of one which is no finding.
-pub fn excuse(machine: &Machine, ending: &Ending) -> Option<Ending> {
-    let (program, variation) = (&machine.image.program, machine.state.get::<Variation>());
+pub fn excuse(machine: &mut Machine, ending: &Ending) -> Option<Ending> {
     inputs::rules_of(machine).is_test.then_some(())?;
+    let (program, variation) = (&machine.image.program, machine.state.get::<Variation>().clone());
     let is_in_test = machine
         .state
         .own_frames(machine.image)
@@ -22,10 +22,10 @@ pub fn excuse(machine: &Machine, ending: &Ending) -> Option<Ending> {
         (Ending::Return(_), Some(_)) => Some(over),
         (Ending::Fault(_), Some(_)) if is_in_test || expects_abort => Some(over),
         (Ending::Fault(fault), Some(change)) if variation.later_calls.is_none() && variation.repeated == 0 => {
-            let what = trusted_in_call(change, fault).filter(|_| machine.checks(fault.kind))?;
+            let what = machine.checks(fault.kind).then(|| trusted_in_call(machine, change, fault))??;
             Some(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what.into()) }))
         }
-        (Ending::Fault(fault), Some(_)) => (!counts_later(machine, fault)).then_some(over),
+        (Ending::Fault(fault), Some(_)) => (!is_librarys_own(machine, fault)).then_some(over),
         // A test need not free what it has.
         (Ending::Fault(fault), None) if fault.kind == FaultKind::Leak => Some(over),
         (Ending::Fault(fault), None) if is_in_test && !expects_abort => {
@@ -35,25 +35,29 @@ pub fn excuse(machine: &Machine, ending: &Ending) -> Option<Ending> {
     }
 }
 
-fn trusted_in_call(change: &Change, fault: &Fault) -> Option<&'static str> {
-    match fault.object {
-        Some(id) if fault.kind == FaultKind::OutOfBounds && change.unsized_objects.contains(&id) => {
-            Some("other data for a buffer of the test's own size")
-        }
-        _ => (fault.kind.is_refusal() && change.has_other_numbers).then_some("another number than the test's"),
+/// Bytes may come from anywhere, but a number is the caller's own, and the library may have rules for it.
+fn trusted_in_call(machine: &mut Machine, change: &Change, fault: &Fault) -> Option<&'static str> {
+    if fault.kind == FaultKind::OutOfBounds && fault.object.is_some_and(|id| change.unsized_objects.contains(&id)) {
+        return Some("other data for a buffer of the test's own size");
     }
+    let is_plain = match () {
+        _ if fault.kind.is_refusal() => machine.terms.and(change.keeps_numbers, change.keeps_sizes),
+        _ if fault.kind == FaultKind::Leak || is_librarys_own(machine, fault) => return None,
+        _ => change.keeps_numbers,
+    };
+    matches!(machine.narrow(is_plain), Ok(false)).then_some("another number than the test's")
 }
 
-/// The test may now pass what is null, unset or freed, or too small for the new data.
-fn counts_later(machine: &Machine, fault: &Fault) -> bool {
+/// Whether it stands even if the test has passed what is null, unset or freed, or too small for the new data.
+fn is_librarys_own(machine: &Machine, fault: &Fault) -> bool {
     let program = &machine.image.program;
-    let is_librarys = |id: ObjectId| {
+    let is_made_by_library = |id: ObjectId| {
         let object = machine.object(id);
         matches!(object.storage, Storage::Heap | Storage::Stack)
             && !program.is_test_code(&program.function(object.allocated.function).ir)
     };
     match fault.kind {
-        FaultKind::OutOfBounds => fault.object.is_some_and(is_librarys),
+        FaultKind::OutOfBounds => fault.object.is_some_and(is_made_by_library),
         kind => matches!(kind, FaultKind::SignedOverflow | FaultKind::DivisionByZero | FaultKind::BadShift),
     }
 }

@@ -28,7 +28,9 @@ pub struct Change {
     pub first_object: u32,
     /// The test's objects that it is passed with no size, and that may be only as large as the test's own data need.
     pub unsized_objects: Vec<ObjectId>,
-    pub has_other_numbers: bool,
+    /// Where its sizes are the test's own, and where its other numbers are.
+    pub keeps_sizes: Term,
+    pub keeps_numbers: Term,
     /// Present if the call is repeated, and its data are the test's own.
     pub repeated_arguments: Option<Vec<Passed>>,
     /// In a concrete run, each parameter with what the test passes and what it is given in its place.
@@ -235,7 +237,8 @@ pub fn change_arguments(
         serial: top.serial,
         first_object: machine.state.memory.next_number(),
         unsized_objects,
-        has_other_numbers: false,
+        keeps_sizes: Term::TRUE,
+        keeps_numbers: Term::TRUE,
         repeated_arguments: None,
         differences: Vec::new(),
     };
@@ -249,7 +252,8 @@ pub fn change_arguments(
                 let low = terms.extract(new, 0, 8 * bytes);
                 machine.assume(terms.any(ranges.iter().map(|&(least, most)| terms.between(low, least, most))))?;
                 arguments[position].value = new.into();
-                change.has_other_numbers |= !is_size;
+                let keeps = if is_size { &mut change.keeps_sizes } else { &mut change.keeps_numbers };
+                *keeps = terms.and(*keeps, terms.equals(flipped, 0));
                 let shown = |bits: u64| crate::term::signed(bits & crate::term::mask(width), width);
                 new.value().map(|new| Difference::Number(shown(old.bits), shown(new)))
             }
