@@ -96,6 +96,15 @@ fn under_evidence_only_plain_arguments_refute() {
             "struct s { int unit; }; int f(struct s *s, const char *t) { s->unit = *t; return 9 / s->unit; }",
             &["division-by-zero"],
         ),
+        (
+            "static int t[4]; int f(unsigned at) { return at > 9 ? 0 : t[at]; } int g(void) { return f(0) + f(3); }",
+            PRECONDITION,
+        ),
+        (
+            "static int t[4]; int f(unsigned at) { return at > 9 ? 0 : t[at]; } int g(void) { return f(0) + f(10); }",
+            BOUNDS,
+        ),
+        ("struct s { int unit; }; int f(struct s s) { return 9 / s.unit; }", PRECONDITION),
         ("static int t[4]; int f(unsigned at) { return t[at]; }", PRECONDITION),
         ("static int t[4]; int f(unsigned at) { return at > 4 ? 0 : t[at]; }", BOUNDS),
     ];

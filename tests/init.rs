@@ -63,6 +63,8 @@ fn a_library_may_be_one_header() {
     needs_clang!();
     let header = "int half(int);\n#ifdef HALF_IMPLEMENTATION\nint half(int n) { return 2 / n; }\n#endif\n";
     assert_eq!(rows_after_init(&[("half.h", header)]), ["half refuted"]);
+    let inline = "static inline int half(int n) { return n / 2; }\n";
+    assert_eq!(rows_after_init(&[("half.h", inline)]), ["half verified"]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The files of the host that the user copies into the program's world.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+
+use crate::inputs::GivenEntry;
 
 const MOST_BYTES: u64 = 64 << 20;
 const MOST_FILES: usize = 2000;
@@ -10,8 +11,8 @@ const MOST_FILES: usize = 2000;
 #[derive(Debug, Clone)]
 pub struct GivenFiles {
     pub path: PathBuf,
-    /// As [`crate::inputs::WorldRules::files`] has them.
-    pub entries: Vec<(Vec<u8>, Option<Arc<[u8]>>)>,
+    /// A directory comes before what it holds.
+    pub entries: Vec<GivenEntry>,
 }
 
 impl GivenFiles {

@@ -196,6 +196,13 @@ impl Survey {
                 self.defines.insert(name);
             }
         }
+        // With no such macro and no other source, the headers are all the code that there is.
+        if self.sources.is_empty() && self.programs.is_empty() {
+            let body = pattern(r"\)\s*\{");
+            let headers =
+                code.iter().filter(|(path, text)| has_ending(path, "h") && !is_user(path, text) && body.is_match(text));
+            self.sources.extend(headers.map(|(path, _)| path.clone()));
+        }
     }
 
     /// Finds the folders that headers are looked for in, and gives the project's headers that each file names.

@@ -75,7 +75,10 @@ fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
         FaultKind::NullDereference | FaultKind::Deadlock if is_plain_sequence && !has_bytes => Some(ODD_ORDER),
         // The state of a lock or a descriptor follows from the order of the calls, whatever their bytes are.
         FaultKind::BadArgument if is_plain_sequence => Some(ODD_ORDER),
-        kind => (kind.is_refusal() && !has_bytes).then_some("a call that the library refuses"),
+        // What a function asserts in its own body is about its own arguments, whatever earlier calls were given.
+        kind => (kind.is_refusal()
+            && (!has_bytes || is_plain_sequence && machine.state.own_frames(machine.image).count() == 1))
+            .then_some("a call that the library refuses"),
     }
 }
 
@@ -108,24 +111,30 @@ fn conditions(
         return Vec::new();
     };
     let bindings = if function == machine.settings().entry { &inputs::rules_of(machine).bindings[..] } else { &[] };
+    let fields = &harness.layout(LayoutId::Parameters(function)).fields;
     let expects_null = |position: usize| {
-        let mut fields = harness.layout(LayoutId::Parameters(function)).fields.iter();
-        fields.any(|field| {
+        fields.iter().any(|field| {
             field.at.offset == 8 * position as u64 && matches!(&field.rule, Rule::Pointer(target) if target.may_be_null)
         })
     };
+    let is_count = |position: usize| {
+        fields.iter().any(|field| field.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64))
+    };
     let is_unchecked = |position: usize| {
-        let mut cells = harness.layout(LayoutId::Parameters(function)).fields.iter().flat_map(|field| field.cells());
+        let mut cells = fields.iter().flat_map(|field| field.cells());
         matches!(fault.kind, FaultKind::OutOfBounds | FaultKind::DivisionByZero)
             && function == machine.settings().entry
             && !harness.use_of(function, position).is_checked
             && cells.all(|cell| cell.offset != 8 * position as u64)
     };
     let condition = |parameter: &Variable| {
-        let [position] = positions(ir, parameter)[..] else { return None };
         let (own, name) = (description.underlying(parameter.of)?, &parameter.name);
+        let position = *positions(ir, parameter).first()?;
         let value =
             values.get(position).copied()?.filter(|_| bindings.iter().all(|binding| binding.parameter != position))?;
+        if let Form::Record { .. } = own.form {
+            return Some((Term::FALSE, format!("a made-up `{name}`")));
+        }
         if let Form::Slice { is_text, .. } = own.form {
             let slice = machine.state.memory.get(&machine.image.globals, value.known_object()?)?;
             let length = slice.content.load(terms, 8, 8).ok()?.term(terms, 64);
@@ -135,6 +144,13 @@ fn conditions(
         }
         let value = value.term(terms, 8 * own.size.clamp(1, 8) as u8);
         match own.form {
+            Form::Integer { .. } | Form::Enumeration(..)
+                if !is_count(position)
+                    && let Some(passed) = harness.call_sites().constants(function, position) =>
+            {
+                let is_passed = terms.between(value, *passed.start() as u64, *passed.end() as u64);
+                Some((is_passed, format!("a `{name}` outside the range that the project's own calls pass")))
+            }
             // One is the plainest index, size and divisor.
             Form::Integer { .. } if is_unchecked(position) => {
                 Some((terms.equals(value, 1), format!("a `{name}` that the function does not check")))

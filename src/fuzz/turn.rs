@@ -239,11 +239,10 @@ impl<'a> Campaign<'a> {
             &Ending::Gap(Gap { site, reason: Reason::Precondition(kind, _) })
                 if inputs::rules_of(&run.machine).needs_evidence
                     && run.machine.state.get::<Inputs>().trusted.is_none()
-                    && !self.turn.seen.contains(&(kind, site)) =>
+                    && !self.turn.seen.contains(&(kind, site))
+                    && self.turn.doubted.insert((kind, site)) =>
             {
-                if self.turn.doubted.insert((kind, site)) {
-                    self.solve_near(Some(run.inputs()));
-                }
+                self.solve_near(Some(run.inputs()));
             }
             Ending::Excluded | Ending::Gap(_) if !run.machine.state.get::<World>().is_waiting => {}
             Ending::Fault(fault) if run.machine.checks(fault.kind) => self.report(run, fault),

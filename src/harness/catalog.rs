@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use super::call_sites::CallSites;
 use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
 use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
@@ -43,6 +44,7 @@ pub struct Harness {
     skipped: Vec<u32>,
     uses: Uses,
     library: OnceLock<Library>,
+    call_sites: OnceLock<CallSites>,
     functions: Vec<(OnceLock<Layout>, OnceLock<Roles>)>,
     public: OnceLock<Vec<u32>>,
     effects: OnceLock<BTreeMap<u32, Effects>>,
@@ -66,6 +68,7 @@ impl Harness {
             skipped,
             uses: Uses::default(),
             library: OnceLock::new(),
+            call_sites: OnceLock::new(),
             public: OnceLock::new(),
             effects: OnceLock::new(),
             earlier_calls: program.functions.iter().map(|_| OnceLock::new()).collect(),
@@ -78,6 +81,10 @@ impl Harness {
 
     fn library(&self) -> &Library {
         self.library.get_or_init(|| Library::new(&self.program, &self.uses, &self.skipped))
+    }
+
+    pub fn call_sites(&self) -> &CallSites {
+        self.call_sites.get_or_init(|| CallSites::new(&self.program))
     }
 
     fn guesser(&self, file: FileId) -> Guesser<'_> {

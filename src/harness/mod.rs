@@ -3,6 +3,7 @@
 //!
 //! All of it is guesswork, so each guess carries the sentence that a verdict prints for it.
 
+mod call_sites;
 mod callbacks;
 mod catalog;
 mod earlier;

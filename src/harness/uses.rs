@@ -17,8 +17,10 @@ const ALLOCATORS: [&str; 6] = ["malloc", "calloc", "realloc", "reallocarray", "s
 /// These write through their first argument.
 const WRITERS: [&str; 8] = ["memset", "memcpy", "memmove", "strcpy", "strncpy", "sprintf", "snprintf", "bzero"];
 /// These read to a terminator, whatever count they are given.
-const SCANNERS: [&str; 10] =
-    ["strlen", "strcpy", "strcat", "strcmp", "strchr", "strrchr", "strstr", "strdup", "puts", "fputs"];
+const SCANNERS: [&str; 13] = [
+    "strlen", "strcpy", "strcat", "strcmp", "strchr", "strrchr", "strstr", "strdup", "puts", "fputs", "fopen", "open",
+    "getenv",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -220,7 +222,7 @@ impl Pass<'_> {
             },
             InstructionKind::Blit { source, target, bytes, .. } => {
                 self.access(self.flow(source), Access::Read);
-                self.write(self.flow(target), u64::from(*bytes));
+                self.write(self.flow(target), *bytes);
             }
             InstructionKind::Call(call) => match &call.callee {
                 Operand::Symbol(name) => self.call(self.program.lookup(file, name), &call.arguments),

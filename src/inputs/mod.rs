@@ -66,7 +66,7 @@ pub use rules::{
     Binding, CommandLine, InputRules, Shape, Surroundings, harness_of, has_any_size, is_fuzzer_entry, rules_of,
     surroundings_of,
 };
-pub use rules::{Habits, WorldRules, is_library_starting, is_open_world};
+pub use rules::{GivenEntry, Habits, WorldRules, is_library_starting, is_open_world};
 pub use scope::MOST_REPEATS;
 pub use scope::{LENGTHS, MOST_SHORTER_BY, Scope, Sizes};
 pub use slices::{bound_slice, short_slices};

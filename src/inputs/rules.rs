@@ -68,6 +68,9 @@ impl InputRules {
     }
 }
 
+/// A path with its bytes, or with none for a directory.
+pub type GivenEntry = (Vec<u8>, Option<Arc<[u8]>>);
+
 /// What lies outside the program.
 #[derive(Debug, Default)]
 pub struct WorldRules {
@@ -77,8 +80,8 @@ pub struct WorldRules {
     /// Whether each allocation may fail, tested or not, and however many have.
     pub malloc_may_fail: bool,
     pub habits: Habits,
-    /// Each path with its bytes, or with none for a directory. A directory comes before what it holds.
-    pub files: Vec<(Vec<u8>, Option<Arc<[u8]>>)>,
+    /// A directory comes before what it holds.
+    pub files: Vec<GivenEntry>,
     /// Each as `NAME=VALUE`.
     pub variables: Vec<Vec<u8>>,
 }

@@ -123,7 +123,7 @@ pub fn small_input_preferences(machine: &Machine) -> Vec<Term> {
         _ => None,
     };
     preferences.extend(inputs.iter().filter_map(usual).take(MOST_USUAL));
-    let is_plain = |input: &&Input| !input.id.is_choice() && !(input.id.is_told() && usual(input).is_some());
+    let is_plain = |input: &&Input| !(input.id.is_choice() || input.id.is_told() && usual(input).is_some());
     for input in inputs.iter().filter(is_plain).take(32) {
         match input.kind {
             InputKind::Supply(ref supply) => {

@@ -342,8 +342,9 @@ impl<'a> Lowering<'a> {
             return false;
         };
         let callee = program.function(callee);
+        let is_in_header = callee.ir.debug_file.as_ref().is_some_and(|file| file.ends_with(".h"));
         program.is_test_code(&self.function.ir)
-            && callee.ir.linkage.export
+            && (callee.ir.linkage.export || is_in_header)
             && (program.is_own(callee) || program.is_included_from_library(&callee.ir))
     }
 

@@ -28,7 +28,7 @@ pub struct Change {
     pub first_object: u32,
     /// The test's objects that it is passed with no size, and that may be only as large as the test's own data need.
     pub unsized_objects: Vec<ObjectId>,
-    /// Where its sizes are the test's own, and where its other numbers are.
+    /// Where the sizes of its data are the test's own, and where its other numbers are.
     pub keeps_sizes: Term,
     pub keeps_numbers: Term,
     /// Present if the call is repeated, and its data are the test's own.
@@ -57,7 +57,7 @@ pub struct Plan {
 
 enum Way {
     /// It is in one of these ranges.
-    Number { bytes: u8, ranges: Vec<(u64, u64)>, is_size: bool },
+    Number { bytes: u8, ranges: Vec<(u64, u64)> },
     /// The call gets a copy. With a `count`, that is as many units as the number at that position says.
     Data { bytes: Vec<u8>, form: DataForm },
 }
@@ -175,7 +175,7 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                         if is_size { given } else { MODEST_NUMBER.max(2 * given).min(crate::term::mask(8 * bytes)) },
                     )],
                 };
-                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat(), is_size: is_count })
+                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat() })
             }
             _ if raw_target(description, parameter)? => {
                 let (mut bytes, _) = bytes_at(machine, value)?;
@@ -242,17 +242,23 @@ pub fn change_arguments(
         repeated_arguments: None,
         differences: Vec::new(),
     };
+    let count_of = |plan: &Plan| match plan.way {
+        Way::Data { form: DataForm::Counted { count, .. }, .. } => Some(count),
+        _ => None,
+    };
+    let counts = Vec::from_iter(plans.iter().filter_map(count_of));
     for Plan { name, position, way } in plans {
         let id = InputId::Change(format!("change of {}:{name}", ir.name).into());
         let difference = match way {
-            Way::Number { bytes, ranges, is_size } => {
+            Way::Number { bytes, ranges } => {
                 let (width, old) = (arguments[position].class.bits(), arguments[position].value);
                 let flipped = inputs::single_scalar(machine, id, 8 * bytes);
                 let new = terms.xor(old.term(terms, width), terms.zext(flipped, width));
                 let low = terms.extract(new, 0, 8 * bytes);
                 machine.assume(terms.any(ranges.iter().map(|&(least, most)| terms.between(low, least, most))))?;
                 arguments[position].value = new.into();
-                let keeps = if is_size { &mut change.keeps_sizes } else { &mut change.keeps_numbers };
+                let keeps =
+                    if counts.contains(&position) { &mut change.keeps_sizes } else { &mut change.keeps_numbers };
                 *keeps = terms.and(*keeps, terms.equals(flipped, 0));
                 let shown = |bits: u64| crate::term::signed(bits & crate::term::mask(width), width);
                 new.value().map(|new| Difference::Number(shown(old.bits), shown(new)))
