@@ -88,8 +88,7 @@ fn under_evidence_only_plain_arguments_refute() {
     needs_clang!();
     let cases = [
         ("int f(int a, int b) { return a + b; }", PRECONDITION),
-        ("int f(int a) { return 9 / a; }", PRECONDITION),
-        ("int f(int a) { return a < 0 ? 0 : 9 / a; }", &["division-by-zero"]),
+        ("int f(int a) { return 9 / a; } int g(void) { return f(3); }", &["division-by-zero"]),
         ("int f(const char *format, ...) { return *format == '%' ? format[2] : 0; }", PRECONDITION),
         ("struct s { int unit; }; int f(const struct s *s) { return 9 / s->unit; }", PRECONDITION),
         (
@@ -223,9 +222,10 @@ fn what_a_test_was_not_written_for_is_no_finding() {
 #[test]
 fn a_number_that_the_library_has_a_rule_for_is_no_finding() {
     needs_clang!();
-    let source = "void drop(char *text, int is_owned) { if (is_owned) free(text); }
+    let source = "static int *modes[8] = {&(int){1}}; int level(unsigned mode) { return mode < 8 ? *modes[mode] : 0; }
         int pairs(const char *data, size_t size) { assert(size % 2 == 0); int sum = 0; for (size_t at = 0; at < size; at++) sum += data[at]; return sum; }";
-    let test = "void drop(char *, int); int pairs(const char *, unsigned long); int main(void) { drop(\"a\", 0); pairs(\"ab\", 2); }";
+    let test =
+        "int level(unsigned); int pairs(const char *, unsigned long); int main(void) { level(0); pairs(\"ab\", 2); }";
     let run = qsym(&library(source, &[("t.c", test)]), "check --all a.c --from=t.c --format=json --effort=4");
     let row = row(&run, "t.c");
     assert_eq!((&row["verdict"], row["gaps"].as_array().unwrap().len()), (&"incomplete".into(), 2), "{row}");

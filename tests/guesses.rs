@@ -59,7 +59,7 @@ fn a_pointer_ends_where_its_type_or_its_length_says() {
         ("int f(const char *s) { int n = 0; while (*s) s += 3, n++; return n; }", FAULT),
         ("int f(const char *s) { return s[0] && s[1] ? s[2] : 0; }", CLEAN),
         ("int f(const char *s) { return s[1] ? 1 + s[0] : 0; }", FAULT),
-        ("int f(const char *text, size_t text_len) { return text[0]; }", FAULT),
+        ("int f(const char *text, size_t text_len) { return text_len < 2 ? text[0] : 0; }", FAULT),
         ("int f(size_t n, const short *a) { return n > 100 ? a[n - 1] : 0; }", CLEAN),
         ("int f(size_t n, const short *a) { return n > 100 ? a[n] : 0; }", FAULT),
         ("int f(const int p[4], unsigned i) { return p[i % 4]; }", CLEAN),

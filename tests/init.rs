@@ -61,7 +61,7 @@ fn programs_are_told_apart_and_their_helpers_have_no_rows() {
 #[test]
 fn a_library_may_be_one_header() {
     needs_clang!();
-    let header = "int half(int);\n#ifdef HALF_IMPLEMENTATION\nint half(int n) { return 2 / n; }\n#endif\n";
+    let header = "int half(int);\n#ifdef HALF_IMPLEMENTATION\nint half(int n) { return 2 / (n - 1); }\n#endif\n";
     assert_eq!(rows_after_init(&[("half.h", header)]), ["half refuted"]);
     let inline = "static inline int half(int n) { return n / 2; }\n";
     assert_eq!(rows_after_init(&[("half.h", inline)]), ["half verified"]);

@@ -122,7 +122,7 @@ fn conditions(
     };
     let is_unchecked = |position: usize| {
         let mut cells = fields.iter().flat_map(|field| field.cells());
-        matches!(fault.kind, FaultKind::OutOfBounds | FaultKind::DivisionByZero)
+        fault.kind == FaultKind::OutOfBounds
             && function == machine.settings().entry
             && !harness.use_of(function, position).is_checked
             && cells.all(|cell| cell.offset != 8 * position as u64)
@@ -146,12 +146,13 @@ fn conditions(
         match own.form {
             Form::Integer { .. } | Form::Enumeration(..)
                 if !is_count(position)
+                    && fault.kind != FaultKind::DivisionByZero
                     && let Some(passed) = harness.call_sites().constants(function, position) =>
             {
                 let is_passed = terms.between(value, *passed.start() as u64, *passed.end() as u64);
                 Some((is_passed, format!("a `{name}` outside the range that the project's own calls pass")))
             }
-            // One is the plainest index, size and divisor.
+            // One is the plainest index and size.
             Form::Integer { .. } if is_unchecked(position) => {
                 Some((terms.equals(value, 1), format!("a `{name}` that the function does not check")))
             }

@@ -25,7 +25,13 @@ pub fn excuse(machine: &mut Machine, ending: &Ending) -> Option<Ending> {
             let what = machine.checks(fault.kind).then(|| trusted_in_call(machine, change, fault))??;
             Some(Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what.into()) }))
         }
-        (Ending::Fault(fault), Some(_)) => (!is_librarys_own(machine, fault)).then_some(over),
+        (Ending::Fault(fault), Some(_)) if fault.kind == FaultKind::Leak => Some(over),
+        (Ending::Fault(fault), Some(_)) => {
+            (machine.checks(fault.kind) && !is_librarys_own(machine, fault)).then(|| {
+                let what = "a call that the test makes for other data".into();
+                Ending::Gap(Gap { site: fault.site, reason: Reason::Precondition(fault.kind, what) })
+            })
+        }
         // A test need not free what it has.
         (Ending::Fault(fault), None) if fault.kind == FaultKind::Leak => Some(over),
         (Ending::Fault(fault), None) if is_in_test && !expects_abort => {
@@ -42,7 +48,9 @@ fn trusted_in_call(machine: &mut Machine, change: &Change, fault: &Fault) -> Opt
     }
     let is_plain = match () {
         _ if fault.kind.is_refusal() => machine.terms.and(change.keeps_numbers, change.keeps_sizes),
-        _ if fault.kind == FaultKind::Leak || is_librarys_own(machine, fault) => return None,
+        _ if matches!(fault.kind, FaultKind::Leak | FaultKind::OutOfBounds) || is_librarys_own(machine, fault) => {
+            return None;
+        }
         _ => change.keeps_numbers,
     };
     matches!(machine.narrow(is_plain), Ok(false)).then_some("another number than the test's")
@@ -57,7 +65,8 @@ fn is_librarys_own(machine: &Machine, fault: &Fault) -> bool {
             && !program.is_test_code(&program.function(object.allocated.function).ir)
     };
     match fault.kind {
-        FaultKind::OutOfBounds => fault.object.is_some_and(is_made_by_library),
+        // With no object, the index is outside an array of the library's own declaring. Hare's checks say where they are.
+        FaultKind::OutOfBounds => fault.object.map_or(fault.source.is_none(), is_made_by_library),
         kind => matches!(kind, FaultKind::SignedOverflow | FaultKind::DivisionByZero | FaultKind::BadShift),
     }
 }

@@ -343,9 +343,13 @@ impl<'a> Lowering<'a> {
         };
         let callee = program.function(callee);
         let is_in_header = callee.ir.debug_file.as_ref().is_some_and(|file| file.ends_with(".h"));
+        // A test's copy of a function is not exported, so the library's own says whether it is public.
+        let is_public_copy = || program.own_functions(0).any(|(_, own)| own.ir.linkage.export && own.ir.name == *name);
         program.is_test_code(&self.function.ir)
-            && (callee.ir.linkage.export || is_in_header)
-            && (program.is_own(callee) || program.is_included_from_library(&callee.ir))
+            && match program.is_included_from_library(&callee.ir) {
+                true => is_in_header || is_public_copy(),
+                false => program.is_own(callee) && callee.ir.linkage.export,
+            }
     }
 
     fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {

@@ -7,7 +7,7 @@ use super::data::LARGEST_ALIGNMENT;
 use super::describe::TypeTable;
 use super::function;
 use super::item::Item;
-use super::module::{Definition, Module, Refusal};
+use super::module::{Definition, Global, Module, Refusal};
 use super::names;
 use super::types::Type;
 use crate::source::description::Description;
@@ -68,11 +68,17 @@ pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result
             Definition::Alias | Definition::Elsewhere => {}
         }
     }
+    // A header that exports nothing is a library of static functions.
+    let is_public = |global: &Global| matches!(global.definition, Definition::Function(_)) && !global.is_private();
+    let static_library = main_file.filter(|path| path.ends_with(".h") && !module.globals.values().any(is_public));
     let mut text: String = module.helpers.take().into_iter().chain(data.into_values()).collect();
     for (name, function) in functions.into_values() {
         text += "\n";
         if let Some((path, checksum)) = function.file {
             text += &format!("dbgfile {}\n", names::string(path.as_bytes()));
+            if static_library.as_ref() == Some(&path) {
+                text += "export ";
+            }
             description.files.extend(checksum.map(|checksum| (path, checksum)));
         }
         text += &function.text;

@@ -23,11 +23,11 @@ void __qsym_pass_time(long seconds, long nanoseconds)
 static long date_from(size_t reading)
 {
 	static size_t last, slept_then;
-	size_t slept = slept_seconds - slept_then, least = (last + slept) & -(size_t)(slept != 0);
+	size_t slept = slept_seconds - slept_then;
 
 	__qsym_assuming("the time is between 1970 and 2106");
 	slept_then = slept_seconds;
-	return last = MOST(reading, least);
+	return last = slept ? MOST(reading, last + slept) : reading;
 }
 
 long time(long *result)
