@@ -4,6 +4,7 @@
 
 mod concrete;
 mod confirm;
+mod fixing;
 mod frontier;
 mod observer;
 mod order;

@@ -1,10 +1,10 @@
 //! Advances the states of one turn, and accounts for those that end.
 
 use super::confirm::{confirm, needs_untested_failure};
-use super::{Brief, Finding, Piece, Runner, Shard};
+use super::{Brief, Finding, Piece, Runner, Shard, fixing};
 use crate::effort::{Work, cost};
 use crate::interp::{Interpreter, check_growth};
-use crate::machine::{Machine, State};
+use crate::machine::{Goal, Machine, State};
 use crate::memory::Site;
 use crate::merge::Merger;
 use crate::outcome::{Assumption, Ending, Fault, FaultKind, Gap, Reason};
@@ -83,6 +83,31 @@ impl<'a> Worker<'a> {
     /// Runs a state until it forks, ends or has used its fuel. What is left goes on the stack.
     #[inline]
     pub fn advance(&mut self, mut state: Box<State>, piece: &mut Piece) {
+        let machine = &mut self.interpreter.machine;
+        // Where paths may be joined, nobody counts on which ones there are. Shards must agree on the top of their tree.
+        if !self.brief.plan.merge || self.dealer.is_some() || machine.settings().goal != Goal::Faults {
+            return self.run(state, piece);
+        }
+        std::mem::swap(&mut machine.state, &mut state);
+        let fixed = fixing::fix_inputs(machine);
+        std::mem::swap(&mut machine.state, &mut state);
+        if let Some(states) = fixed {
+            return piece.stack.extend(states);
+        }
+        let (toil, work, steps, waiting) =
+            (state.toil, machine.terms.work(), machine.log.instructions, piece.stack.len());
+        self.run(state, piece);
+        let machine = &self.interpreter.machine;
+        fixing::charge(
+            &mut piece.stack[waiting..],
+            toil,
+            machine.terms.work() - work,
+            machine.log.instructions - steps,
+        );
+    }
+
+    #[inline]
+    fn run(&mut self, mut state: Box<State>, piece: &mut Piece) {
         state.discovered = false;
         self.longest_path = self.longest_path.max(state.path.len());
         let idle = std::mem::replace(&mut self.interpreter.machine.state, state);

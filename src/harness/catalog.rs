@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use super::Passing;
 use super::call_sites::CallSites;
 use super::fields::{FUZZER_ENTRY, Guesser, argument_layout, fuzzer_layout};
+use super::footprint::{self, Footprint};
 use super::layout::{Layout, TypeRef};
 use super::life::{self, Library, Maintained, Product, Subject, Success};
 use super::uses::{ParameterUse, Uses};
@@ -50,6 +52,8 @@ pub struct Harness {
     effects: OnceLock<BTreeMap<u32, Effects>>,
     /// For each function as the entry.
     earlier_calls: Vec<OnceLock<Vec<u32>>>,
+    /// For each function, what it does to its one subject, and the calls that can affect it there.
+    footprints: Vec<(OnceLock<Option<Footprint>>, OnceLock<Option<Vec<u32>>>)>,
     /// By file, and then by type.
     types: Vec<Vec<OnceLock<Layout>>>,
     argument: Layout,
@@ -73,6 +77,7 @@ impl Harness {
             effects: OnceLock::new(),
             earlier_calls: program.functions.iter().map(|_| OnceLock::new()).collect(),
             functions: program.functions.iter().map(|_| Default::default()).collect(),
+            footprints: program.functions.iter().map(|_| Default::default()).collect(),
             types: types.collect(),
             argument: argument_layout(),
             program: program.clone(),
@@ -136,6 +141,26 @@ impl Harness {
                 }
             }),
         }
+    }
+
+    fn footprint(&self, function: u32) -> Option<&Footprint> {
+        let find = || match &self.roles(function).subjects[..] {
+            [only] if matches!(only.passing, Passing::Pointer { .. }) => {
+                Footprint::of(&self.program, function, only.positions[0])
+            }
+            _ => None,
+        };
+        self.footprints[function as usize].0.get_or_init(find).as_ref()
+    }
+
+    /// The only calls on the entry's object that can affect the entry or the destructor, if that is known.
+    pub fn changers_affecting(&self, entry: u32) -> Option<&[u32]> {
+        let find = || {
+            let Maintained { changers, destructors, .. } = self.maintained(&self.roles(entry).subjects.first()?.kind);
+            let readers = Vec::from_iter(destructors.iter().map(|&(function, _)| function).chain([entry]));
+            footprint::affecting(changers, &readers, |function| self.footprint(function))
+        };
+        self.footprints[entry as usize].1.get_or_init(find).as_deref()
     }
 
     pub fn roles(&self, function: u32) -> &Roles {

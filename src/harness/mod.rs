@@ -8,6 +8,7 @@ mod callbacks;
 mod catalog;
 mod earlier;
 mod fields;
+mod footprint;
 mod layout;
 mod lengths;
 mod life;

@@ -20,6 +20,14 @@ use crate::term::{NameId, Op, Term};
 
 /// The most elements that one access gives the values of their type.
 const MOST_DESCRIBED: usize = 256;
+const FEW_RANGES: usize = 32;
+const LONGEST_TABLE: u64 = 1 << 18;
+
+/// The ends of so many ranges that a table holds them better than a comparison for each.
+fn span_of_many(ranges: &[(u64, u64)]) -> Option<(u64, u64)> {
+    let (least, most) = (ranges.iter().map(|range| range.0).min()?, ranges.iter().map(|range| range.1).max()?);
+    (ranges.len() > FEW_RANGES && most - least < LONGEST_TABLE).then_some((least, most))
+}
 
 /// What holds of the numbers that a field is or rests on.
 fn field_condition(machine: &Machine, layout: LayoutId, field: &Field, read: Reader) -> Option<Term> {
@@ -29,6 +37,13 @@ fn field_condition(machine: &Machine, layout: LayoutId, field: &Field, read: Rea
         terms.not(terms.binary(op, read(cell).like(most.min(cell.most())), read(cell)))
     };
     Some(match &field.rule {
+        Rule::OneOf(ranges) if let Some((least, most)) = span_of_many(ranges) => {
+            let mut is_value = vec![0; (most - least + 2) as usize];
+            ranges
+                .iter()
+                .for_each(|&(first, last)| is_value[(first - least) as usize..=(last - least) as usize].fill(1));
+            terms.look_up(&is_value, terms.sub(member(), member().like(least)), 1)
+        }
         Rule::OneOf(ranges) => terms.any(ranges.iter().map(|&(least, most)| terms.between(member(), least, most))),
         Rule::Equals(other) => terms.eq(member(), read(*other)),
         Rule::Flags(bits) => terms.equals(terms.and(member(), member().like(!bits)), 0),
@@ -65,7 +80,14 @@ fn constrain_field(machine: &mut Machine, layout: LayoutId, field: &Field, read:
     {
         resolve_input(machine, read(field.at), read(field.at))?;
     }
-    machine.assume(machine.terms.or(machine.terms.not(is_present(machine, field, read)), condition))
+    let (terms, is_absent) = (machine.terms, machine.terms.not(is_present(machine, field, read)));
+    // With its range known first, the solver can list the values that the table leaves.
+    if let Rule::OneOf(ranges) = &field.rule
+        && let Some((least, most)) = span_of_many(ranges)
+    {
+        machine.assume(terms.or(is_absent, terms.between(read(field.at), least, most)))?;
+    }
+    machine.assume(terms.or(is_absent, condition))
 }
 
 /// For bytes that a function returns, which lead to no objects.

@@ -43,6 +43,8 @@ pub struct Machine<'a> {
     pub log: Log,
     /// The path as it was before [`Machine::narrow`] first cut it. Whoever reads it takes it.
     pub wider_path: Option<PathCondition>,
+    /// The latest condition that the solver was asked about.
+    pub latest_question: Term,
     pub hits: Hits,
     pub parking: Parking,
     /// If it is present, the run adds the values that it finds unequal.
@@ -109,6 +111,7 @@ impl<'a> Machine<'a> {
             forks: States::new(),
             log: Log::default(),
             wider_path: None,
+            latest_question: Term::TRUE,
             hits,
             parking: Parking::default(),
             comparisons: None,
@@ -231,6 +234,7 @@ impl<'a> Machine<'a> {
         if self.is_stopped() {
             return Err(self.gap(Reason::Interrupted));
         }
+        self.latest_question = condition;
         let sides = self.split(condition);
         if let Some(side) = sides.iter().position(|side| matches!(side, Side::Unknown)) {
             if self.work_before_parking().is_some() {

@@ -37,5 +37,5 @@ pub use parking::{Parked, Parking};
 pub use place::{Access, Intent, Place};
 pub use settings::{Checks, Goal, PathLimits, Recording, Rooms, Settings};
 pub use source::Source;
-pub use state::{Effect, Event, Executed, Frame, RuledOut, State, States};
+pub use state::{Effect, Event, Executed, Frame, RuledOut, State, States, Toil};
 pub use variadic::VA_CURSOR;

@@ -35,6 +35,17 @@ pub struct State {
     pub trail: Trail,
     /// Whether it has just taken a side of a branch that no path had taken.
     pub discovered: bool,
+    pub toil: Toil,
+}
+
+/// A path's share of what it has taken to get here. Each fork parts that among its sides.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Toil {
+    /// The work that a concrete run would not have had.
+    pub on_terms: Work,
+    pub steps: u64,
+    /// How much it must have spent on terms before exploring asks again whether they pay.
+    pub patience: Work,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -143,7 +154,7 @@ impl Clone for State {
             components: self.components.clone(),
             events: self.events.clone(),
             trail: self.trail.clone(),
-
+            toil: self.toil,
             discovered: false,
         }
     }
@@ -161,7 +172,7 @@ impl State {
             components: image.components.clone(),
             events: List::default(),
             trail: Trail::default(),
-
+            toil: Toil::default(),
             discovered: false,
         }
     }

@@ -150,6 +150,37 @@ impl Chunk {
         true
     }
 
+    /// Takes each byte that the other has.
+    pub fn cover_with(&mut self, other: &Chunk) {
+        if self.present & !other.present == 0 {
+            return self.clone_from(other);
+        }
+        (0..SIZE).for_each(|at| _ = self.copy_from(at, other, at, 1));
+    }
+
+    /// As [`Value::rewritten`] for each byte. `None` if nothing changes.
+    pub fn rewritten(&self, terms: &Terms, rewrite: &mut impl FnMut(Term) -> Term) -> Option<Chunk> {
+        let mut copy: Option<Chunk> = None;
+        let in_pointers = self.pointers.wrapping_mul(0xff);
+        for at in (0..SIZE).filter(|at| (self.special & !in_pointers) >> at & 1 == 1) {
+            let cell = self.cells.as_ref()?[at];
+            let (old, index) = match cell.term {
+                0 => (Value::number(self.bytes[at].into()), 0),
+                term => (terms.unpack(term - 1).into(), self.bytes[at]),
+            };
+            let old = Value::with_origin(old, cell.origin).with_shadow(cell.shadow);
+            let new = old.rewritten(terms, rewrite);
+            if new != old {
+                let copy = copy.get_or_insert_with(|| self.clone());
+                copy.store(at, 1, if new.is_symbolic() { new } else { new.shifted_down(8 * index) });
+                if new.is_symbolic() {
+                    copy.bytes[at] = index;
+                }
+            }
+        }
+        copy
+    }
+
     /// The origin of each byte that has one.
     pub fn origins(&self) -> impl Iterator<Item = (usize, Origin)> {
         let cells = self.cells.iter().flat_map(|cells| cells.iter().enumerate());

@@ -13,9 +13,11 @@ use super::history::History;
 use super::trie::Trie;
 use super::value::is_uniform;
 use super::{Offsets, Origin, Unknown, Value};
+use crate::effort::{Work, cost};
 use crate::term::{NameId, Op, Term, Terms, mask};
 
 const NARROW_READ: u64 = 4096;
+const LONGEST_TABLE: u64 = 1 << 18;
 const NARROW_WRITE: u64 = 64;
 /// The most bytes that a read at a symbolic offset may choose from, untouched ones apart.
 const WIDEST_READ: u64 = 1 << 17;
@@ -61,6 +63,7 @@ pub struct Patch {
     weight: u32,
 }
 
+#[derive(Clone)]
 enum Source {
     Fill(Value),
     /// Where the bytes start, and a range that holds them all.
@@ -168,10 +171,23 @@ impl Content {
             return self.load(terms, offset, bytes);
         }
         if offsets.last_index >= narrow {
-            return self.read_bytewise(terms, offsets, bytes);
+            return self
+                .read_numbers(terms, offsets, bytes)
+                .map_or_else(|| self.read_bytewise(terms, offsets, bytes), Ok);
         }
         let each = (0..=offsets.last_index).map(|index| self.load(terms, offsets.at(index), bytes));
         Ok(self.history.read(terms, offsets, bytes, each.collect::<Result<_, _>>()?))
+    }
+
+    /// One lookup, where all the candidates are numbers that were written, as in a constant table.
+    fn read_numbers(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Option<Value> {
+        let is_written = |index: u64| self.chunk(offsets.at(index)).is_some();
+        let is_dense = is_written(0) || is_written(offsets.last_index / 2);
+        (is_dense && (NARROW_READ..LONGEST_TABLE).contains(&offsets.last_index)).then_some(())?;
+        let number = |index: u64| self.load_quickly(terms, offsets.at(index), bytes).filter(|value| value.is_plain());
+        let entries = (0..=offsets.last_index).map(|index| Some(number(index)?.bits)).collect::<Option<Vec<_>>>()?;
+        terms.spend(cost::ITEM * entries.len() as Work);
+        Some(terms.look_up(&entries, offsets.short_index(terms), 8 * bytes).into())
     }
 
     fn read_bytewise(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
@@ -479,6 +495,30 @@ impl Content {
         Ok(())
     }
 
+    /// As [`Value::rewritten`] for each byte. A patch whose place is then known becomes plain bytes. `None` if nothing changes.
+    pub fn rewritten(&self, terms: &Terms, rewrite: &mut impl FnMut(Term) -> Term) -> Option<Content> {
+        let mut whole: Option<Content> = None;
+        for layer in self.layers().collect::<Vec<_>>().into_iter().rev() {
+            let mut below = layer.top_patch().and_then(|patch| patch.rewritten(terms, whole.take(), rewrite));
+            let is_laid_over = below.is_some();
+            for (key, chunk) in layer.chunks.entries(0, u64::MAX) {
+                terms.spend(cost::NODE);
+                let new = chunk.rewritten(terms, rewrite);
+                if new.is_some() || is_laid_over {
+                    let target = below.get_or_insert_with(|| layer.clone()).chunks.get_or_insert(key, Chunk::default);
+                    target.cover_with(new.as_ref().unwrap_or(chunk));
+                }
+            }
+            whole = below;
+        }
+        whole
+    }
+
+    /// The input whose bytes it has where nothing was written.
+    pub fn input(&self) -> Option<NameId> {
+        if let Background::Input(name) = self.layers().last()?.background { Some(name) } else { None }
+    }
+
     /// The starts of the chunks on which the two may disagree; `None` if they may do so anywhere.
     pub fn differing(&self, other: &Content) -> Option<impl Iterator<Item = std::ops::RangeInclusive<u64>> + use<>> {
         let alike = match (&self.background, &other.background) {
@@ -555,6 +595,35 @@ impl Held {
 }
 
 impl Patch {
+    /// The content up to this patch, if it changes or if what lies under it has.
+    fn rewritten(
+        &self,
+        terms: &Terms,
+        older: Option<Content>,
+        rewrite: &mut impl FnMut(Term) -> Term,
+    ) -> Option<Content> {
+        let (start, length) = (rewrite(self.start), rewrite(self.length));
+        let source = match &self.source {
+            Source::Fill(byte) => Some(byte.rewritten(terms, rewrite)).filter(|new| new != byte).map(Source::Fill),
+            Source::Copy(content, from) => match (content.rewritten(terms, rewrite), rewrite(from.term)) {
+                (None, term) if term == from.term => None,
+                (new, term) => Some(Source::Copy(new.unwrap_or_else(|| content.clone()), Offsets { term, ..*from })),
+            },
+        };
+        (older.is_some() || source.is_some() || (start, length) != (self.start, self.length)).then_some(())?;
+        let (older, source) =
+            (older.unwrap_or_else(|| self.older.clone()), source.unwrap_or_else(|| self.source.clone()));
+        if let Some((first, count)) = start.value().zip(length.value()).filter(|&(_, count)| count <= DIRECT_FILL) {
+            terms.spend(cost::NODE * count);
+            let mut plain = older.clone();
+            if plain.store_each(terms, first, length, count, |index| source.byte(terms, Term::long(index))).is_ok() {
+                return Some(plain);
+            }
+        }
+        let patch = Patch { start, length, source, older, reach: self.reach.clone(), weight: self.weight };
+        Some(Background::Patched(Arc::new(patch)).into())
+    }
+
     fn covers(&self, terms: &Terms, offset: Term) -> Term {
         match offset.value() {
             Some(offset) if offset != u64::MAX && !self.reach.contains(&offset) => Term::FALSE,

@@ -268,6 +268,25 @@ impl Value {
         }
     }
 
+    /// The same value, with each of its terms put in the form that `rewrite` gives.
+    pub fn rewritten(self, terms: &Terms, rewrite: &mut impl FnMut(Term) -> Term) -> Value {
+        let origin = match self.origin().provenance(terms) {
+            Provenance::Input(_) => return self,
+            Provenance::Choice(term) => Origin::from_term(rewrite(term)),
+            _ => self.origin(),
+        };
+        let bits =
+            if self.is_symbolic() { rewrite(Term::from_handle(self.bits)).into() } else { Value::number(self.bits) };
+        match self.shadow() {
+            shadow if is_uniform(shadow) => bits.with_origin(origin).with_shadow(shadow),
+            packed => bits.with_origin(origin).with_undefined(terms, rewrite(terms.unpack(packed - FIRST_PACKED))),
+        }
+    }
+
+    pub(super) fn shifted_down(self, count: u8) -> Value {
+        Value { bits: self.bits >> count, ..self }
+    }
+
     /// Exactly `width` bits wide.
     pub fn cut(self, terms: &Terms, width: u8) -> Value {
         self.rearranged(terms, width, |bits| bits)

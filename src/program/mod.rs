@@ -16,6 +16,7 @@ mod usage;
 
 pub use crate::ir::successors;
 pub use code::{CallSite, Code, Detail, Fate, Instruction, Kind, Operation, Slot, Usage};
+pub use dataflow::Dataflow;
 pub use effects::{Effects, Globals};
 pub use flow::operands;
 pub use link::Library;

@@ -137,7 +137,9 @@ fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) ->
         let first = harness.roles(function).subjects.first();
         first.is_some_and(|subject| subject.kind == kind) && repeated.is_none_or(|repeated| repeated == function)
     };
-    let mut changers = Vec::from_iter(harness.maintained(&kind).changers.iter().filter(fits));
+    let is_searching = sequence.held[held].standing == Standing::Main && !machine.source.is_given();
+    let affecting = harness.changers_affecting(machine.settings().entry).filter(|_| is_searching);
+    let mut changers = Vec::from_iter(affecting.unwrap_or(&harness.maintained(&kind).changers).iter().filter(fits));
     let is_last = machine.terms.equals(next_choice(machine, sequence), code(""));
     if !changers.is_empty() && !may_change(machine, sequence, is_last) {
         changers.clear();

@@ -26,7 +26,7 @@ impl Budget {
     pub const SMALL: Budget = Budget { rows: 1 << 12, work: 1 << 17 };
     /// Quicker than a circuit that divides.
     pub const LARGE: Budget = Budget { rows: 1 << 18, work: 1 << 24 };
-    /// Quicker than a circuit that divides what it has divided, as the digits of a number or a date need.
+    /// Quicker than a circuit that divides what it has divided, that works on floats, or that holds a large table.
     pub const HUGE: Budget = Budget { rows: 1 << 22, work: 1 << 29 };
 }
 

@@ -81,6 +81,14 @@ impl Rows {
         move |row| self.cell(row, column) >> shift & mask(variable.width())
     }
 
+    /// The values that the variable has in some row, in order.
+    pub fn distinct_values(&self, variable: Term) -> Vec<u64> {
+        let mut values = Vec::from_iter(self.kept.iter().copied().map(self.values(variable)));
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+
     /// What the first row gives to each of the variables.
     pub fn first(&self, variables: &[Term]) -> Option<Vec<u64>> {
         let first = *self.kept.first()?;

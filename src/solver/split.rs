@@ -134,7 +134,8 @@ impl Solver {
                 [holds, _] => implied(holds.is_some()),
             })
         };
-        if let Some(sides) = enumerate(self, if tape.divides_twice() { Budget::HUGE } else { Budget::SMALL }) {
+        let is_hard = tape.divides_twice() || tape.has_float_arithmetic() || tape.has_large_table(terms);
+        if let Some(sides) = enumerate(self, if is_hard { Budget::HUGE } else { Budget::SMALL }) {
             return (Layer::Enumeration, sides);
         }
         let joined = Group::join(slice, &tape);
@@ -185,6 +186,28 @@ impl Solver {
             check.expect_bounds(terms, constraints(&slice), term, bounds);
         }
         bounds
+    }
+
+    /// At least as many as the assignments to these variables that the path allows.
+    pub fn most_solutions(&mut self, terms: &Terms, path: &PathCondition, variables: &[Term]) -> u64 {
+        let slice = path.slice(&Vec::from_iter(variables.iter().map(|variable| variable.index())));
+        let listed = Vec::from_iter(slice.iter().filter_map(|group| Some((group, group.rows.as_ref()?.len() as u64))));
+        let is_open = |variable: &&Term| listed.iter().all(|(group, _)| group.position(variable.index()).is_none());
+        let spans = variables
+            .iter()
+            .filter(is_open)
+            .map(|&own| self.bounds(terms, path, own).shortest_range().0.saturating_add(1));
+        spans.chain(listed.iter().map(|&(_, rows)| rows)).fold(1, u64::saturating_mul)
+    }
+
+    /// Values among which are all that the variable can have, unless they are more than `most`.
+    pub fn candidates(&mut self, terms: &Terms, path: &PathCondition, variable: Term, most: u64) -> Option<Vec<u64>> {
+        if let Some(rows) = path.slice(&[variable.index()]).first().and_then(|group| group.rows.as_ref()) {
+            terms.spend(cost::ITEM * rows.len() as Work);
+            return Some(rows.distinct_values(variable)).filter(|values| values.len() as u64 <= most);
+        }
+        let (span, low) = self.bounds(terms, path, variable).shortest_range();
+        (span < most).then(|| (0..=span).map(|step| variable.like(low.wrapping_add(step)).raw()).collect())
     }
 
     /// Some value that the term can have. Which one depends on history, so it must not pick a path.

@@ -144,6 +144,11 @@ impl Terms {
         if width > a.width() { self.unary(Op::SignExtend, a, width) } else { self.extract(a, 0, width) }
     }
 
+    /// As [`Terms::select`], for entries that are numbers.
+    pub fn look_up(&self, entries: &[u64], index: Term, width: u8) -> Term {
+        self.unary(Op::Lookup(self.intern_table(entries)), index, width)
+    }
+
     /// `entries[index]`, or the last entry for an index past the end.
     pub fn select(&self, entries: &[Term], index: Term) -> Term {
         let width = entries[0].width();
@@ -151,7 +156,7 @@ impl Terms {
             return named("select_same", entries[0]);
         }
         if let Some(values) = entries.iter().map(|entry| entry.value()).collect::<Option<Vec<_>>>() {
-            return self.unary(Op::Lookup(self.intern_table(&values)), index, width);
+            return self.look_up(&values, index, width);
         }
         // A tree on the index's bits solves several times faster than a chain of equalities.
         let last = entries[entries.len() - 1];

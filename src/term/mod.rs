@@ -9,6 +9,7 @@ mod build;
 mod constant;
 mod demand;
 mod float;
+mod guarded;
 mod handle;
 mod infix;
 mod nan;

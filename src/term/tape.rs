@@ -6,6 +6,8 @@ use super::places::Places;
 use super::{Op, Term, Terms};
 use crate::effort::{Work, cost};
 
+const LARGE_TABLE: usize = 1024;
+
 #[derive(Debug, Clone, Copy)]
 pub struct TapeStep {
     pub term: Term,
@@ -93,6 +95,11 @@ impl Tape {
 
     pub fn multiplies(&self) -> bool {
         self.steps.iter().any(|step| step.op.multiplies())
+    }
+
+    /// Whether it looks up in a table whose circuit would be larger than a list of many solutions.
+    pub fn has_large_table(&self, terms: &Terms) -> bool {
+        self.steps.iter().any(|step| matches!(step.op, Op::Lookup(table) if terms.table(table).len() > LARGE_TABLE))
     }
 
     /// Whether some dividend comes from a division.

@@ -78,7 +78,7 @@ pub fn text_byte(machine: &mut Machine, text: Text, index: u64, guard: Term) -> 
     let Some(place) = machine.locate_if(guard, address, Term::long(1), Intent::Read)? else {
         return Ok(None);
     };
-    let byte = machine.read(place, 0, 1)?;
+    let byte = machine.read(place, 0, 1)?.rearranged(terms, 8, |bits| terms.where_holds(guard, bits));
     match byte.is_defined() {
         true => Ok(Some(byte.term(terms, 8))),
         false => Ok(Some(machine.defined_if(guard, byte, 8, "the content of a string")?)

@@ -1,5 +1,6 @@
 //! If-then-else and table lookups.
 
+use crate::term::op::TableId;
 use crate::term::rule::{Rewrite, rule};
 use crate::term::{Op, Term, Terms, mask};
 
@@ -30,6 +31,9 @@ impl Terms {
                 _ => None,
             };
         }
+        if self.beside(Op::Eq, condition, then) == Some(otherwise) {
+            return rule("ite_equal_arms", otherwise);
+        }
         // A counter that one arm steps becomes a sum, which shares the counter once.
         let ((x, j), (y, k)) = (self.split_constant(then), self.split_constant(otherwise));
         let step = |condition: Term| self.zext(condition, then.width());
@@ -42,7 +46,8 @@ impl Terms {
         }
     }
 
-    pub(super) fn rewrite_lookup(&self, entries: &[u64], index: Term, width: u8) -> Rewrite {
+    pub(super) fn rewrite_lookup(&self, table: TableId, index: Term, width: u8) -> Rewrite {
+        let entries = self.table(table);
         let last = entries.len() as u64 - 1;
         let first = entries[0];
         let counts = |(at, &entry): (usize, &u64)| entry == first.wrapping_add(at as u64) & mask(width);
@@ -50,7 +55,7 @@ impl Terms {
             return rule("lookup_counting", self.plus(self.zext(index, width), first));
         }
         if let Some([inner, ..]) = self.under(Op::ZeroExtend, index) {
-            return rule("lookup_extended", self.unary(Op::Lookup(self.intern_table(entries)), inner, width));
+            return rule("lookup_extended", self.unary(Op::Lookup(table), inner, width));
         }
         // A decoding table read at an encoding table's entry is one table, often the identity.
         let mut steps = Vec::new();

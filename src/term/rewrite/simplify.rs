@@ -27,7 +27,7 @@ impl Terms {
             Op::Eq => self.rewrite_eq(a, b),
             Op::ULt | Op::SLt => self.rewrite_less(op, a, b),
             Op::Ite => self.rewrite_ite(a, b, c),
-            Op::Lookup(table) => self.rewrite_lookup(self.table(table), a, width),
+            Op::Lookup(table) => self.rewrite_lookup(table, a, width),
             Op::Extract(low) => self.rewrite_extract(a, low, width),
             Op::ZeroExtend | Op::SignExtend => self.rewrite_extend(op, a, width),
             Op::Concat => self.rewrite_concat(a, b),

@@ -77,6 +77,7 @@ pub const CASES: &[Case] = &[
 
     ("ite_constant", &["(Terms.ite 1:1 a b)", "(Terms.ite 0:1 a b)"], &["(Terms.ite p a b)"]),
     ("ite_same", &["(Terms.ite p a a)"], &["(Terms.ite p a b)"]),
+    ("ite_equal_arms", &["(ite (= a 0) 0 a)", "(ite (= a b) a b)"], &["(ite (= a 0) 1 a)", "(ite (= a b) a c)"]),
     ("ite_decided", &["(ite 0:1 a b)", "(ite p a a)"], &["(ite p a b)"]),
     ("ite_not", &["(ite (~ p) a b)"], &["(ite p (~ a) b)"]),
     ("ite_nested", &["(ite p (ite p a b) c)", "(ite p c (ite p a b))"], &["(ite p (ite q a b) c)"]),

@@ -1,0 +1,184 @@
+//! Where few bits of input matter and their terms cost more than their values would, each value gets a path of its own.
+//!
+//! The path's condition then fixes those inputs, so numbers take the place of their terms, and it runs on concretely.
+//! Doing this or not never changes which faults there are.
+
+use smallvec::SmallVec;
+
+use crate::effort::{MILLISECOND, Work, cost};
+use crate::inputs::Inputs;
+use crate::machine::{Machine, State, States, Toil};
+use crate::memory::{ObjectId, Value};
+use crate::solver::PathCondition;
+use crate::term::{Tape, Term, TermMap, Terms};
+
+/// One variable gives no more paths than this at once.
+const MOST_VALUES: u64 = 256;
+const MOST_VARIABLES: usize = 64;
+/// What it takes to start and to end a path.
+const PATH_WORK: Work = 4 * cost::STATE;
+const LEAST_TOIL: Work = 4 * PATH_WORK;
+/// Where other inputs stay open, all their paths are followed again for each value. Only a long stall is worth that.
+const LEAST_STALL: Work = 50 * MILLISECOND;
+/// Looking at a state takes no more than one part in so many of the work.
+const PATIENCE: Work = 8;
+
+/// The terms that a state holds.
+struct Holdings {
+    tape: Tape,
+    places: TermMap<u32>,
+    objects: Vec<ObjectId>,
+    /// Each byte of a small input that is read from its object's background.
+    bytes: Vec<(ObjectId, u64, Term)>,
+    /// Whether the tape has all the inputs that the path is likely to meet.
+    is_whole: bool,
+    /// What it took to collect them, which is about what it takes to rewrite them.
+    work: Work,
+}
+
+/// Parts what an advance has taken among the states that it has left.
+pub fn charge(states: &mut [Box<State>], before: Toil, work: Work, steps: u64) {
+    let count = states.len().max(1) as u64;
+    let on_terms = before.on_terms + work.saturating_sub(steps * cost::INSTRUCTION);
+    let toil =
+        Toil { on_terms: on_terms / count, steps: (before.steps + steps) / count, patience: before.patience / count };
+    states.iter_mut().for_each(|state| state.toil = toil);
+}
+
+/// The states that take the place of the machine's, the first to run last. `None` if it is to go on as it is.
+pub fn fix_inputs(machine: &mut Machine) -> Option<States> {
+    let (terms, toil) = (machine.terms, machine.state.toil);
+    (toil.on_terms > toil.patience.max(LEAST_TOIL) && !machine.state.frames.is_empty()).then_some(())?;
+    let began = terms.work();
+    let holdings = Holdings::of(machine);
+    let states = variables_to_fix(machine, &holdings).and_then(|variables| split(machine, &holdings, &variables));
+    machine.state.toil.patience = 2 * toil.on_terms + PATIENCE * (terms.work() - began);
+    states
+}
+
+fn variables_to_fix(machine: &mut Machine, holdings: &Holdings) -> Option<Vec<Term>> {
+    let (terms, toil) = (machine.terms, machine.state.toil);
+    let pointers = machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee()?.pointer);
+    let pointers = terms.variables(&Vec::from_iter(pointers));
+    let held = Vec::from_iter(holdings.tape.variable_terms().filter(|variable| !pointers.contains(variable)));
+    let each_path = PATH_WORK + holdings.work + toil.steps * cost::INSTRUCTION;
+    let mut pays = |variables: &[Term], margin: Work| {
+        (1..=MOST_VARIABLES).contains(&variables.len())
+            && machine.solver.most_solutions(terms, &machine.state.path, variables)
+                <= toil.on_terms / each_path / margin
+    };
+    if holdings.is_whole && pays(&held, 1) {
+        return Some(held);
+    }
+    let mut asked = terms.variables(&[machine.latest_question]);
+    asked.retain(|variable| held.contains(variable));
+    (toil.on_terms > LEAST_STALL && pays(&asked, PATIENCE)).then_some(asked)
+}
+
+/// Fixes all the variables, or else the first if the others leave too many paths. Those then come back for the rest.
+fn split(machine: &mut Machine, holdings: &Holdings, variables: &[Term]) -> Option<States> {
+    let (terms, Toil { on_terms, steps, .. }) = (machine.terms, machine.state.toil);
+    let is_last = machine.solver.most_solutions(terms, &machine.state.path, variables) <= MOST_VALUES;
+    let mut cases: Vec<(PathCondition, SmallVec<[u64; 4]>)> = vec![(machine.state.path.clone(), SmallVec::new())];
+    for &variable in variables {
+        for (path, values) in std::mem::take(&mut cases) {
+            let candidates = machine.solver.candidates(terms, &path, variable, MOST_VALUES)?;
+            for &value in &candidates {
+                let mut path = path.clone();
+                if candidates.len() == 1 || machine.solver.assume(terms, &mut path, terms.equals(variable, value))? {
+                    cases.push((path, values.iter().copied().chain([value]).collect()));
+                }
+            }
+        }
+        if !is_last && cases.len() > 1 {
+            break;
+        }
+    }
+    let toil = match cases.first()?.1.len() == variables.len() {
+        true => Toil::default(),
+        false => Toil { on_terms: on_terms / cases.len() as Work * 2, steps, patience: 0 },
+    };
+    let fixed = |(path, values): (PathCondition, SmallVec<[u64; 4]>)| {
+        let mut state = machine.state.fork(terms);
+        (state.path, state.toil) = (path, toil);
+        if values.len() == variables.len() {
+            holdings.put_values(machine, &mut state, variables, &values);
+        }
+        state
+    };
+    Some(cases.into_iter().rev().map(fixed).collect())
+}
+
+impl Holdings {
+    fn of(machine: &Machine) -> Holdings {
+        let (terms, state, began) = (machine.terms, &machine.state, machine.terms.work());
+        let (mut held, mut objects, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_whole = state.get::<Inputs>().list.iter().filter(|input| input.maker.is_some()).count() <= 1;
+        for (id, object) in state.memory.touched().into_iter().filter(|(_, object)| object.released.is_none()) {
+            held.push(Term::TRUE);
+            let before = held.len();
+            let size = object.size.map(|size| noting(&mut held)(size));
+            object.content.rewritten(terms, &mut noting(&mut held));
+            objects.extend((held.len() > before).then_some(id));
+            match object.content.input().zip(size.and_then(Term::value).filter(|&size| size <= MOST_VARIABLES as u64)) {
+                Some((name, size)) => bytes.extend((0..size).map(|at| (id, at, terms.byte_variable(name, at as i64)))),
+                None => is_whole &= object.content.input().is_none(),
+            }
+        }
+        bytes.retain(|&(id, at, byte)| machine.object(id).content.load_quickly(terms, at, 1) == Some(byte.into()));
+        held.extend(bytes.iter().map(|&(.., byte)| byte));
+        state.registers.iter().for_each(|value| _ = value.rewritten(terms, &mut noting(&mut held)));
+        terms.spend(cost::ITEM * (state.registers.len() + held.len()) as Work);
+        let tape = Tape::new(terms, &held);
+        let places = held.into_iter().zip(tape.roots.iter().copied()).collect();
+        Holdings { tape, places, objects, bytes, is_whole, work: terms.work() - began }
+    }
+
+    fn put_values(&self, machine: &Machine, state: &mut State, variables: &[Term], values: &[u64]) {
+        let (terms, globals) = (machine.terms, &machine.image.globals);
+        let simplified = self.simplified(terms, variables, values);
+        let mut rewrite = |term: Term| self.places.get(&term).map_or(term, |&place| simplified[place as usize]);
+        for value in state.registers.iter_mut().filter(|value| !value.is_concrete()) {
+            *value = value.rewritten(terms, &mut rewrite);
+        }
+        for &id in &self.objects {
+            let object = state.memory.get_mut(globals, id);
+            object.size = object.size.map(&mut rewrite);
+            if let Some(content) = object.content.rewritten(terms, &mut rewrite) {
+                object.content = content;
+            }
+        }
+        for &(id, at, byte) in self.bytes.iter().filter(|&&(.., byte)| variables.contains(&byte)) {
+            state.memory.get_mut(globals, id).content.store(terms, at, 1, Value::from(rewrite(byte)));
+        }
+    }
+
+    /// What each step of the tape becomes.
+    fn simplified(&self, terms: &Terms, variables: &[Term], values: &[u64]) -> Vec<Term> {
+        terms.spend(cost::ITEM * self.tape.steps.len() as Work);
+        let mut all: Vec<Term> = Vec::with_capacity(self.tape.steps.len());
+        for step in &self.tape.steps {
+            all.push(match step.op.arity() {
+                0 => variables
+                    .iter()
+                    .position(|&own| own == step.term)
+                    .map_or(step.term, |at| step.term.like(values[at])),
+                arity => {
+                    let operand = |at: usize| if at < arity { all[step.operands[at] as usize] } else { Term::FALSE };
+                    terms.build(step.op, step.width, std::array::from_fn(operand))
+                }
+            });
+        }
+        all
+    }
+}
+
+/// A rewriting that changes nothing, and lists the terms that it meets.
+fn noting(held: &mut Vec<Term>) -> impl FnMut(Term) -> Term {
+    |term| {
+        if !term.is_constant() && held.last() != Some(&term) {
+            held.push(term);
+        }
+        term
+    }
+}
