@@ -473,3 +473,10 @@ fn cproc_gets_the_flags_that_it_can_follow() {
     assert_eq!(check("--cflag=-O2 --cflag=-fPIC --cflag=--imacros=m.h"), PAST_THE_END);
     assert_eq!(check("--cflag=-funsigned-char"), GAP);
 }
+
+#[test]
+fn an_inline_function_that_a_later_declaration_exports_has_its_body() {
+    needs_clang!();
+    let source = "inline int end(void) { return 4; }\nint f(void) { int t[4] = {0}; return t[end()]; }\nextern inline int end(void);\n";
+    assert_eq!(findings(&files(&[("a.c", source)]), "a.c f"), PAST_THE_END);
+}

@@ -51,13 +51,19 @@ pub fn fix_inputs(machine: &mut Machine) -> Option<States> {
     (toil.on_terms > toil.patience.max(LEAST_TOIL) && !machine.state.frames.is_empty()).then_some(())?;
     let began = terms.work();
     let holdings = Holdings::of(machine);
-    let states = variables_to_fix(machine, &holdings).and_then(|variables| split(machine, &holdings, &variables));
+    let states = variables_to_fix(machine, &holdings, toil).and_then(|variables| split(machine, &holdings, &variables));
     machine.state.toil.patience = 2 * toil.on_terms + PATIENCE * (terms.work() - began);
     states
 }
 
-fn variables_to_fix(machine: &mut Machine, holdings: &Holdings) -> Option<Vec<Term>> {
-    let (terms, toil) = (machine.terms, machine.state.toil);
+/// Whether [`fix_inputs`] would split the machine's state, once that has been charged so much more.
+pub fn would_pay(machine: &mut Machine, work: Work) -> bool {
+    let toil = Toil { on_terms: machine.state.toil.on_terms + work, ..machine.state.toil };
+    variables_to_fix(machine, &Holdings::of(machine), toil).is_some()
+}
+
+fn variables_to_fix(machine: &mut Machine, holdings: &Holdings, toil: Toil) -> Option<Vec<Term>> {
+    let terms = machine.terms;
     let pointers = machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee()?.pointer);
     let pointers = terms.variables(&Vec::from_iter(pointers));
     let held = Vec::from_iter(holdings.tape.variable_terms().filter(|variable| !pointers.contains(variable)));

@@ -83,11 +83,10 @@ impl<'a> Worker<'a> {
     /// Runs a state until it forks, ends or has used its fuel. What is left goes on the stack.
     #[inline]
     pub fn advance(&mut self, mut state: Box<State>, piece: &mut Piece) {
-        let machine = &mut self.interpreter.machine;
-        // Where paths may be joined, nobody counts on which ones there are. Shards must agree on the top of their tree.
-        if !self.brief.plan.merge || self.dealer.is_some() || machine.settings().goal != Goal::Faults {
+        if !self.may_fix_inputs() {
             return self.run(state, piece);
         }
+        let machine = &mut self.interpreter.machine;
         std::mem::swap(&mut machine.state, &mut state);
         let fixed = fixing::fix_inputs(machine);
         std::mem::swap(&mut machine.state, &mut state);
@@ -106,6 +105,11 @@ impl<'a> Worker<'a> {
         );
     }
 
+    /// Where paths may be joined, nobody counts on which ones there are. Shards must agree on the top of their tree.
+    fn may_fix_inputs(&self) -> bool {
+        self.brief.plan.merge && self.dealer.is_none() && self.interpreter.machine.settings().goal == Goal::Faults
+    }
+
     #[inline]
     fn run(&mut self, mut state: Box<State>, piece: &mut Piece) {
         state.discovered = false;
@@ -116,7 +120,10 @@ impl<'a> Worker<'a> {
         let machine = &mut self.interpreter.machine;
         match (outcome.and_then(|()| if branch.is_none() { check_growth(machine) } else { Ok(()) }), branch) {
             (Ok(()), Some(branch)) if self.brief.plan.merge && Merger::is_worth_trying(machine, branch) => {
-                self.merger.converge(&mut self.interpreter, branch);
+                let may_fix = self.may_fix_inputs();
+                self.merger.converge(&mut self.interpreter, branch, |machine, work| {
+                    may_fix && fixing::would_pay(machine, work)
+                });
                 piece.stack.append(&mut self.merger.released);
                 for (state, ending) in std::mem::take(&mut self.merger.ended) {
                     self.interpreter.machine.state = state;

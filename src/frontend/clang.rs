@@ -64,11 +64,13 @@ pub fn compile(compilation: &Compilation, cutoff: &Cutoff, suffix: &str) -> Resu
     if !cache::is_on() || compilation.is_preprocessed() {
         let (text, preprocessed) = thread::scope(|scope| {
             let beside = thread::Builder::new().spawn_scoped(scope, || clang.preprocess());
-            let text = clang.write_text();
+            let text = clang.write_text("");
             (text, beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| clang.preprocess()))
         });
+        let (text, tokens) = (text?, preprocessed?.tokens);
+        let text = if exports_inline(&tokens) { clang.write_text(&tokens)? } else { text };
         drop(clang);
-        return translate(compilation, text?, &preprocessed?.tokens, suffix);
+        return translate(compilation, text, &tokens, suffix);
     }
     // The tokens show what every macro and search came to, and the log has clang's version and all its flags.
     let Preprocessed { tokens, log } = clang.preprocess()?;
@@ -81,13 +83,18 @@ pub fn compile(compilation: &Compilation, cutoff: &Cutoff, suffix: &str) -> Resu
     if let Some((description, il)) = entry.as_ref().and_then(Entry::load) {
         return Ok(Translation { il, description });
     }
-    let text = clang.write_text()?;
+    let text = clang.write_text(&tokens)?;
     // A file that is saved while clang runs would leave one version's code under the other's key.
     let entry = entry.filter(|_| inputs.are_unchanged());
     drop(clang);
     let translation = translate(compilation, text, &tokens, suffix)?;
     entry.inspect(|entry| entry.store(&translation.description, &translation.il));
     Ok(translation)
+}
+
+/// Asked for its unused functions too, clang loses one that a later `extern inline` exports.
+fn exports_inline(tokens: &str) -> bool {
+    tokens.split("extern inline").skip(1).any(|rest| rest.matches([';', '{']).next() == Some(";"))
 }
 
 struct Clang<'a> {
@@ -116,14 +123,15 @@ impl Clang<'_> {
         let output = self.run(&[TEXT, &["-E", "-v"]].concat())?.output;
         if !output.status.success() {
             // The compiler says the same without the log.
-            self.write_text()?;
+            self.write_text("")?;
         }
         let output = self.invocation.require_success(output)?;
         Ok(Preprocessed { tokens: text(&output.stdout), log: text(&output.stderr) })
     }
 
-    fn write_text(&self) -> Result<Outcome, Error> {
-        let mut outcome = self.run(TEXT)?;
+    /// `tokens` are the file's, as far as they are known.
+    fn write_text(&self, tokens: &str) -> Result<Outcome, Error> {
+        let mut outcome = self.run(&TEXT[usize::from(exports_inline(tokens))..])?;
         if !outcome.output.status.success() {
             // An unused function may not compile by itself, as in clang 14's own immintrin.h.
             outcome = self.run(&TEXT[1..])?;

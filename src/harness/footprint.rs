@@ -31,13 +31,22 @@ impl Addresses<'_> {
 
     /// How far into the object a value points, if that is always the same.
     fn offset(&self, value: usize, steps: u32) -> Option<u64> {
-        let pc = match self.flow.makers[value][..] {
+        let only_narrows = |pc: usize| {
+            matches!(
+                self.code.details[pc].operation,
+                Operation::Check(Rule::Member | Rule::Container | Rule::Enclosing, _)
+            ) && self.flow.sources[pc][0] == value
+        };
+        let pc = match Vec::from_iter(self.flow.makers[value].iter().copied().filter(|&pc| !only_narrows(pc)))[..] {
             [] => return (value == self.object).then_some(0),
             [pc] if value != self.object && steps > 0 => pc,
             _ => return None,
         };
         match (self.code.details[pc].operation, &self.flow.sources[pc][..]) {
-            (Operation::Move | Operation::Check(Rule::Member | Rule::Container | Rule::Enclosing, _), &[source, ..]) => self.offset(source, steps - 1),
+            (
+                Operation::Move | Operation::Check(Rule::Member | Rule::Container | Rule::Enclosing, _),
+                &[source, ..],
+            ) => self.offset(source, steps - 1),
             (Operation::Compute(Opcode::Add, _), &[base, more]) => {
                 self.offset(base, steps - 1)?.checked_add(self.constant(more)?)
             }

@@ -76,11 +76,22 @@ fn stay_in_string(
     let reach = known.signed_max.min(longest.max(known.signed_min)).min(checked + LONGEST_STEP);
     let content =
         input_content(machine, machine.state.get::<Inputs>().input_at(id).expect("only inputs have bounds").0.name);
-    let is_passed = |at: i64| {
-        let byte = content.load(terms, at as u64, 1).map_or(Term::constant(0, 8), |byte| byte.term(terms, 8));
-        terms.and(terms.equals(byte, 0), terms.slt(Term::long(at as u64), last))
+    let is_zero = |at: i64| {
+        terms.equals(content.load(terms, at as u64, 1).map_or(Term::constant(0, 8), |byte| byte.term(terms, 8)), 0)
     };
-    let ends_before = terms.any((checked..reach).map(is_passed));
+    let is_before_last = |at: i64| terms.slt(Term::long(at as u64), last);
+    let is_passed = |at: i64| terms.and(is_zero(at), is_before_last(at));
+    // A count that was measured on the string itself stops at its first zero, wherever that is.
+    let is_measured = || {
+        let mut goes_on = Term::TRUE;
+        (0..reach).all(|at| {
+            let ends_here = terms.and(goes_on, is_zero(at));
+            goes_on = terms.and(goes_on, terms.not(is_zero(at)));
+            terms.where_holds(ends_here, is_before_last(at)) == Term::FALSE
+        })
+    };
+    let ends_before =
+        if !last.is_constant() && is_measured() { Term::FALSE } else { terms.any((checked..reach).map(is_passed)) };
     let leaves = terms.any([terms.slt(offset, Term::long(0)), terms.slt(last, offset), ends_before]);
     if machine.decide(terms.not(terms.and(guard, leaves)))? {
         let is_near = terms.or(terms.not(guard), terms.sle(last, Term::long(reach as u64)));

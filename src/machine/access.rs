@@ -168,9 +168,8 @@ impl Machine<'_> {
             return (self.hooks.access_unsized)(self, access);
         };
         let fits = terms.and(terms.ule(length, size), terms.ule(offset, terms.sub(size, length)));
-        self.require(terms.or(terms.not(guard), terms.where_holds(guard, fits)), |machine| {
-            machine.overflow(id, offset, length, size, &action())
-        })?;
+        let fits = if guard == Term::TRUE { fits } else { terms.or(terms.not(guard), terms.where_holds(guard, fits)) };
+        self.require(fits, |machine| machine.overflow(id, offset, length, size, &action()))?;
         if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
         }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::join::join;
 use super::policy::{Refusal, parting_sides};
-use crate::effort::{SECOND, Work, cost};
+use crate::effort::{MILLISECOND, SECOND, Work, cost};
 use crate::interp::Interpreter;
 use crate::machine::{Frame, Machine, State, States};
 use crate::memory::Site;
@@ -20,6 +20,7 @@ const PATIENCE: u32 = 20_000;
 /// And the most work, since a turn cannot end meanwhile. Hard queries count for only a part of it, until
 /// together they have had as much as one may.
 const MOST_WORK: Work = SECOND / 4;
+const FIRST_DOUBT: Work = MILLISECOND;
 /// The most states that are kept waiting by others that never merge.
 const MOST_RELEASED: usize = 32;
 
@@ -71,7 +72,14 @@ impl Merger {
 
     /// Advances the current state and the copy that `branch` just made, until they are one again or
     /// have parted. The current state is left meaningless.
-    pub fn converge(&mut self, interpreter: &mut Interpreter, branch: Site) {
+    ///
+    /// Each time that the work has doubled, `has_better_way` is shown one of the states and its share of that work.
+    pub fn converge(
+        &mut self,
+        interpreter: &mut Interpreter,
+        branch: Site,
+        has_better_way: impl Fn(&mut Machine, Work) -> bool,
+    ) {
         let spare = Box::new(State::new(interpreter.machine.image));
         let state = std::mem::replace(&mut interpreter.machine.state, spare);
         self.released_at_merge = 0;
@@ -79,6 +87,7 @@ impl Merger {
         let mut work_left = MOST_WORK;
         let machine = &interpreter.machine;
         let end_of_work = machine.terms.work().saturating_add(machine.solver.limits().query_work.max(MOST_WORK / 4));
+        let (began, mut next_doubt) = (machine.terms.work(), FIRST_DOUBT);
         for _ in 0..PATIENCE {
             let (members, machine) = (&mut self.members, &mut interpreter.machine);
             let has_work = work_left > 0 && machine.terms.work() < end_of_work;
@@ -87,9 +96,18 @@ impl Merger {
             if !(2..=MOST_MEMBERS).contains(&members.len()) || is_fruitless || machine.is_stopped() {
                 break;
             }
-            let hindmost = (0..members.len()).min_by(|&a, &b| members[a].compare(&members[b]));
-            let idle =
-                std::mem::replace(&mut machine.state, members.remove(hindmost.expect("there are members")).state);
+            let hindmost =
+                (0..members.len()).min_by(|&a, &b| members[a].compare(&members[b])).expect("there are members");
+            if machine.terms.work() - began > next_doubt {
+                next_doubt = 2 * (machine.terms.work() - began);
+                std::mem::swap(&mut machine.state, &mut members[hindmost].state);
+                let gives_up = has_better_way(machine, next_doubt / 2 / (members.len() + self.released.len()) as Work);
+                std::mem::swap(&mut machine.state, &mut members[hindmost].state);
+                if gives_up {
+                    break;
+                }
+            }
+            let idle = std::mem::replace(&mut machine.state, members.remove(hindmost).state);
             let before = (machine.state.frames.len(), machine.state.top().site());
             let work_before = machine.terms.work();
             let outcome = interpreter.run(0);

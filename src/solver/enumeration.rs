@@ -7,7 +7,7 @@ use super::limits::Meter;
 use super::ranges;
 use super::rows::Rows;
 use crate::effort::cost;
-use crate::term::{Bounds, Op, Tape, Term, Terms};
+use crate::term::{Bounds, Op, Support, Tape, Term, Terms};
 
 const MOST_ROWS: u64 = 1 << 16;
 const MOST_VARIABLES: usize = 16;
@@ -96,7 +96,9 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &M
     {
         return None;
     }
-    if group.extent.get().is_some_and(is_too_much) {
+    // A hard query repays sifting each byte by itself first, which leaves ten of a digit where its range has more.
+    let sifts = work > Budget::SMALL.work;
+    if !sifts && group.extent.get().is_some_and(is_too_much) {
         return None;
     }
     // Which thread is first to ask for a group's extent depends on timing, so finding it is not counted.
@@ -119,14 +121,31 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &M
             size = usize::MAX;
         }
     }
+    let has_too_many = |size: usize| is_too_much(&(size, size.saturating_mul(tape.steps.len())));
+    let mut candidates = Vec::new();
     if is_too_much(group.extent.get_or_init(|| (size, size.saturating_mul(tape.steps.len())))) {
-        return None;
+        (sifts && covered.len() == group.variables.len()).then_some(())?;
+        size = 1;
+        for (parts, low, count) in &ranges {
+            candidates.push(sifted(terms, group, Rows::counting(parts, *low, *count), parts, meter)?);
+            size = Some(size.saturating_mul(candidates.last()?.len())).filter(|&size| !has_too_many(size))?;
+        }
+    } else {
+        candidates.extend(ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count)));
     }
-    let candidates = ranges.iter().map(|(parts, low, count)| Rows::counting(parts, *low, *count));
     // Joining two comparisons can leave a variable of the group in no constraint.
-    let candidates = candidates.reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
+    let candidates = candidates.into_iter().reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
     let [solutions, _] = candidates.partition(terms, &tape, meter)?;
     Some(solutions.compacted())
+}
+
+/// Those of a byte's values that the constraints on it alone allow. The rows of a wider word stay as they are.
+fn sifted(terms: &Terms, group: &Group, rows: Rows, parts: &[Term], meter: &Meter) -> Option<Rows> {
+    let ([byte], ..=256) = (parts, rows.len()) else { return Some(rows) };
+    let is_own = |&constraint: &Term| terms.node(constraint).support == Support::One(byte.index());
+    let own = Vec::from_iter(group.constraints.iter().copied().filter(is_own));
+    let [solutions, _] = rows.partition(terms, &Tape::new(terms, &own), meter)?;
+    Some(solutions)
 }
 
 /// The groups on which the condition holds and fails, if the slice has few enough solutions.

@@ -20,7 +20,7 @@ struct Guarded<'a> {
 impl Terms {
     /// A term that equals this one wherever the guard holds.
     pub fn where_holds(&self, guard: Term, term: Term) -> Term {
-        if guard.is_constant() || self.depth(term) <= REBUILT_LEVELS {
+        if self.depth(term) <= REBUILT_LEVELS {
             return term;
         }
         let mut guarded =
@@ -58,7 +58,9 @@ impl Guarded<'_> {
             match self.facts.get(&condition) {
                 Some(&holds) => term = if holds { then } else { otherwise },
                 None => {
-                    self.next_choice = self.next_choice.or((term != original).then_some(condition));
+                    let starts_chain =
+                        self.facts.len() == 1 && terms.depth(condition) < terms.depth(term) / REBUILT_LEVELS;
+                    self.next_choice = self.next_choice.or((term != original || starts_chain).then_some(condition));
                     break;
                 }
             }
@@ -90,6 +92,7 @@ mod tests {
         let copied = |at: usize| terms.ite(terms.ult(Term::long(at as u64), length), bytes[at], Term::byte(0));
         let guard = terms.all(bytes[..4].iter().map(|&byte| terms.nonzero(byte)));
         assert_eq!(terms.where_holds(guard, copied(4)), bytes[4]);
+
         for (at, zero) in (0..20).flat_map(|at| (4..21).map(move |zero| (at, zero))) {
             let value = |term| terms.evaluate(term, |byte| if bytes.get(zero) == Some(&byte) { 0 } else { 7 });
             assert_eq!(value(terms.where_holds(guard, copied(at))), value(copied(at)), "{at}, {zero}");
