@@ -52,8 +52,10 @@ pub struct Harness {
     effects: OnceLock<BTreeMap<u32, Effects>>,
     /// For each function as the entry.
     earlier_calls: Vec<OnceLock<Vec<u32>>>,
-    /// For each function, what it does to its one subject, and the calls that can affect it there.
-    footprints: Vec<(OnceLock<Option<Footprint>>, OnceLock<Option<Vec<u32>>>)>,
+    /// For each function, what it does to its one subject.
+    footprints: Vec<OnceLock<Option<Footprint>>>,
+    /// For each function as the entry, the calls that can affect it.
+    affecting: Vec<OnceLock<Option<Vec<u32>>>>,
     /// By file, and then by type.
     types: Vec<Vec<OnceLock<Layout>>>,
     argument: Layout,
@@ -77,7 +79,8 @@ impl Harness {
             effects: OnceLock::new(),
             earlier_calls: program.functions.iter().map(|_| OnceLock::new()).collect(),
             functions: program.functions.iter().map(|_| Default::default()).collect(),
-            footprints: program.functions.iter().map(|_| Default::default()).collect(),
+            footprints: program.functions.iter().map(|_| OnceLock::new()).collect(),
+            affecting: program.functions.iter().map(|_| OnceLock::new()).collect(),
             types: types.collect(),
             argument: argument_layout(),
             program: program.clone(),
@@ -150,7 +153,7 @@ impl Harness {
             }
             _ => None,
         };
-        self.footprints[function as usize].0.get_or_init(find).as_ref()
+        self.footprints[function as usize].get_or_init(find).as_ref()
     }
 
     /// The only calls on the entry's object that can affect the entry or the destructor, if that is known.
@@ -160,7 +163,7 @@ impl Harness {
             let readers = Vec::from_iter(destructors.iter().map(|&(function, _)| function).chain([entry]));
             footprint::affecting(changers, &readers, |function| self.footprint(function))
         };
-        self.footprints[entry as usize].1.get_or_init(find).as_deref()
+        self.affecting[entry as usize].get_or_init(find).as_deref()
     }
 
     pub fn roles(&self, function: u32) -> &Roles {

@@ -1,6 +1,8 @@
 //! Exact answers for small domains. [`split`] filters all the solutions of some groups, and
 //! [`solve`] tries every assignment where few bits matter but the arithmetic on them is hard.
 
+use rustc_hash::FxHashMap;
+
 use super::group::{Group, Slice};
 use super::layer::Found;
 use super::limits::Meter;
@@ -10,6 +12,7 @@ use crate::effort::cost;
 use crate::term::{Bounds, Op, Support, Tape, Term, Terms};
 
 const MOST_ROWS: u64 = 1 << 16;
+const MOST_LISTED: usize = 4;
 const MOST_VARIABLES: usize = 16;
 /// The steps that are evaluated together.
 const BATCH: usize = 1 << 16;
@@ -82,8 +85,29 @@ fn parts(terms: &Terms, word: Term) -> Option<Vec<Term>> {
     }
 }
 
-/// Every solution of a group whose words all have narrow ranges.
-fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &Meter) -> Option<Rows> {
+/// The solutions of the latest groups that took long to list. A condition that cannot fail makes no new group to keep them in.
+#[derive(Default)]
+pub struct Listed(FxHashMap<(u64, usize), (usize, Rows)>);
+
+impl Listed {
+    fn rows(&mut self, terms: &Terms, group: &Group, most: usize, work: usize, meter: &Meter) -> Option<Rows> {
+        // Whether a group gets rows must not depend on whether it had them before.
+        if let Some((_, rows)) = self.0.get(&(group.id, work)).filter(|(candidates, _)| *candidates <= most) {
+            return Some(rows.clone());
+        }
+        let (candidates, rows) = from_ranges(terms, group, most, work, meter)?;
+        if work > Budget::SMALL.work {
+            if self.0.len() == MOST_LISTED {
+                self.0.clear();
+            }
+            self.0.insert((group.id, work), (candidates, rows.clone()));
+        }
+        Some(rows)
+    }
+}
+
+/// Every solution of a group whose words all have narrow ranges, after the count of the rows that were tried.
+fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &Meter) -> Option<(usize, Rows)> {
     let only_orders_unknowns = |&constraint: &Term| {
         let comparison = terms.under(Op::Not, constraint).map_or(constraint, |[inner, ..]| inner);
         let is_wide = |operand: Term| !operand.is_constant() && terms.bounds(operand).max > 1 << 20;
@@ -136,7 +160,7 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &M
     // Joining two comparisons can leave a variable of the group in no constraint.
     let candidates = candidates.into_iter().reduce(Rows::product).filter(|_| covered.len() == group.variables.len())?;
     let [solutions, _] = candidates.partition(terms, &tape, meter)?;
-    Some(solutions.compacted())
+    Some((size, solutions.compacted()))
 }
 
 /// Those of a byte's values that the constraints on it alone allow. The rows of a wider word stay as they are.
@@ -149,7 +173,14 @@ fn sifted(terms: &Terms, group: &Group, rows: Rows, parts: &[Term], meter: &Mete
 }
 
 /// The groups on which the condition holds and fails, if the slice has few enough solutions.
-pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, meter: &Meter) -> Option<[Option<Group>; 2]> {
+pub fn split(
+    terms: &Terms,
+    slice: &Slice,
+    tape: &Tape,
+    budget: Budget,
+    listed: &mut Listed,
+    meter: &Meter,
+) -> Option<[Option<Group>; 2]> {
     let condition = tape.steps[tape.roots[0] as usize].term;
     // Rows that were worth making are worth keeping up.
     let held = slice.iter().filter_map(|group| group.rows.as_ref()).map(Rows::len).max().unwrap_or(0);
@@ -162,7 +193,7 @@ pub fn split(terms: &Terms, slice: &Slice, tape: &Tape, budget: Budget, meter: &
     for group in slice {
         let rows = match &group.rows {
             Some(rows) => rows.clone(),
-            None => from_ranges(terms, group, room, budget.work, meter)?,
+            None => listed.rows(terms, group, room, budget.work, meter)?,
         };
         room /= rows.len();
         factors.push(rows);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cross_check::CrossCheck;
-use super::enumeration::{self, Budget};
+use super::enumeration::{self, Budget, Listed};
 use super::group::{Extension, Group, PathCondition, Slice};
 use super::knowledge::{CACHE_ENTRIES, CACHE_ROWS, Key, rows_in};
 use super::layer::Statistics;
@@ -22,6 +22,7 @@ pub struct Solver {
     /// The rows that the groups of its own splits hold.
     cached_rows: usize,
     supports: TermMap<Box<[u32]>>,
+    listed: Listed,
     /// For each group whose own model depends on history, one that does not.
     pub(super) witnesses: FxHashMap<u64, Box<[u64]>>,
     pub(super) search: Search,
@@ -35,9 +36,9 @@ impl Solver {
     }
 
     pub(super) fn with_depth(limits: Limits, depth: Depth) -> Solver {
-        let (bounds, cached_rows, supports, witnesses) = Default::default();
+        let (bounds, cached_rows, supports, listed, witnesses) = Default::default();
         let cross_check = limits.cross_check.then(|| CrossCheck::new(limits.clone()));
-        Solver { bounds, cached_rows, supports, witnesses, search: Search::new(limits), depth, cross_check }
+        Solver { bounds, cached_rows, supports, listed, witnesses, search: Search::new(limits), depth, cross_check }
     }
 
     pub fn limits(&self) -> &Limits {
@@ -127,7 +128,8 @@ impl Solver {
             |side: usize, group| Side::Feasible(Extension(Some((conditions[side], triomphe::Arc::new(group)))));
         let (tape, z3_only) = (Tape::new(terms, &[condition]), self.search.limits.z3_only);
         let enumerate = |solver: &mut Solver, budget: Budget| {
-            let split = || (!z3_only).then(|| enumeration::split(terms, slice, &tape, budget, meter))?;
+            let split =
+                || (!z3_only).then(|| enumeration::split(terms, slice, &tape, budget, &mut solver.listed, meter))?;
             let sides = solver.search.statistics.record(Layer::Enumeration, terms, split)?;
             Some(match sides {
                 [Some(holds), Some(fails)] => [extension(0, holds), extension(1, fails)],

@@ -57,7 +57,15 @@ fn no_layer_answers_once_the_work_is_spent() {
             diagrams::solve(&terms, &cycle, &meter).is_some(),
             sat::Sat::default().solve(&terms, &cycle, 10_000, &meter).is_some(),
             enumeration::solve(&terms, &tape, &bounds(&tape), u32::MAX, &meter).is_some(),
-            enumeration::split(&terms, &Default::default(), &tape, enumeration::Budget::LARGE, &meter).is_some(),
+            enumeration::split(
+                &terms,
+                &Default::default(),
+                &tape,
+                enumeration::Budget::LARGE,
+                &mut Default::default(),
+                &meter,
+            )
+            .is_some(),
             orderings::Orderings::new(&cycle, &bounds(&cycle)).unwrap().contradictory(&meter),
         ];
         assert_eq!(answered, [answers; 6]);
