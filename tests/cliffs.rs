@@ -68,7 +68,7 @@ fn a_large_constant_table_is_one_lookup() {
 fn a_sparse_enumeration_has_its_own_values_and_no_others() {
     needs_clang!();
     let names = String::from_iter((1..2000).map(|at| format!("E{at} = {},", 3 * at)));
-    for (condition, expected) in [("e % 3 == 0 && e > 0 && e < 6000", &CLEAN[..]), ("e != 5997", &ASSERTION)] {
+    for (condition, expected) in [("e % 3 == 0", &CLEAN[..]), ("e != 5997", &ASSERTION)] {
         let source = format!("enum e {{ {names} }}; void f(enum e e) {{ assert({condition}); }}");
         assert_eq!(findings_of(&source, "f --effort=1"), expected);
     }

@@ -10,18 +10,19 @@ use crate::inputs::Inputs;
 use crate::machine::{Machine, State, States, Toil};
 use crate::memory::{ObjectId, Value};
 use crate::solver::PathCondition;
-use crate::term::{Tape, Term, TermMap, Terms};
+use crate::term::{Op, Tape, TapeStep, Term, TermMap, Terms};
 
 /// One variable gives no more paths than this at once.
 const MOST_VALUES: u64 = 256;
 const MOST_VARIABLES: usize = 64;
 /// What it takes to start and to end a path.
 const PATH_WORK: Work = 4 * cost::STATE;
-const LEAST_TOIL: Work = 4 * PATH_WORK;
+const LEAST_TOIL: Work = 16 * PATH_WORK;
 /// Where other inputs stay open, all their paths are followed again for each value. Only a long stall is worth that.
 const LEAST_STALL: Work = 50 * MILLISECOND;
+const STALL_MARGIN: Work = 8;
 /// Looking at a state takes no more than one part in so many of the work.
-const PATIENCE: Work = 8;
+const PATIENCE: Work = 32;
 
 /// The terms that a state holds.
 struct Holdings {
@@ -66,7 +67,8 @@ fn variables_to_fix(machine: &mut Machine, holdings: &Holdings, toil: Toil) -> O
     let terms = machine.terms;
     let pointers = machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee()?.pointer);
     let pointers = terms.variables(&Vec::from_iter(pointers));
-    let held = Vec::from_iter(holdings.tape.variable_terms().filter(|variable| !pointers.contains(variable)));
+    let variables = holdings.tape.variable_terms().zip(holdings.used_parts(terms));
+    let (variables, held): (Vec<_>, Vec<_>) = variables.filter(|(variable, _)| !pointers.contains(variable)).unzip();
     let each_path = PATH_WORK + holdings.work + toil.steps * cost::INSTRUCTION;
     let mut pays = |variables: &[Term], margin: Work| {
         (1..=MOST_VARIABLES).contains(&variables.len())
@@ -76,9 +78,11 @@ fn variables_to_fix(machine: &mut Machine, holdings: &Holdings, toil: Toil) -> O
     if holdings.is_whole && pays(&held, 1) {
         return Some(held);
     }
-    let mut asked = terms.variables(&[machine.latest_question]);
-    asked.retain(|variable| held.contains(variable));
-    (toil.on_terms > LEAST_STALL && pays(&asked, PATIENCE)).then_some(asked)
+    let asked = terms.variables(&[machine.latest_question]);
+    let asked = Vec::from_iter(
+        variables.iter().zip(held).filter(|(variable, _)| asked.contains(variable)).map(|(_, part)| part),
+    );
+    (toil.on_terms > LEAST_STALL && pays(&asked, STALL_MARGIN)).then_some(asked)
 }
 
 /// Fixes all the variables, or else the first if the others leave too many paths. Those then come back for the rest.
@@ -140,6 +144,22 @@ impl Holdings {
         Holdings { tape, places, objects, bytes, is_whole, work: terms.work() - began }
     }
 
+    /// Each variable, or its low bits if the terms take nothing else of it, as of a `char` that is passed in a word.
+    fn used_parts(&self, terms: &Terms) -> Vec<Term> {
+        let mut widths = vec![0; self.tape.steps.len()];
+        for step in &self.tape.steps {
+            let top = if let Op::Extract(low) = step.op { low + step.width } else { u8::MAX };
+            for &operand in &step.operands[..step.op.arity()] {
+                widths[operand as usize] = top.max(widths[operand as usize]);
+            }
+        }
+        let part = |(variable, &at): (Term, &u32)| match widths[at as usize] {
+            width if (1..variable.width()).contains(&width) => terms.extract(variable, 0, width),
+            _ => variable,
+        };
+        self.tape.variable_terms().zip(&self.tape.variables).map(part).collect()
+    }
+
     fn put_values(&self, machine: &Machine, state: &mut State, variables: &[Term], values: &[u64]) {
         let (terms, globals) = (machine.terms, &machine.image.globals);
         let simplified = self.simplified(terms, variables, values);
@@ -163,8 +183,17 @@ impl Holdings {
     fn simplified(&self, terms: &Terms, variables: &[Term], values: &[u64]) -> Vec<Term> {
         terms.spend(cost::ITEM * self.tape.steps.len() as Work);
         let mut all: Vec<Term> = Vec::with_capacity(self.tape.steps.len());
+        let value_of_part = |step: &TapeStep| {
+            let Op::Extract(low) = step.op else { return None };
+            let whole = self.tape.steps[step.operands[0] as usize].term;
+            let at = variables
+                .iter()
+                .position(|&part| matches!(terms.view(part), Some((Op::Extract(0), [own, ..])) if own == whole))?;
+            Some(step.term.like(values[at] >> low))
+        };
         for step in &self.tape.steps {
             all.push(match step.op.arity() {
+                1 if let Some(value) = value_of_part(step) => value,
                 0 => variables
                     .iter()
                     .position(|&own| own == step.term)

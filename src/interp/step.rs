@@ -65,14 +65,16 @@ impl<'a> Interpreter<'a> {
             self.machine.allow_forks();
             entry::start(&mut self.machine)?;
         }
-        let until = self.machine.state.steps.saturating_add(fuel);
+        let mut until = self.machine.state.steps.saturating_add(fuel);
         // Other paths wait meanwhile, and one instruction may ask a hard query or call a model.
         let end_of_work = self.machine.terms.work().saturating_add(fuel.saturating_mul(4 * cost::INSTRUCTION));
         while settings.record.steps || !self.run_quickly(until) {
             let has_jumped = self.step()?;
             let machine = &self.machine;
-            let has_fuel = machine.state.steps < until && machine.terms.work() < end_of_work;
-            if has_jumped && (!has_fuel || self.forked_at.is_some() || machine.is_stopped()) {
+            if machine.terms.work() >= end_of_work {
+                until = 0;
+            }
+            if has_jumped && (machine.state.steps >= until || self.forked_at.is_some() || machine.is_stopped()) {
                 break;
             }
         }

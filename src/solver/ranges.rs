@@ -94,8 +94,17 @@ impl Facts<'_> {
             }
             (Op::Add, _) if b.is_constant() => tell(a, inverse(Op::Sub, width, y)),
             (Op::ZeroExtend | Op::SignExtend, _) => tell(a, inverse(Op::Extract(0), a.width(), now)),
-            (Op::LShr, _) if b.is_constant() && now.max < mask(width) >> b.raw() => {
-                tell(a, Bounds { min: now.min << b.raw(), max: ((now.max + 1) << b.raw()) - 1, ..any });
+            (Op::LShr, _) if let Some(count) = b.value().filter(|&count| count < width.into()) => {
+                let bits = Bounds { zeros: now.zeros << count, ones: now.ones << count, ..any };
+                let has_range = now.max < mask(width) >> count;
+                tell(
+                    a,
+                    if has_range {
+                        Bounds { min: now.min << count, max: ((now.max + 1) << count) - 1, ..bits }
+                    } else {
+                        bits
+                    },
+                );
             }
             (Op::Concat, _) => {
                 tell(a, inverse(Op::Extract(b.width()), a.width(), now));

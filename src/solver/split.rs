@@ -190,15 +190,12 @@ impl Solver {
         bounds
     }
 
-    /// At least as many as the assignments to these variables that the path allows.
+    /// At least as many as the assignments to these variables, or to parts of variables, that the path allows.
     pub fn most_solutions(&mut self, terms: &Terms, path: &PathCondition, variables: &[Term]) -> u64 {
         let slice = path.slice(&Vec::from_iter(variables.iter().map(|variable| variable.index())));
         let listed = Vec::from_iter(slice.iter().filter_map(|group| Some((group, group.rows.as_ref()?.len() as u64))));
         let is_open = |variable: &&Term| listed.iter().all(|(group, _)| group.position(variable.index()).is_none());
-        let spans = variables
-            .iter()
-            .filter(is_open)
-            .map(|&own| self.bounds(terms, path, own).shortest_range().0.saturating_add(1));
+        let spans = variables.iter().filter(is_open).map(|&own| self.bounds(terms, path, own).most_values());
         spans.chain(listed.iter().map(|&(_, rows)| rows)).fold(1, u64::saturating_mul)
     }
 
@@ -208,8 +205,11 @@ impl Solver {
             terms.spend(cost::ITEM * rows.len() as Work);
             return Some(rows.distinct_values(variable)).filter(|values| values.len() as u64 <= most);
         }
-        let (span, low) = self.bounds(terms, path, variable).shortest_range();
-        (span < most).then(|| (0..=span).map(|step| variable.like(low.wrapping_add(step)).raw()).collect())
+        let known = self.bounds(terms, path, variable);
+        let (span, low) = known.shortest_range();
+        let values = (0..=span).map(|step| variable.like(low.wrapping_add(step)).raw());
+        (span < most)
+            .then(|| values.filter(|value| value & known.zeros == 0 && value & known.ones == known.ones).collect())
     }
 
     /// Some value that the term can have. Which one depends on history, so it must not pick a path.

@@ -42,6 +42,11 @@ impl Bounds {
         (self.max - self.min, self.min).min((self.signed_max.abs_diff(self.signed_min), self.signed_min as u64))
     }
 
+    pub fn most_values(&self) -> u64 {
+        let patterns = 1u64.checked_shl((self.zeros | self.ones).count_zeros()).unwrap_or(u64::MAX);
+        patterns.min(self.shortest_range().0.saturating_add(1))
+    }
+
     pub fn meet(self, other: Bounds, width: u8) -> Bounds {
         Bounds {
             zeros: self.zeros | other.zeros,
