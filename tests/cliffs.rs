@@ -5,7 +5,6 @@ mod common;
 use std::collections::BTreeSet;
 
 use common::c::{built, files, findings, run_in};
-use common::has_tool;
 use fastrand::Rng;
 
 const CLEAN: [&str; 0] = [];
