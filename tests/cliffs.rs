@@ -120,3 +120,17 @@ fn only_calls_that_can_affect_an_entry_come_before_it() {
     assert_eq!(run.findings(), ["division-by-zero"]);
     assert!(run.summary()["paths"].as_u64().unwrap() < 60, "{}", run.stdout);
 }
+
+/// The prover meets each offset by more ways than it could ever follow.
+#[test]
+fn offsets_that_are_read_from_one_another_stay_within_the_effort() {
+    needs_clang!();
+    let steps = "x = t[x] + t[y], y = t[x] ^ t[y];".repeat(40);
+    let source = format!(
+        "unsigned char t[256];
+        void f(unsigned char x, unsigned char y, unsigned n) {{
+            while (n--) t[n & 255] = x++;
+            {steps} assert(x != y); while (x != y) y++, x += 2; }}"
+    );
+    assert!(findings_of(&source, "f --effort=0.5 --induction-only").contains(&"effort".into()));
+}

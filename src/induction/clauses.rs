@@ -176,10 +176,23 @@ impl System {
     pub fn can_state(&self, terms: &Terms, predicate: usize, term: Term) -> bool {
         let own = &self.predicates[predicate];
         let is_older = |name: NameId| self.births.get(&name).map_or(own.inputs.contains(&name), |&at| at < own.born);
-        terms.variables(&[term]).into_iter().all(|variable| match self.reads.get(variable) {
-            Some(read) => is_older(terms.intern_name(&read.array)) && self.can_state(terms, predicate, read.offset),
-            None => variable == any_offset(terms) || terms.variable(variable).is_some_and(|(name, _)| is_older(name)),
-        })
+        // Offsets that are read from arrays share their parts, so each is looked at once.
+        let (mut pending, mut seen) = (vec![term], TermSet::default());
+        while let Some(term) = pending.pop() {
+            let is_stated = |variable: Term| match self.reads.get(variable) {
+                Some(read) => {
+                    pending.extend(seen.insert(read.offset).then_some(read.offset));
+                    is_older(terms.intern_name(&read.array))
+                }
+                None => {
+                    variable == any_offset(terms) || terms.variable(variable).is_some_and(|(name, _)| is_older(name))
+                }
+            };
+            if !terms.variables(&[term]).into_iter().all(is_stated) {
+                return false;
+            }
+        }
+        true
     }
 
     /// The variables of the terms, and those of the offsets at which they read arrays.
