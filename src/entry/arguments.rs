@@ -111,15 +111,14 @@ fn conditions(
         return Vec::new();
     };
     let bindings = if function == machine.settings().entry { &inputs::rules_of(machine).bindings[..] } else { &[] };
-    let fields = &harness.layout(LayoutId::Parameters(function)).fields;
+    let layout = harness.layout(LayoutId::Parameters(function));
+    let fields = &layout.fields;
     let expects_null = |position: usize| {
         fields.iter().any(|field| {
             field.at.offset == 8 * position as u64 && matches!(&field.rule, Rule::Pointer(target) if target.may_be_null)
         })
     };
-    let is_count = |position: usize| {
-        fields.iter().any(|field| field.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64))
-    };
+
     let is_unchecked = |position: usize| {
         let mut cells = fields.iter().flat_map(|field| field.cells());
         fault.kind == FaultKind::OutOfBounds
@@ -145,7 +144,7 @@ fn conditions(
         let value = value.term(terms, 8 * own.size.clamp(1, 8) as u8);
         match own.form {
             Form::Integer { .. } | Form::Enumeration(..)
-                if !is_count(position)
+                if !layout.is_count(position)
                     && fault.kind != FaultKind::DivisionByZero
                     && let Some(passed) = harness.call_sites().constants(function, position) =>
             {

@@ -17,9 +17,11 @@ const MOST_VALUES: u64 = 256;
 const MOST_VARIABLES: usize = 64;
 /// What it takes to start and to end a path.
 const PATH_WORK: Work = 4 * cost::STATE;
+/// A path that has spent less on terms is not looked at.
 const LEAST_TOIL: Work = 16 * PATH_WORK;
 /// Where other inputs stay open, all their paths are followed again for each value. Only a long stall is worth that.
 const LEAST_STALL: Work = 50 * MILLISECOND;
+/// It must also have cost so many times what the values would.
 const STALL_MARGIN: Work = 8;
 /// Looking at a state takes no more than one part in so many of the work.
 const PATIENCE: Work = 32;
@@ -125,6 +127,7 @@ impl Holdings {
         let (mut held, mut objects, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
         let mut is_whole = state.get::<Inputs>().list.iter().filter(|input| input.maker.is_some()).count() <= 1;
         for (id, object) in state.memory.touched().into_iter().filter(|(_, object)| object.released.is_none()) {
+            // `noting` skips a repeated term, which must not hide that this object has it too.
             held.push(Term::TRUE);
             let before = held.len();
             let size = object.size.map(|size| noting(&mut held)(size));

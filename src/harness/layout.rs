@@ -109,6 +109,13 @@ impl Rule {
     }
 }
 
+impl Layout {
+    /// Whether the parameter at this position is a count or an end that another one's extent rests on.
+    pub fn is_count(&self, position: usize) -> bool {
+        self.fields.iter().any(|field| field.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64))
+    }
+}
+
 impl Field {
     /// Its own cell, and those that its rule reads.
     pub fn cells(&self) -> Vec<Cell> {

@@ -39,10 +39,9 @@ const LAPS: [[u32; 2]; 7] = [[1, 1], [2, 1], [1, 2], [4, 1], [1, 4], [3, 1], [1,
 /// That there is no fault but those that are known.
 #[derive(Clone)]
 pub struct Proof {
-    /// The loops and the recursions that were not shown to end.
-    /// They have locations, since the prover numbers the instructions in its own way.
+    /// The loops and the recursions that were not shown to end. Each has its place in the source already, since the
+    /// prover numbers the instructions in its own way.
     pub gaps: Vec<record::Gap>,
-
     pub invariants: Vec<Invariant>,
     pub assumptions: BTreeSet<Assumption>,
     pub footprints: Footprints,

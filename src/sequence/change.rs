@@ -127,8 +127,8 @@ fn raw_target(description: &Description, parameter: &Variable) -> Option<bool> {
 pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan> {
     let (program, ir) = (&machine.image.program, &machine.image.program.function(function).ir);
     let Some((signature, description)) = program.signature(ir).filter(|_| !ir.variadic) else { return Vec::new() };
-    let fields = &catalog(machine).layout(LayoutId::Parameters(function)).fields;
-    let field = |position: usize| fields.iter().find(|field| field.at.offset == 8 * position as u64);
+    let layout = catalog(machine).layout(LayoutId::Parameters(function));
+    let field = |position: usize| layout.fields.iter().find(|field| field.at.offset == 8 * position as u64);
     let extent =
         |position: usize| if let Rule::Pointer(target) = &field(position)?.rule { Some(target.extent) } else { None };
     let placed = signature
@@ -161,10 +161,10 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
             Form::Integer { .. } | Form::Character { .. } | Form::Boolean | Form::Enumeration(..) => {
                 let bytes = own.size.clamp(1, 8) as u8;
                 let given = value.bits & crate::term::mask(8 * bytes);
-                let is_count =
-                    fields.iter().any(|other| other.cells()[1..].iter().any(|cell| cell.offset == 8 * position as u64));
+
                 // One that the callee never checks may be an index.
-                let is_size = has_room || is_count || !catalog(machine).use_of(function, position).is_checked;
+                let is_size =
+                    has_room || layout.is_count(position) || !catalog(machine).use_of(function, position).is_checked;
                 let ranges = match field(position).map(|field| &field.rule) {
                     Some(Rule::OneOf(ranges)) => ranges.clone(),
                     Some(Rule::Flags(1)) => vec![(0, 1)],

@@ -138,7 +138,7 @@ fn choose_change(machine: &mut Machine, sequence: &mut Sequence, held: usize) ->
         first.is_some_and(|subject| subject.kind == kind) && repeated.is_none_or(|repeated| repeated == function)
     };
     let is_searching = sequence.held[held].standing == Standing::Main && !machine.source.is_given();
-    let affecting = harness.changers_affecting(machine.settings().entry).filter(|_| is_searching);
+    let affecting = is_searching.then(|| harness.changers_affecting(machine.settings().entry)).flatten();
     let mut changers = Vec::from_iter(affecting.unwrap_or(&harness.maintained(&kind).changers).iter().filter(fits));
     let is_last = machine.terms.equals(next_choice(machine, sequence), code(""));
     if !changers.is_empty() && !may_change(machine, sequence, is_last) {

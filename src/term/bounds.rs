@@ -42,6 +42,7 @@ impl Bounds {
         (self.max - self.min, self.min).min((self.signed_max.abs_diff(self.signed_min), self.signed_min as u64))
     }
 
+    /// At least as many as the values that lie within them.
     pub fn most_values(&self) -> u64 {
         let patterns = 1u64.checked_shl((self.zeros | self.ones).count_zeros()).unwrap_or(u64::MAX);
         patterns.min(self.shortest_range().0.saturating_add(1))
