@@ -197,6 +197,31 @@ fn a_call_that_changes_an_object_is_repeated() {
 }
 
 #[test]
+fn a_limit_that_cuts_the_changes_to_a_test_is_a_gap() {
+    needs_clang!();
+    let source = "struct pile { int count; void *items[40]; }; struct pile *pile_new(void) { return calloc(1, sizeof(struct pile)); }
+        void pile_push(struct pile *p, void *item) { if (p->count <= 40) p->items[p->count++] = item; }
+        int first(const char *text) { return *text; } int share(int parts) { return parts < 2000 ? 0 : 1 / (parts - 2000); }";
+    let long_text = format!("first(\"{}\");", "a".repeat(1025));
+    for (calls, limit) in [
+        ("pile_push(pile_new(), 0);", "34 calls in a row"),
+        ("for (int i = 0; i < 14; i++) first(\"a\");", "12 calls after the changed one"),
+        ("for (int i = 0; i < 49; i++) first(\"a\");", "the first 48 calls at one place and 4000 in all"),
+        (&long_text, "the first 1024 bytes of a buffer"),
+        ("share(1);", "1024 in place of a number"),
+    ] {
+        let test = format!(
+            "struct pile *pile_new(void); void pile_push(struct pile *, void *); int first(const char *), share(int);
+            int main(void) {{ {calls} }}"
+        );
+        let run = qsym(&library(source, &[("t.c", &test)]), "check --all a.c --from=t.c --format=json --effort=2");
+        let row = row(&run, "t.c");
+        let names_limit = |gap: &Value| gap["reason"] == "bound" && gap["up_to"] == limit;
+        assert!(row["verdict"] == "incomplete" && row["gaps"].as_array().unwrap().iter().any(names_limit), "{row}");
+    }
+}
+
+#[test]
 fn a_finding_in_a_test_can_be_seen_again() {
     needs_clang!();
     let directory = guarded("int main(void) { return CALL != 4; }");

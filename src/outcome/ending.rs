@@ -201,6 +201,8 @@ pub enum Reason {
     Precondition(FaultKind, Arc<str>),
     /// Bounds that qsym chose have cut some paths, and the search is complete up to these sizes.
     Bound(String),
+    /// The changes to a test stop at this limit of qsym's own.
+    ChangeBound(String),
     /// No input has a fault, but this loop or recursion was not shown to end.
     Termination,
     /// No input has another fault, but the stack was not shown to have room for this recursion.
@@ -257,7 +259,7 @@ impl Reason {
             Reason::Undefined(_) => "undefined-behaviour",
             Reason::Vacuous => "no-paths",
             Reason::Precondition(..) => Reason::PRECONDITION,
-            Reason::Bound(_) => "bound",
+            Reason::Bound(_) | Reason::ChangeBound(_) => "bound",
             Reason::Termination => "termination",
             Reason::StackRoom => "stack",
             Reason::Baseline(_) => "baseline",
@@ -308,6 +310,7 @@ impl fmt::Display for Reason {
                 out,
                 "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events)"
             ),
+            Reason::ChangeBound(extent) => write!(out, "the changes to this test are complete only up to {extent}"),
             Reason::Termination => {
                 write!(out, "this has no fault on any input, but was not shown to end; bound its inputs with --arg")
             }

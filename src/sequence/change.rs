@@ -7,7 +7,7 @@ use crate::inputs::{self, InputId};
 use crate::ir::AbiType;
 use crate::machine::{Machine, Passed};
 use crate::memory::{Background, Content, ObjectId, Site, Storage, Value};
-use crate::outcome::OrEnd;
+use crate::outcome::{Gap, OrEnd, Reason};
 use crate::source::description::{Description, Form, Variable};
 use crate::term::Term;
 
@@ -49,6 +49,12 @@ impl Change {
     }
 }
 
+/// Says that changes past this extent are not tried. One gap at the entry stands for all the places that meet it.
+pub fn leave_gap_past(machine: &mut Machine, extent: String) {
+    let site = Site { function: machine.settings().entry, pc: 0 };
+    machine.log.gaps.insert(Gap { site, reason: Reason::ChangeBound(extent) });
+}
+
 pub struct Plan {
     name: String,
     position: usize,
@@ -56,8 +62,8 @@ pub struct Plan {
 }
 
 enum Way {
-    /// It is in one of these ranges.
-    Number { bytes: u8, ranges: Vec<(u64, u64)> },
+    /// It is in one of these ranges. With a `cut`, they end there only because qsym chose so.
+    Number { bytes: u8, ranges: Vec<(u64, u64)>, cut: Option<u64> },
     /// The call gets a copy. With a `count`, that is as many units as the number at that position says.
     Data { bytes: Vec<u8>, form: DataForm },
 }
@@ -165,17 +171,22 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                 // One that the callee never checks may be an index.
                 let is_size =
                     has_room || layout.is_count(position) || !catalog(machine).use_of(function, position).is_checked;
-                let ranges = match field(position).map(|field| &field.rule) {
-                    Some(Rule::OneOf(ranges)) => ranges.clone(),
-                    Some(Rule::Flags(1)) => vec![(0, 1)],
+                let largest = crate::term::mask(8 * bytes);
+                let (ranges, cut) = match field(position).map(|field| &field.rule) {
+                    Some(Rule::OneOf(ranges)) => (ranges.clone(), None),
+                    Some(Rule::Flags(1)) => (vec![(0, 1)], None),
                     Some(Rule::Flags(_)) => return None,
-                    _ if given > LONGEST_DATA => vec![(0, if is_size { 0 } else { MODEST_NUMBER })],
-                    _ => vec![(
-                        0,
-                        if is_size { given } else { MODEST_NUMBER.max(2 * given).min(crate::term::mask(8 * bytes)) },
-                    )],
+                    _ if is_size && given <= LONGEST_DATA => (vec![(0, given)], None),
+                    _ => {
+                        let most = match given > LONGEST_DATA {
+                            true if is_size => 0,
+                            true => MODEST_NUMBER,
+                            false => MODEST_NUMBER.max(2 * given).min(largest),
+                        };
+                        (vec![(0, most)], (most < largest).then_some(most.min(MODEST_NUMBER)))
+                    }
                 };
-                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat() })
+                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat(), cut })
             }
             _ if raw_target(description, parameter)? => {
                 let (mut bytes, _) = bytes_at(machine, value)?;
@@ -250,7 +261,10 @@ pub fn change_arguments(
     for Plan { name, position, way } in plans {
         let id = InputId::Change(format!("change of {}:{name}", ir.name).into());
         let difference = match way {
-            Way::Number { bytes, ranges } => {
+            Way::Number { bytes, ranges, cut } => {
+                if let Some(most) = cut {
+                    leave_gap_past(machine, format!("{most} in place of a number"));
+                }
                 let (width, old) = (arguments[position].class.bits(), arguments[position].value);
                 let flipped = inputs::single_scalar(machine, id, 8 * bytes);
                 let new = terms.xor(old.term(terms, width), terms.zext(flipped, width));
@@ -286,7 +300,11 @@ fn changed_copy(
     form: DataForm,
     arguments: &[Passed],
 ) -> OrEnd<(Value, Option<Vec<u8>>)> {
-    let (terms, open) = (machine.terms, (bytes.len() - usize::from(form == DataForm::String)).min(MOST_CHANGED_BYTES));
+    let (terms, length) = (machine.terms, bytes.len() - usize::from(form == DataForm::String));
+    if length > MOST_CHANGED_BYTES {
+        leave_gap_past(machine, format!("the first {MOST_CHANGED_BYTES} bytes of a buffer"));
+    }
+    let open = length.min(MOST_CHANGED_BYTES);
     let flips = inputs::fresh_bytes(machine, id, Term::long(open as u64));
     let mut content = Content::from(Background::Zero);
     content.store_bytes(0, bytes);

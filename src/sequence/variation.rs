@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::change::{Change, change_arguments};
+use super::change::{Change, change_arguments, leave_gap_past};
 use super::choose::catalog;
 use super::finish::has_succeeded;
 use crate::inputs::{self, InputId};
@@ -66,7 +66,9 @@ pub fn offer_change(machine: &mut Machine, function: u32, arguments: &mut [Passe
     match (&variation.change, variation.later_calls) {
         // A callback of the test's has called back.
         (Some(_), None) => return Ok(()),
-        (Some(change), Some(later)) if later == MOST_LATER_CALLS || !change.has_live_caller(machine) => {
+        (Some(change), Some(_)) if !change.has_live_caller(machine) => return Err(end_of_test()),
+        (Some(_), Some(MOST_LATER_CALLS)) => {
+            leave_gap_past(machine, format!("{MOST_LATER_CALLS} calls after the changed one"));
             return Err(end_of_test());
         }
         (Some(_), Some(later)) => {
@@ -78,11 +80,15 @@ pub fn offer_change(machine: &mut Machine, function: u32, arguments: &mut [Passe
     let (offered, here) = (variation.offered, variation.places.get(&site).copied().unwrap_or(0));
     let plans = super::change::plan(machine, function, arguments);
     let may_repeat = here == 0 && changes_its_object(machine, function);
-    if offered == MOST_CALLS || here == MOST_AT_ONE_PLACE || plans.is_empty() && !may_repeat {
+    if plans.is_empty() && !may_repeat {
+        return Ok(());
+    }
+    if offered == MOST_CALLS || here == MOST_AT_ONE_PLACE {
+        leave_gap_past(machine, format!("the first {MOST_AT_ONE_PLACE} calls at one place and {MOST_CALLS} in all"));
         return Ok(());
     }
     machine.note(Assumption::Environment(
-        "a test is changed in one call, which is repeated, or whose data differ and do not grow",
+        "a test is changed in one call, which is repeated, or gets other numbers and bytes but no larger buffer",
     ));
     let chosen = inputs::single_scalar(machine, InputId::Change(CHANGED_CALL.into()), 32);
     let is_changed = machine.decide(terms.ule(terms.sub(chosen, Term::word(1)), Term::word(offered)))?;
@@ -130,9 +136,11 @@ pub fn judge_result(machine: &mut Machine, result: &CallResult) -> OrEnd<bool> {
     {
         return Err(end_of_test());
     }
-    if let Some(arguments) = change.repeated_arguments.as_ref().filter(|_| repeated < MOST_REPEATS) {
+    if let Some(arguments) = &change.repeated_arguments {
         let repeats = repeats(machine);
-        if machine.decide(machine.terms.ult(repeats.like(repeated.into()), repeats))? {
+        if repeated == MOST_REPEATS {
+            leave_gap_past(machine, format!("{} calls in a row", MOST_REPEATS + 1));
+        } else if machine.decide(machine.terms.ult(repeats.like(repeated.into()), repeats))? {
             machine.forbid_forks();
             machine.state.get_mut::<Variation>().repeated += 1;
             machine.leave();
