@@ -22,7 +22,7 @@ pub mod cost {
 
     /// Any instruction of the IL.
     pub const INSTRUCTION: Work = 4;
-    /// One of a path that is long enough to go on as machine code.
+    /// One that can run as machine code.
     pub const COMPILED_INSTRUCTION: Work = 1;
     /// An instruction that leaves the fast loop.
     pub const GENERAL_STEP: Work = 150;

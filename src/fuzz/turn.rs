@@ -52,6 +52,7 @@ pub struct Turn {
 
 #[derive(Default)]
 pub struct Harvest {
+    pub runs: u64,
     pub entries: Vec<Arc<Entry>>,
     pub faults: Vec<record::Fault>,
     pub seen: BTreeSet<(FaultKind, Site)>,
@@ -77,6 +78,8 @@ struct Campaign<'a> {
     hits: Hits,
     /// The most work for each of the next runs.
     run_work: Work,
+    /// Whether they keep their comparisons, which only the interpreter does.
+    logs_comparisons: bool,
     harvest: Harvest,
 }
 
@@ -85,14 +88,16 @@ impl Turn {
     pub fn take(self, runner: &Runner, covered: &FixedBitSet) -> Harvest {
         let end = runner.terms.work().saturating_add(self.allowance);
         let hits = Hits::new(runner.executable.image.program.marks, &FixedBitSet::new());
-        let mut campaign = Campaign { turn: self, runner, covered, hits, run_work: 0, harvest: Harvest::default() };
+        let harvest = Harvest::default();
+        let mut campaign =
+            Campaign { turn: self, runner, covered, hits, run_work: 0, logs_comparisons: false, harvest };
         let has_work = || runner.terms.work() < end && !runner.limits.are_spent(runner.terms);
         if campaign.turn.solves {
             let entry = campaign.turn.corpus.pick(&mut campaign.turn.random);
             campaign.solve_near(entry.map(|entry| entry.genome.inputs.clone()));
         }
         while has_work() && campaign.harvest.faults.is_empty() {
-            campaign.run_work = MOST_RUN_WORK;
+            (campaign.run_work, campaign.logs_comparisons) = (MOST_RUN_WORK, false);
             match campaign.turn.seeds.pop() {
                 Some(seed) => _ = campaign.run(seed, false),
                 None if campaign.turn.stretching.is_some() && campaign.turn.random.bool() => _ = campaign.try_stretch(),
@@ -171,9 +176,14 @@ impl<'a> Campaign<'a> {
         for _ in 0..1 << random.u32(..3) {
             position = genome.mutate(&other.genome, &parent.comparisons, &mut random).unwrap_or(position);
         }
+        self.logs_comparisons = random.u32(..if parent.needs_repairs { 2 } else { 64 }) == 0;
+        if !self.logs_comparisons {
+            self.run(genome.inputs, parent.needs_repairs);
+            return;
+        }
         let mut outcome = self.run(genome.inputs.clone(), parent.needs_repairs);
         // A change spoils a checksum, so the value that the program computed is put where it looked for it.
-        for _ in 0..if parent.needs_repairs || random.u32(..16) == 0 { MOST_REPAIRS } else { 0 } {
+        for _ in 0..MOST_REPAIRS {
             let Some(comparison) = outcome.last_comparison else { break };
             let mut is_changed = false;
             genome.change(position, |bytes| is_changed = satisfy(bytes, &comparison, &mut random));
@@ -192,7 +202,8 @@ impl<'a> Campaign<'a> {
     {
         let mut machine = self.runner.machine_with(std::mem::take(&mut self.hits));
         machine.solver.limits_mut().total_work = self.runner.terms.work() + self.run_work;
-        machine.comparisons = Some(Vec::new());
+        machine.comparisons = self.logs_comparisons.then(Vec::new);
+        self.harvest.runs += 1;
         machine.state.get_mut::<Inputs>().scope = self.turn.scope;
         let mut run = self.runner.run_on(machine, Source::Invented(inputs), LONGEST_RUN);
         self.hits = std::mem::take(&mut run.machine.hits);
@@ -228,12 +239,14 @@ impl<'a> Campaign<'a> {
 
     /// Reports the run's fault, or keeps its inputs if it did something new.
     fn weigh(&mut self, run: &mut ConcreteRun, counts: Vec<(u32, u32)>, needs_repairs: bool) -> Outcome {
-        let mut comparisons = run.machine.comparisons.take().unwrap_or_default();
+        let comparisons = run.machine.comparisons.take();
         let is_wide = |comparison: &&Comparison| {
             comparison.is_of_numbers && comparison.operands.iter().any(|&operand| operand > 0xffff)
         };
-        let outcome =
-            Outcome { steps: run.machine.state.steps, last_comparison: comparisons.iter().rfind(is_wide).copied() };
+        let outcome = Outcome {
+            steps: run.machine.state.steps,
+            last_comparison: comparisons.iter().flatten().rfind(is_wide).copied(),
+        };
         match &run.ending {
             // Exploring can tell whether plainer inputs on the same path give the fault too.
             &Ending::Gap(Gap { site, reason: Reason::Precondition(kind, _) })
@@ -248,6 +261,7 @@ impl<'a> Campaign<'a> {
             Ending::Fault(fault) if run.machine.checks(fault.kind) => self.report(run, fault),
             _ if self.turn.corpus.is_news(&counts) => {
                 let genome = Genome::of(run);
+                let mut comparisons = comparisons.unwrap_or_else(|| self.comparisons_of(&genome.inputs));
                 self.runner.terms.spend(cost::TERM * comparisons.len() as Work);
                 comparisons.sort_unstable();
                 comparisons.dedup();
@@ -261,6 +275,14 @@ impl<'a> Campaign<'a> {
             _ => {}
         }
         outcome
+    }
+
+    fn comparisons_of(&mut self, inputs: &Witness) -> Vec<Comparison> {
+        let before = (self.run_work, self.logs_comparisons);
+        (self.run_work, self.logs_comparisons) = (self.run_work * cost::INSTRUCTION, true);
+        let comparisons = self.execute(inputs).0.machine.comparisons;
+        (self.run_work, self.logs_comparisons) = before;
+        comparisons.unwrap_or_default()
     }
 
     fn report(&mut self, run: &ConcreteRun, fault: &Fault) {

@@ -14,6 +14,7 @@ use super::rules::harness_of;
 use super::{Inputs, Stage};
 use crate::harness::{Cell, Extent, Field, LayoutId, Rule};
 use crate::machine::{Intent, LARGEST_OBJECT, Machine};
+use crate::memory::LONGEST_TABLE;
 use crate::memory::{ObjectId, Value};
 use crate::outcome::OrEnd;
 use crate::term::{NameId, Op, Term};
@@ -21,7 +22,6 @@ use crate::term::{NameId, Op, Term};
 /// The most elements that one access gives the values of their type.
 const MOST_DESCRIBED: usize = 256;
 const FEW_RANGES: usize = 32;
-const LONGEST_TABLE: u64 = 1 << 18;
 
 /// The ends of so many ranges that a table holds them better than a comparison for each.
 fn span_of_many(ranges: &[(u64, u64)]) -> Option<(u64, u64)> {

@@ -4,13 +4,13 @@ use super::{address, compute};
 use crate::effort::cost;
 use crate::ir::Rule;
 use crate::lang::c;
-use crate::machine::Image;
-use crate::memory::{Content, Memory, Value};
+use crate::machine::{Image, MOST_COUNTED_BYTES};
+use crate::memory::{Content, Memory, Offsets, Value};
 use crate::program::{Instruction, Operation};
 use crate::term::{Term, Terms};
 
-/// The longest block that is copied a word at a time.
-const SHORT_BLIT: u64 = 64;
+/// Compiled code copies a block of up to so many bytes by itself.
+pub const SHORT_BLIT: u64 = 40;
 
 /// `None`, with nothing done, if the instruction needs the general path.
 #[inline(never)]
@@ -22,8 +22,11 @@ pub fn execute(
     instruction: &Instruction,
     operation: Operation,
 ) -> Option<()> {
-    terms.spend(cost::NODE);
     let (first, second) = (slots[instruction.first as usize], slots[instruction.second as usize]);
+    // What compiled code can do in line is free here too, so that the work is the same either way.
+    if first.is_symbolic() || second.is_symbolic() || is_never_in_line(operation) {
+        terms.spend(cost::NODE);
+    }
     slots[instruction.result as usize] = match operation {
         Operation::Compute(opcode, class)
             if compute::is_plain(opcode, class, first, second) && !address::may_look(terms, opcode, first, second) =>
@@ -33,33 +36,24 @@ pub fn execute(
         Operation::Load { bytes, signed, class } => {
             let (content, offset) = readable(image, terms, memory, first, bytes.into())?;
             let is_usable = |value: &Value| value.is_defined() || !image.settings.checks.settles_garbage;
-            compute::extend(
-                terms,
-                content.load_quickly(terms, offset, bytes).filter(is_usable)?,
-                bytes * 8,
-                signed,
-                class,
-            )
+            let loaded = content.load_quickly(terms, offset, bytes).filter(is_usable)?;
+            terms.spend(if loaded.is_symbolic() { cost::NODE } else { 0 });
+            compute::extend(terms, loaded, bytes * 8, signed, class)
         }
         Operation::Store { bytes } => {
-            let (content, offset) = writable(image, terms, memory, second, bytes.into())?;
-            content.store(terms, offset, bytes, first);
+            let offset = writable_offset(image, terms, memory, second, bytes.into())?;
+            memory.get_mut(&image.globals, second.known_object()?).content.store(terms, offset, bytes, first);
             return Some(());
         }
-        Operation::Blit { bytes: bytes @ 8..=SHORT_BLIT } if bytes % 8 == 0 => {
-            let (content, offset) = readable(image, terms, memory, first, bytes)?;
-            let mut words = [Value::ZERO; SHORT_BLIT as usize / 8];
-            let words = &mut words[..bytes as usize / 8];
-            for (word, offset) in words.iter_mut().zip((offset..).step_by(8)) {
-                *word = content.load_quickly(terms, offset, 8)?;
-            }
-            let (content, offset) = writable(image, terms, memory, second, bytes)?;
-            for (&word, offset) in words.iter().zip((offset..).step_by(8)) {
-                if !word.is_concrete() || content.store_quickly(offset, 8, word).is_none() {
-                    content.store(terms, offset, 8, word);
-                }
-            }
-            return Some(());
+        Operation::Blit { bytes } => {
+            let from = Offsets::exactly(readable(image, terms, memory, first, bytes)?.1);
+            let to = Offsets::exactly(writable_offset(image, terms, memory, second, bytes)?);
+            terms.spend(cost::CELL * bytes.saturating_sub(SHORT_BLIT).min(MOST_COUNTED_BYTES));
+            let copy = |target: &mut Content, source: &Content| {
+                target.copy(terms, to, (source, from), Term::long(bytes), bytes, from.first + bytes)
+            };
+            // The general path ends in the same gap.
+            return memory.copy_with(&image.globals, [second.known_object()?, first.known_object()?], copy).ok();
         }
         Operation::Check(Rule::Member, _) => {
             let object = memory.get(&image.globals, first.known_object()?)?;
@@ -87,15 +81,14 @@ fn readable<'m>(
 }
 
 #[inline(always)]
-fn writable<'m>(
-    image: &Image,
-    terms: &Terms,
-    memory: &'m mut Memory,
-    address: Value,
-    bytes: u64,
-) -> Option<(&'m mut Content, u64)> {
-    let id = address.known_object()?;
-    let object = memory.get(&image.globals, id).filter(|object| !object.read_only)?;
-    let offset = object.plain_offset_of(terms, address, bytes)?;
-    Some((&mut memory.get_mut(&image.globals, id).content, offset))
+fn writable_offset(image: &Image, terms: &Terms, memory: &Memory, address: Value, bytes: u64) -> Option<u64> {
+    let object = memory.get(&image.globals, address.known_object()?).filter(|object| !object.read_only)?;
+    object.plain_offset_of(terms, address, bytes)
+}
+
+fn is_never_in_line(operation: Operation) -> bool {
+    match operation {
+        Operation::Compute(_, class) => class.is_float(),
+        _ => matches!(operation, Operation::Check(Rule::Member | Rule::Prototype, _)),
+    }
 }

@@ -1,9 +1,10 @@
 //! An image together with the models that stand in for its functions, and its machine code.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::hooks::{HOOKS, components};
-use super::jit::Compiled;
+use super::jit::MachineCode;
 use crate::machine::{FunctionModel, Hits, Image, Machine, Settings};
 use crate::memory::ObjectId;
 use crate::program::Program;
@@ -13,24 +14,15 @@ use crate::term::{Arena, Terms};
 /// For each symbol, the model that stands in for it.
 pub type ModelTable = Arc<[Option<FunctionModel>]>;
 
-/// For each function, its machine code, which is made when it is first needed.
-#[derive(Clone)]
-pub struct MachineCode(Arc<[OnceLock<Option<Box<Compiled>>>]>);
-
-impl MachineCode {
-    pub fn new(program: &Program) -> MachineCode {
-        MachineCode(program.functions.iter().map(|_| OnceLock::new()).collect())
-    }
-}
-
 pub struct Executable {
     pub image: Image,
     models: ModelTable,
-    machine_code: MachineCode,
+    pub(super) machine_code: MachineCode,
+    /// For each symbol, where compiled code may go to call it, or zero.
+    callees: OnceLock<Box<[AtomicUsize]>>,
 }
 
 impl Executable {
-    /// `machine_code` may be shared only among images whose functions are lowered alike.
     pub fn new(
         program: Arc<Program>,
         arena: Arc<Arena>,
@@ -38,7 +30,8 @@ impl Executable {
         models: ModelTable,
         machine_code: MachineCode,
     ) -> Executable {
-        Executable { image: Image::new(program, arena, settings, components()), models, machine_code }
+        let image = Image::new(program, arena, settings, components());
+        Executable { image, models, machine_code, callees: OnceLock::new() }
     }
 
     pub fn machine<'a>(&'a self, terms: &'a Terms, limits: Limits, hits: Hits) -> Machine<'a> {
@@ -46,9 +39,12 @@ impl Executable {
     }
 
     #[inline]
-    pub(super) fn compiled(&self, function: u32) -> Option<&Compiled> {
-        let compile = || Compiled::new(self.image.code(function)).map(Box::new);
-        self.machine_code.0[function as usize].get_or_init(compile).as_deref()
+    pub(super) fn callees(&self) -> &[AtomicUsize] {
+        self.callees.get_or_init(|| self.models.iter().map(|_| AtomicUsize::new(0)).collect())
+    }
+
+    pub(super) fn link(&self, symbol: ObjectId, prologue: usize) {
+        self.callees()[symbol.0 as usize].store(prologue, Ordering::Release);
     }
 
     #[inline]

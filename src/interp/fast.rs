@@ -1,7 +1,7 @@
 //! The loop for instructions that need no solver and cannot fail. It leaves any other untouched, for the
 //! general path.
 
-use super::{Executable, address, call, detour};
+use super::{Executable, address, call, detour, locals};
 use crate::ir::Rule;
 use crate::lang::c;
 use crate::machine::{Comparison, Machine, State};
@@ -14,6 +14,8 @@ enum Stop {
     Due,
     /// At a call or a return.
     Transfer,
+    /// At what may change a local.
+    Local,
     Other,
 }
 
@@ -36,6 +38,7 @@ fn run_calls<const LOGS: bool>(machine: &mut Machine, executable: &Executable, u
                     return true;
                 }
             }
+            Stop::Local if locals::change(machine, code).is_some() => machine.state.top_mut().pc += 1,
             stop => return matches!(stop, Stop::Due),
         }
     }
@@ -117,9 +120,9 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             macro_rules! load {
                 ($bytes:literal, $signed:literal) => {{
                     let address = first!();
-                    let object = address.concrete_object().and_then(|id| memory.get(&image.globals, id));
+                    let object = address.known_object().and_then(|id| memory.get(&image.globals, id));
                     let loaded = object.and_then(|object| {
-                        object.content.load_quickly(terms, object.plain_offset(address.bits, $bytes)?, $bytes)
+                        object.content.load_quickly(terms, object.plain_offset_of(terms, address, $bytes)?, $bytes)
                     });
                     match loaded {
                         Some(value) if $signed && value.is_concrete() => {
@@ -132,15 +135,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
             }
             macro_rules! store {
                 ($bytes:literal) => {{
-                    let (value, address) = (first!(), second!());
-                    let id = address.concrete_object().filter(|_| value.is_concrete());
-                    let object = id.and_then(|id| memory.get_unshared(id)).filter(|object| !object.read_only);
-                    let Some((offset, object)) =
-                        object.and_then(|own| Some((own.plain_offset(address.bits, $bytes)?, own)))
-                    else {
-                        break 'inline;
-                    };
-                    if object.content.store_quickly(offset, $bytes, value).is_none() {
+                    if !first!().is_concrete() || memory.store_quickly(terms, second!(), $bytes, first!()).is_none() {
                         break 'inline;
                     }
                     pc += 1;
@@ -297,7 +292,7 @@ fn run_frame<const LOGS: bool>(machine: &mut Machine, code: &Code, until: u64) -
                 Kind::Branch => jump!(instruction, first!().bits as u32 != 0),
                 Kind::Call | Kind::Return => break 'run Stop::Transfer,
                 Kind::Compute | Kind::Blit | Kind::Check => break 'inline,
-                Kind::Other => break 'run Stop::Other,
+                Kind::Other => break 'run Stop::Local,
             };
             pc += 1;
             continue 'run;

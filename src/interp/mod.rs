@@ -11,8 +11,10 @@ mod fast;
 mod fit;
 mod hooks;
 mod jit;
+mod locals;
 mod step;
 mod unknown;
 
-pub use executable::{Executable, MachineCode, ModelTable};
+pub use executable::{Executable, ModelTable};
+pub use jit::MachineCode;
 pub use step::{Interpreter, check_growth};

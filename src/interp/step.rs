@@ -14,6 +14,9 @@ use crate::{entry, equiv, inputs};
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
 
+/// A path with unknown inputs goes on as machine code once it has run so many instructions without the general path.
+const LONG_STRETCH: u64 = 128;
+
 /// The first two words of a `va_list`. Code that reads one as the ABI says then goes to its cursor.
 const NO_REGISTERS_LEFT: u64 = 176 << 32 | 48;
 
@@ -22,12 +25,13 @@ pub struct Interpreter<'a> {
     executable: &'a Executable,
     /// The `jnz` that made the newest of the machine's forks, if one did.
     pub forked_at: Option<Site>,
-    windows: Option<jit::Windows>,
+    /// How many steps of the current call of [`Interpreter::run`] could have been machine code.
+    quick_steps: u64,
 }
 
 impl<'a> Interpreter<'a> {
     pub fn new(executable: &'a Executable, machine: Machine<'a>) -> Self {
-        Interpreter { machine, executable, forked_at: None, windows: None }
+        Interpreter { machine, executable, forked_at: None, quick_steps: 0 }
     }
 
     /// Runs about `fuel` instructions, then stops at the next jump, call or return. It also stops
@@ -40,8 +44,10 @@ impl<'a> Interpreter<'a> {
         let machine = &mut self.machine;
         let steps = machine.state.steps - steps_before;
         machine.log.instructions += steps;
-        // The count must not depend on whether this host can compile the path.
-        machine.terms.spend(steps * if jit::is_warm(machine) { cost::COMPILED_INSTRUCTION } else { cost::INSTRUCTION });
+        jit::put_away_windows(machine);
+        // The count must not depend on what this host has compiled.
+        let quick_steps = std::mem::take(&mut self.quick_steps);
+        machine.terms.spend((steps - quick_steps) * cost::INSTRUCTION + quick_steps * cost::COMPILED_INSTRUCTION);
         if machine.hits.fresh.len() > marks_before && machine.settings().record.discoveries && machine.given().is_none()
         {
             note_discovery(machine);
@@ -87,10 +93,18 @@ impl<'a> Interpreter<'a> {
     #[inline]
     fn run_quickly(&mut self, until: u64) -> bool {
         let machine = &mut self.machine;
-        match until > machine.state.steps && jit::is_suited(machine) {
-            true => jit::run(machine, self.executable, self.windows.get_or_insert_default(), until),
-            false => fast::run(machine, self.executable, until),
+        let is_suited = jit::is_suited(machine);
+        if !is_suited || machine.given().is_none() || until <= machine.state.steps {
+            let end = if is_suited { until.min(machine.state.steps + LONG_STRETCH) } else { until };
+            let has_moved = fast::run(machine, self.executable, end);
+            if !has_moved || machine.state.steps >= until {
+                return has_moved;
+            }
         }
+        let steps_before = machine.state.steps;
+        let has_moved = jit::run(machine, self.executable, until);
+        self.quick_steps += machine.state.steps - steps_before;
+        has_moved
     }
 
     /// Executes any one instruction; true if it jumped, called or returned.

@@ -17,7 +17,7 @@ const FEW_OFFSETS: u64 = 16;
 /// How far from its pointer an object with no size may grow.
 pub const REACH: i64 = 1 << 24;
 /// A longer copy or fill shares its bytes, and takes no more work.
-const MOST_COUNTED_BYTES: u64 = 1 << 16;
+pub const MOST_COUNTED_BYTES: u64 = 1 << 16;
 const MOST_TABLE_READS: usize = 1 << 14;
 
 impl Machine<'_> {
@@ -297,7 +297,13 @@ impl Machine<'_> {
         let object = self.object(source.object);
         let end =
             object.size.map_or(source.offsets.last().wrapping_add(source.most), |size| self.terms.bounds(size).max);
-        self.copy_from(target, (&object.content.clone(), source.offsets), end, length, target.most.min(source.most))
+        let (terms, most) = (self.terms, target.most.min(source.most));
+        terms.spend(cost::CELL * most.min(MOST_COUNTED_BYTES));
+        self.mutated = true;
+        let copied = self.state.memory.copy_with(&self.image.globals, [target.object, source.object], |to, from| {
+            to.copy(terms, target.offsets, (from, source.offsets), length, most, end)
+        });
+        self.or_gap(copied)
     }
 
     /// Copies from bytes that are in no object, and whose offsets are below `end`.
@@ -341,7 +347,7 @@ impl Machine<'_> {
     pub fn fill(&mut self, place: Place, length: Term, byte: Value) -> OrEnd<()> {
         let (terms, byte) = (self.terms, byte.cut(self.terms, 8));
         if byte == Value::ZERO && self.is_whole_object(place, length) {
-            *self.content_mut(place.object) = Background::Zero.into();
+            self.content_mut(place.object).clear(Background::Zero);
             return Ok(());
         }
         terms.spend(cost::CELL * place.most.min(MOST_COUNTED_BYTES));

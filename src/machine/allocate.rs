@@ -11,6 +11,9 @@ pub const MALLOC_ALIGNMENT: u64 = 16;
 /// Dead objects with higher numbers are forgotten, so that a long run stays small.
 const REMEMBERED: u32 = 1 << 18;
 
+/// A concrete run never forks, so its small objects start in the form that compiled code needs.
+const LARGEST_EARLY_ROW: u64 = 1024;
+
 impl Machine<'_> {
     /// Narrows the path to sizes that can be allocated; false if there are none.
     pub fn size_fits(&mut self, size: Term) -> OrEnd<bool> {
@@ -23,7 +26,16 @@ impl Machine<'_> {
         self.allocate_aligned(storage, size, MALLOC_ALIGNMENT, content)
     }
 
-    pub fn allocate_aligned(&mut self, storage: Storage, size: Term, alignment: u64, content: Content) -> OrEnd<Value> {
+    pub fn allocate_aligned(
+        &mut self,
+        storage: Storage,
+        size: Term,
+        alignment: u64,
+        mut content: Content,
+    ) -> OrEnd<Value> {
+        if let Some(size) = size.value().filter(|&size| size <= LARGEST_EARLY_ROW && self.given().is_some()) {
+            content.gather(size);
+        }
         if storage != Storage::Stack {
             self.state.memory.align_heap(alignment);
         }

@@ -10,8 +10,8 @@ use crate::outcome::{OrEnd, Reason};
 use crate::program::{CallSite, Code, Operation};
 use crate::term::Term;
 
-const MOST_FRAMES: usize = 1 << 20;
-const MOST_SLOTS: usize = 1 << 24;
+pub const MOST_FRAMES: usize = 1 << 20;
+pub const MOST_SLOTS: usize = 1 << 24;
 
 /// An argument as the caller passed it; an aggregate is passed by its address.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +34,12 @@ impl Passed {
             if let AbiType::Aggregate(aggregate) = abi { Some((aggregate.size, aggregate.align)) } else { None };
         Passed { value, class: abi.class(), aggregate }
     }
+}
+
+/// What it takes to push a frame for the code.
+#[inline(always)]
+pub fn call_work(code: &Code) -> Work {
+    cost::ITEM + code.frame.len() as Work / 2
 }
 
 impl Machine<'_> {
@@ -141,7 +147,8 @@ impl Machine<'_> {
         self.mutated = true;
         let (state, mark) = (&mut *self.state, self.image.program.function(function).first_mark);
         let (base, first_object) = (state.registers.len() as u32, state.stack_objects.len() as u32);
-        let serial = (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << 20));
+        let serial =
+            (state.steps as u32).wrapping_add(state.frames.last().map_or(0, |caller| caller.pc << Frame::SERIAL_SHIFT));
         state.registers.extend_from_slice(&code.frame);
         let stack_bytes = state.frames.last().map_or(0, |caller| caller.stack_bytes) + code.frame_bytes;
         state.frames.push(Frame {
@@ -155,9 +162,18 @@ impl Machine<'_> {
             has_returned: false,
         });
         self.hits.pass(mark);
-        self.terms.spend(cost::NODE + code.frame.len() as Work);
+        self.terms.spend(call_work(code));
         if self.image.settings.record.blocks {
             state.trail.push(mark, false);
+        }
+    }
+
+    /// Ends the lives of the innermost frame's stack objects.
+    #[inline(always)]
+    pub fn release_locals(&mut self) {
+        while self.state.stack_objects.len() > self.state.top().first_object as usize {
+            let id = self.state.stack_objects.pop().expect("longer than some length");
+            self.release(id);
         }
     }
 
@@ -166,10 +182,7 @@ impl Machine<'_> {
     pub fn leave(&mut self) -> Frame {
         self.mutated = true;
         let frame = *self.state.top();
-        while self.state.stack_objects.len() > frame.first_object as usize {
-            let id = self.state.stack_objects.pop().expect("longer than some length");
-            self.release(id);
-        }
+        self.release_locals();
         self.state.frames.pop();
         self.state.registers.truncate(frame.base as usize);
         frame

@@ -10,6 +10,8 @@ use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Site, Sto
 use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 
+const LARGEST_BLANK_ROW: u64 = 4096;
+
 pub struct Image {
     pub program: Arc<Program>,
     pub settings: Settings,
@@ -120,6 +122,10 @@ fn initial_object(program: &Program, terms: &Terms, id: ObjectId) -> Object {
         if let (Definition::Data(data), Some((_, offset))) = (&part.definition, part.within) {
             store_items(program, terms, &mut content, data, offset);
         }
+    }
+    // A large variable that is mostly zeros is not worth a row until it is used.
+    if size > 0 && size <= LARGEST_BLANK_ROW + 2 * content.written_size() {
+        content.gather(size);
     }
     let size = Some(Term::long(size));
     Object {

@@ -64,9 +64,10 @@ impl Machine<'_> {
     /// A stack slot keeps its address from one life to the next.
     pub fn set_scope(&mut self, slot: Value, is_alive: bool) {
         let released = (!is_alive).then(|| self.site());
-        let content = self.unwritten().into();
+        let background = self.unwritten();
         if let Some(local) = self.local_mut(slot) {
-            (local.released, local.content, local.read_only) = (released, content, false);
+            (local.released, local.read_only) = (released, false);
+            local.content.clear(background);
         }
     }
 

@@ -24,12 +24,12 @@ mod state;
 mod undefined;
 mod variadic;
 
-pub use access::REACH;
+pub use access::{MOST_COUNTED_BYTES, REACH};
 pub use allocate::{LARGEST_OBJECT, MALLOC_ALIGNMENT};
 pub use component::{Component, Components};
 pub use console::{Buffering, Console};
 pub use decide::{Comparison, Hooks, Log, Machine};
-pub use frames::{CallResult, Passed};
+pub use frames::{CallResult, MOST_FRAMES, MOST_SLOTS, Passed, call_work};
 pub use hits::Hits;
 pub use image::Image;
 pub use model::{FunctionModel, Models, Returned};

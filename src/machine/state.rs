@@ -256,6 +256,9 @@ impl State {
 }
 
 impl Frame {
+    /// A serial is the count of steps at the call, with the position of the call added this high.
+    pub const SERIAL_SHIFT: u32 = 20;
+
     pub fn site(&self) -> Site {
         Site { function: self.function, pc: self.pc }
     }

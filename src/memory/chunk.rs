@@ -1,4 +1,4 @@
-//! The unit of copy-on-write: a few concrete bytes, with terms and origins attached on demand.
+//! The unit of copy-on-write: a few bytes, each with its kind. Only terms and torn pointers need more space.
 
 use std::mem::offset_of;
 
@@ -8,10 +8,29 @@ use crate::term::{Term, Terms, mask};
 
 pub const CHUNK: u64 = 32;
 const SIZE: usize = CHUNK as usize;
+const WORD: usize = 8;
 
-/// Compiled code takes it for three words, of which a concrete pointer uses the first.
+/// What a byte of a chunk is.
+pub mod kind {
+    pub const NUMBER: u8 = 0;
+    /// Part of a known pointer that was stored as one aligned word. That word's tag says the rest.
+    pub const POINTER: u8 = 2;
+    pub const UNDEFINED: u8 = 4;
+    /// Anything else, which its cell describes.
+    pub const CELL: u8 = 8;
+    /// Added to a kind, for a byte that shows the object's background. Its bits are zero.
+    pub const UNWRITTEN: u8 = 1;
+    /// An unwritten byte of which the chunk knows nothing.
+    pub const ABSENT: u8 = CELL | UNWRITTEN;
+
+    /// The kinds of so many bytes that are alike, as a number.
+    #[inline(always)]
+    pub const fn repeated(kind: u8, count: u8) -> u64 {
+        u64::from_le_bytes([kind; 8]) & crate::term::mask(8 * count)
+    }
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-#[repr(C)]
 struct Cell {
     origin: Origin,
     /// One more than the index of the stored term that this byte is part of, or zero.
@@ -19,87 +38,101 @@ struct Cell {
     shadow: Shadow,
 }
 
-const _: () = assert!(size_of::<Cell>() == 12 && offset_of!(Cell, origin) == 0);
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
+#[repr(C)]
 pub struct Chunk {
     /// For a cell with a term, which byte of it.
     bytes: [u8; SIZE],
-    /// A bit for each byte that was written; the others come from the object's background.
-    present: u32,
-    /// A bit for each byte that has a cell.
-    special: u32,
-    /// A bit for the first byte of each concrete pointer that is known to be whole, so that one cell tells of all.
-    pointers: u32,
+    kinds: [u8; SIZE],
+    tags: [u64; SIZE / WORD],
     cells: Option<Box<[Cell; SIZE]>>,
 }
 
-/// The offset of each field of a [`Chunk`], for compiled code.
-pub struct Layout {
-    pub bytes: usize,
-    pub present: usize,
-    pub special: usize,
-    pub pointers: usize,
-    pub cells: usize,
+const _: () = assert!(offset_of!(Chunk, bytes) == 0);
+
+impl Default for Chunk {
+    fn default() -> Chunk {
+        Chunk::unwritten(kind::ABSENT)
+    }
 }
 
-/// The bytes `at..at + count`, which must lie in one chunk.
 #[inline(always)]
-fn span(at: usize, count: u8) -> u32 {
-    (mask(count) << at) as u32
+fn read(bytes: &[u8; SIZE], at: usize, count: u8) -> u64 {
+    let mut word = [0; 8];
+    word[..count.into()].copy_from_slice(&bytes[at..][..count.into()]);
+    u64::from_le_bytes(word)
 }
 
-/// Where a pointer could start that has one of those bytes.
 #[inline(always)]
-fn overlapping(at: usize, count: u8) -> u32 {
-    (mask(count + 7) << at >> 7) as u32
+fn write(bytes: &mut [u8; SIZE], at: usize, count: u8, bits: u64) {
+    bytes[at..][..count.into()].copy_from_slice(&bits.to_le_bytes()[..count.into()]);
 }
 
+/// The bytes that a method takes must lie in one chunk.
 impl Chunk {
-    pub const LAYOUT: Layout = Layout {
-        bytes: offset_of!(Chunk, bytes),
-        present: offset_of!(Chunk, present),
-        special: offset_of!(Chunk, special),
-        pointers: offset_of!(Chunk, pointers),
-        cells: offset_of!(Chunk, cells),
-    };
+    /// For compiled code: how far a byte's kind lies from it, and an aligned word's tag.
+    pub const KINDS_OFFSET: usize = offset_of!(Chunk, kinds);
+    pub const TAGS_OFFSET: usize = offset_of!(Chunk, tags);
 
-    #[inline(always)]
-    fn bits(&self, at: usize, count: u8) -> u64 {
-        let mut bytes = [0; 8];
-        bytes[..count.into()].copy_from_slice(&self.bytes[at..][..count.into()]);
-        u64::from_le_bytes(bytes)
+    pub fn unwritten(kind: u8) -> Chunk {
+        Chunk { bytes: [0; SIZE], kinds: [kind; SIZE], tags: [0; SIZE / WORD], cells: None }
     }
 
+    /// Whether any byte has a kind with one of these bits.
+    #[inline]
+    fn has_any(&self, bits: u8) -> bool {
+        self.kinds.iter().fold(0, |all, kind| all | kind) & bits != 0
+    }
+
+    #[inline]
+    pub fn is_unwritten(&self) -> bool {
+        self.kinds.iter().fold(kind::UNWRITTEN, |all, kind| all & kind) != 0
+    }
+
+    /// A bit for each byte that was written.
     pub fn present(&self) -> u32 {
-        self.present
+        self.kinds.iter().rfold(0, |bits, kind| bits << 1 | u32::from(kind & kind::UNWRITTEN == 0))
     }
 
     #[inline(always)]
     pub fn lacks(&self, at: usize, count: u8) -> bool {
-        self.present & span(at, count) == 0
+        !read(&self.kinds, at, count) & kind::repeated(kind::UNWRITTEN, count) == 0
     }
 
     /// The value, if its bytes are all here and were stored together or are alike.
     #[inline(always)]
     pub fn load(&self, terms: &Terms, at: usize, count: u8) -> Option<Value> {
-        let (span, bits) = (span(at, count), self.bits(at, count));
-        if (self.special | !self.present) & span == 0 {
+        let (kinds, bits) = (read(&self.kinds, at, count), read(&self.bytes, at, count));
+        if kinds == 0 {
             return Some(Value::number(bits));
         }
-        if count == 8 && self.pointers >> at & 1 == 1 {
-            return Some(Value::concrete(bits, self.cells.as_ref()?[at].origin));
+        if kinds == kind::repeated(kind::POINTER, 8) && at.is_multiple_of(WORD) {
+            return Some(Value::with_tag(bits, self.tags[at / WORD]));
         }
-        (self.present & span == span).then(|| self.load_cells(terms, at, count, bits))?
+        (kinds & kind::repeated(kind::UNWRITTEN, count) == 0).then(|| self.load_cells(terms, at, count, bits))?
+    }
+
+    /// The number, if each byte is one or is unwritten, and so counts as zero.
+    pub fn load_over_zeros(&self, at: usize, count: u8) -> Option<Value> {
+        let is_number = |&kind: &u8| kind == kind::NUMBER || kind & kind::UNWRITTEN != 0;
+        self.kinds[at..][..count.into()].iter().all(is_number).then(|| Value::number(read(&self.bytes, at, count)))
+    }
+
+    /// For a byte that was written.
+    #[inline(always)]
+    fn cell(&self, at: usize) -> Cell {
+        let of = |value: Value| Cell { origin: value.origin(), term: 0, shadow: value.shadow() };
+        match (self.kinds[at], &self.cells) {
+            (kind::CELL, Some(cells)) => cells[at],
+            (kind::POINTER, _) => of(Value::with_tag(0, self.tags[at / WORD])),
+            (kind::UNDEFINED, _) => of(Value::UNDEFINED),
+            _ => Cell::default(),
+        }
     }
 
     fn load_cells(&self, terms: &Terms, at: usize, count: u8, bits: u64) -> Option<Value> {
-        let span = span(at, count);
-        let cells = &self.cells.as_ref()?[at..at + usize::from(count)];
-        let first = cells[0];
-        if self.special & span != span
-            || cells.iter().any(|&cell| cell != first)
-            || count > 1 && !is_uniform(first.shadow)
+        let first = self.cell(at);
+        if (at + 1..at + usize::from(count)).any(|at| self.cell(at) != first) || count > 1 && !is_uniform(first.shadow)
         {
             return None;
         }
@@ -119,51 +152,87 @@ impl Chunk {
     /// Stores a value that is one byte long, wholly defined or wholly undefined.
     #[inline(always)]
     pub fn store(&mut self, at: usize, count: u8, value: Value) {
-        let span = span(at, count);
-        let bits = if value.is_symbolic() { 0x0706_0504_0302_0100 } else { value.bits };
-        self.bytes[at..][..count.into()].copy_from_slice(&u64::to_le_bytes(bits)[..count.into()]);
-        self.present |= span;
-        self.special &= !span;
-        self.pointers &= !overlapping(at, count);
-        if !value.is_plain() {
+        write(&mut self.bytes, at, count, if value.is_symbolic() { 0x0706_0504_0302_0100 } else { value.bits });
+        let kind = if value.is_plain() {
+            kind::NUMBER
+        } else if value.is_known() && count == 8 && at.is_multiple_of(WORD) {
+            self.tags[at / WORD] = value.tag();
+            kind::POINTER
+        } else if value.tag() == Value::UNDEFINED.tag() {
+            kind::UNDEFINED
+        } else {
             let term = if value.is_symbolic() { Term::from_handle(value.bits).index() + 1 } else { 0 };
             let cell = Cell { term, origin: value.origin(), shadow: value.shadow() };
-            self.special |= span;
-            self.pointers |= u32::from(count == 8 && value.is_concrete()) << at;
             self.cells.get_or_insert_default()[at..at + usize::from(count)].fill(cell);
-        }
+            kind::CELL
+        };
+        write(&mut self.kinds, at, count, kind::repeated(kind, count));
+    }
+
+    pub fn store_numbers(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[at..][..bytes.len()].copy_from_slice(bytes);
+        self.kinds[at..][..bytes.len()].fill(kind::NUMBER);
+    }
+
+    /// The bytes from `at` on, as far as they are numbers that were written.
+    pub fn numbers(&self, at: usize) -> &[u8] {
+        let count = self.kinds[at..].iter().take_while(|&&kind| kind == kind::NUMBER).count();
+        &self.bytes[at..][..count]
     }
 
     /// Copies bytes as they are, unless one of them is missing from the source.
+    #[inline]
     pub fn copy_from(&mut self, at: usize, source: &Chunk, from: usize, count: u8) -> bool {
-        let (wanted, length) = (span(from, count), usize::from(count));
-        if source.present & wanted != wanted {
+        let (length, kinds) = (usize::from(count), &source.kinds[from..][..count.into()]);
+        let met = kinds.iter().fold(0, |all, kind| all | kind);
+        if met & kind::UNWRITTEN != 0 {
             return false;
         }
-        self.bytes[at..at + length].copy_from_slice(&source.bytes[from..from + length]);
-        self.present |= span(at, count);
-        self.special = self.special & !span(at, count) | (source.special & wanted) >> from << at;
-        self.pointers &= !overlapping(at, count);
-        if let Some(cells) = source.cells.as_ref().filter(|_| source.special & wanted != 0) {
-            self.cells.get_or_insert_default()[at..at + length].copy_from_slice(&cells[from..from + length]);
+        self.bytes[at..][..length].copy_from_slice(&source.bytes[from..][..length]);
+        self.kinds[at..][..length].copy_from_slice(kinds);
+        if met & (kind::POINTER | kind::CELL) == 0 {
+            return true;
+        }
+        for (to, (from, &kind)) in (at..).zip((from..).zip(kinds)) {
+            let word = to - to % WORD;
+            if kind == kind::POINTER && to % WORD == from % WORD && at <= word && word + WORD <= at + length {
+                self.tags[to / WORD] = source.tags[from / WORD];
+            } else if kind & (kind::POINTER | kind::CELL) != 0 {
+                (self.kinds[to], self.cells.get_or_insert_default()[to]) = (kind::CELL, source.cell(from));
+            }
         }
         true
     }
 
     /// Takes each byte that the other has.
     pub fn cover_with(&mut self, other: &Chunk) {
-        if self.present & !other.present == 0 {
+        if !other.has_any(kind::UNWRITTEN) {
             return self.clone_from(other);
         }
-        (0..SIZE).for_each(|at| _ = self.copy_from(at, other, at, 1));
+        for word in (0..SIZE).step_by(WORD) {
+            if !self.copy_from(word, other, word, WORD as u8) {
+                (word..word + WORD).for_each(|at| _ = self.copy_from(at, other, at, 1));
+            }
+        }
+    }
+
+    /// Says what its unwritten bytes show.
+    pub fn set_background(&mut self, background: u8) {
+        self.kinds.iter_mut().filter(|kind| **kind & kind::UNWRITTEN != 0).for_each(|kind| *kind = background);
+    }
+
+    /// Whether the two have the same bytes, however each has come to keep them.
+    pub fn is_like(&self, other: &Chunk) -> bool {
+        let is_written = |chunk: &Chunk, at: usize| chunk.kinds[at] & kind::UNWRITTEN == 0;
+        let agree = |at| is_written(self, at) == is_written(other, at) && self.cell(at) == other.cell(at);
+        self.bytes == other.bytes && (0..SIZE).all(agree)
     }
 
     /// As [`Value::rewritten`] for each byte. `None` if nothing changes.
     pub fn rewritten(&self, terms: &Terms, rewrite: &mut impl FnMut(Term) -> Term) -> Option<Chunk> {
-        let mut copy: Option<Chunk> = None;
-        let in_pointers = self.pointers.wrapping_mul(0xff);
-        for at in (0..SIZE).filter(|at| (self.special & !in_pointers) >> at & 1 == 1) {
-            let cell = self.cells.as_ref()?[at];
+        let (cells, mut copy) = (self.cells.as_ref()?, None);
+        for at in (0..SIZE).filter(|&at| self.kinds[at] == kind::CELL) {
+            let cell = cells[at];
             let (old, index) = match cell.term {
                 0 => (Value::number(self.bytes[at].into()), 0),
                 term => (terms.unpack(term - 1).into(), self.bytes[at]),
@@ -183,9 +252,7 @@ impl Chunk {
 
     /// The origin of each byte that has one.
     pub fn origins(&self) -> impl Iterator<Item = (usize, Origin)> {
-        let cells = self.cells.iter().flat_map(|cells| cells.iter().enumerate());
-        cells
-            .filter(|(at, cell)| self.special >> at & 1 == 1 && cell.origin != Origin::NONE)
-            .map(|(at, cell)| (at, cell.origin))
+        let count = if self.cells.is_some() || self.has_any(kind::POINTER) { SIZE } else { 0 };
+        (0..count).map(|at| (at, self.cell(at).origin)).filter(|&(_, origin)| origin != Origin::NONE)
     }
 }

@@ -8,16 +8,17 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use triomphe::Arc;
 
-use super::chunk::{CHUNK, Chunk};
+use super::chunk::{CHUNK, Chunk, kind};
+use super::chunks::Chunks;
 use super::history::History;
-use super::trie::Trie;
 use super::value::is_uniform;
 use super::{Offsets, Origin, Unknown, Value};
 use crate::effort::{Work, cost};
 use crate::term::{NameId, Op, Term, Terms, mask};
 
 const NARROW_READ: u64 = 4096;
-const LONGEST_TABLE: u64 = 1 << 18;
+/// The most entries of one lookup.
+pub const LONGEST_TABLE: u64 = 1 << 18;
 const NARROW_WRITE: u64 = 64;
 /// The most bytes that a read at a symbolic offset may choose from, untouched ones apart.
 const WIDEST_READ: u64 = 1 << 17;
@@ -35,7 +36,7 @@ pub enum TooComplex {
 
 #[derive(Clone)]
 pub struct Content {
-    chunks: Trie<Chunk>,
+    chunks: Chunks,
     background: Background,
     history: History,
 }
@@ -70,9 +71,20 @@ enum Source {
     Copy(Content, Offsets),
 }
 
+impl Background {
+    /// What a chunk may take an unwritten byte for.
+    fn kind(&self) -> u8 {
+        match self {
+            Background::Zero => kind::NUMBER | kind::UNWRITTEN,
+            Background::Undefined => kind::UNDEFINED | kind::UNWRITTEN,
+            _ => kind::ABSENT,
+        }
+    }
+}
+
 impl From<Background> for Content {
     fn from(background: Background) -> Content {
-        Content { chunks: Trie::default(), background, history: History::default() }
+        Content { chunks: Chunks::default(), background, history: History::default() }
     }
 }
 
@@ -92,7 +104,9 @@ impl Content {
     pub fn load_quickly(&self, terms: &Terms, offset: u64, bytes: u8) -> Option<Value> {
         let (key, at) = Some(locate(offset)).filter(|_| in_one_chunk(offset, bytes))?;
         match (self.chunks.get(key), &self.background) {
-            (Some(chunk), _) if !chunk.lacks(at, bytes) => chunk.load(terms, at, bytes),
+            (Some(chunk), background) if !chunk.lacks(at, bytes) => chunk
+                .load(terms, at, bytes)
+                .or_else(|| matches!(background, Background::Zero).then(|| chunk.load_over_zeros(at, bytes))?),
             (_, Background::Zero) => Some(Value::ZERO),
             (_, Background::Undefined) => Some(Value::UNDEFINED),
             (_, Background::Input(name)) if bytes == 1 => Some(terms.byte_variable(*name, offset as i64).into()),
@@ -100,31 +114,42 @@ impl Content {
         }
     }
 
-    /// Stores a concrete value, if nothing need be copied or made for it.
+    /// Stores a known value, if nothing need be copied or made for it.
     #[inline(always)]
-    pub fn store_quickly(&mut self, offset: u64, bytes: u8, value: Value) -> Option<()> {
+    pub(super) fn store_quickly(&mut self, offset: u64, bytes: u8, value: Value) -> Option<()> {
         let (key, at) = Some(locate(offset)).filter(|_| in_one_chunk(offset, bytes))?;
         self.chunks.get_unshared(key)?.store(at, bytes, value);
         Some(())
     }
 
-    /// The chunk that the byte is in, if any of its bytes was written.
-    #[inline(always)]
-    pub fn chunk(&self, offset: u64) -> Option<&Chunk> {
-        self.chunks.get(offset / CHUNK)
+    #[inline]
+    pub(super) fn whole_row(&self, count: u64) -> Option<*const Chunk> {
+        self.chunks.whole_row(count)
     }
 
-    #[inline(always)]
-    pub fn unshared_chunk(&mut self, offset: u64) -> Option<&mut Chunk> {
-        self.chunks.get_unshared(offset / CHUNK)
+    #[inline]
+    pub(super) fn unshared_row(&mut self, count: u64) -> Option<&mut [Chunk]> {
+        self.chunks.unshared_row(count)
     }
 
-    /// Prepares for a walk in equal strides, which the processor cannot see through the trie.
-    #[inline(always)]
-    pub fn prefetch(&self, offset: u64, stride: u64) {
-        for (strides, levels) in [(16, 1), (8, 0)] {
-            self.chunks.prefetch(offset.wrapping_add(stride.wrapping_mul(strides)) / CHUNK, levels);
-        }
+    /// Puts the bytes of an object of this size side by side, where compiled code can use them.
+    pub fn gather(&mut self, size: u64) {
+        self.chunks.gather(size.div_ceil(CHUNK), self.background.kind());
+    }
+
+    /// Makes every byte unwritten, and keeps a row that nothing shares for the next writes.
+    #[inline]
+    pub fn clear(&mut self, background: Background) {
+        let Some(row) = self.chunks.unshared_row(0) else { return *self = background.into() };
+        row.fill_with(|| Chunk::unwritten(background.kind()));
+        (self.background, self.history) = (background, History::default());
+    }
+
+    /// Some of the bytes from an offset on, which are numbers that were written. Empty if the first is not.
+    #[inline]
+    pub fn numbers(&self, offset: u64) -> &[u8] {
+        let (key, at) = locate(offset);
+        self.chunks.get(key).map_or(&[], |chunk| chunk.numbers(at))
     }
 
     /// A byte that any native run has too: one that is defined, and no part of an address.
@@ -146,17 +171,19 @@ impl Content {
         let value = value.cut(terms, bytes * 8);
         if bytes == 1 || in_one_chunk(offset, bytes) && is_uniform(value.shadow()) {
             let (key, at) = locate(offset);
-            return self.chunks.get_or_insert(key, Chunk::default).store(at, bytes, value);
+            return self.chunks.get_or_insert(key).store(at, bytes, value);
         }
         for index in 0..bytes {
             self.store(terms, offset.wrapping_add(index.into()), 1, value.byte(terms, bytes, index));
         }
     }
 
-    pub fn store_bytes(&mut self, offset: u64, bytes: &[u8]) {
-        for (index, &byte) in (0..).zip(bytes) {
-            let (key, at) = locate(offset.wrapping_add(index));
-            self.chunks.get_or_insert(key, Chunk::default).store(at, 1, Value::number(byte.into()));
+    pub fn store_bytes(&mut self, mut offset: u64, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let (key, at) = locate(offset);
+            let (run, rest) = bytes.split_at(bytes.len().min(CHUNK as usize - at));
+            self.chunks.get_or_insert(key).store_numbers(at, run);
+            (offset, bytes) = (offset.wrapping_add(run.len() as u64), rest);
         }
     }
 
@@ -181,7 +208,7 @@ impl Content {
 
     /// One lookup, where all the candidates are numbers that were written, as in a constant table.
     fn read_numbers(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Option<Value> {
-        let is_written = |index: u64| self.chunk(offsets.at(index)).is_some();
+        let is_written = |index: u64| self.chunks.get(offsets.at(index) / CHUNK).is_some_and(|own| !own.is_unwritten());
         let is_dense = is_written(0) || is_written(offsets.last_index / 2);
         (is_dense && (NARROW_READ..LONGEST_TABLE).contains(&offsets.last_index)).then_some(())?;
         let number = |index: u64| self.load_quickly(terms, offsets.at(index), bytes).filter(|value| value.is_plain());
@@ -251,6 +278,11 @@ impl Content {
     /// Whether it is still all background.
     pub fn is_unwritten(&self) -> bool {
         self.top_patch().is_none() && self.chunks.entries(0, u64::MAX).is_empty()
+    }
+
+    /// About how many bytes were written at known offsets.
+    pub fn written_size(&self) -> u64 {
+        self.chunks.entries(0, u64::MAX).len() as u64 * CHUNK
     }
 
     /// Whether it is plain that every byte is defined.
@@ -431,6 +463,13 @@ impl Content {
             false => NARROW_WRITE,
         };
         match target.concrete() {
+            Some(start) if most <= direct && length.is(most) && byte.is_plain() => {
+                let run = [byte.bits as u8; 8 * CHUNK as usize];
+                for done in (0..most).step_by(run.len()) {
+                    self.store_bytes(start.wrapping_add(done), &run[..run.len().min((most - done) as usize)]);
+                }
+                Ok(())
+            }
             Some(start) if most <= direct => self.store_each(terms, start, length, most, |_| Ok(byte)),
             _ => self.patch(target, length, most, Source::Fill(byte)),
         }
@@ -479,15 +518,23 @@ impl Content {
             let (target, origin) = (start.wrapping_add(done), from.wrapping_add(done));
             let ((key, at), (source_key, source_at)) = (locate(target), locate(origin));
             let run = (length - done).min(CHUNK - at.max(source_at) as u64);
-            let chunk = self.chunks.get_or_insert(key, Chunk::default);
+            let chunk = self.chunks.get_or_insert(key);
             let written = source.chunks.get(source_key);
             if !written.is_some_and(|written| chunk.copy_from(at, written, source_at, run as u8)) {
-                // Around padding, bytes that were written still stay parts of their terms.
-                for index in 0..run as usize {
-                    if !written.is_some_and(|written| chunk.copy_from(at + index, written, source_at + index, 1)) {
+                // Around padding, bytes that were written still stay parts of their pointers and terms.
+                let mut index = 0;
+                while index < run as usize {
+                    let mut copy = |count: u8| {
+                        let fits = index + usize::from(count) <= run as usize;
+                        fits && written.is_some_and(|own| chunk.copy_from(at + index, own, source_at + index, count))
+                    };
+                    if (at + index).is_multiple_of(8) && copy(8) {
+                        index += 7;
+                    } else if !copy(1) {
                         let byte = source.load(terms, origin.wrapping_add(index as u64), 1)?;
                         chunk.store(at + index, 1, byte.cut(terms, 8));
                     }
+                    index += 1;
                 }
             }
             done += run;
@@ -505,7 +552,7 @@ impl Content {
                 terms.spend(cost::NODE);
                 let new = chunk.rewritten(terms, rewrite);
                 if new.is_some() || is_laid_over {
-                    let target = below.get_or_insert_with(|| layer.clone()).chunks.get_or_insert(key, Chunk::default);
+                    let target = below.get_or_insert_with(|| layer.clone()).chunks.get_or_insert(key);
                     target.cover_with(new.as_ref().unwrap_or(chunk));
                 }
             }

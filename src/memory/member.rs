@@ -54,6 +54,12 @@ impl Member {
         terms.or(terms.equals(size, 0), fits)
     }
 
+    /// The offsets that it has in its object, unless it depends on inputs or starts before the object.
+    pub(super) fn known_range(self) -> Option<std::ops::Range<u64>> {
+        let bits = self.0.value().filter(|&bits| bits as i64 >= 0)?;
+        Some(bits >> 32..(bits >> 32) + (bits >> 8 & LARGEST_MEMBER))
+    }
+
     /// As [`Member::holds`], and false where the member depends on inputs.
     #[inline]
     pub fn plainly_holds(self, offset: u64, length: u64) -> bool {

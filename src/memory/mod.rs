@@ -4,6 +4,7 @@
 
 mod chars;
 mod chunk;
+mod chunks;
 mod content;
 mod history;
 mod member;
@@ -11,19 +12,24 @@ mod offsets;
 mod trie;
 mod unknown;
 mod value;
+mod viewing;
+mod windows;
 
 use triomphe::Arc;
 
 pub use chars::Chars;
-pub use chunk::{CHUNK, Chunk};
-pub use content::{Background, Content, TooComplex};
+pub use chunk::{CHUNK, Chunk, kind};
+pub use chunks::SHARED_FLAG_DISTANCE;
+pub use content::{Background, Content, LONGEST_TABLE, TooComplex};
 pub use member::Member;
 pub use offsets::Offsets;
 pub use unknown::{Read, Reads, Unknown};
 pub use value::{ObjectId, Origin, Provenance, Value};
+pub use windows::{MEMBER_WINDOWS, OBJECT_WINDOWS, Window, Windows};
 
 use crate::term::{Term, Terms};
 use trie::Trie;
+use viewing::Lent;
 
 /// An instruction: a function's number and a position in its lowered code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -101,6 +107,7 @@ pub struct Memory {
     next_stack: u64,
     next_heap: u64,
     pub live_heap_blocks: u32,
+    lent: Lent,
 }
 
 impl Memory {
@@ -111,6 +118,7 @@ impl Memory {
             next_stack: STACK_START,
             next_heap: HEAP_START,
             live_heap_blocks: 0,
+            lent: Lent::default(),
         }
     }
 
@@ -125,18 +133,41 @@ impl Memory {
         self.objects.get(id.0.into()).is_some()
     }
 
-    /// The object, if no other path shares it or the way to it.
+    /// Stores a known value, if that is plainly allowed and nothing need be copied or made for it.
     #[inline(always)]
-    pub fn get_unshared(&mut self, id: ObjectId) -> Option<&mut Object> {
-        self.objects.get_unshared(id.0.into())
+    pub fn store_quickly(&mut self, terms: &Terms, address: Value, bytes: u8, value: Value) -> Option<()> {
+        let object = self.objects.get_unshared(address.known_object()?.0.into()).filter(|object| !object.read_only)?;
+        let offset = object.plain_offset_of(terms, address, bytes.into())?;
+        object.content.store_quickly(offset, bytes, value)
     }
 
     pub fn unshare_root(&mut self) {
         self.objects.unshare_root();
     }
 
+    #[inline]
     pub fn get_mut(&mut self, globals: &[Object], id: ObjectId) -> &mut Object {
+        self.lent.close(id);
         self.objects.get_or_insert(id.0.into(), || globals[id.0 as usize].clone())
+    }
+
+    /// Lets `copy` change the content of one object while it reads that of another, or what the same one held before.
+    #[inline]
+    pub fn copy_with<T>(
+        &mut self,
+        globals: &[Object],
+        [target, source]: [ObjectId; 2],
+        copy: impl FnOnce(&mut Content, &Content) -> T,
+    ) -> T {
+        let content = &mut self.get_mut(globals, target).content;
+        if target == source {
+            let before = content.clone();
+            return copy(content, &before);
+        }
+        let mut content = std::mem::replace(content, Background::Zero.into());
+        let result = copy(&mut content, &self.get(globals, source).expect("a checked object is live").content);
+        self.get_mut(globals, target).content = content;
+        result
     }
 
     /// An address for a new object of at most `size` bytes on the stack or the heap.
@@ -166,17 +197,19 @@ impl Memory {
     }
 
     pub fn restore(&mut self, id: ObjectId, object: Object) {
+        self.lent.close(id);
         self.live_heap_blocks += u32::from(object.storage == Storage::Heap && object.released.is_none());
         self.objects.set(id.0.into(), Some(Arc::new(object)));
     }
 
     pub fn forget(&mut self, id: ObjectId) {
+        self.lent.close(id);
         self.objects.remove_before(id.0.into(), self.next_id.into());
     }
 
     /// Memory as it was at the start, whose new objects are distinct from this one's.
     pub fn emptied(&self) -> Memory {
-        Memory { objects: Trie::default(), live_heap_blocks: 0, ..*self }
+        Memory { objects: Trie::default(), live_heap_blocks: 0, lent: Lent::default(), ..*self }
     }
 
     /// The objects made or written on this path, in order.

@@ -30,15 +30,6 @@ fn digit(key: u64, shift: u32) -> usize {
     (key >> shift) as usize % FAN
 }
 
-#[inline(always)]
-fn prefetch<T>(_address: *const T) {
-    // SAFETY: a prefetch reads nothing, and cannot fault.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-}
-
 impl<T: Clone> Node<T> {
     fn children_mut(&mut self) -> &mut [Node<T>; FAN] {
         if let Node::Empty = self {
@@ -59,6 +50,19 @@ impl<T: Clone> Node<T> {
             }
         }
         *self = Node::Empty;
+    }
+
+    fn collect<'a>(&'a self, prefix: u64, reach: u32, [low, high]: [u64; 2], found: &mut Vec<(u64, &'a T)>) {
+        match self {
+            _ if prefix < low >> reach || prefix > high >> reach => {}
+            Node::Empty => {}
+            Node::Leaf(item) => found.push((prefix, item)),
+            Node::Branch(children) => {
+                for (digit, child) in (0..).zip(children.iter()).filter(|(_, child)| !matches!(child, Node::Empty)) {
+                    child.collect(prefix << BITS | digit, reach - BITS, [low, high], found);
+                }
+            }
+        }
     }
 
     fn child(&self, digit: usize) -> &Node<T> {
@@ -99,21 +103,9 @@ impl<T: Clone> Trie<T> {
         }
     }
 
-    /// Asks the processor to fetch what lies so many levels above the key's entry.
     #[inline(always)]
-    pub fn prefetch(&self, key: u64, levels: u32) {
-        let (mut node, mut shift) = (&self.root, self.reach);
-        while let Node::Branch(children) = node {
-            shift -= BITS;
-            node = &children[digit(key, shift)];
-            if shift < levels * BITS {
-                prefetch(children.heap_ptr());
-                return prefetch(node);
-            }
-        }
-        if let Node::Leaf(item) = node {
-            prefetch(item.heap_ptr());
-        }
+    pub fn is_empty(&self) -> bool {
+        matches!(self.root, Node::Empty)
     }
 
     pub fn unshare_root(&mut self) {
@@ -186,18 +178,7 @@ impl<T: Clone> Trie<T> {
     /// The entries with keys in `low..=high`, in order.
     pub fn entries(&self, low: u64, high: u64) -> Vec<(u64, &T)> {
         let mut found = Vec::new();
-        let mut pending = vec![(&self.root, 0u64, self.reach)];
-        while let Some((node, prefix, reach)) = pending.pop() {
-            match node {
-                _ if prefix < low >> reach || prefix > high >> reach => {}
-                Node::Empty => {}
-                Node::Leaf(item) => found.push((prefix, &**item)),
-                Node::Branch(children) => {
-                    let occupied = children.iter().enumerate().rev().filter(|(_, child)| !matches!(child, Node::Empty));
-                    pending.extend(occupied.map(|(at, child)| (child, prefix << BITS | at as u64, reach - BITS)));
-                }
-            }
-        }
+        self.root.collect(0, self.reach, [low, high], &mut found);
         found
     }
 

@@ -124,6 +124,9 @@ impl Value {
     /// For compiled code: where the tag is, and the shift that leaves 1 of the tag of a concrete pointer.
     pub const TAG_OFFSET: usize = std::mem::offset_of!(Value, tag);
     pub const KIND_SHIFT: u32 = KIND_SHIFT;
+    /// The upper half of a known value's tag is zero, or this shift leaves [`Value::KNOWN_IN_MEMBER`] of it.
+    pub const MEMBER_SHIFT: u32 = MAY_BE_UNSET.ilog2();
+    pub const KNOWN_IN_MEMBER: u32 = IN_MEMBER >> Value::MEMBER_SHIFT;
     pub const ZERO: Value = Value::number(0);
     pub const UNDEFINED: Value = Value { bits: 0, tag: (ALL_UNDEFINED as u64) << 32 };
 
@@ -135,6 +138,17 @@ impl Value {
     #[inline(always)]
     pub const fn concrete(bits: u64, origin: Origin) -> Value {
         Value { bits, tag: origin.0 as u64 }
+    }
+
+    /// All of it but its bits.
+    #[inline(always)]
+    pub const fn tag(self) -> u64 {
+        self.tag
+    }
+
+    #[inline(always)]
+    pub(super) fn with_tag(bits: u64, tag: u64) -> Value {
+        Value { bits, tag }
     }
 
     #[inline(always)]

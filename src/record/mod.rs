@@ -27,4 +27,4 @@ pub use location::{Gap, Location};
 pub use path::{Outcome, Path, Recorder};
 pub use readable::{readable, readable_inputs};
 pub use report::{FORMAT_VERSION, Invariant, Report, ShardStamp, Verdict};
-pub use stats::{Cost, Stats};
+pub use stats::{Cost, FuzzingCost, Stats};

@@ -31,6 +31,8 @@ pub struct Cost {
     /// How often two paths that met were `joined`, and how often each reason kept them apart.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub merges: BTreeMap<String, u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fuzzing: Option<FuzzingCost>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -38,6 +40,13 @@ pub struct LayerCost {
     pub answered: u64,
     pub seconds: f64,
     #[serde(default)]
+    pub effort: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FuzzingCost {
+    pub runs: u64,
+    pub seconds: f64,
     pub effort: f64,
 }
 
@@ -64,6 +73,12 @@ impl Cost {
         self.busy_seconds += other.busy_seconds;
         self.effort += other.effort;
         self.peak_bytes = self.peak_bytes.max(other.peak_bytes);
+        if let Some(added) = other.fuzzing {
+            let fuzzing = self.fuzzing.get_or_insert_default();
+            fuzzing.runs = fuzzing.runs.saturating_add(added.runs);
+            fuzzing.seconds += added.seconds;
+            fuzzing.effort += added.effort;
+        }
         for (name, added) in other.layers {
             let layer = self.layers.entry(name).or_default();
             layer.answered = layer.answered.saturating_add(added.answered);

@@ -10,7 +10,7 @@ use crate::explore::{self, Explored, Runner};
 use crate::fuzz::{self, Harvest};
 use crate::induction::Induction;
 use crate::interp::Executable;
-use crate::record::Cost;
+use crate::record::{Cost, FuzzingCost};
 use crate::solver::{Knowledge, Lessons, Limits, Solver};
 use crate::term::Terms;
 use crate::watchdog::Stopwatch;
@@ -74,6 +74,9 @@ impl Job {
         // Even a turn that finds nothing to do has been planned, sent and handed in.
         let work = terms.work() + 100 * cost::STATE;
         cost.absorb(Cost::new(stopwatch.read(), work));
+        if let Product::Fuzzed(Harvest { runs, .. }) = product {
+            cost.fuzzing = Some(FuzzingCost { runs, seconds: cost.seconds, effort: cost.effort });
+        }
         Done { product, work, cost, lessons, was_stopped: was_in_time && runner.limits.are_spent(terms) }
     }
 }

@@ -87,11 +87,13 @@ fn answer(report: &Report, target: &str) -> String {
 }
 
 fn statistics(cost: &Cost, instructions: u64) -> Vec<String> {
-    let solving: f64 = cost.layers.values().map(|layer| layer.seconds).sum();
+    let others = cost.layers.values().map(|layer| layer.seconds).chain(cost.fuzzing.map(|fuzzing| fuzzing.seconds));
+    let exploring = (cost.busy_seconds - others.sum::<f64>()).max(0.0);
     let mut lines = vec![
         format!("{:.3} s, an effort of {:.3}, {} MiB at most", cost.seconds, cost.effort, cost.peak_bytes >> 20),
-        format!("{:12} {:9.3} s {instructions:12} instructions", "interpreter", (cost.busy_seconds - solving).max(0.0)),
+        format!("{:12} {:9.3} s {instructions:12} instructions", "interpreter", exploring),
     ];
+    lines.extend(cost.fuzzing.map(|own| format!("{:12} {:9.3} s {:12} runs", "fuzzing", own.seconds, own.runs)));
     let used = cost.layers.iter().filter(|(_, layer)| layer.answered > 0 || layer.seconds > 0.0);
     lines.extend(used.map(|(name, layer)| {
         format!("{:12} {:9.3} s {:12} queries answered", printable(name), layer.seconds, layer.answered)

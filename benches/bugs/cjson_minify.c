@@ -1,0 +1,9 @@
+#include "harness.h"
+#include "cJSON.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *text = text_of(data, size);
+    cJSON_Minify(text);
+    free(text);
+    return 0;
+}
