@@ -1,13 +1,13 @@
 //! What a run learns and keeps, across engines, bounds and the rows of a table.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
 use crate::interp::{Executable, MachineCode, ModelTable};
 use crate::machine::{FunctionModel, Goal, Models, Settings};
 use crate::outcome::FaultKind;
-use crate::program::{Definition, Program, Symbol};
+use crate::program::{Definition, Program, SHARED_LOWERINGS, Symbol};
 use crate::solver::Knowledge;
 use crate::term::{Arena, Terms};
 
@@ -16,7 +16,7 @@ pub struct Context {
     /// The terms.
     arena: Arc<Arena>,
     library_models: ModelTable,
-    machine_code: MachineCode,
+    machine_code: [OnceLock<MachineCode>; SHARED_LOWERINGS],
     /// The solver's caches.
     pub knowledge: Knowledge,
     /// The marks that any entry has reached.
@@ -32,7 +32,7 @@ impl Context {
             program: program.clone(),
             arena: Arc::default(),
             library_models: program.symbols.iter().map(model).collect(),
-            machine_code: MachineCode::new(program),
+            machine_code: Default::default(),
             knowledge: Knowledge::default(),
             covered: FixedBitSet::with_capacity(program.marks as usize),
         }
@@ -45,8 +45,9 @@ impl Context {
     /// This is cheap, since all that does not depend on the settings is shared.
     pub fn executable(&self, settings: Settings, models: &Models) -> Arc<Executable> {
         let table = self.model_table(&settings.goal, models);
-        let machine_code =
-            if settings.has_usual_code() { self.machine_code.clone() } else { MachineCode::new(&self.program) };
+        let uncompiled = || MachineCode::new(&self.program);
+        let shared = settings.shared_lowering().map(|number| &self.machine_code[number]);
+        let machine_code = shared.map_or_else(uncompiled, |shared| shared.get_or_init(uncompiled).clone());
         Arc::new(Executable::new(self.program.clone(), self.arena.clone(), settings, table, machine_code))
     }
 

@@ -134,3 +134,22 @@ fn offsets_that_are_read_from_one_another_stay_within_the_effort() {
     );
     assert!(findings_of(&source, "f --effort=0.5 --induction-only").contains(&"effort".into()));
 }
+
+/// Each round has a branch on the input, so following its paths costs far more than running its values.
+#[test]
+fn every_value_of_a_small_input_is_run_where_its_terms_are_slow() {
+    needs_clang!();
+    let hash = "static unsigned mix(unsigned short key) { unsigned char box[64]; unsigned state = key;
+        for (unsigned at = 0; at < 64; at++) box[at] = at;
+        for (unsigned round = 0; round < 24; round++) {
+            state = state * 2654435761u + box[state >> 26]; box[state >> 7 & 63] ^= round;
+            if (state >> 13 & 1) state ^= state >> 11; }
+        return state; }";
+    let main = "int main(void) { unsigned least = -1; for (int key = 0; key < 65536; key++) if (mix(key) < least) least = mix(key);
+        printf(\"%u\", least); }";
+    let least = built(files(&[("a.c", &format!("{HEADERS}{hash}{main}"))]).path(), &["a.c"]).stdout;
+    for (order, expected) in [(">=", &CLEAN[..]), (">", &ASSERTION)] {
+        let source = format!("{hash} void f(unsigned short key) {{ assert(mix(key) {order} {least}u); }}");
+        assert_eq!(findings_of(&source, "f --effort=4"), expected);
+    }
+}

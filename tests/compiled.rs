@@ -1,9 +1,10 @@
-//! A long path runs as machine code on amd64. It computes what Rust and the interpreter compute, and misses no fault.
+//! Concrete code runs as machine code on amd64. It computes what Rust and the interpreter compute, and misses no fault.
 
 mod common;
 
 use std::fmt::Write;
 
+use common::c::{built, files, run_in};
 use common::qsym_on;
 
 /// Runs past the steps after which a path is compiled.
@@ -199,5 +200,84 @@ fn the_order_of_two_objects_is_an_assumption() {
             let report = qsym_on(text, &["check", "-", "main"]).transcript();
             assert_eq!(report.contains("assumed: separate objects lie in the order"), is_assumed, "{report}");
         }
+    }
+}
+
+/// Calls, members, copies of structs with padding and pointers, and blocks that move, in a random order.
+#[test]
+fn a_program_in_c_prints_what_it_prints_natively() {
+    needs_clang!();
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        #include <string.h>
+        struct node { struct node *next; char tag; long key; unsigned char name[5]; };
+        static unsigned long seed = 1;
+        static unsigned draw(unsigned limit) { seed = seed * 6364136223846793005 + 1; return (seed >> 33) % limit; }
+        static long depth(struct node *node) { return node ? node->key + 2 * depth(node->next) % 1000 : 0; }
+        static void fill(unsigned char *name, int count) { while (count--) name[count] = draw(256); }
+        static struct node made(struct node *next) { struct node own; own.next = next, own.tag = 1, own.key = draw(99); fill(own.name, 5); return own; }
+        static int sum(const unsigned char *name) { int local[3] = {0}; for (int at = 0; at < 5; at++) local[at % 3] += name[at]; return local[0] - local[1] + local[2]; }
+        int main(void) {
+            struct node *list = 0, spare = made(0);
+            unsigned size = 8, *table = calloc(size, 4);
+            unsigned long digest = 0;
+            int (*summing)(const unsigned char *) = sum;
+            for (int round = 0; round < 6000; round++) switch (draw(7)) {
+                case 0: case 1: { struct node *new = malloc(sizeof *new); *new = made(list); list = new; break; }
+                case 2: if (list) { spare = *list; free(list); list = spare.next; } break;
+                case 3: digest = digest * 3 + depth(list) + summing(spare.name); break;
+                case 4: table[draw(size)] += round; digest += table[draw(size)]; break;
+                case 5: memmove(table + 1, table, 4 * draw(size)); break;
+                case 6: table = realloc(table, 4 * (size + 3)); memset(table + size, 0, 12); size += 3; break;
+            }
+            while (list) { spare = *list; digest += sum(list->name); free(list); list = spare.next; }
+            free(table);
+            printf("%lu\n", digest);
+        }"#;
+    let directory = files(&[("a.c", source)]);
+    let native = built(directory.path(), &["a.c"]).stdout;
+    let [compiled, interpreted] =
+        ["--stats", "--no-jit"].map(|flag| run_in(directory.path(), &["run", "a.c", flag], &[]));
+    assert_eq!((compiled.status, &compiled.stdout, &interpreted.stdout), (Some(0), &native, &native));
+    // The work is the same too, or reports would depend on what is compiled.
+    let effort = |flag| {
+        let words = ["check", "a.c", "main", "--no-failures", "--format=json", "--stats", flag];
+        let stats = run_in(directory.path(), &words, &[]).summary()["stats"].clone();
+        (stats["instructions"].as_u64().unwrap(), stats["cost"]["effort"].as_f64().unwrap())
+    };
+    assert_eq!(effort("--jobs=1"), effort("--no-jit"));
+}
+
+#[test]
+fn a_compiled_function_misses_no_fault_of_c() {
+    needs_clang!();
+    let types = "#include <stdlib.h>\nstruct pair { char name[4]; int count; void *link; };";
+    for (expected, function) in [
+        ("out-of-bounds", "static struct pair own; char *name = own.name; name[is_last ? 4 : 3] = 1; return 0;"),
+        ("out-of-bounds", "static struct pair own[2]; char *name = own[1].name; return name[-is_last];"),
+        (
+            "use-after-scope",
+            "int *kept; for (int at = 0;; at++) { int own = at; if (at && is_last) return *kept; kept = &own; if (at) return 0; }",
+        ),
+        (
+            "uninitialized",
+            "struct pair own, copy; own.link = 0; if (!is_last) own.count = 1; copy = own; return copy.count ? 1 : 0;",
+        ),
+        ("misaligned", "static int words[2]; return *(int *)((char *)words + is_last);"),
+        (
+            "use-after-free",
+            "struct pair own = {.link = calloc(1, 1)}, copy = own; if (is_last) free(own.link); int got = *(char *)copy.link; free(own.link); return got;",
+        ),
+        ("stack-overflow", "return is_last ? 1 + once(1) : 0;"),
+    ] {
+        let source = format!(
+            "{types} static int once(int is_last) {{ {function} }}
+            int main(void) {{ for (int round = 0; round <= 2000; round++) once(round == 2000); }}"
+        );
+        assert_eq!(
+            common::c::findings(&files(&[("a.c", &source)]), "a.c main --no-failures"),
+            [expected],
+            "{function}"
+        );
     }
 }

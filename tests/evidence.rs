@@ -253,7 +253,9 @@ fn a_number_that_the_library_has_a_rule_for_is_no_finding() {
         "int level(unsigned); int pairs(const char *, unsigned long); int main(void) { level(0); pairs(\"ab\", 2); }";
     let run = qsym(&library(source, &[("t.c", test)]), "check --all a.c --from=t.c --format=json --effort=4");
     let row = row(&run, "t.c");
-    assert_eq!((&row["verdict"], row["gaps"].as_array().unwrap().len()), (&"incomplete".into(), 2), "{row}");
+    let reasons = Vec::from_iter(row["gaps"].as_array().unwrap().iter().map(|gap| &gap["reason"]));
+    assert_eq!(row["verdict"], "incomplete");
+    assert_eq!(reasons, ["precondition", "precondition", "bound"], "{row}");
 }
 
 #[test]

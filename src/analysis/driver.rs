@@ -47,6 +47,7 @@ pub fn question(context: &Context, mut settings: Settings, options: &Options, ob
     let models = options.all_models();
     let executable = context.executable(settings, &models);
     let plan = Plan {
+        fixes_inputs: false,
         max_paths: options.max_paths,
         merge: !options.no_merge,
         search: options.search.unwrap_or_default(),

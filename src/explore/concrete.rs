@@ -24,8 +24,8 @@ pub struct Runner<'a> {
 pub struct ConcreteRun<'a> {
     /// As the run left it.
     pub machine: Machine<'a>,
-    /// Before the first instruction.
-    pub start: State,
+    /// Before the first instruction. A fuzzer's run keeps none, since its first writes would then be copies.
+    pub start: Option<State>,
     /// A run that was stopped ends in [`Reason::Interrupted`].
     pub ending: Ending,
     time: Elapsed,
@@ -63,7 +63,7 @@ impl<'a> Runner<'a> {
         machine.source = source;
         let mut interpreter = Interpreter::new(self.executable, machine);
         let mut outcome = entry::start(&mut interpreter.machine);
-        let start = State::clone(&interpreter.machine.state);
+        let start = source.is_given().then(|| State::clone(&interpreter.machine.state));
         loop {
             let machine = &mut interpreter.machine;
             outcome = match outcome {

@@ -14,6 +14,8 @@ use crate::term::{Op, Tape, TapeStep, Term, TermMap, Terms};
 
 /// One variable gives no more paths than this at once.
 const MOST_VALUES: u64 = 256;
+/// A search that fixes all inputs gives up on more values than this.
+const MOST_ENUMERATED: u64 = 1 << 26;
 const MOST_VARIABLES: usize = 64;
 /// What it takes to start and to end a path.
 const PATH_WORK: Work = 4 * cost::STATE;
@@ -33,7 +35,7 @@ struct Holdings {
     objects: Vec<ObjectId>,
     /// Each byte of a small input that is read from its object's background.
     bytes: Vec<(ObjectId, u64, Term)>,
-    /// Whether the tape has all the inputs that the path is likely to meet.
+    /// Whether the tape has all the inputs that the path has met.
     is_whole: bool,
     /// What it took to collect them, which is about what it takes to rewrite them.
     work: Work,
@@ -43,8 +45,8 @@ struct Holdings {
 pub fn charge(states: &mut [Box<State>], before: Toil, work: Work, steps: u64) {
     let count = states.len().max(1) as u64;
     let on_terms = before.on_terms + work.saturating_sub(steps * cost::INSTRUCTION);
-    let toil =
-        Toil { on_terms: on_terms / count, steps: (before.steps + steps) / count, patience: before.patience / count };
+    let (on_terms, steps, patience) = (on_terms / count, (before.steps + steps) / count, before.patience / count);
+    let toil = Toil { on_terms, steps, patience, ..before };
     states.iter_mut().for_each(|state| state.toil = toil);
 }
 
@@ -59,6 +61,37 @@ pub fn fix_inputs(machine: &mut Machine) -> Option<States> {
     states
 }
 
+pub enum Fixed {
+    Already,
+    /// These take the place of the machine's state, the first to run last.
+    Into(States),
+    TooMany,
+}
+
+/// Fixes the inputs that the machine's state has made since it was last asked, whatever their terms would cost.
+pub fn fix_new_inputs(machine: &mut Machine) -> Fixed {
+    let inputs = machine.state.get::<Inputs>().list.len() as u32;
+    if inputs == machine.state.toil.fixed_inputs || machine.state.frames.is_empty() {
+        return Fixed::Already;
+    }
+    let (terms, holdings) = (machine.terms, Holdings::of(machine));
+    let (_, variables) = holdings.open_variables(machine);
+    if !holdings.is_whole || variables.len() > MOST_VARIABLES {
+        return Fixed::TooMany;
+    }
+    if variables.is_empty() {
+        machine.state.toil.fixed_inputs = inputs;
+        return Fixed::Already;
+    }
+    let count = machine.solver.most_solutions(terms, &machine.state.path, &variables);
+    let Some(mut states) = (count <= MOST_ENUMERATED).then(|| split(machine, &holdings, &variables)).flatten() else {
+        return Fixed::TooMany;
+    };
+    let values = count.div_ceil(states.len() as u64) as u32;
+    states.iter_mut().for_each(|state| state.toil.values = values);
+    Fixed::Into(states)
+}
+
 /// Whether [`fix_inputs`] would split the machine's state, once that has been charged so much more.
 pub fn would_pay(machine: &mut Machine, work: Work) -> bool {
     let toil = Toil { on_terms: machine.state.toil.on_terms + work, ..machine.state.toil };
@@ -67,17 +100,16 @@ pub fn would_pay(machine: &mut Machine, work: Work) -> bool {
 
 fn variables_to_fix(machine: &mut Machine, holdings: &Holdings, toil: Toil) -> Option<Vec<Term>> {
     let terms = machine.terms;
-    let pointers = machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee()?.pointer);
-    let pointers = terms.variables(&Vec::from_iter(pointers));
-    let variables = holdings.tape.variable_terms().zip(holdings.used_parts(terms));
-    let (variables, held): (Vec<_>, Vec<_>) = variables.filter(|(variable, _)| !pointers.contains(variable)).unzip();
+    let (variables, held) = holdings.open_variables(machine);
     let each_path = PATH_WORK + holdings.work + toil.steps * cost::INSTRUCTION;
+    // A path that has made several inputs on its way is likely to make more.
+    let is_done = machine.state.get::<Inputs>().list.iter().filter(|input| input.maker.is_some()).count() <= 1;
     let mut pays = |variables: &[Term], margin: Work| {
         (1..=MOST_VARIABLES).contains(&variables.len())
             && machine.solver.most_solutions(terms, &machine.state.path, variables)
                 <= toil.on_terms / each_path / margin
     };
-    if holdings.is_whole && pays(&held, 1) {
+    if holdings.is_whole && is_done && pays(&held, 1) {
         return Some(held);
     }
     let asked = terms.variables(&[machine.latest_question]);
@@ -94,11 +126,13 @@ fn split(machine: &mut Machine, holdings: &Holdings, variables: &[Term]) -> Opti
     let mut cases: Vec<(PathCondition, SmallVec<[u64; 4]>)> = vec![(machine.state.path.clone(), SmallVec::new())];
     for &variable in variables {
         for (path, values) in std::mem::take(&mut cases) {
-            let candidates = machine.solver.candidates(terms, &path, variable, MOST_VALUES)?;
-            for &value in &candidates {
-                let mut path = path.clone();
-                if candidates.len() == 1 || machine.solver.assume(terms, &mut path, terms.equals(variable, value))? {
-                    cases.push((path, values.iter().copied().chain([value]).collect()));
+            match machine.solver.cases(terms, &path, variable, MOST_VALUES) {
+                Some(each) => cases.extend(
+                    each.into_iter().map(|(path, value)| (path, values.iter().copied().chain([value]).collect())),
+                ),
+                None if is_last => return None,
+                None => {
+                    cases.extend(ranges_of(machine, &path, variable)?.into_iter().map(|path| (path, SmallVec::new())))
                 }
             }
         }
@@ -107,8 +141,8 @@ fn split(machine: &mut Machine, holdings: &Holdings, variables: &[Term]) -> Opti
         }
     }
     let toil = match cases.first()?.1.len() == variables.len() {
-        true => Toil::default(),
-        false => Toil { on_terms: on_terms / cases.len() as Work * 2, steps, patience: 0 },
+        true => Toil { fixed_inputs: machine.state.get::<Inputs>().list.len() as u32, ..Toil::default() },
+        false => Toil { on_terms: on_terms / cases.len() as Work * 2, steps, ..Toil::default() },
     };
     let fixed = |(path, values): (PathCondition, SmallVec<[u64; 4]>)| {
         let mut state = machine.state.fork(terms);
@@ -121,11 +155,31 @@ fn split(machine: &mut Machine, holdings: &Holdings, variables: &[Term]) -> Opti
     Some(cases.into_iter().rev().map(fixed).collect())
 }
 
+/// A path for each of several ranges of a variable that has too many values for one split.
+fn ranges_of(machine: &mut Machine, path: &PathCondition, variable: Term) -> Option<Vec<PathCondition>> {
+    let terms = machine.terms;
+    let (span, low) = machine.solver.bounds(terms, path, variable).shortest_range();
+    let length = (span / MOST_VALUES + 1).max(MOST_VALUES);
+    let mut paths = Vec::new();
+    for first in (0..=span).step_by(length as usize) {
+        let [least, most] =
+            [first, span.min(first.saturating_add(length - 1))].map(|step| variable.like(low.wrapping_add(step)).raw());
+        let mut path = path.clone();
+        if machine.solver.assume(terms, &mut path, terms.between(variable, least, most))? {
+            // A range that the solver does not see again would be split for ever.
+            (machine.solver.bounds(terms, &path, variable).shortest_range().0 < span).then_some(())?;
+            paths.push(path);
+        }
+    }
+    // The caller takes a single path for one with a value.
+    (paths.len() > 1).then_some(paths)
+}
+
 impl Holdings {
     fn of(machine: &Machine) -> Holdings {
         let (terms, state, began) = (machine.terms, &machine.state, machine.terms.work());
         let (mut held, mut objects, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_whole = state.get::<Inputs>().list.iter().filter(|input| input.maker.is_some()).count() <= 1;
+        let mut is_whole = true;
         for (id, object) in state.memory.touched().into_iter().filter(|(_, object)| object.released.is_none()) {
             // `noting` skips a repeated term, which must not hide that this object has it too.
             held.push(Term::TRUE);
@@ -145,6 +199,14 @@ impl Holdings {
         let tape = Tape::new(terms, &held);
         let places = held.into_iter().zip(tape.roots.iter().copied()).collect();
         Holdings { tape, places, objects, bytes, is_whole, work: terms.work() - began }
+    }
+
+    /// The variables that are no pointers, and the part of each that is used.
+    fn open_variables(&self, machine: &Machine) -> (Vec<Term>, Vec<Term>) {
+        let pointers = machine.state.get::<Inputs>().list.iter().filter_map(|input| input.pointee()?.pointer);
+        let pointers = machine.terms.variables(&Vec::from_iter(pointers));
+        let variables = self.tape.variable_terms().zip(self.used_parts(machine.terms));
+        variables.filter(|(variable, _)| !pointers.contains(variable)).unzip()
     }
 
     /// Each variable, or its low bits if the terms take nothing else of it, as of a `char` that is passed in a word.

@@ -11,6 +11,7 @@ mod order;
 mod plan;
 mod requirement;
 mod seed;
+mod seen;
 mod shard;
 mod simplify;
 mod timeline;

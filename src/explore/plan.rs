@@ -19,6 +19,8 @@ pub struct Plan {
     pub guide: Option<Guide>,
     pub shard: Option<Shard>,
     pub stops_at_fault: bool,
+    /// Whether each value of an input gets a path as soon as the input is made.
+    pub fixes_inputs: bool,
 }
 
 impl Plan {

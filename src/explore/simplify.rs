@@ -13,6 +13,7 @@ use crate::world::is_only_said_to_overflow;
 /// The instructions that may be spent on each kind of change.
 const STEPS: u64 = 1 << 20;
 const MOST_TRIES: u64 = 64;
+const LEAST_FILLER: usize = 8;
 const FUEL: u64 = 1 << 18;
 
 struct Simplifier<'a> {
@@ -59,6 +60,10 @@ pub fn simplified(runner: &Runner, run: &ConcreteRun, fault: &Fault, inputs: Wit
     }
 
     simplifier.tries = tries;
+    texts
+        .clone()
+        .filter(|input| matches!(input.kind, InputKind::Supply(_)))
+        .for_each(|input| simplifier.replace_filler(&name(input)));
     texts.filter(|input| input.id.is_outside()).for_each(|input| simplifier.spell_plainly(&name(input)));
     simplifier.tries = tries;
     list.iter()
@@ -140,6 +145,14 @@ impl Simplifier<'_> {
             let mut shorter = self.bytes(name);
             shorter.remove(at);
             at += usize::from(!self.attempt_bytes(name, shorter));
+        }
+    }
+
+    /// Puts letters in the place of zeros, if a long run of them only fills a buffer. A sanitizer takes that for an empty string.
+    fn replace_filler(&mut self, name: &str) {
+        let bytes = self.bytes(name);
+        if bytes.windows(LEAST_FILLER).any(|run| run == [0; LEAST_FILLER]) {
+            self.attempt_bytes(name, bytes.into_iter().map(|byte| if byte == 0 { b'a' } else { byte }).collect());
         }
     }
 

@@ -51,6 +51,8 @@ pub struct Explored {
     pub paths: u64,
     /// The most conditions that one of its states has had.
     pub longest_path: usize,
+    /// How many more values of the inputs its states stand for than they did, if the plan fixes inputs.
+    pub values: i64,
     pub log: Log,
     /// Those that it has confirmed, which are among the findings too.
     pub faults: Vec<(FaultKind, Site)>,
@@ -99,6 +101,7 @@ impl Turn {
                 None => {
                     let advances = MOST_ADVANCES.min(FEWEST_ADVANCES << (frontier.picks / 16).min(16));
                     run_piece(&mut worker, &mut piece, advances, end, order.ranks_states() && !is_pressed);
+                    worker.leave_piece();
                 }
             }
             let step = most_kept.map_or(1, |most| piece.bulk().div_ceil(most));
@@ -125,6 +128,7 @@ impl Turn {
             frontier,
             paths: worker.paths,
             longest_path: worker.longest_path,
+            values: worker.values,
             log: std::mem::take(&mut machine.log),
             faults: worker.faults,
             parked: std::mem::take(&mut machine.parking.parked),
@@ -141,7 +145,7 @@ impl Turn {
 fn run_piece(worker: &mut Worker, piece: &mut Piece, advances: u64, end: Work, ends_at_fork: bool) {
     for _ in 0..advances {
         let Some(state) = piece.stack.pop() else { return };
-        worker.advance(state, piece);
+        worker.advance_unless_seen(state, piece);
         let has_news = worker.findings.len() >= MOST_FINDINGS || !worker.faults.is_empty();
         if ends_at_fork && piece.stack.len() > 1 || has_news || worker.runner.terms.work() >= end || worker.is_stopped()
         {

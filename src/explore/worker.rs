@@ -1,7 +1,9 @@
 //! Advances the states of one turn, and accounts for those that end.
 
 use super::confirm::{confirm, needs_untested_failure};
-use super::{Brief, Finding, Piece, Runner, Shard, fixing};
+use super::fixing::Fixed;
+use super::seen::Seen;
+use super::{Brief, Finding, Kept, Piece, Runner, Shard, fixing};
 use crate::effort::{Work, cost};
 use crate::interp::{Interpreter, check_growth};
 use crate::machine::{Goal, Machine, State};
@@ -14,6 +16,8 @@ use crate::{inputs, world};
 
 /// The instructions that a state runs before the worker looks up.
 const FUEL: u64 = 1 << 14;
+/// An assumption may soon narrow an input that has too many values, so it is looked at this often.
+const MOST_VAIN_LOOKS: u32 = 32;
 
 /// Why a whole search ends while it has paths left.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +26,8 @@ pub enum Halt {
     Paths,
     /// It was to stop at its first fault.
     Fault,
+    /// It was to fix all inputs, and they have too many values.
+    Values,
 }
 
 pub struct Worker<'a> {
@@ -34,6 +40,10 @@ pub struct Worker<'a> {
     pub faults: Vec<(FaultKind, Site)>,
     pub paths: u64,
     pub longest_path: usize,
+    seen: Option<Seen>,
+    faulty_paths: u64,
+    pub values: i64,
+    vain_looks: u32,
     paths_left: Option<u64>,
     pub halt: Option<Halt>,
     /// In the top of the tree, which every shard meets, paths are dealt out in turn. This is the
@@ -43,7 +53,19 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(brief: &'a Brief, runner: &Runner<'a>, machine: Machine<'a>, paths_left: Option<u64>) -> Self {
+        let (Brief { plan, needs, .. }, settings) = (brief, machine.settings());
+        // The others count or show each path, or look at how it came about.
+        let drops_states = needs.kept != Kept::All
+            && needs.listing.is_none()
+            && paths_left.is_none()
+            && plan.guide.is_none()
+            && !plan.fixes_inputs
+            && settings.goal == Goal::Faults
+            && settings.limits.unroll.is_none()
+            && !inputs::rules_of(&machine).is_test;
         Worker {
+            seen: drops_states.then(Seen::default),
+            faulty_paths: 0,
             brief,
             runner: Runner { limits: Limits { total_work: Work::MAX, ..runner.limits.clone() }, ..*runner },
             interpreter: Interpreter::new(runner.executable, machine),
@@ -52,6 +74,8 @@ impl<'a> Worker<'a> {
             faults: Vec::new(),
             paths: 0,
             longest_path: 0,
+            values: 0,
+            vain_looks: 0,
             paths_left,
             halt: None,
             dealer: None,
@@ -80,11 +104,41 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// Advances the piece's next state, unless its future is known. [`Worker::leave_piece`] must follow the last of these.
+    #[inline]
+    pub fn advance_unless_seen(&mut self, state: Box<State>, piece: &mut Piece) {
+        let (Some(seen), machine) = (&mut self.seen, &mut self.interpreter.machine) else {
+            return self.advance(state, piece);
+        };
+        let trouble = |worker: &Worker| {
+            (worker.findings.len(), worker.interpreter.machine.parking.parked.len(), worker.faulty_paths)
+        };
+        match seen.visit(machine, &state, piece.stack.len(), self.paths) {
+            Some(paths) => self.paths += paths,
+            None => {
+                let before = trouble(self);
+                self.advance(state, piece);
+                if trouble(self) != before || self.is_stopped() {
+                    self.leave_piece();
+                }
+            }
+        }
+        let machine = &mut self.interpreter.machine;
+        self.seen.iter_mut().for_each(|seen| seen.note_ends(machine, piece.stack.len(), self.paths));
+    }
+
+    pub fn leave_piece(&mut self) {
+        self.seen.iter_mut().for_each(|seen| seen.abandon(&mut self.interpreter.machine));
+    }
+
     /// Runs a state until it forks, ends or has used its fuel. What is left goes on the stack.
     #[inline]
     pub fn advance(&mut self, mut state: Box<State>, piece: &mut Piece) {
+        if self.brief.plan.fixes_inputs {
+            return self.enumerate(state, piece);
+        }
         if !self.may_fix_inputs() {
-            return self.run(state, piece);
+            return self.run(state, piece, FUEL);
         }
         let machine = &mut self.interpreter.machine;
         std::mem::swap(&mut machine.state, &mut state);
@@ -95,7 +149,7 @@ impl<'a> Worker<'a> {
         }
         let (toil, work, steps, waiting) =
             (state.toil, machine.terms.work(), machine.log.instructions, piece.stack.len());
-        self.run(state, piece);
+        self.run(state, piece, FUEL);
         let machine = &self.interpreter.machine;
         fixing::charge(
             &mut piece.stack[waiting..],
@@ -105,17 +159,38 @@ impl<'a> Worker<'a> {
         );
     }
 
+    /// Advances a state whose inputs are all to be fixed.
+    fn enumerate(&mut self, mut state: Box<State>, piece: &mut Piece) {
+        let (machine, waiting) = (&mut self.interpreter.machine, piece.stack.len());
+        self.values -= state.toil.values as i64;
+        std::mem::swap(&mut machine.state, &mut state);
+        let fixed = fixing::fix_new_inputs(machine);
+        std::mem::swap(&mut machine.state, &mut state);
+        match fixed {
+            Fixed::Into(states) => piece.stack.extend(states),
+            Fixed::Already if state.path.len() > 0 => self.run(state, piece, FUEL),
+            // The sooner an input is met, the fewer terms there are to put its values into.
+            Fixed::Already => self.run(state, piece, 1),
+            Fixed::TooMany => {
+                self.vain_looks += 1;
+                self.halt = self.halt.or((self.vain_looks > MOST_VAIN_LOOKS).then_some(Halt::Values));
+                self.run(state, piece, 1);
+            }
+        }
+        self.values += piece.stack[waiting..].iter().map(|state| state.toil.values as i64).sum::<i64>();
+    }
+
     /// Where paths may be joined, nobody counts on which ones there are. Shards must agree on the top of their tree.
     fn may_fix_inputs(&self) -> bool {
         self.brief.plan.merge && self.dealer.is_none() && self.interpreter.machine.settings().goal == Goal::Faults
     }
 
     #[inline]
-    fn run(&mut self, mut state: Box<State>, piece: &mut Piece) {
+    fn run(&mut self, mut state: Box<State>, piece: &mut Piece, fuel: u64) {
         state.discovered = false;
         self.longest_path = self.longest_path.max(state.path.len());
         let idle = std::mem::replace(&mut self.interpreter.machine.state, state);
-        let outcome = self.interpreter.run(FUEL);
+        let outcome = self.interpreter.run(fuel);
         let branch = self.interpreter.forked_at;
         let machine = &mut self.interpreter.machine;
         match (outcome.and_then(|()| if branch.is_none() { check_growth(machine) } else { Ok(()) }), branch) {
@@ -146,6 +221,7 @@ impl<'a> Worker<'a> {
     fn settle(&mut self, mut ending: Ending, piece: &mut Piece) {
         let machine = &mut self.interpreter.machine;
         machine.excuse(&mut ending);
+        self.faulty_paths += u64::from(matches!(ending, Ending::Fault(_)));
         let is_doubtful = match &ending {
             Ending::Fault(fault) => piece.reported.iter().all(|&key| key != fault.key()),
             Ending::Gap(gap) => gap.reason == Reason::InputPointer,
@@ -154,6 +230,7 @@ impl<'a> Worker<'a> {
         match &ending {
             Ending::Excluded => return,
             _ if is_doubtful && needs_untested_failure(&self.runner, machine, &ending) => {
+                self.faulty_paths += 1;
                 return machine.note(Assumption::UNTESTED_CALLS);
             }
             Ending::Gap(gap) => drop(machine.log.gaps.insert(gap.clone())),

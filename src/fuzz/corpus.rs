@@ -1,4 +1,5 @@
-//! The inputs that are worth changing further: each took some branch more or less often than any before.
+//! The inputs that are worth changing further: each took some branch more or less often than any before, or got
+//! there with less work.
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use crate::machine::Comparison;
 
 const MOST_ENTRIES: usize = 4096;
 const RECENT: usize = 8;
+const MOST_DRAWS: u32 = 8;
 
 pub struct Entry {
     pub genome: Genome,
@@ -30,6 +32,9 @@ struct Record {
     most: u32,
     /// The entry that has that count.
     holder: usize,
+    /// The entry that gets there with the least work, and that work.
+    quickest: usize,
+    least_work: Work,
 }
 
 #[derive(Clone, Default)]
@@ -38,6 +43,8 @@ pub struct Corpus {
     records: Vec<Record>,
     covered: Vec<u32>,
     added: usize,
+    /// The mean of the marks' least work.
+    usual_work: Work,
 }
 
 impl Record {
@@ -45,14 +52,19 @@ impl Record {
     fn is_beaten_by(&self, count: u32) -> bool {
         count > self.most + self.most / 32
     }
+
+    /// A short input has few bytes that do not matter, so more of its mutants differ where it counts.
+    fn is_undercut_by(&self, work: Work) -> bool {
+        self.sizes == 0 || work < self.least_work - self.least_work / 8
+    }
 }
 
 impl Corpus {
     /// Whether a run with these counts is worth keeping.
-    pub fn is_news(&self, counts: &[(u32, u32)]) -> bool {
+    pub fn is_news(&self, counts: &[(u32, u32)], work: Work) -> bool {
         counts.iter().any(|&(mark, count)| {
             let record = self.records.get(mark as usize).copied().unwrap_or_default();
-            record.is_beaten_by(count) || record.sizes & 1 << count.ilog2() == 0
+            record.is_beaten_by(count) || record.is_undercut_by(work) || record.sizes & 1 << count.ilog2() == 0
         })
     }
 
@@ -66,8 +78,13 @@ impl Corpus {
                 record.most = count;
                 record.holder = position;
             }
+            if record.is_undercut_by(entry.work) {
+                (record.quickest, record.least_work) = (position, entry.work);
+            }
             record.sizes |= 1 << count.ilog2();
         }
+        let least = self.covered.iter().map(|&mark| self.records[mark as usize].least_work);
+        self.usual_work = least.sum::<Work>() / self.covered.len().max(1) as Work;
         match self.entries.get_mut(position) {
             Some(oldest) => *oldest = entry,
             None => self.entries.push(entry),
@@ -75,13 +92,30 @@ impl Corpus {
         self.added += 1;
     }
 
+    /// An entry that takes far longer than most is picked less often, so that it gets about as much time as they do.
     pub fn pick(&self, random: &mut Rng) -> Option<Arc<Entry>> {
-        let at = match random.u32(..4) {
-            _ if self.covered.is_empty() => return None,
+        let mut entry = self.draw(random)?;
+        for _ in 0..MOST_DRAWS {
+            if random.u64(..=entry.work) <= 2 * self.usual_work {
+                break;
+            }
+            entry = self.draw(random)?;
+        }
+        Some(entry.clone())
+    }
+
+    fn draw(&self, random: &mut Rng) -> Option<&Arc<Entry>> {
+        let marks = Some(self.covered.len()).filter(|&count| count > 0)?;
+        let record = |position: usize| self.records[self.covered[position] as usize];
+        // The marks that were reached last are the nearest to those that have not been.
+        let late = random.usize(..marks).max(random.usize(..marks));
+        let at = match random.u32(..8) {
             0 => random.usize(..self.entries.len()),
             1 => (self.added - 1 - random.usize(..RECENT.min(self.added))) % MOST_ENTRIES,
-            _ => self.records[self.covered[random.usize(..self.covered.len())] as usize].holder,
+            2 => record(late).holder,
+            3 | 4 => record(marks - 1 - random.usize(..marks.div_ceil(8))).quickest,
+            _ => record(late).quickest,
         };
-        self.entries.get(at).cloned()
+        self.entries.get(at)
     }
 }

@@ -7,8 +7,8 @@ use fastrand::Rng;
 
 use super::corpus::{Corpus, Entry};
 use super::stretching::Stretching;
-use super::{Harvest, Turn};
-use crate::effort::Work;
+use super::turn::{Harvest, Spending, Turn};
+use crate::effort::{MILLISECOND, Work};
 use crate::inputs::{InputRules, Scope};
 use crate::interp::Executable;
 use crate::memory::Site;
@@ -18,6 +18,11 @@ use crate::outcome::{Bound, FaultKind, Witness};
 const BARREN_TURNS: u64 = 3;
 /// One turn in so many tries very long inputs.
 const STRETCHING_TURNS: u64 = 4;
+
+/// Solving and very long inputs may each take one part for so many that mutants have had, since their turns overrun.
+const MUTATING_PARTS: Work = 4;
+/// A fuzzer's entry starts to be fuzzed at once, and its first mutants are far likelier to pay than long inputs are.
+const HEAD_START: Work = 200 * MILLISECOND;
 
 pub struct Fuzzer {
     /// It records nothing, so that runs are quick.
@@ -30,6 +35,8 @@ pub struct Fuzzer {
     random: Rng,
     barren_turns: u64,
     turns: u64,
+    runs: u64,
+    spent: Spending,
     /// Absent if the user has stated a length.
     stretching: Option<Stretching>,
 }
@@ -41,6 +48,11 @@ impl Fuzzer {
             scope: scope.widest(rules),
             stretching: rules.may_raise(Bound::Length).then(Stretching::default),
             turns: 0,
+            runs: 0,
+            spent: Spending {
+                stretching: if scope.sizes.is_some() { HEAD_START / MUTATING_PARTS } else { 0 },
+                ..Spending::default()
+            },
             executable,
             corpus: Corpus::default(),
             seeds: Vec::new(),
@@ -64,8 +76,13 @@ impl Fuzzer {
     pub fn turn(&mut self, allowance: Work) -> Turn {
         self.barren_turns += 1;
         self.turns += 1;
+        let has_share = |spent: Work| spent * MUTATING_PARTS <= self.spent.mutating;
         Turn {
-            stretching: self.stretching.clone().filter(|_| self.turns % STRETCHING_TURNS == 2),
+            runs: self.runs,
+            stretching: self
+                .stretching
+                .clone()
+                .filter(|_| self.turns % STRETCHING_TURNS == 2 && has_share(self.spent.stretching)),
             scope: self.scope,
             corpus: self.corpus.clone(),
             seeds: std::mem::take(&mut self.seeds),
@@ -73,19 +90,23 @@ impl Fuzzer {
             doubted: self.doubted.clone(),
             random: self.random.fork(),
             allowance,
-            solves: self.barren_turns.is_multiple_of(BARREN_TURNS + 1),
+            solves: self.barren_turns.is_multiple_of(BARREN_TURNS + 1) && has_share(self.spent.solving),
         }
     }
 
     /// Gives the entries that are still news, since another turn may have found the same.
     pub fn take_in(&mut self, harvest: Harvest) -> Vec<Arc<Entry>> {
         self.stretching.iter_mut().zip(harvest.stretching).for_each(|(own, more)| own.absorb(more));
+        self.runs += harvest.runs;
+        self.spent.mutating += harvest.work.mutating;
+        self.spent.solving += harvest.work.solving;
+        self.spent.stretching += harvest.work.stretching;
         self.seen.extend(harvest.seen);
         self.doubted.extend(harvest.doubted);
         self.seeds.extend(harvest.seeds);
         let mut added = Vec::new();
         for entry in harvest.entries {
-            if self.corpus.is_news(&entry.counts) {
+            if self.corpus.is_news(&entry.counts, entry.work) {
                 self.corpus.add(entry.clone());
                 self.barren_turns = 0;
                 added.push(entry);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::edits::{edit, random_bytes};
 use crate::effort::{Work, cost};
@@ -14,7 +15,7 @@ use crate::outcome::{Assignment, Bits, Witness};
 use crate::term::mask;
 
 /// A little more than the longest input that the search goes to.
-const LONGEST: usize = 1100;
+pub const LONGEST: usize = 1100;
 /// The bytes of an input that starts as noise.
 const NOISE: usize = 32;
 /// The numbers of the objects that the fuzzer gives to pointers start here, past those that exploring uses.
@@ -146,6 +147,10 @@ impl Genome {
                     Vec::from_iter(numbers.map(|other| (other, 0)).find(holds_count))
                 }
             };
+            // Another size would only add zeros to a fuzzer's bytes, or hide some.
+            if inputs::is_fuzzer_data(machine, input.name) {
+                counts.iter().for_each(|&(holder, _)| genes[holder] = Gene::Fixed);
+            }
             if let Gene::Bytes { growth: Some(growth), .. } = &mut genes[position] {
                 growth.counts = counts;
             }
@@ -209,10 +214,17 @@ impl Genome {
         }
     }
 
-    /// Makes one change, and gives the position of the value that it went to. `other` lends pieces.
-    pub fn mutate(&mut self, other: &Genome, comparisons: &[Comparison], random: &mut Rng) -> Option<usize> {
-        let open =
-            Vec::from_iter((0..self.genes.len()).filter(|&position| !matches!(self.genes[position], Gene::Fixed)));
+    /// Makes one change, and gives the position of the value that it went to. `other` lends pieces, and no value grows
+    /// past `most` elements.
+    pub fn mutate(
+        &mut self,
+        other: &Genome,
+        comparisons: &[Comparison],
+        most: usize,
+        random: &mut Rng,
+    ) -> Option<usize> {
+        let open = (0..self.genes.len()).filter(|&position| !matches!(self.genes[position], Gene::Fixed));
+        let open = SmallVec::<[usize; 8]>::from_iter(open);
         // Of two values, a buffer has more to change.
         let first = random.choice(open.iter().copied())?;
         let second = random.choice(open.iter().copied())?;
@@ -225,7 +237,7 @@ impl Genome {
             }
             _ => {
                 let spare = other.inputs.value(&self.inputs.0[position].name).map(Bits::to_bytes).unwrap_or_default();
-                self.change(position, |bytes| edit(bytes, &spare, comparisons, random));
+                self.change_up_to(position, most, |bytes| edit(bytes, &spare, comparisons, random));
             }
         }
         Some(position)

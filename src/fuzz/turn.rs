@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use super::corpus::{Corpus, Entry};
 use super::doubt::{is_doubtful, may_lack_object};
 use super::edits::satisfy;
-use super::genome::{Genome, with_noise, with_objects};
+use super::genome::{Genome, LONGEST, with_noise, with_objects};
 use super::stretching::{Stretch, Stretching};
 use crate::effort::{MILLISECOND, Work, cost};
 use crate::explore::{self, Brief, ConcreteRun, Finding, Frontier, Kept, Needs, Opening, Piece, Plan, Runner};
@@ -27,6 +27,9 @@ const SLOWDOWN: Work = 16;
 const MOST_RUN_WORK: Work = 25 * MILLISECOND;
 const MOST_STRETCHED_WORK: Work = 250 * MILLISECOND;
 const MOST_NOISY_WORK: Work = 800 * MILLISECOND;
+/// Most mutants are no longer than this, and one element more for each so many runs that have been made.
+const FIRST_LENGTH: usize = 32;
+const RUNS_PER_ELEMENT: u64 = 256;
 const MOST_COMPARISONS: usize = 96;
 const MOST_REPAIRS: usize = 6;
 /// The paths that one use of the solver may follow, and the runs that may go to shortening one witness.
@@ -44,6 +47,8 @@ pub struct Turn {
     pub doubted: BTreeSet<(FaultKind, Site)>,
     pub random: Rng,
     pub allowance: Work,
+    /// Those of the earlier turns.
+    pub runs: u64,
     /// Whether it explores the paths near an input, since mutation has brought nothing for a while.
     pub solves: bool,
     /// Present if it spends its work on very long inputs.
@@ -53,6 +58,8 @@ pub struct Turn {
 #[derive(Default)]
 pub struct Harvest {
     pub runs: u64,
+    /// What it has spent on mutants, on the solver and on very long inputs.
+    pub work: Spending,
     pub entries: Vec<Arc<Entry>>,
     pub faults: Vec<record::Fault>,
     pub seen: BTreeSet<(FaultKind, Site)>,
@@ -60,6 +67,13 @@ pub struct Harvest {
     /// The seeds that it had no work left for.
     pub seeds: Vec<Witness>,
     pub stretching: Option<Stretching>,
+}
+
+#[derive(Default, Clone, Copy)]
+pub struct Spending {
+    pub mutating: Work,
+    pub solving: Work,
+    pub stretching: Work,
 }
 
 /// What one run did.
@@ -86,7 +100,8 @@ struct Campaign<'a> {
 impl Turn {
     /// `covered` are the marks that any engine has passed for this entry.
     pub fn take(self, runner: &Runner, covered: &FixedBitSet) -> Harvest {
-        let end = runner.terms.work().saturating_add(self.allowance);
+        let began = runner.terms.work();
+        let end = began.saturating_add(self.allowance);
         let hits = Hits::new(runner.executable.image.program.marks, &FixedBitSet::new());
         let harvest = Harvest::default();
         let mut campaign =
@@ -96,15 +111,22 @@ impl Turn {
             let entry = campaign.turn.corpus.pick(&mut campaign.turn.random);
             campaign.solve_near(entry.map(|entry| entry.genome.inputs.clone()));
         }
+        let mut work = Spending { solving: runner.terms.work() - began, ..Spending::default() };
         while has_work() && campaign.harvest.faults.is_empty() {
             (campaign.run_work, campaign.logs_comparisons) = (MOST_RUN_WORK, false);
             match campaign.turn.seeds.pop() {
                 Some(seed) => _ = campaign.run(seed, false),
-                None if campaign.turn.stretching.is_some() && campaign.turn.random.bool() => _ = campaign.try_stretch(),
+                None if campaign.turn.stretching.is_some() && campaign.turn.random.bool() => {
+                    let before = runner.terms.work();
+                    campaign.try_stretch();
+                    work.stretching += runner.terms.work() - before;
+                }
                 None => campaign.try_mutant(),
             }
         }
+        work.mutating = runner.terms.work() - began - work.solving - work.stretching;
         Harvest {
+            work,
             seen: campaign.turn.seen,
             doubted: campaign.turn.doubted,
             seeds: campaign.turn.seeds,
@@ -160,7 +182,7 @@ impl<'a> Campaign<'a> {
         };
         self.run_work = MOST_RUN_WORK.min(SLOWDOWN * parent.work + MILLISECOND);
         if self.runner.executable.image.settings.room::<InputRules>().may_raise(Bound::Length)
-            && random.u32(..8) == 0
+            && random.u32(..32) == 0
             && let Some(stretch) = Stretch::pick(&parent.genome, &mut random)
         {
             self.runner.terms.spend(4 * cost::STATE);
@@ -173,8 +195,10 @@ impl<'a> Campaign<'a> {
         if random.u32(..64) == 0 {
             genome.fill_with_noise(&mut random);
         }
+        let usual = FIRST_LENGTH + ((self.turn.runs + self.harvest.runs) / RUNS_PER_ELEMENT) as usize;
+        let most = if random.u32(..32) == 0 { LONGEST } else { usual.min(LONGEST) };
         for _ in 0..1 << random.u32(..3) {
-            position = genome.mutate(&other.genome, &parent.comparisons, &mut random).unwrap_or(position);
+            position = genome.mutate(&other.genome, &parent.comparisons, most, &mut random).unwrap_or(position);
         }
         self.logs_comparisons = random.u32(..if parent.needs_repairs { 2 } else { 64 }) == 0;
         if !self.logs_comparisons {
@@ -259,7 +283,7 @@ impl<'a> Campaign<'a> {
             }
             Ending::Excluded | Ending::Gap(_) if !run.machine.state.get::<World>().is_waiting => {}
             Ending::Fault(fault) if run.machine.checks(fault.kind) => self.report(run, fault),
-            _ if self.turn.corpus.is_news(&counts) => {
+            _ if self.turn.corpus.is_news(&counts, run.work) => {
                 let genome = Genome::of(run);
                 let mut comparisons = comparisons.unwrap_or_else(|| self.comparisons_of(&genome.inputs));
                 self.runner.terms.spend(cost::TERM * comparisons.len() as Work);

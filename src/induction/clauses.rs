@@ -176,32 +176,23 @@ impl System {
     pub fn can_state(&self, terms: &Terms, predicate: usize, term: Term) -> bool {
         let own = &self.predicates[predicate];
         let is_older = |name: NameId| self.births.get(&name).map_or(own.inputs.contains(&name), |&at| at < own.born);
-        // Offsets that are read from arrays share their parts, so each is looked at once.
-        let (mut pending, mut seen) = (vec![term], TermSet::default());
-        while let Some(term) = pending.pop() {
-            let is_stated = |variable: Term| match self.reads.get(variable) {
-                Some(read) => {
-                    pending.extend(seen.insert(read.offset).then_some(read.offset));
-                    is_older(terms.intern_name(&read.array))
-                }
-                None => {
-                    variable == any_offset(terms) || terms.variable(variable).is_some_and(|(name, _)| is_older(name))
-                }
-            };
-            if !terms.variables(&[term]).into_iter().all(is_stated) {
-                return false;
-            }
-        }
-        true
+        self.support(terms, &[term]).into_iter().all(|variable| match self.reads.get(variable) {
+            Some(read) => is_older(terms.intern_name(&read.array)),
+            None => variable == any_offset(terms) || terms.variable(variable).is_some_and(|(name, _)| is_older(name)),
+        })
     }
 
     /// The variables of the terms, and those of the offsets at which they read arrays.
     pub fn support(&self, terms: &Terms, roots: &[Term]) -> Vec<Term> {
-        let mut variables = terms.variables(roots);
-        let offsets = Vec::from_iter(variables.iter().filter_map(|&own| Some(self.reads.get(own)?.offset)));
-        if !offsets.is_empty() {
-            let more = self.support(terms, &offsets);
-            variables.extend(Vec::from_iter(more.into_iter().filter(|own| !variables.contains(own))));
+        let (mut variables, mut done) = (terms.variables(roots), 0);
+        let mut seen = TermSet::from_iter(variables.iter().copied());
+        // Offsets share their parts, so the offset of each read is looked at once.
+        while done < variables.len() {
+            let offsets = Vec::from_iter(variables[done..].iter().filter_map(|&own| Some(self.reads.get(own)?.offset)));
+            done = variables.len();
+            if !offsets.is_empty() {
+                variables.extend(terms.variables(&offsets).into_iter().filter(|&own| seen.insert(own)));
+            }
         }
         variables
     }

@@ -22,7 +22,9 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
     let has_value = match code.details[pc].operation {
         Operation::Call(call) => {
             let site = &code.calls[call as usize];
-            let callee = site.plain_callee.filter(|&(symbol, _)| executable.model(symbol).is_none());
+            let callee =
+                site.plain_callee.or_else(|| plain_target(machine, site, machine.state.slot(instruction.first)));
+            let callee = callee.filter(|&(symbol, _)| executable.model(symbol).is_none());
             return callee
                 .is_some_and(|(_, function)| !is_watched(machine, function) && machine.enter_plainly(function, site));
         }
@@ -49,6 +51,14 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
     }
     machine.state.top_mut().pc += 1;
     true
+}
+
+/// The function that a pointer leads to, if the call is plain for it.
+#[inline]
+fn plain_target(machine: &Machine, site: &CallSite, pointer: Value) -> Option<(ObjectId, u32)> {
+    let (image, symbol) = (machine.image, pointer.concrete_object()?);
+    let function = image.function_at(symbol).filter(|_| image.globals[symbol.0 as usize].base == pointer.bits)?;
+    site.is_plain_for(&image.program.function(function).ir).then_some((symbol, function))
 }
 
 pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instruction, call: u32) -> OrEnd<()> {

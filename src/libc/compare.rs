@@ -2,6 +2,7 @@
 
 use super::characters::lower;
 use super::{Arguments, Function, returns};
+use crate::effort::cost;
 use crate::machine::{Comparison, Intent, Machine, Returned};
 use crate::memory::Value;
 use crate::outcome::OrEnd;
@@ -53,7 +54,17 @@ pub fn difference(machine: &mut Machine, pointers: [Value; 2], count: Option<Ter
     let texts =
         if a.is_endless() && b.is_endless() && !is_fixed_block { [a, b] } else { [a.unlimited(), b.unlimited()] };
     let (mut stops, mut going) = (Vec::new(), Term::TRUE);
-    for index in 0..count.map_or(u64::MAX, |count| machine.bounds(count).max) {
+    let (mut alike, certain) = (0, count.map_or(usize::MAX, |count| terms.bounds(count).min as usize));
+    for (x, y) in world::plain_bytes(machine, a).zip(world::plain_bytes(machine, b)).take(certain) {
+        terms.spend(cost::CELL);
+        let [x, y] =
+            [x, y].map(|byte| if operands == Operands::CaselessStrings { byte.to_ascii_lowercase() } else { byte });
+        if x != y || x == 0 && operands != Operands::Blocks {
+            return Ok(Term::word(u32::from(x).wrapping_sub(y.into())));
+        }
+        alike += 1;
+    }
+    for index in alike..count.map_or(u64::MAX, |count| machine.bounds(count).max) {
         let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
         going = terms.and(going, within);
         let Some(x) = world::text_byte(machine, texts[0], index, going)? else { break };

@@ -4,7 +4,7 @@
 use super::errno::{self, ENOMEM};
 use super::{Arguments, Function, each_value, returns};
 use crate::machine::{Intent, MALLOC_ALIGNMENT, Machine, Returned};
-use crate::memory::{Background, Storage, Value};
+use crate::memory::{Background, Content, Storage, Value};
 use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Op, Term};
 use crate::{inputs, world};
@@ -96,8 +96,14 @@ fn resize(machine: &mut Machine, old: Value, size: Term) -> OrEnd<Returned> {
     if !world::heap_has_room(machine, size)? {
         return out_of_memory(machine);
     }
-    let new = machine.allocate(Storage::Heap, size, machine.unwritten().into())?;
-    if let Some(source) = source {
+    // A block that only grows can hand on its bytes as they are, since nothing was written past its end.
+    let (blank, old) = (Content::from(machine.unwritten()), machine.object(block));
+    let hands_on = old.storage == Storage::Heap
+        && old.size == Some(kept)
+        && kept.is_constant()
+        && old.content.has_background_of(&blank);
+    let new = machine.allocate(Storage::Heap, size, if hands_on { old.content.clone() } else { blank })?;
+    if let Some(source) = source.filter(|_| !hands_on) {
         machine.copy_between(machine.start_of(new, source.most), source, kept)?;
     }
     machine.release(block);

@@ -129,6 +129,19 @@ impl Machine<'_> {
         pointer.map_or(offset, |pointer| self.terms.replace(offset, pointer, Term::long(object.base)))
     }
 
+    /// The place of a known range that is plainly allowed.
+    #[inline]
+    pub fn plain_place(&self, address: Value, length: u64, intent: Intent) -> Option<Place> {
+        let id = address.known_object().filter(|_| (1..=LARGEST_OBJECT).contains(&length))?;
+        let object =
+            self.state.memory.get(&self.image.globals, id).filter(|own| intent == Intent::Read || !own.read_only)?;
+        Some(Place {
+            object: id,
+            offsets: Offsets::exactly(object.plain_offset_of(self.terms, address, length)?),
+            most: length,
+        })
+    }
+
     pub fn locate(&mut self, address: Value, length: u64, intent: Intent) -> OrEnd<Place> {
         let place = self.locate_if(Term::TRUE, address, Term::long(length), intent)?;
         Ok(place.expect("an access that happens has a place"))
@@ -142,6 +155,11 @@ impl Machine<'_> {
     /// Checks an access that happens only where `guard` holds; `None` if that is nowhere.
     /// Where the guard fails, the place is still safe to read, but what is read means nothing.
     pub fn locate_if(&mut self, guard: Term, address: Value, length: Term, intent: Intent) -> OrEnd<Option<Place>> {
+        if let Some(place) =
+            length.value().filter(|_| guard == Term::TRUE).and_then(|length| self.plain_place(address, length, intent))
+        {
+            return Ok(Some(place));
+        }
         let terms = self.terms;
         let usable =
             |id| self.death(id, Term::long(0)).is_none() && (intent == Intent::Read || !self.object(id).read_only);

@@ -12,7 +12,7 @@ pub const MALLOC_ALIGNMENT: u64 = 16;
 const REMEMBERED: u32 = 1 << 18;
 
 /// A concrete run never forks, so its small objects start in the form that compiled code needs.
-const LARGEST_EARLY_ROW: u64 = 1024;
+const LARGEST_EARLY_SLAB: u64 = 2048;
 
 impl Machine<'_> {
     /// Narrows the path to sizes that can be allocated; false if there are none.
@@ -33,7 +33,7 @@ impl Machine<'_> {
         alignment: u64,
         mut content: Content,
     ) -> OrEnd<Value> {
-        if let Some(size) = size.value().filter(|&size| size <= LARGEST_EARLY_ROW && self.given().is_some()) {
+        if let Some(size) = size.value().filter(|&size| size <= LARGEST_EARLY_SLAB && self.given().is_some()) {
             content.gather(size);
         }
         if storage != Storage::Stack {
@@ -95,8 +95,8 @@ impl Machine<'_> {
         self.mutated = true;
         let (site, storage) = (self.site(), self.object(id).storage);
         self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
-        // Reports come from concrete runs, so only those need a dead local's story.
-        let remembered = storage != Storage::Stack || self.given().is_some();
+        // Reports come from runs on given inputs, so only those need a dead local's story.
+        let remembered = storage != Storage::Stack || self.source.is_given();
         if matches!(storage, Storage::Input | Storage::Library) || remembered && id.0 < REMEMBERED {
             let object = self.state.memory.get_mut(&self.image.globals, id);
             (object.released, object.content) = (Some(site), Background::Undefined.into());

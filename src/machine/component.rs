@@ -89,6 +89,11 @@ impl Components {
         part.downcast_mut().expect("it was found by its type")
     }
 
+    /// Where its parts lie. A part that something else holds is copied before it changes.
+    pub fn addresses(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().map(|(_, part)| Arc::as_ptr(part).addr() as u64)
+    }
+
     pub fn unshare(&mut self) {
         triomphe::Arc::make_mut(&mut self.0);
     }

@@ -122,7 +122,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// As [`Machine::enter`] for a call's [`CallSite::plain_callee`]. False, with nothing done, if the stack is full.
+    /// As [`Machine::enter`] for a call that [is plain](CallSite::is_plain_for). False, with nothing done, if the stack is full.
     #[inline(always)]
     pub fn enter_plainly(&mut self, function: u32, call: &CallSite) -> bool {
         let code = self.image.code(function);

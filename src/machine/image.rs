@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::{Components, Goal, Settings};
 use crate::ir::{Data, DataItem, Function};
 use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Site, Storage};
-use crate::program::{Code, Definition, Detail, MemoryField, Program, Usage};
+use crate::program::{Code, Definition, Detail, Lowered, MemoryField, Program, Usage};
 use crate::term::{Arena, Term, Terms};
 
-const LARGEST_BLANK_ROW: u64 = 4096;
+const LARGEST_BLANK_SLAB: u64 = 4096;
 
 pub struct Image {
     pub program: Arc<Program>,
@@ -20,8 +20,7 @@ pub struct Image {
     pub components: Components,
     /// The initial object for each symbol; that of a function is empty.
     pub globals: Arc<[Object]>,
-    code: Arc<[OnceLock<Code>]>,
-    steering_fields: Arc<OnceLock<FxHashSet<MemoryField>>>,
+    lowered: Arc<Lowered>,
 }
 
 impl Image {
@@ -29,16 +28,14 @@ impl Image {
         let terms = Terms::brief(arena.clone());
         let symbols = (0..program.symbols.len() as u32).map(ObjectId);
         let globals = || symbols.map(|id| initial_object(&program, &terms, id)).collect();
-        let no_code = || program.functions.iter().map(|_| OnceLock::new()).collect();
-        let prepared = &program.prepared;
-        let (code, steering_fields) = match settings.has_usual_code() {
-            true => {
-                (prepared.code.get_or_init(no_code).clone(), prepared.steering_fields.get_or_init(Arc::default).clone())
-            }
-            false => (no_code(), Arc::default()),
+        let unlowered = || {
+            let code = program.functions.iter().map(|_| OnceLock::new()).collect();
+            Arc::new(Lowered { code, steering_fields: OnceLock::new() })
         };
-        let globals = prepared.globals.get_or_init(globals).clone();
-        Image { program, settings, arena, components, globals, code, steering_fields }
+        let shared = settings.shared_lowering().map(|number| &program.prepared.lowered[number]);
+        let lowered = shared.map_or_else(unlowered, |shared| shared.get_or_init(unlowered).clone());
+        let globals = program.prepared.globals.get_or_init(globals).clone();
+        Image { program, settings, arena, components, globals, lowered }
     }
 
     pub fn entry(&self) -> &Function {
@@ -48,7 +45,7 @@ impl Image {
     /// A function is lowered when it is first needed.
     #[inline]
     pub fn code(&self, function: u32) -> &Code {
-        self.code[function as usize].get_or_init(|| {
+        self.lowered.code[function as usize].get_or_init(|| {
             let source = self.program.function(function);
             let line = match &self.settings.goal {
                 Goal::Line(file, line) if source.ir.debug_file.as_ref() == Some(file) => Some(*line),
@@ -74,8 +71,10 @@ impl Image {
 
     /// The fields of memory that steer some function, as [`Usage::steering_fields`] gives them.
     pub fn steering_fields(&self) -> &FxHashSet<MemoryField> {
-        self.steering_fields.get_or_init(|| {
-            (0..self.code.len() as u32).flat_map(|function| Usage::steering_fields(self.code(function))).collect()
+        self.lowered.steering_fields.get_or_init(|| {
+            (0..self.lowered.code.len() as u32)
+                .flat_map(|function| Usage::steering_fields(self.code(function)))
+                .collect()
         })
     }
 
@@ -123,8 +122,8 @@ fn initial_object(program: &Program, terms: &Terms, id: ObjectId) -> Object {
             store_items(program, terms, &mut content, data, offset);
         }
     }
-    // A large variable that is mostly zeros is not worth a row until it is used.
-    if size > 0 && size <= LARGEST_BLANK_ROW + 2 * content.written_size() {
+    // A large variable that is mostly zeros is not worth a slab until it is used.
+    if size > 0 && size <= LARGEST_BLANK_SLAB + 2 * content.written_size() {
         content.gather(size);
     }
     let size = Some(Term::long(size));

@@ -88,9 +88,10 @@ impl<T: Any + fmt::Debug + Send + Sync> Room for T {}
 pub struct Rooms(Vec<Arc<dyn Room>>);
 
 impl Settings {
-    /// Whether functions are lowered as they are for most runs, so that the code can be shared.
-    pub fn has_usual_code(&self) -> bool {
-        !self.record.locals && !self.checks.settles_garbage && !matches!(self.goal, Goal::Line(..) | Goal::Block(..))
+    /// Which of the [`SHARED_LOWERINGS`](crate::program::SHARED_LOWERINGS) its code is. `None` if a target is put into it.
+    pub fn shared_lowering(&self) -> Option<usize> {
+        let number = 2 * usize::from(self.record.locals) + usize::from(self.checks.settles_garbage);
+        (!matches!(self.goal, Goal::Line(..) | Goal::Block(..))).then_some(number)
     }
 
     #[inline]

@@ -46,6 +46,9 @@ pub struct Toil {
     pub steps: u64,
     /// How much it must have spent on terms before exploring asks again whether they pay.
     pub patience: Work,
+    /// In a search that fixes all inputs: how many of those it has fixed, and how many values it stands for.
+    pub fixed_inputs: u32,
+    pub values: u32,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -169,15 +169,21 @@ impl Chunk {
         write(&mut self.kinds, at, count, kind::repeated(kind, count));
     }
 
+    /// With a byte that is a number or is undefined.
+    pub fn fill(&mut self, at: usize, count: usize, byte: Value) {
+        self.bytes[at..][..count].fill(byte.bits as u8);
+        self.kinds[at..][..count].fill(if byte.is_plain() { kind::NUMBER } else { kind::UNDEFINED });
+    }
+
     pub fn store_numbers(&mut self, at: usize, bytes: &[u8]) {
         self.bytes[at..][..bytes.len()].copy_from_slice(bytes);
         self.kinds[at..][..bytes.len()].fill(kind::NUMBER);
     }
 
-    /// The bytes from `at` on, as far as they are numbers that were written.
-    pub fn numbers(&self, at: usize) -> &[u8] {
-        let count = self.kinds[at..].iter().take_while(|&&kind| kind == kind::NUMBER).count();
-        &self.bytes[at..][..count]
+    /// The byte, if it is a number that was written.
+    #[inline(always)]
+    pub fn number(&self, at: usize) -> Option<u8> {
+        (self.kinds[at] == kind::NUMBER).then_some(self.bytes[at])
     }
 
     /// Copies bytes as they are, unless one of them is missing from the source.
@@ -217,15 +223,35 @@ impl Chunk {
     }
 
     /// Says what its unwritten bytes show.
-    pub fn set_background(&mut self, background: u8) {
-        self.kinds.iter_mut().filter(|kind| **kind & kind::UNWRITTEN != 0).for_each(|kind| *kind = background);
+    pub fn over(self, background: u8) -> Chunk {
+        Chunk { kinds: self.kinds.map(|kind| if kind & kind::UNWRITTEN == 0 { kind } else { background }), ..self }
     }
 
-    /// Whether the two have the same bytes, however each has come to keep them.
+    /// Its kinds, with [`kind::ABSENT`] for each unwritten byte.
+    #[inline]
+    fn written_kinds(&self) -> [u8; SIZE] {
+        self.kinds.map(|kind| if kind & kind::UNWRITTEN == 0 { kind } else { kind::ABSENT })
+    }
+
+    /// Whether the two have the same bytes, in the same form.
     pub fn is_like(&self, other: &Chunk) -> bool {
-        let is_written = |chunk: &Chunk, at: usize| chunk.kinds[at] & kind::UNWRITTEN == 0;
-        let agree = |at| is_written(self, at) == is_written(other, at) && self.cell(at) == other.cell(at);
-        self.bytes == other.bytes && (0..SIZE).all(agree)
+        let is_special = |&at: &usize| matches!(self.kinds[at], kind::POINTER | kind::CELL);
+        self.bytes == other.bytes
+            && self.written_kinds() == other.written_kinds()
+            && (0..SIZE).filter(is_special).all(|at| self.cell(at) == other.cell(at))
+    }
+
+    /// Adds words that only a chunk like it has.
+    pub fn describe(&self, words: &mut Vec<u64>) {
+        for plane in [self.bytes, self.written_kinds()] {
+            words.extend(plane.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
+        }
+        let has_pointer = |word: &usize| self.kinds[word * WORD..][..WORD].contains(&kind::POINTER);
+        words.extend((0..SIZE / WORD).filter(has_pointer).map(|word| self.tags[word]));
+        for at in (0..SIZE).filter(|&at| self.cells.is_some() && self.kinds[at] == kind::CELL) {
+            let Cell { origin, term, shadow } = self.cell(at);
+            words.extend([Value::concrete(0, origin).with_shadow(shadow).tag(), term.into()]);
+        }
     }
 
     /// As [`Value::rewritten`] for each byte. `None` if nothing changes.

@@ -2,6 +2,7 @@
 //!
 //! This module states what memory holds; the machine decides whether an access is allowed.
 
+mod changes;
 mod chars;
 mod chunk;
 mod chunks;
@@ -14,6 +15,8 @@ mod unknown;
 mod value;
 mod viewing;
 mod windows;
+
+use std::ops::Range;
 
 use triomphe::Arc;
 
@@ -29,7 +32,7 @@ pub use windows::{MEMBER_WINDOWS, OBJECT_WINDOWS, Window, Windows};
 
 use crate::term::{Term, Terms};
 use trie::Trie;
-use viewing::Lent;
+use windows::Lent;
 
 /// An instruction: a function's number and a position in its lowered code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
@@ -80,6 +83,13 @@ impl Object {
     pub fn plain_offset_of(&self, terms: &Terms, pointer: Value, bytes: u64) -> Option<u64> {
         let offset = self.plain_offset(pointer.bits, bytes)?;
         pointer.member(terms).is_none_or(|member| member.plainly_holds(offset, bytes)).then_some(offset)
+    }
+
+    /// The offsets from a known pointer on that it may plainly use.
+    #[inline]
+    pub fn plain_range(&self, terms: &Terms, pointer: Value) -> Option<Range<u64>> {
+        let end = pointer.member(terms).map_or(Some(u64::MAX), |member| Some(member.known_range()?.end))?;
+        Some(self.plain_offset_of(terms, pointer, 1)?..self.size?.value()?.min(end))
     }
 }
 

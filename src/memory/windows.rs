@@ -1,7 +1,9 @@
 //! A cache of where objects lie in the host's memory, so that compiled code need not look for them.
 //!
 //! A [`Memory`](super::Memory) holds its windows while they are in use, and closes those on any object that it hands
-//! out to be changed. So an open window always shows a row of chunks that is in its place.
+//! out to be changed. So an open window always shows a slab of chunks that is in its place.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{ObjectId, Value};
 
@@ -9,6 +11,10 @@ use super::{ObjectId, Value};
 pub const OBJECT_WINDOWS: usize = 1024;
 /// By the low bits of the sum of the two halves of a pointer's tag.
 pub const MEMBER_WINDOWS: usize = 256;
+
+const COUNTED_OBJECTS: usize = 64;
+/// So many chunks can be gathered in the time that an access takes without a window.
+const CHUNKS_PER_MISS: u64 = 16;
 
 /// The addresses that a pointer with one tag may use. No address is negative.
 #[derive(Clone, Copy)]
@@ -21,7 +27,7 @@ pub struct Window {
     pub end_of_writes: u64,
     /// The address of the object, which is a multiple of eight, and that of its first chunk on the host.
     pub base: u64,
-    pub row: usize,
+    pub slab: usize,
     /// The one that the object is sure to have natively.
     pub alignment: u32,
     /// Whether a window on one of the object's members may be open.
@@ -37,7 +43,7 @@ impl Window {
         end_of_reads: 0,
         end_of_writes: 0,
         base: 0,
-        row: 0,
+        slab: 0,
         alignment: 1,
         has_members: false,
         is_listed: false,
@@ -48,14 +54,14 @@ pub struct Windows {
     table: Vec<Window>,
     /// The places of the windows that may be open, on objects and on members.
     listed: [Vec<u16>; 2],
-    /// How many chunks may be gathered into rows. Each access that finds no row adds a few, so gathering never
-    /// takes much longer than going without.
-    pub(super) credit: u64,
+    /// For some objects, how many accesses have found their chunks scattered.
+    misses: [(ObjectId, u32); COUNTED_OBJECTS],
 }
 
 impl Default for Windows {
     fn default() -> Windows {
-        Windows { table: vec![Window::CLOSED; OBJECT_WINDOWS + MEMBER_WINDOWS], listed: Default::default(), credit: 0 }
+        let table = vec![Window::CLOSED; OBJECT_WINDOWS + MEMBER_WINDOWS];
+        Windows { table, listed: Default::default(), misses: [Default::default(); COUNTED_OBJECTS] }
     }
 }
 
@@ -80,11 +86,26 @@ impl Windows {
         Some(&self.table[place(tag)]).filter(|window| window.tag == tag)
     }
 
+    /// Counts a miss. True once those of this object have taken as long as it takes to gather its chunks.
+    #[inline]
+    pub(super) fn is_worth_gathering(&mut self, id: ObjectId, chunks: u64) -> bool {
+        if chunks <= CHUNKS_PER_MISS {
+            return true;
+        }
+        let (owner, misses) = &mut self.misses[id.0 as usize % COUNTED_OBJECTS];
+        *misses = if std::mem::replace(owner, id) == id { *misses + 1 } else { 1 };
+        let is_due = u64::from(*misses) * CHUNKS_PER_MISS >= chunks;
+        if is_due {
+            *misses = 0;
+        }
+        is_due
+    }
+
     /// Opens one on a whole object, and another on a member of it.
     #[inline]
     pub(super) fn open(&mut self, whole: Window, member: Option<Window>) {
         let old = self.table[place(whole.tag)];
-        let is_same = (old.tag, old.row, old.end_of_writes) == (whole.tag, whole.row, whole.end_of_writes);
+        let is_same = (old.tag, old.slab, old.end_of_writes) == (whole.tag, whole.slab, whole.end_of_writes);
         if old.has_members && !is_same {
             self.close_members(old.tag);
         }
@@ -131,5 +152,31 @@ impl Windows {
     pub(super) fn open_ones(&self) -> impl Iterator<Item = &Window> {
         let listed = self.listed.iter().flatten().map(|&place| &self.table[usize::from(place)]);
         listed.filter(|window| window.tag != Window::CLOSED.tag)
+    }
+}
+
+/// The windows that a memory has been lent. A copy has none.
+#[derive(Default)]
+pub(super) struct Lent {
+    pub windows: Option<Box<Windows>>,
+    /// Whether the memory has been copied, so that a write through a window would reach the copy too.
+    pub was_copied: AtomicBool,
+}
+
+impl Clone for Lent {
+    fn clone(&self) -> Lent {
+        if self.windows.is_some() {
+            self.was_copied.store(true, Ordering::Relaxed);
+        }
+        Lent::default()
+    }
+}
+
+impl Lent {
+    #[inline(always)]
+    pub fn close(&mut self, id: ObjectId) {
+        if let Some(windows) = &mut self.windows {
+            windows.close(id);
+        }
     }
 }

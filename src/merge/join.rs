@@ -2,10 +2,10 @@
 
 use super::policy::{self, Change, Refusal};
 use crate::effort::{Work, cost};
-use crate::inputs;
 use crate::machine::{Frame, Machine, State};
 use crate::memory::{Content, Object, ObjectId, Value};
 use crate::term::{Term, Terms};
+use crate::{inputs, world};
 
 const MOST_CHANGES: usize = 256;
 /// The parts of the condition for either path to be taken. These are enough for a search through an alphabet.
@@ -71,6 +71,7 @@ pub fn join(machine: &mut Machine, a: &State, b: &State, weighs: bool) -> Result
 /// The live registers that differ.
 fn changed_slots(machine: &Machine, a: &State, b: &State, weighs: bool) -> Result<Vec<usize>, Refusal> {
     let (mut changed, mut steering) = (Vec::new(), policy::Steering::default());
+    let may_lose = world::has_something_to_lose(a);
     for (depth, frame) in a.frames.iter().enumerate() {
         let (code, base) = (machine.image.code(frame.function), frame.base as usize);
         let is_top = depth + 1 == a.frames.len();
@@ -82,7 +83,10 @@ fn changed_slots(machine: &Machine, a: &State, b: &State, weighs: bool) -> Resul
             if is_live && weighs {
                 steering.weigh(machine.terms, (code, frame.pc as usize), is_top && !at_start, slot, [own, other])?;
             }
-            changed.extend((is_live || weighs && machine.settings().record.locals).then_some(base + slot));
+            let holds_other = || may_lose && world::hold_of(machine, a, own) != world::hold_of(machine, b, other);
+            changed.extend(
+                (is_live || weighs && machine.settings().record.locals || holds_other()).then_some(base + slot),
+            );
         }
         steering.enter_call(code, frame.pc as usize);
     }

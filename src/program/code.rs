@@ -37,7 +37,7 @@ pub struct Code {
     /// The stack that a native call takes besides its objects: the way back, and the slots that are registers here.
     pub frame_bytes: u64,
     /// Whether it calls `setjmp`, so that control can come back to it from any call.
-    pub(super) sets_jumps: bool,
+    pub sets_jumps: bool,
     pub(super) usage: OnceLock<Usage>,
 }
 
@@ -223,6 +223,22 @@ pub enum Fate {
 pub struct Argument {
     pub abi: AbiType,
     pub slot: Slot,
+}
+
+impl CallSite {
+    /// Whether the function takes just the scalars that are passed and gives what is wanted, so that nothing need be checked.
+    #[inline]
+    pub fn is_plain_for(&self, callee: &crate::ir::Function) -> bool {
+        let (taken, passed) = (callee.parameters.iter().map(|own| &own.0), self.arguments.iter().map(|own| &own.abi));
+        let is_plain = taken.len() == passed.len()
+            && taken.zip(passed).all(|pair| matches!(pair, (AbiType::Base(a), AbiType::Base(b)) if a == b));
+        let returns_plainly = match (&callee.returns, &self.result) {
+            (Some(AbiType::Aggregate(_)), _) => self.result == callee.returns,
+            (Some(returned), Some(wanted)) => wanted.class() == returned.class() && !wanted.is_aggregate(),
+            _ => true,
+        };
+        is_plain && returns_plainly && !callee.variadic && callee.env.is_none() && !self.leaves_test
+    }
 }
 
 impl Operation {

@@ -289,7 +289,7 @@ impl<'a> Lowering<'a> {
             }
             InstructionKind::DebugLocation { line, column } => self.source = Some((*line, *column)),
             InstructionKind::Call(call) => {
-                let site = CallSite {
+                let mut site = CallSite {
                     arguments: call
                         .arguments
                         .iter()
@@ -301,9 +301,11 @@ impl<'a> Lowering<'a> {
                     result_space: matches!(call.result, Some((AbiType::Aggregate(_), _)))
                         .then(|| self.new_slot(Value::UNDEFINED)),
                     fate: Default::default(),
-                    plain_callee: self.plain_callee(call).filter(|_| !self.leaves_test(call)),
+                    plain_callee: None,
                     leaves_test: self.leaves_test(call),
                 };
+                site.plain_callee =
+                    self.named_callee(call).filter(|&(_, callee)| site.is_plain_for(&self.program.function(callee).ir));
                 let (result, callee) = (call.result.as_ref().map_or(0, |(_, temp)| temp.0), self.slot(&call.callee));
                 self.emit(Operation::Call(self.code.calls.len() as u32), [result, callee, callee], span);
                 self.code.calls.push(site);
@@ -352,20 +354,11 @@ impl<'a> Lowering<'a> {
             }
     }
 
-    fn plain_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {
+    fn named_callee(&self, call: &ir::Call) -> Option<(ObjectId, u32)> {
         let Operand::Symbol(name) = &call.callee else { return None };
         let symbol = self.program.address_of(self.function.ir.span.file, name).origin().as_object()?;
         let Definition::Function(number) = self.program.symbol(symbol)?.definition else { return None };
-        let callee = &self.program.function(number).ir;
-        let (taken, passed) = (callee.parameters.iter().map(|own| &own.0), call.arguments.iter().map(|own| &own.0));
-        let is_plain = taken.len() == passed.len()
-            && taken.zip(passed).all(|pair| matches!(pair, (AbiType::Base(a), AbiType::Base(b)) if a == b));
-        let result = call.result.as_ref().map(|(abi, _)| abi);
-        let returns_plainly = match &callee.returns {
-            Some(AbiType::Aggregate(_)) => result == callee.returns.as_ref(),
-            returned => result.zip(returned.as_ref()).is_none_or(|(a, b)| a.class() == b.class() && !a.is_aggregate()),
-        };
-        (is_plain && returns_plainly && !callee.variadic && callee.env.is_none()).then_some((symbol, number))
+        Some((symbol, number))
     }
 
     /// The operation, and whether it takes its operands in the other order.

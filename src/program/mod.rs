@@ -53,11 +53,18 @@ pub type MemoryField = (Option<ObjectId>, Option<u64>);
 #[derive(Default)]
 pub struct Prepared {
     pub globals: OnceLock<Arc<[Object]>>,
-    /// Each function as it is lowered when no local is shown.
-    pub code: OnceLock<Arc<[OnceLock<Code>]>>,
-    pub steering_fields: OnceLock<Arc<OnceLock<FxHashSet<MemoryField>>>>,
+    pub lowered: [OnceLock<Arc<Lowered>>; SHARED_LOWERINGS],
     /// The symbols in sections such as `.init_array`.
     tables: OnceLock<Vec<usize>>,
+}
+
+/// With and without a slot for each local, and with and without stack slots in registers.
+pub const SHARED_LOWERINGS: usize = 4;
+
+/// A program as it is lowered in one way. Each part is made when it is first needed.
+pub struct Lowered {
+    pub code: Box<[OnceLock<Code>]>,
+    pub steering_fields: OnceLock<FxHashSet<MemoryField>>,
 }
 
 pub struct Symbol {

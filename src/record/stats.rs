@@ -43,6 +43,7 @@ pub struct LayerCost {
     pub effort: f64,
 }
 
+/// That of the turns which only run mutants.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct FuzzingCost {
     pub runs: u64,

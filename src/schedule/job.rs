@@ -53,6 +53,7 @@ impl Job {
         let was_in_time = !limits.stop.is_raised();
         let runner = Runner { executable: &executable, terms, limits };
         let mut cost = Cost::default();
+        let only_mutates = matches!(&task, Task::Fuzz(turn) if !turn.solves && turn.stretching.is_none());
         let (product, lessons) = match task {
             Task::Explore(turn) => {
                 let mut explored = turn.take(&runner, &covered, knowledge);
@@ -74,7 +75,7 @@ impl Job {
         // Even a turn that finds nothing to do has been planned, sent and handed in.
         let work = terms.work() + 100 * cost::STATE;
         cost.absorb(Cost::new(stopwatch.read(), work));
-        if let Product::Fuzzed(Harvest { runs, .. }) = product {
+        if let (&Product::Fuzzed(Harvest { runs, .. }), true) = (&product, only_mutates) {
             cost.fuzzing = Some(FuzzingCost { runs, seconds: cost.seconds, effort: cost.effort });
         }
         Done { product, work, cost, lessons, was_stopped: was_in_time && runner.limits.are_spent(terms) }

@@ -42,6 +42,8 @@ pub enum Engine {
     Beyond(u32),
     /// Explores all paths under ever higher bounds.
     Deepen,
+    /// Runs every value of the inputs, where those are few.
+    Enumerate,
     Fuzz,
     Prove,
 }
@@ -65,6 +67,7 @@ impl Engine {
             Engine::Persist(_) => ([8, 2], 0),
             Engine::Beyond(_) => ([4, 2], LONGEST_TURN),
             Engine::Deepen => ([6, 6], 0),
+            Engine::Enumerate => ([96, 96], 0),
             Engine::Fuzz => ([16, 3], 2 * LONGEST_TURN),
             Engine::Prove => ([32, 4], Work::MAX),
         };
@@ -81,6 +84,9 @@ impl Engine {
 pub const ROW_WEIGHTS: [Work; 2] = [4, 1];
 /// A test or a program reaches many functions, so its row counts as so many.
 pub const USER_WEIGHT: Work = 6;
+
+/// A harness that was written for a fuzzer gives fuzzing so many times its usual share.
+pub const FUZZER_ENTRY_WEIGHT: Work = 3;
 
 /// What an engine or a row has had. The one whose `pass` would be lowest after a turn goes next.
 #[derive(Debug, Clone, Copy, Default)]
@@ -122,6 +128,7 @@ pub fn width(spent: Work) -> usize {
 pub struct Pace {
     /// Exploring has this much to itself, so that a short run pays for no other engine.
     pub patience: Work,
+    pub expected: Work,
     /// The most for a query that cannot be put off, and for one that has been put off often enough.
     pub usual_query: Work,
     pub hardest_query: Work,
@@ -135,6 +142,7 @@ impl Pace {
         let hardest_query = query_work.unwrap_or(QUERY_WORK);
         Pace {
             patience: (expected / 10).clamp(SHORTEST_TURN, PATIENCE),
+            expected,
             usual_query: query_work.unwrap_or((expected / 2).clamp(2 * LONGEST_TURN, QUERY_WORK)),
             hardest_query,
             past_bounds: if is_stated { Work::MAX } else { PAST_BOUNDS },

@@ -165,6 +165,11 @@ impl PathCondition {
         slice
     }
 
+    /// What stands for all the constraints that bear on these variables.
+    pub fn group_ids(&self, variables: &[u32]) -> SmallVec<[u64; 4]> {
+        self.slice(variables).iter().map(|group| group.id).collect()
+    }
+
     /// The current groups alone, each carrying the given model in place of its own.
     pub(super) fn with_model(&self, terms: &Terms, value_of: impl Fn(Term) -> u64) -> PathCondition {
         let mut path = PathCondition::default();

@@ -26,6 +26,7 @@ mod search;
 mod split;
 #[cfg(test)]
 mod tests;
+mod watch;
 mod witness;
 mod z3;
 

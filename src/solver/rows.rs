@@ -8,6 +8,7 @@ use crate::term::{Tape, Term, Terms, mask};
 
 /// The rows that are evaluated together, so that they stay in the processor's cache.
 const BATCH: usize = 512;
+const SMALL_TABLE: usize = 4096;
 
 /// Assignments to some variables, in an order that depends only on the constraints.
 #[derive(Clone)]
@@ -58,13 +59,24 @@ impl Rows {
         (0..self.table.words.len()).map(move |column| self.cell(row, column))
     }
 
+    /// Where the last column and the other's first fit in one word, they become one. Rows of bytes stay small that way.
     pub fn product(self, other: Rows) -> Rows {
-        let words = [&self.table.words[..], &other.table.words[..]].concat();
+        let width = |word: &[Term]| word.iter().map(|part| part.width()).sum::<u8>();
+        let (mut words, last) = (self.table.words.clone(), self.table.words.len() - 1);
+        let shift = width(&words[last]);
+        let joins = shift + width(&other.table.words[0]) <= 64;
+        if joins {
+            words[last].extend(&other.table.words[0]);
+        }
+        words.extend_from_slice(&other.table.words[usize::from(joins)..]);
         let mut cells = Vec::with_capacity(self.len() * other.len() * words.len());
         for &left in &self.kept {
             for &right in &other.kept {
                 cells.extend(self.row(left));
-                cells.extend(other.row(right));
+                if joins && let Some(cell) = cells.last_mut() {
+                    *cell = *cell & mask(shift) | other.cell(right, 0) << shift;
+                }
+                cells.extend(other.row(right).skip(joins.into()));
             }
         }
         Rows::of(words, cells)
@@ -81,12 +93,12 @@ impl Rows {
         move |row| self.cell(row, column) >> shift & mask(variable.width())
     }
 
-    /// The values that the variable has in some row, in order.
-    pub fn distinct_values(&self, variable: Term) -> Vec<u64> {
-        let mut values = Vec::from_iter(self.kept.iter().copied().map(self.values(variable)));
-        values.sort_unstable();
-        values.dedup();
-        values
+    /// The rows for each value that the variable has, least first.
+    pub fn by_value(&self, variable: Term) -> Vec<(u64, Rows)> {
+        let (value, mut kept) = (self.values(variable), self.kept.to_vec());
+        kept.sort_by_key(|&row| value(row));
+        let parts = kept.chunk_by(|&a, &b| value(a) == value(b));
+        parts.map(|part| (value(part[0]), self.with_only(part.into()))).collect()
     }
 
     /// What the first row gives to each of the variables.
@@ -118,6 +130,17 @@ impl Rows {
             });
             batch.iter().zip(holds).for_each(|(&row, holds)| sides[usize::from(!holds)].push(row));
         }
-        Some(sides.map(|kept| Rows { table: self.table.clone(), kept: kept.into() }))
+        Some(sides.map(|kept| self.with_only(kept.into())))
+    }
+
+    /// A few rows must not keep a large table alive.
+    fn with_only(&self, kept: Box<[u32]>) -> Rows {
+        let rows = Rows { table: self.table.clone(), kept };
+        match &self.table.cells {
+            Cells::Listed(cells) if cells.len() > SMALL_TABLE.max(8 * rows.len() * self.table.words.len()) => {
+                rows.compacted()
+            }
+            _ => rows,
+        }
     }
 }

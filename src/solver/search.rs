@@ -179,6 +179,11 @@ impl Search {
     /// The answer's values are those of the tape's variables.
     fn ask_each(&mut self, query: &mut Query, depth: Depth) -> Option<Answer> {
         use Layer::*;
+        // The bytes of a parser's input are seldom summed, and a circuit on them is small.
+        let [first, second, third] = match query.tape.variable_terms().all(|variable| variable.width() <= 8) {
+            true => [(Enumeration, QUICK_STEPS), (Sat, QUICK_CONFLICTS), (Linear, 0)],
+            false => [(Linear, 0), (Enumeration, QUICK_STEPS), (Sat, QUICK_CONFLICTS)],
+        };
         let layers: &[(Layer, u32)] = match depth {
             Depth::NoCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0)],
             Depth::SmallCircuit => &[(Ranges, 0), (Orderings, 0), (Guessing, 0), (Sat, QUICK_CONFLICTS)],
@@ -197,9 +202,9 @@ impl Search {
                 (Ranges, 0),
                 (Orderings, 0),
                 (Guessing, 0),
-                (Linear, 0),
-                (Enumeration, QUICK_STEPS),
-                (Sat, QUICK_CONFLICTS),
+                first,
+                second,
+                third,
                 (Algebra, 0),
                 (Integers, INTEGER_WORK),
                 (Diagrams, 0),

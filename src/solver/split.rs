@@ -1,6 +1,7 @@
 //! Splits a path on a condition: from the cache, by filtering known solutions, or by a search.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::cross_check::CrossCheck;
 use super::enumeration::{self, Budget, Listed};
@@ -8,10 +9,12 @@ use super::group::{Extension, Group, PathCondition, Slice};
 use super::knowledge::{CACHE_ENTRIES, CACHE_ROWS, Key, rows_in};
 use super::layer::Statistics;
 use super::limits::Limits;
+use super::rows::Rows;
 use super::search::{Answer, Depth, Search};
+use super::watch::Watch;
 use super::{Knowledge, Layer, Lessons, Side, ranges};
 use crate::effort::{Work, cost};
-use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms};
+use crate::term::{Bounds, Support, Tape, Term, TermMap, TermSet, Terms, mask};
 
 fn key(term: Term, slice: &Slice) -> Key {
     (term, slice.iter().map(|group| group.id).collect())
@@ -23,6 +26,7 @@ pub struct Solver {
     cached_rows: usize,
     supports: TermMap<Box<[u32]>>,
     listed: Listed,
+    watch: Watch,
     /// For each group whose own model depends on history, one that does not.
     pub(super) witnesses: FxHashMap<u64, Box<[u64]>>,
     pub(super) search: Search,
@@ -36,9 +40,10 @@ impl Solver {
     }
 
     pub(super) fn with_depth(limits: Limits, depth: Depth) -> Solver {
-        let (bounds, cached_rows, supports, listed, witnesses) = Default::default();
+        let (bounds, cached_rows, supports, listed, watch, witnesses) = Default::default();
         let cross_check = limits.cross_check.then(|| CrossCheck::new(limits.clone()));
-        Solver { bounds, cached_rows, supports, listed, witnesses, search: Search::new(limits), depth, cross_check }
+        let search = Search::new(limits);
+        Solver { bounds, cached_rows, supports, listed, watch, witnesses, search, depth, cross_check }
     }
 
     pub fn limits(&self) -> &Limits {
@@ -60,6 +65,26 @@ impl Solver {
 
     pub fn statistics(&self) -> &Statistics {
         &self.search.statistics
+    }
+
+    /// Starts to note the variables of queries, and gives the count to pass to [`Solver::variables_since`].
+    pub fn watch_variables(&mut self) -> u64 {
+        self.watch.is_on = true;
+        self.watch.queries
+    }
+
+    pub fn ignore_variables(&mut self) {
+        self.watch.is_on = false;
+    }
+
+    /// Counts as a query that has these.
+    pub fn note_variables(&mut self, variables: &[u32]) {
+        self.watch.note(variables);
+    }
+
+    /// No answer since then has depended on a constraint that bears on none of these. `None` if they are very many.
+    pub fn variables_since(&self, queries: u64) -> Option<SmallVec<[u32; 8]>> {
+        self.watch.since(queries)
     }
 
     /// The side on which the condition holds, then the other. At least one is feasible.
@@ -87,6 +112,7 @@ impl Solver {
 
     fn slice<'a>(&mut self, terms: &Terms, path: &'a PathCondition, term: Term) -> Slice<'a> {
         if let Support::One(variable) = terms.node(term).support {
+            self.watch.note(&[variable]);
             return path.slice(&[variable]);
         }
         if self.supports.len() >= CACHE_ENTRIES {
@@ -94,6 +120,7 @@ impl Solver {
         }
         let support = || terms.variables(&[term]).into_iter().map(Term::index).collect();
         let variables = self.supports.entry(term).or_insert_with(support);
+        self.watch.note(variables);
         let slice = path.slice(variables);
         terms.spend((variables.len() * slice.len()) as Work * cost::ITEM + (slice.len() * path.len()) as Work);
         slice
@@ -199,17 +226,55 @@ impl Solver {
         spans.chain(listed.iter().map(|&(_, rows)| rows)).fold(1, u64::saturating_mul)
     }
 
-    /// Values among which are all that the variable can have, unless they are more than `most`.
-    pub fn candidates(&mut self, terms: &Terms, path: &PathCondition, variable: Term, most: u64) -> Option<Vec<u64>> {
-        if let Some(rows) = path.slice(&[variable.index()]).first().and_then(|group| group.rows.as_ref()) {
-            terms.spend(cost::ITEM * rows.len() as Work);
-            return Some(rows.distinct_values(variable)).filter(|values| values.len() as u64 <= most);
+    /// A path for each value that the variable can have, least first. `None` if those may be more than `most`.
+    pub fn cases(
+        &mut self,
+        terms: &Terms,
+        path: &PathCondition,
+        variable: Term,
+        most: u64,
+    ) -> Option<Vec<(PathCondition, u64)>> {
+        let slice = self.slice(terms, path, variable);
+        let is_free = slice.is_empty() && terms.variable(variable).is_some() && mask(variable.width()) < most;
+        let all = is_free.then(|| Rows::counting(&[variable], 0, 1 << variable.width()));
+        let listed = || slice.first().filter(|_| terms.variable(variable).is_some())?.rows.as_ref();
+        let Some(rows) = all.as_ref().or_else(listed) else {
+            return self.cases_by_queries(terms, path, variable, most);
+        };
+        terms.spend(cost::ITEM * rows.len() as Work);
+        let parts = Some(rows.by_value(variable)).filter(|parts| parts.len() as u64 <= most)?;
+        if let [(only, _)] = parts[..] {
+            return Some(vec![(path.clone(), only)]);
         }
+        let joined = Group::join(&slice, &Tape::new(terms, &[variable]));
+        let case = |(value, rows): (u64, Rows)| {
+            let (mut path, constraint) = (path.clone(), terms.equals(variable, value));
+            let group = joined.with(terms, constraint, Some(rows.first(&joined.variables)?), true);
+            let group = Group { rows: Some(rows), repeatable: true, ..group };
+            path.extend(Extension(Some((constraint, triomphe::Arc::new(group)))));
+            Some((path, value))
+        };
+        parts.into_iter().map(case).collect()
+    }
+
+    fn cases_by_queries(
+        &mut self,
+        terms: &Terms,
+        path: &PathCondition,
+        variable: Term,
+        most: u64,
+    ) -> Option<Vec<(PathCondition, u64)>> {
         let known = self.bounds(terms, path, variable);
-        let (span, low) = known.shortest_range();
+        let (span, low) = Some(known.shortest_range()).filter(|&(span, _)| span < most)?;
         let values = (0..=span).map(|step| variable.like(low.wrapping_add(step)).raw());
-        (span < most)
-            .then(|| values.filter(|value| value & known.zeros == 0 && value & known.ones == known.ones).collect())
+        let mut cases = Vec::new();
+        for value in values.filter(|value| value & known.zeros == 0 && value & known.ones == known.ones) {
+            let mut path = path.clone();
+            if span == 0 || self.assume(terms, &mut path, terms.equals(variable, value))? {
+                cases.push((path, value));
+            }
+        }
+        Some(cases)
     }
 
     /// Some value that the term can have. Which one depends on history, so it must not pick a path.

@@ -1,7 +1,7 @@
 //! The operators of terms.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct NameId(pub(super) u32);
+pub struct NameId(pub u32);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TableId(pub(super) u32);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::World;
+use super::{Handle, World};
 use crate::effort::{Work, cost};
-use crate::machine::{CallResult, Machine};
+use crate::machine::{CallResult, Machine, State};
 use crate::memory::{Object, ObjectId, Offsets, Origin, Provenance, Storage, Value};
 use crate::outcome::{Fault, FaultKind, OrEnd};
 use crate::term::Term;
@@ -159,6 +159,30 @@ pub fn check_handles(machine: &mut Machine, roots: &[Value], stack_is_live: bool
         })?;
     }
     Ok(())
+}
+
+/// What a value keeps from being a leak, if anything. A slot does that even when nothing will read it again, so states
+/// whose dead slots differ in this are not alike.
+#[inline]
+pub fn hold_of(machine: &Machine, state: &State, value: Value) -> Option<Value> {
+    match value.origin().as_object() {
+        Some(id) => {
+            let object = state.memory.get(&machine.image.globals, id).filter(|object| object.released.is_none())?;
+            matches!(object.storage, Storage::Heap | Storage::Library).then(|| Value::pointer(0, id))
+        }
+        None if value.origin() != Origin::NONE && !value.origin().is_input() => Some(value),
+        None if value.is_plain() => {
+            let is_descriptor = |handle: &Handle| u64::from(handle.descriptor) == u64::from(value.bits as u32);
+            state.get::<World>().handles.iter().any(is_descriptor).then_some(value)
+        }
+        None => None,
+    }
+}
+
+/// Whether [`hold_of`] can matter.
+#[inline]
+pub fn has_something_to_lose(state: &State) -> bool {
+    state.memory.live_heap_blocks > 0 || !state.get::<World>().handles.is_empty()
 }
 
 /// The values in a result that may hold an object or a descriptor.

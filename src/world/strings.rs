@@ -1,6 +1,6 @@
 //! Reading C strings without a fork for each byte.
 
-use crate::effort::cost;
+use crate::effort::{Work, cost};
 use crate::inputs;
 use crate::machine::{Intent, Machine};
 use crate::memory::{Chars, ObjectId, Origin, Value};
@@ -114,19 +114,40 @@ fn plain_byte(machine: &Machine, text: Text, index: u64) -> Option<Term> {
     byte.is_defined().then(|| byte.term(machine.terms, 8))
 }
 
+/// The text's first bytes, as far as they are plainly in bounds and are numbers.
+#[inline]
+pub fn plain_bytes<'m>(machine: &'m Machine, text: Text) -> impl Iterator<Item = u8> + 'm {
+    let object = text.start.known_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
+    let range = object.and_then(|object| Some((object, object.plain_range(machine.terms, text.start)?)));
+    range
+        .into_iter()
+        .flat_map(|(object, range)| object.content.numbers(range.start).take(range.count().min(LONGEST as usize)))
+}
+
 /// The bytes before the first that is not accepted, and at most `count`. Each is given to
 /// `accepts` after the condition under which it is read at all.
 pub fn read_while(
     machine: &mut Machine,
     text: Text,
     count: Option<Term>,
+    accepts: impl FnMut(Term, Term) -> Term,
+) -> OrEnd<Chars> {
+    read_on(machine, text, count, Vec::new(), accepts)
+}
+
+/// As [`read_while`], after some bytes that were accepted.
+fn read_on(
+    machine: &mut Machine,
+    text: Text,
+    count: Option<Term>,
+    mut bytes: Vec<Term>,
     mut accepts: impl FnMut(Term, Term) -> Term,
 ) -> OrEnd<Chars> {
     let terms = machine.terms;
     let most = count.map_or(u64::MAX, |count| machine.bounds(count).max);
-    let (mut bytes, mut ends, mut going) = (Vec::new(), Vec::new(), Term::TRUE);
+    let (mut ends, mut going) = (Vec::new(), Term::TRUE);
     let forks = machine.settings().forks_on_lengths && !text.is_endless();
-    for index in 0..most {
+    for index in bytes.len() as u64..most {
         let within = count.map_or(Term::TRUE, |count| terms.ult(Term::long(index), count));
         let is_read = terms.and(going, within);
         let Some(byte) = text_byte(machine, text, index, is_read)? else { break };
@@ -154,10 +175,11 @@ pub fn read_string(machine: &mut Machine, pointer: Value, count: Option<Term>) -
 /// As [`read_string`], but an input of undeclared size may be `reach` bytes long.
 pub fn read_long_string(machine: &mut Machine, pointer: Value, count: Option<Term>, reach: u64) -> OrEnd<Chars> {
     let terms = machine.terms;
-    match counted_text(machine, pointer, count)? {
-        Some(text) => read_while(machine, text.reaching(reach), count, |_, byte| terms.nonzero(byte)),
-        None => Ok(Chars::new(Vec::new())),
-    }
+    let Some(text) = counted_text(machine, pointer, count)? else { return Ok(Chars::new(Vec::new())) };
+    let certain = count.map_or(usize::MAX, |count| terms.bounds(count).min as usize);
+    let bytes = Vec::from_iter(plain_bytes(machine, text).take(certain).take_while(|&byte| byte != 0).map(Term::byte));
+    terms.spend(cost::CELL * bytes.len() as Work);
+    read_on(machine, text.reaching(reach), count, bytes, |_, byte| terms.nonzero(byte))
 }
 
 /// A string that has to be concrete, such as a format or a name; `what` says which, for a gap.

@@ -1,17 +1,24 @@
 //! The amd64 code that reads and writes a chunk through its window, as `Chunk::load` and `Chunk::store` do.
 
-use dynasmrt::x64::Rq;
+use dynasmrt::x64::{Rq, Rx};
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
 
 use super::known::Tag;
 use super::runtime::{self, Runtime};
 use super::writer::{TAG, Writer, asm, bits, field, tag};
+use crate::interp::detour::SHORT_BLIT;
 use crate::memory::{CHUNK, Chunk, MEMBER_WINDOWS, OBJECT_WINDOWS, SHARED_FLAG_DISTANCE, Window, kind};
 use crate::program::{Instruction, Kind, Slot};
 
 const KINDS: i32 = Chunk::KINDS_OFFSET as i32;
 const TAGS: i32 = Chunk::TAGS_OFFSET as i32;
 const WINDOW_SHIFT: i8 = size_of::<Window>().ilog2() as i8;
+
+/// The registers that hold a word's bits, kinds and tag while it is copied.
+const WORDS: [[Rx; 3]; SHORT_BLIT as usize / 8] = {
+    use Rx::*;
+    [[XMM0, XMM1, XMM2], [XMM3, XMM4, XMM5], [XMM6, XMM7, XMM8], [XMM9, XMM10, XMM11], [XMM12, XMM13, XMM14]]
+};
 
 const _: () = assert!(size_of::<Window>().is_power_of_two() && field!(Window, tag) == 0 && kind::NUMBER == 0);
 
@@ -127,7 +134,7 @@ impl Writer<'_> {
         widen
     }
 
-    /// Checks a range against its window. Puts its offset in the object in `rcx`, and the object's row in `rsi`.
+    /// Checks a range against its window. Puts its offset in the object in `rcx`, and the object's slab in `rsi`.
     fn check_range(&mut self, pointer: Slot, bytes: u8, intent: Intent) {
         let widen = self.find_window(pointer, intent);
         let end = if intent == Intent::Write { field!(Window, end_of_writes) } else { field!(Window, end_of_reads) };
@@ -139,21 +146,22 @@ impl Writer<'_> {
             ; cmp rdx, [r8 + end]
             ; ja =>widen
             ; sub rcx, [r8 + field!(Window, base)]
-            ; mov rsi, [r8 + field!(Window, row)]
+            ; mov rsi, [r8 + field!(Window, slab)]
         );
         if intent == Intent::Write {
             asm!(self; cmp BYTE [rsi - SHARED_FLAG_DISTANCE as i32], 0; jne =>widen);
         }
     }
 
-    /// Turns an offset in the row at `rsi` into the host's address of that byte.
+    /// Turns an offset in the slab at `rsi` into the host's address of that byte.
     fn find_byte(&mut self, offset: Rq) {
+        const { assert!(size_of::<Chunk>() as u64 == CHUNK + 9 * 8) };
         asm!(self
             ; mov edx, Rd(offset)
             ; shr edx, CHUNK.ilog2() as i8
-            ; imul edx, edx, size_of::<Chunk>() as i32 - CHUNK as i32
+            ; lea edx, [rdx + rdx * 8]
             ; add Rq(offset), rsi
-            ; add Rq(offset), rdx
+            ; lea Rq(offset), [Rq(offset) + rdx * 8]
         );
     }
 
@@ -216,16 +224,16 @@ impl Writer<'_> {
         asm!(self; mov [rcx + KINDS], rdx; mov [rcx], r10);
     }
 
-    /// Copies up to five aligned words that have no cells. All are read before any is written, as the two may overlap.
+    /// Copies a few aligned words that have no cells. All are read before any is written, as the two may overlap.
     pub fn copy_words(&mut self, source: Slot, target: Slot, words: u8) {
         let (exit, scratch) = (self.exit(), field!(Runtime, scratch));
         self.check_range(target, 8 * words, Intent::Write);
         self.require_word(target);
-        // Opening the source's window cannot move a row that is writable already.
+        // Opening the source's window cannot move a slab that is writable already.
         asm!(self; mov [rbp + scratch], rcx; mov [rbp + scratch + 8], rsi);
         self.check_range(source, 8 * words, Intent::Read);
         self.require_word(source);
-        for word in 0..words {
+        for (word, [bits, kinds, tag]) in (0..words).zip(WORDS) {
             asm!(self; lea rdi, [rcx + 8 * i32::from(word)]);
             self.find_byte(Rq::RDI);
             asm!(self
@@ -233,16 +241,16 @@ impl Writer<'_> {
                 ; test rdx, [rbp + field!(Runtime, cell_kinds)]
                 ; jnz =>exit
                 ; and rdx, [rbp + field!(Runtime, all_but_unwritten)]
-                ; movq Rx(3 * word), QWORD [rdi]
-                ; movq Rx(3 * word + 1), rdx
-                ; movq Rx(3 * word + 2), QWORD [rdi + TAGS]
+                ; movq Rx(bits), QWORD [rdi]
+                ; movq Rx(kinds), rdx
+                ; movq Rx(tag), QWORD [rdi + TAGS]
             );
         }
         asm!(self; mov rcx, [rbp + scratch]; mov rsi, [rbp + scratch + 8]);
-        for word in 0..words {
+        for (word, registers) in (0..words).zip(WORDS) {
             asm!(self; lea rdi, [rcx + 8 * i32::from(word)]);
             self.find_byte(Rq::RDI);
-            for (register, offset) in (3 * word..).zip([0, KINDS, TAGS]) {
+            for (register, offset) in registers.into_iter().zip([0, KINDS, TAGS]) {
                 asm!(self; movq QWORD [rdi + offset], Rx(register));
             }
         }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::function::{Compiled, compile};
+use super::runtime::Entry;
 use crate::machine::Image;
 use crate::memory::Site;
 use crate::program::Program;
@@ -21,12 +22,6 @@ struct Function {
     /// How many of its blocks were interpreted.
     heat: AtomicUsize,
     compiled: OnceLock<Option<Box<Compiled>>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub from_host: *const u8,
-    pub instruction: usize,
 }
 
 /// Tests are short, and must meet both ways of running.
@@ -49,7 +44,11 @@ impl MachineCode {
         let function = &self.functions[site.function as usize];
         let compiled = function.compiled.get().or_else(|| self.warm(image, site.function))?.as_ref()?;
         let instruction = compiled.entries[site.pc as usize];
-        (instruction != 0).then(|| Entry { from_host: compiled.buffer.as_ptr(), instruction })
+        (instruction != 0).then(|| Entry {
+            from_host: compiled.buffer.as_ptr(),
+            instruction,
+            landings: self.landings.as_ptr(),
+        })
     }
 
     fn warm(&self, image: &Image, number: u32) -> Option<&Option<Box<Compiled>>> {
@@ -68,9 +67,5 @@ impl MachineCode {
 
     pub(super) fn prologue(&self, function: u32) -> Option<usize> {
         Some(self.functions[function as usize].compiled.get()?.as_ref()?.prologue)
-    }
-
-    pub(super) fn landings(&self) -> *const AtomicUsize {
-        self.landings.as_ptr()
     }
 }

@@ -43,7 +43,7 @@ pub fn run(machine: &mut Machine, executable: &Executable, until: u64) -> bool {
             let windows = machine.state.memory.windows(|| SPARE_WINDOWS.take().unwrap_or_default());
             debug_assert!(machine.state.memory.are_windows_in_place(&machine.image.globals));
             // SAFETY: the host is amd64, the entry is that of the innermost frame, and the windows are its memory's.
-            unsafe { runtime::enter(machine, executable, entry, windows, until) };
+            unsafe { runtime::enter(machine, executable.callees(), entry, windows, until) };
             if machine.state.steps >= until {
                 return true;
             }

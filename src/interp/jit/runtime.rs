@@ -2,9 +2,8 @@
 
 use std::sync::atomic::AtomicUsize;
 
-use super::machine_code::Entry;
 use crate::effort::Work;
-use crate::interp::{Executable, detour, locals};
+use crate::interp::{detour, locals};
 use crate::machine::{Frame, MOST_FRAMES, MOST_SLOTS, Machine};
 use crate::memory::{Value, Window, kind};
 use crate::world::transcript;
@@ -13,6 +12,14 @@ use crate::world::transcript;
 const SPARE_FRAMES: usize = 8;
 const SPARE_SLOTS: usize = 256;
 const MOST_FUEL: u64 = 1 << 62;
+
+/// A place at which a run may start.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub from_host: *const u8,
+    pub instruction: usize,
+    pub landings: *const AtomicUsize,
+}
 
 #[repr(C)]
 pub struct Runtime<'m, 'a> {
@@ -50,7 +57,7 @@ pub struct Runtime<'m, 'a> {
 /// # Safety
 /// The host is amd64, `entry` is that of the innermost frame, and `windows` is the table of the state's memory.
 #[inline]
-pub unsafe fn enter(machine: &mut Machine, executable: &Executable, entry: Entry, windows: *const Window, until: u64) {
+pub unsafe fn enter(machine: &mut Machine, callees: &[AtomicUsize], entry: Entry, windows: *const Window, until: u64) {
     let (state, until) = (&mut *machine.state, until.min(MOST_FUEL));
     state.frames.reserve(SPARE_FRAMES);
     state.registers.reserve(SPARE_SLOTS);
@@ -70,8 +77,8 @@ pub unsafe fn enter(machine: &mut Machine, executable: &Executable, entry: Entry
         first_frame,
         end_of_frames: first_frame.wrapping_add(state.frames.capacity().min(MOST_FRAMES)),
         stack_size: machine.image.settings.limits.stack_size,
-        callees: executable.callees().as_ptr(),
-        landings: executable.machine_code.landings(),
+        callees: callees.as_ptr(),
+        landings: entry.landings,
         pointer_kinds: kind::repeated(kind::POINTER, 8),
         cell_kinds: kind::repeated(kind::CELL, 8),
         all_but_unwritten: !kind::repeated(kind::UNWRITTEN, 8),

@@ -3,7 +3,7 @@
 use super::plan::Ticket;
 use super::state::{Holding, News, Row};
 use crate::context::Context;
-use crate::explore::{Explored, Finding, Loan};
+use crate::explore::{Explored, Finding, Halt, Loan};
 use crate::fuzz::Harvest;
 use crate::induction::{Induction, Proof};
 use crate::outcome::Reason;
@@ -36,7 +36,7 @@ impl Row {
         let mut halt = None;
         let mut news = match product {
             Product::Explored(explored) => {
-                halt = explored.halt;
+                halt = explored.halt.filter(|&halt| halt != Halt::Values);
                 let loan = loan.expect("it was lent");
                 self.take_paths(engine, loan, *explored, was_stopped.then_some(stopped_by), context, audience)
             }
@@ -63,7 +63,8 @@ impl Row {
         context: &mut Context,
         audience: &mut Audience,
     ) -> News {
-        let Explored { frontier, paths, mut log, faults, parked, marks, passed, longest_path, .. } = explored;
+        let Explored { frontier, paths, mut log, faults, parked, marks, passed, longest_path, values, halt, .. } =
+            explored;
         let search = self.search_of(engine);
         search.frontier.take_back(loan, frontier);
         let brief = search.brief.clone();
@@ -93,6 +94,8 @@ impl Row {
             self.tally.add_log(log, stopped_by.as_ref());
         } else if engine == Engine::Deepen {
             self.take_level(log, paths, stopped_by.is_some(), context, audience);
+        } else if engine == Engine::Enumerate {
+            self.take_values(log, paths, values, stopped_by.is_some() || halt.is_some(), audience);
         }
         self.unpark(engine, parked);
         news

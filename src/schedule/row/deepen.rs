@@ -15,7 +15,7 @@ use crate::schedule::question::Question;
 use crate::schedule::search::root;
 
 /// Whether the gap is the program's own doing, and so would be there under any bounds.
-fn is_of_program(gap: &Gap) -> bool {
+pub(super) fn is_of_program(gap: &Gap) -> bool {
     use Reason::*;
     matches!(
         gap.reason,
@@ -36,7 +36,7 @@ impl Row {
         self.tally.log.assumptions.iter().any(|assumption| rules.is_own_cut(assumption))
     }
 
-    fn may_deepen(&self) -> bool {
+    pub(super) fn may_deepen(&self) -> bool {
         let Question { executable, wants_paths, needs_one_tree, plan, .. } = &self.question;
         executable.image.settings.goal != Goal::Endings && !wants_paths && !needs_one_tree && plan.guide.is_none()
     }
@@ -123,13 +123,7 @@ impl Row {
         let (log, paths) = (std::mem::take(&mut deepening.log), std::mem::take(&mut deepening.paths));
         let cuts = deepening::own_cuts(&executable.image, &log);
         if cuts.is_empty() {
-            // It has followed every path, so it stands for the row's own search.
-            self.call_off(audience);
-            self.deepening = None;
-            (self.tally.log, self.tally.paths, self.tally.is_partial) =
-                (Log { instructions: self.tally.log.instructions, ..log }, paths, true);
-            self.general = None;
-            return;
+            return self.replace_search(log, paths, audience);
         }
         let rules = deepening.raise(executable.image.settings.room(), &cuts);
         self.tally.log.gaps.extend(log.gaps);
@@ -139,6 +133,14 @@ impl Row {
             .extend(log.assumptions.into_iter().filter(|assumption| assumption.bound().is_none()));
         deepening.cuts = Some(cuts);
         self.start_level(rules, context);
+    }
+
+    /// Another search has followed every path, so it stands for the row's own.
+    pub(super) fn replace_search(&mut self, log: Log, paths: u64, audience: &mut Audience) {
+        self.call_off(audience);
+        (self.deepening, self.general, self.partial_proof) = (None, None, None);
+        self.tally.log = Log { instructions: self.tally.log.instructions, ..log };
+        (self.tally.paths, self.tally.is_partial) = (paths, true);
     }
 
     /// Leaves in the log the cuts of the highest search that is complete, and no others.

@@ -2,6 +2,7 @@
 
 mod commit;
 mod deepen;
+mod enumerate;
 mod parked;
 mod plan;
 mod stages;

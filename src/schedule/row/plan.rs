@@ -8,7 +8,9 @@ use crate::effort::Work;
 use crate::explore::{Kept, Loan};
 use crate::machine::Parking;
 use crate::schedule::job::{Job, Task};
-use crate::schedule::policy::{self, Engine, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN, USER_WEIGHT};
+use crate::schedule::policy::{
+    self, Engine, FUZZER_ENTRY_WEIGHT, LONGEST_TURN, ROW_WEIGHTS, SHORTEST_TURN, USER_WEIGHT,
+};
 use crate::schedule::search::Conditions;
 use crate::solver::Limits;
 
@@ -35,7 +37,8 @@ impl Row {
         let is_sibling =
             |(other, arm): &(&Engine, &Arm)| discriminant(*other) == discriminant(&engine) && arm.has_paths();
         let siblings = self.arms.iter().filter(is_sibling).count().max(1) as Work;
-        (engine.claim().weights[usize::from(!has_paid)] * WEIGHT_UNIT).div_ceil(siblings)
+        let favour = if engine == Engine::Fuzz && self.scope.sizes.is_some() { FUZZER_ENTRY_WEIGHT } else { 1 };
+        (engine.claim().weights[usize::from(!has_paid)] * favour * WEIGHT_UNIT).div_ceil(siblings)
     }
 
     fn weight(&self) -> Work {
@@ -67,6 +70,10 @@ impl Row {
     pub(super) fn is_due(&self, engine: Engine, arm: &Arm) -> bool {
         let is_slow = self.share.spent >= self.pace.patience;
         let question = &self.question;
+        // One hard query may take more than all the values do.
+        if matches!(engine, Engine::Persist(_)) && self.is_enumeration_in_reach() {
+            return false;
+        }
         if engine.counts() {
             // A short run takes its bounds in order, which gives the plainest witnesses.
             return is_slow || !self.arms.range(..engine).any(|(_, earlier)| earlier.has_paths());
@@ -74,11 +81,23 @@ impl Row {
         if engine == Engine::Deepen && self.deepening.as_ref().is_none_or(|deepening| deepening.executable.is_none()) {
             return false;
         }
+        if engine == Engine::Enumerate {
+            return self.is_open() && self.is_enumeration_in_reach();
+        }
         if self.is_open() {
             if engine == Engine::Prove && self.needs.kept == Kept::All {
                 return false;
             }
-            let is_wanted = is_slow || engine == Engine::Prove && self.has_endless_path;
+            let is_wanted = match engine {
+                Engine::Prove => is_slow || self.has_endless_path,
+                // The one turn that may settle all sizes at once waits only for the first of these.
+                Engine::Fuzz if self.arms.contains_key(&Engine::Generalize) => {
+                    arm.share.spent == 0 && arm.turns_under_way == 0
+                }
+                // A fuzzer's entry has paths without end, and its shallow faults are quickest found by chance.
+                Engine::Fuzz => (is_slow || self.scope.sizes.is_some()) && !self.is_enumeration_in_reach(),
+                _ => is_slow,
+            };
             return engine == Engine::Generalize || is_wanted && !question.wants_paths && !question.needs_one_tree;
         }
         let has_met_bound =
@@ -143,7 +162,7 @@ impl Row {
         let keeps_optional = self.question.plan.guide.is_none();
         let parking = Parking { room: conditions.room, keeps_optional, ..Parking::default() };
         match engine {
-            Engine::Deepen => (Parking::default(), pace.usual_query.min(policy::PAST_BOUNDS / 4)),
+            Engine::Deepen | Engine::Enumerate => (Parking::default(), pace.usual_query.min(policy::PAST_BOUNDS / 4)),
             _ if !engine.counts() => {
                 (Parking { room: usize::MAX, ..parking }, pace.hardest_query.min(LONGEST_TURN / 2))
             }
@@ -194,7 +213,7 @@ impl Row {
                 if engine == Engine::Deepen {
                     executable =
                         self.deepening.as_ref().and_then(|deepening| deepening.executable.clone()).expect("it is due");
-                } else if !engine.counts() {
+                } else if !engine.counts() && engine != Engine::Enumerate {
                     limits.total_work = limits.total_work.min(engine.claim().afterwards);
                 }
                 Task::Explore(turn)

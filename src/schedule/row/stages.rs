@@ -43,6 +43,9 @@ impl Row {
             self.search_of(Engine::Generalize)
                 .frontier
                 .add(Piece::new(vec![root(&executable.image, Scope::default())]));
+            if self.scope.sizes.is_some() {
+                self.start_fuzzing(self.scope, context);
+            }
         }
         self.go_on(None, context, audience);
     }
@@ -77,17 +80,13 @@ impl Row {
 
     /// Sets the engines to work on the inputs within a scope.
     fn start(&mut self, scope: Scope, context: &mut Context, audience: &mut Audience) {
-        (self.scope, self.closed_at, self.deepening) = (scope, None, None);
+        (self.scope, self.closed_at, self.deepening, self.enumeration) = (scope, None, None, None);
         self.tally.is_partial |= scope != Scope::default();
+        self.start_fuzzing(scope, context);
         let executable = self.question.executable.clone();
         let image = &executable.image;
         let Question { plan, models, seeds, wants_paths, needs_one_tree, only_proves, .. } = &self.question;
         let settings = &image.settings;
-        if settings.goal == Goal::Faults {
-            let quiet = Settings { record: Recording::default(), ..settings.clone() };
-            let fuzzer = Fuzzer::new(context.executable(quiet, models), scope, plan.random_seed);
-            self.arms.extend((!only_proves).then(|| (Engine::Fuzz, Arm::new(Holding::Fuzzer(Box::new(fuzzer))))));
-        }
         // A proof has no paths to show.
         let may_prove = !wants_paths
             && !needs_one_tree
@@ -112,6 +111,19 @@ impl Row {
         }
         if scope.sizes.is_some() && !self.question.corpus.is_empty() {
             self.start_from_corpus(context, audience);
+        }
+    }
+
+    /// A fuzzer that is at work already goes on.
+    fn start_fuzzing(&mut self, scope: Scope, context: &Context) {
+        let Question { executable, plan, models, only_proves, .. } = &self.question;
+        let settings = &executable.image.settings;
+        if settings.goal == Goal::Faults && !only_proves {
+            self.arms.entry(Engine::Fuzz).or_insert_with(|| {
+                let quiet = Settings { record: Recording::default(), ..settings.clone() };
+                let fuzzer = Fuzzer::new(context.executable(quiet, models), scope, plan.random_seed);
+                Arm::new(Holding::Fuzzer(Box::new(fuzzer)))
+            });
         }
     }
 
@@ -179,6 +191,7 @@ impl Row {
         }
         if halt.is_none() && !self.arms.is_empty() {
             self.plan_levels(context);
+            self.plan_enumeration();
         }
         let Question { plan, max_faults, .. } = &self.question;
         if halt == Some(Halt::Paths) {

@@ -11,6 +11,7 @@ use crate::explore::{self, Brief, Needs, Plan, Progress};
 use crate::fuzz::Fuzzer;
 use crate::induction::{Induction, Proof};
 use crate::inputs::Scope;
+use crate::machine::Log;
 use crate::memory::Site;
 use crate::outcome::Bound;
 use crate::record::Report;
@@ -38,6 +39,16 @@ pub struct Arm {
     pub latest_work: Work,
 }
 
+/// What the search over all values has met so far.
+#[derive(Default)]
+pub struct Enumeration {
+    pub log: Log,
+    pub paths: u64,
+    /// How many values its waiting states stand for, at most.
+    pub values_left: i64,
+    pub has_given_up: bool,
+}
+
 pub struct Row {
     pub question: Question,
     pub(super) needs: Needs,
@@ -46,6 +57,7 @@ pub struct Row {
     pub(super) scope: Scope,
     pub(super) general: Option<General>,
     pub(super) deepening: Option<Deepening>,
+    pub(super) enumeration: Option<Enumeration>,
     /// What it had spent when its own search ended.
     pub(super) closed_at: Option<Work>,
     /// A proof that does not show the program to end, and what the row had spent when it first had one.
@@ -96,6 +108,7 @@ impl Row {
             scope: Scope::default(),
             general: None,
             deepening: None,
+            enumeration: None,
             closed_at: None,
             partial_proof: None,
             arms: BTreeMap::new(),
@@ -154,6 +167,9 @@ impl Row {
             let (plan, needs) = match engine {
                 Engine::Generalize => (Plan { stops_at_fault: false, ..quiet }, Needs::default()),
                 Engine::Deepen => (Plan { merge: question.plan.merge, ..quiet }, Needs::default()),
+                Engine::Enumerate => {
+                    (Plan { search: explore::Search::Dfs, merge: false, fixes_inputs: true, ..quiet }, Needs::default())
+                }
                 // The longest input is at the end of the first path, and merging would only delay that.
                 Engine::Beyond(_) => (Plan { search: explore::Search::Dfs, merge: false, ..quiet }, Needs::default()),
                 _ => (question.plan.clone(), self.needs.clone()),

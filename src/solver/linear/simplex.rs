@@ -49,7 +49,9 @@ pub struct Simplex {
 
 pub fn gcd(mut a: i128, mut b: i128) -> i128 {
     while b != 0 {
-        (a, b) = (b, a % b);
+        // A division of 128 bits is a call, and most numbers here are far smaller.
+        let narrow = i64::try_from(a).ok().zip(i64::try_from(b).ok()).and_then(|(a, b)| a.checked_rem(b));
+        (a, b) = (b, narrow.map_or_else(|| a % b, i128::from));
     }
     a.abs()
 }
@@ -66,6 +68,9 @@ impl Ratio {
             return Ratio::whole(numerator);
         }
         let divisor = gcd(numerator, denominator) * denominator.signum();
+        if divisor == 1 {
+            return Ratio { numerator, denominator };
+        }
         Ratio { numerator: numerator / divisor, denominator: denominator / divisor }
     }
 

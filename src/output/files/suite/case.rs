@@ -68,11 +68,12 @@ impl Case {
         compared: BTreeMap<u64, ObjectId>,
     ) -> Result<Case, String> {
         let ConcreteRun { machine, start, ending, .. } = run;
+        let start = start.as_ref().expect("a test is made from given inputs");
         let provided = machine.state.get::<Inputs>().list.iter().map(|input| provide(&machine, input, witness));
         let provided: Vec<Option<String>> = provided.collect::<Result<_, _>>()?;
 
-        let mut objects = Objects::new(&machine, &start, compared);
-        let callbacks = callbacks::definitions(&machine, &start, witness, number, &mut objects)?;
+        let mut objects = Objects::new(&machine, start, compared);
+        let callbacks = callbacks::definitions(&machine, start, witness, number, &mut objects)?;
         let calls = calls(&machine, &mut objects)?;
         let mut setup: Vec<String> =
             describe(&machine, witness).lines().into_iter().map(|line| literal::comment(&[line])).collect();
