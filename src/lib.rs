@@ -26,6 +26,7 @@
 
 mod analysis;
 mod api;
+mod blocks;
 mod cli;
 mod context;
 mod effort;

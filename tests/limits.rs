@@ -88,6 +88,19 @@ fn deep_recursion_returns_and_endless_recursion_ends() {
 }
 
 #[test]
+fn paths_that_wait_share_the_inputs_that_a_loop_has_made() {
+    let summing = |name: &str, sum: &str| {
+        let round = format!("%r =w call $outside(w %i); %t =w add {sum}; %i =w add %i, 1; %on =w csltw %i, %n");
+        let body = format!("%i =w copy 0; %t =w copy 0; @loop; {round}; jnz %on, @loop, @end; @end; ret %t");
+        function(&format!("{name}(w %n)"), &body).replace(HUGE, "")
+    };
+    let text = summing("left", "%t, %r") + &summing("right", "%r, %t");
+    let directory = common::c::files(&[("a.qbe", &text)]);
+    let line = "equiv a.qbe left a.qbe right --effort=0.7 --max-memory=200M --max-paths=100000 --format=json";
+    assert_eq!(common::c::run_in(directory.path(), &Vec::from_iter(line.split(' ')), &[]).findings(), ["effort"]);
+}
+
+#[test]
 fn an_endless_loop_spends_a_budget() {
     assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000"]), gap("termination"));
     assert_eq!(check(&main_of(ENDLESS), &["--max-steps=100000", "--max-paths=9"]), gap("max-steps"));

@@ -126,7 +126,8 @@ impl Call<'_, '_> {
         let Call { machine, unknowns, stores, .. } = self;
         // A copy runs the model again, and must then make the same inputs under the same names.
         for copy in &mut machine.forks[earlier_forks..] {
-            copy.get_mut::<Inputs>().list.retain(|input| !unknowns.contains(&input.name));
+            let list = &mut copy.get_mut::<Inputs>().list;
+            *list = list.iter().filter(|input| !unknowns.contains(&input.name)).cloned().collect();
         }
         let result = result.map_err(|ended| ended.0)?;
         for (place, term) in stores {

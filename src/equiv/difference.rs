@@ -178,7 +178,7 @@ impl Comparison<'_, '_> {
         }
         if let Ending::Return(_) = sides[0].ending {
             self.compare_memory()?;
-            for input in &machine.state.get::<Inputs>().list {
+            for input in machine.state.get::<Inputs>().list.iter() {
                 let Some(pointee) = input.pointee().filter(|pointee| pointee.size.is_none()) else { continue };
                 let goes_further =
                     pointee.reached.start < pointee.needed.start || pointee.reached.end > pointee.needed.end;
@@ -229,7 +229,7 @@ impl Comparison<'_, '_> {
     /// Inputs, and the globals that either side wrote.
     fn pair_roots(&mut self) {
         let machine = self.machine;
-        for input in &machine.state.get::<Inputs>().list {
+        for input in machine.state.get::<Inputs>().list.iter() {
             if let Some(pointee) = input.pointee() {
                 self.pair([pointee.object; 2], format!("`{}`", machine.terms.name(input.name)));
             }

@@ -69,7 +69,7 @@ impl Unfolding<'_> {
         to.components = from.components.share_with(&to.components);
         to.path = from.path.clone();
         to.memory.skip_past(&from.memory);
-        for input in &from.get::<Inputs>().list[earlier.list.len()..] {
+        for input in from.get::<Inputs>().list.iter().skip(earlier.list.len()) {
             match &input.kind {
                 InputKind::Object(_) if earlier.calls.len() > 0 => return Err(Stop::GiveUp),
                 InputKind::Object(pointee) => {

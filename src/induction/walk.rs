@@ -29,12 +29,15 @@ pub fn has_news(state: &State, known: usize) -> bool {
 
 /// Gives both states the numbers that either has asked for. One that is never used does no harm.
 fn share_inputs(a: &mut State, b: &mut State) {
-    let shared = a.get::<Inputs>().list.iter().zip(&b.get::<Inputs>().list).take_while(|(x, y)| x == y).count();
-    let own = [&a.get::<Inputs>().list[shared..], &b.get::<Inputs>().list[shared..]];
-    let mut all = a.get::<Inputs>().list.clone();
-    all.extend(own[1].iter().filter(|input| own[0].iter().all(|other| other.name != input.name)).cloned());
+    let lists = [&a.get::<Inputs>().list, &b.get::<Inputs>().list];
+    let shared = lists[0].iter().zip(lists[1].iter()).take_while(|(x, y)| x == y).count();
+    let [first, second] = lists.map(|list| list.range(shared..list.len()));
+    let mut all = lists[0].clone();
+    let new = second.clone().filter(|input| first.clone().all(|other| other.name != input.name));
+    new.for_each(|input| all.push(input.clone()));
     let is_number = |kind: &InputKind| matches!(kind, InputKind::Scalar { .. });
-    if own != [&[], &[]] && own.concat().iter().all(|input| is_number(&input.kind) && all.contains(input)) {
+    let is_shared = |input| all.iter().any(|other| other == input);
+    if first.len() + second.len() > 0 && first.chain(second).all(|input| is_number(&input.kind) && is_shared(input)) {
         a.get_mut::<Inputs>().list.clone_from(&all);
         b.get_mut::<Inputs>().list = all;
     }

@@ -102,7 +102,8 @@ pub fn any_number(machine: &mut Machine, purpose: &str, width: u8) -> Term {
 /// Forgets every input, so that the next stretch of the path has its own.
 pub fn begin_epoch(machine: &mut Machine, epoch: usize) {
     let inputs = machine.state.get_mut::<Inputs>();
-    (inputs.list, inputs.shifts, inputs.has_numbered_name, inputs.epoch) = (Vec::new(), Vec::new(), false, epoch);
+    (inputs.list, inputs.shifts, inputs.has_numbered_name, inputs.epoch) =
+        (Default::default(), Vec::new(), false, epoch);
 }
 
 fn unused_id(machine: &Machine, purpose: &str) -> InputId {

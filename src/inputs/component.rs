@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::rules::rules_of;
 use super::{Input, InputKind, Pointee, Scope};
+use crate::blocks::Blocks;
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::machine::{Component, Machine};
@@ -14,7 +15,7 @@ use crate::term::{NameId, Term};
 #[derive(Clone, Default)]
 pub struct Inputs {
     /// In the order in which the path met them.
-    pub list: Vec<Input>,
+    pub list: Blocks<Input>,
     /// Whether the program has itself put a `#` in a name.
     pub has_numbered_name: bool,
     /// Inputs before this one were read by an earlier function on the same path.
@@ -81,7 +82,7 @@ impl Component for Inputs {
             && (trusted, shifts, list.len()) == (&other.trusted, &other.shifts, other.list.len())
             && calls.is(&other.calls);
         let mut joined = is_alike.then(|| self.clone())?;
-        for (input, other) in joined.list.iter_mut().zip(&other.list) {
+        for (input, other) in joined.list.iter_mut().zip(other.list.iter()) {
             match (&mut input.kind, &other.kind) {
                 _ if (&input.id, input.name) != (&other.id, other.name) => return None,
                 (InputKind::Object(pointee), InputKind::Object(other)) => pointee.join(other)?,
@@ -111,7 +112,8 @@ impl Component for Inputs {
             calls,
         } = self;
         let is_plain = |input: &Input| matches!(input.kind, InputKind::Scalar { .. } | InputKind::Bytes { .. });
-        list.strip_prefix(&head.list[..]).is_some_and(|new| new.iter().all(is_plain))
+        list.iter().take(head.list.len()).eq(head.list.iter())
+            && list.range(head.list.len()..list.len()).all(is_plain)
             && (reread_from, arguments, command_line) == (&head.reread_from, &head.arguments, &head.command_line)
             && (stage, scope, trusted) == (&head.stage, &head.scope, &head.trusted)
             && calls.is(&head.calls)

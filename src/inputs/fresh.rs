@@ -47,13 +47,13 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
         return terms.intern_name(&numbered(&plain, last, |_| false));
     }
     // The second of two compared functions is given the first one's inputs again.
-    let (first, second) = met.list.split_at(met.reread_from);
-    let repeats = second.iter().filter(|input| input.id == *id).count();
-    if let Some(same) = first.iter().filter(|input| input.id == *id).nth(repeats) {
+    let (first, second) = (met.list.range(0..met.reread_from), met.list.range(met.reread_from..met.list.len()));
+    let repeats = second.clone().filter(|input| input.id == *id).count();
+    if let Some(same) = first.clone().filter(|input| input.id == *id).nth(repeats) {
         return same.name;
     }
-    let is_new = |input: &&Input| first.iter().all(|earlier| earlier.name != input.name);
-    let names = || first.iter().chain(second.iter().filter(is_new)).map(|input| &**terms.name(input.name));
+    let is_new = |input: &&Input| first.clone().all(|earlier| earlier.name != input.name);
+    let names = || first.clone().chain(second.clone().filter(is_new)).map(|input| &**terms.name(input.name));
     let rests = names().filter_map(|name| name.strip_prefix(&plain));
     let namesakes = rests.filter(|rest| rest.is_empty() || rest.starts_with('#')).count();
     terms.intern_name(&numbered(&plain, namesakes, |wanted| names().any(|name| name == wanted)))

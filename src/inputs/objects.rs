@@ -78,7 +78,7 @@ pub fn initial_object(machine: &Machine, name: NameId, pointee: &Pointee) -> Obj
 
 /// Puts every input object back as the caller passed it.
 pub fn reset_inputs(machine: &mut Machine) {
-    for input in &machine.state.components.snapshot::<Inputs>().list {
+    for input in machine.state.components.snapshot::<Inputs>().list.iter() {
         if let Some(pointee) = input.pointee() {
             let object = initial_object(machine, input.name, pointee);
             machine.state.memory.restore(pointee.object, object);

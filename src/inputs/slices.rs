@@ -14,8 +14,9 @@ const LENGTH: Cell = Cell { offset: 8, bytes: 8, is_signed: false };
 
 /// Gives a slice that is an argument from `least` to `most` elements, all of which a loop may walk.
 pub fn bound_slice(machine: &mut Machine, slice: Value, least: u64, most: u64) -> OrEnd<NameId> {
-    let mut inputs = machine.state.get_mut::<Inputs>().list.iter_mut();
+    let inputs = &mut machine.state.get_mut::<Inputs>().list;
     let input = inputs
+        .iter_mut()
         .find(|input| input.pointee().is_some_and(|pointee| Some(pointee.object) == slice.origin().as_object()))
         .expect("it is an input");
     input.promise.iter_mut().for_each(|promise| promise.length = most);

@@ -48,9 +48,9 @@ pub fn witness_of(machine: &Machine, model: &Model) -> Witness {
     let met = machine.state.get::<Inputs>();
     for (position, input) in met.list.iter().enumerate() {
         let name = terms.name(input.name).clone();
-        let first = &met.list[..met.reread_from.min(position)];
+        let mut first = met.list.range(0..met.reread_from.min(position));
         let is_needless = input.kind == InputKind::Reserved || matches!(input.id, InputId::Derived(_));
-        if is_needless || first.iter().any(|earlier| earlier.name == input.name) {
+        if is_needless || first.any(|earlier| earlier.name == input.name) {
             continue;
         }
         if let InputKind::Scalar { value, is_float } = input.kind {

@@ -43,7 +43,7 @@ pub fn assume_valid_text(machine: &mut Machine, has_fault: bool) -> OrEnd<()> {
         return Ok(());
     }
     let met = machine.state.components.snapshot::<Inputs>();
-    for input in &met.list {
+    for input in met.list.iter() {
         let Some((pointee, End::Bytes(length))) =
             input.pointee().filter(|_| is_utf8(machine, input)).map(|pointee| (pointee, pointee.end))
         else {

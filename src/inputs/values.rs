@@ -121,7 +121,7 @@ pub fn describe_values(
     let name = |field: &Field| names.get(field.at.offset as usize / 8).copied().flatten();
     for (position, field) in layout.fields.iter().enumerate() {
         let promise = make_promise(machine, id, position, &read, length);
-        let inputs = machine.state.get_mut::<Inputs>().list[first..].iter_mut();
+        let inputs = machine.state.get_mut::<Inputs>().list.iter_mut().skip(first);
         inputs.filter(|input| Some(input.name) == name(field)).for_each(|input| input.promise = promise);
     }
     keep_promises(machine, first);

@@ -344,7 +344,7 @@ impl Graph<'_> {
 /// address then spoils the proof.
 fn keep_only_addresses(image: &Image, state: &mut State) {
     let harness = image.settings.room::<InputRules>().harness.as_ref();
-    for input in &mut state.get_mut::<Inputs>().list {
+    for input in state.get_mut::<Inputs>().list.iter_mut() {
         if let (InputKind::Scalar { .. }, None) = (&input.kind, input.promise) {
             input.holds_pointers &= matches!(input.id, InputId::Parameter(position) if harness.is_some_and(|harness| harness.is_address(image.settings.entry, position)));
         }

@@ -62,7 +62,7 @@ fn byte_parameters(machine: &Machine) -> Vec<Term> {
 
 fn preferences(machine: &Machine, model: &Model) -> Vec<Term> {
     let (terms, mut preferences, mut buffers) = (machine.terms, Vec::new(), 0);
-    for (number, input) in (0..).zip(&machine.state.get::<Inputs>().list).take(MOST_INPUTS) {
+    for (number, input) in (0..).zip(machine.state.get::<Inputs>().list.iter()).take(MOST_INPUTS) {
         match input.kind {
             InputKind::Scalar { value, is_float: true } => {
                 let samples = [2.5, -2.5, 0.25, 1000.5, -1000.5].map(|sample| sample * (number + 1) as f64);
