@@ -166,7 +166,9 @@ fn from_ranges(terms: &Terms, group: &Group, most: usize, work: usize, meter: &M
 /// Those of a byte's values that the constraints on it alone allow. The rows of a wider word stay as they are.
 fn sifted(terms: &Terms, group: &Group, rows: Rows, parts: &[Term], meter: &Meter) -> Option<Rows> {
     let ([byte], ..=256) = (parts, rows.len()) else { return Some(rows) };
-    let is_own = |&constraint: &Term| terms.node(constraint).support == Support::One(byte.index());
+    // A group that only carries a model has `true` among its constraints.
+    let is_own =
+        |&constraint: &Term| !constraint.is_constant() && terms.node(constraint).support == Support::One(byte.index());
     let own = Vec::from_iter(group.constraints.iter().copied().filter(is_own));
     let [solutions, _] = rows.partition(terms, &Tape::new(terms, &own), meter)?;
     Some(solutions)
