@@ -1,7 +1,7 @@
 //! C files go through the clang that the user has, whose text is then translated.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::thread;
 
@@ -37,15 +37,26 @@ const DEFAULTS: [&str; 8] = [
 /// clang has this from version 20 on. Before that, turning the guards of pointers off does its work.
 const WRAP_POINTERS: &str = "-fwrapv-pointer";
 
+/// From version 16 on, clang guards no index into an array that ends a struct. With this it does, as before, unless
+/// the array has at most one element.
+const GUARD_LAST_ARRAYS: &str = "-fstrict-flex-arrays=1";
+
+fn version_in_name(path: &Path) -> Option<u32> {
+    path.file_name()?.to_str()?.strip_prefix("clang-")?.parse().ok()
+}
+
 /// A plain `clang` says its version in the name of the file that it links to, if at all.
+fn version(path: &Path) -> Option<u32> {
+    version_in_name(path).or_else(|| version_in_name(&path.canonicalize().ok()?))
+}
+
 fn newest() -> Option<PathBuf> {
-    let version = |path: &PathBuf| path.file_name()?.to_str()?.strip_prefix("clang-")?.parse::<u32>().ok();
     let entries = search_path().into_iter().flat_map(|directory| directory.read_dir().into_iter().flatten().flatten());
     let clangs =
         entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"clang")).map(|entry| entry.path());
     let found: Vec<PathBuf> =
-        clangs.filter(|path| (path.ends_with("clang") || version(path).is_some()) && path.is_file()).collect();
-    found.into_iter().rev().max_by_key(|path| version(path).or_else(|| version(&path.canonicalize().ok()?)))
+        clangs.filter(|path| (path.ends_with("clang") || version_in_name(path).is_some()) && path.is_file()).collect();
+    found.into_iter().rev().max_by_key(|path| version(path))
 }
 
 fn program() -> OsString {
@@ -167,6 +178,9 @@ impl Clang<'_> {
         if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
             words.push("--target=x86_64-linux-gnu".into());
         }
+        let program = program();
+        let found = search_path().into_iter().map(|directory| directory.join(&program)).find(|path| path.is_file());
+        words.extend((found.and_then(|path| version(&path)) >= Some(16)).then(|| GUARD_LAST_ARRAYS.into()));
         words.extend(["-imacros".into(), has_feature.display().to_string()]);
         for (flag, _) in flags {
             // The driver would put a precompiled header in place of an included one, and before
