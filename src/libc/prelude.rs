@@ -35,6 +35,7 @@ const MEMBERS: &[(&str, &str)] = members![
     "memory_extras",
     "multibyte",
     "names",
+    "newlib",
     "options",
     "outside",
     "paths",

@@ -125,7 +125,7 @@ int fcntl(int descriptor, int command, void *pointer)
 	case DUPFD: case DUPFD_CLOEXEC: return duplicate(descriptor, number, command != DUPFD);
 	case GETFD: return closes_at_exec[descriptor];
 	case SETFD: return closes_at_exec[descriptor] = number & 1, 0;
-	case GETFL: return description->flags;
+	case GETFL: return SWAP_FLAGS(description->flags);
 	case SETFL: return description->flags = (description->flags & ~CHANGEABLE) | (number & CHANGEABLE), 0;
 	/* Another process may hold the lock. */
 	case GETLK: return *(short *)pointer = ASK("lock", UNLOCKED) % (UNLOCKED + 1), 0;

@@ -15,16 +15,17 @@ static char *terminated_copy(const char *bytes, size_t length)
 char *strdup(const char *string) { return terminated_copy(string, strlen(string)); }
 char *strndup(const char *string, size_t most) { return terminated_copy(string, strnlen(string, most)); }
 
-int vasprintf(char **result, const char *format, va_list values)
+int vasprintf(void *result, const char *format, va_list values)
 {
 	size_t size = vsnprintf(NULL, 0, format, values) + 1ul;
+	char *string = malloc(size);
 
+	STORE_POINTER(result, string);
 	/* The model reads a list without using it up. */
-	*result = malloc(size);
-	return *result ? vsnprintf(*result, size, format, values) : -1;
+	return string ? vsnprintf(string, size, format, values) : -1;
 }
 
-int asprintf(char **result, const char *format, ...)
+int asprintf(void *result, const char *format, ...)
 {
 	va_list values;
 

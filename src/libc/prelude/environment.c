@@ -4,9 +4,11 @@
 enum { MOST_VARIABLES = 1 << 16 };
 
 /* The `envp` of `main`, which has those of `--env` and room for some more. */
-char **__qsym_first_environment(void);
+void *__qsym_first_environment(void);
 
-char **environ;
+void *environ;
+#define LIST LOAD_POINTER(&environ)
+
 static _Bool has_started, is_complete;
 
 /* Those that have been asked for or removed, and that `environ` does not list. */
@@ -18,7 +20,7 @@ static struct variable {
 static void start(void)
 {
 	if (!has_started)
-		environ = __qsym_first_environment();
+		STORE_POINTER(&environ, __qsym_first_environment());
 	has_started = 1;
 }
 
@@ -26,7 +28,7 @@ static size_t count(void)
 {
 	size_t count = 0;
 
-	while (environ && environ[count])
+	while (LIST && POINTER_AT(LIST, count))
 		count++;
 	return count;
 }
@@ -53,15 +55,18 @@ void __qsym_list_variables(void)
 
 		snprintf(name, sizeof name, "OTHER%d", added + 1);
 		__qsym_found_variable(name, value);
-		environ[count()] = join(name, value);
+		STORE_POINTER(WORD_AT(LIST, count()), join(name, value));
 	}
 }
 
-static char **listed(const char *name, size_t length)
+/* The place in the list that points to the variable. */
+static char *listed(const char *name, size_t length)
 {
-	for (char **entry = (start(), environ); entry && *entry; entry++)
-		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-			return entry;
+	const char *entry;
+
+	for (char *place = (start(), LIST); place && (entry = LOAD_POINTER(place)); place = WORD_AT(place, 1))
+		if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+			return place;
 	return NULL;
 }
 
@@ -85,11 +90,13 @@ static char *remember(const char *name, char *value)
 /* For the library's own use, which asks the world for none. */
 char *__qsym_known_variable(const char *name)
 {
-	char **entry = listed(name, strlen(name));
+	char *place = listed(name, strlen(name)), *value;
 
-	if (entry)
-		__qsym_found_variable(name, *entry + strlen(name) + 1);
-	return entry ? *entry + strlen(name) + 1 : NULL;
+	if (!place)
+		return NULL;
+	value = (char *)LOAD_POINTER(place) + strlen(name) + 1;
+	__qsym_found_variable(name, value);
+	return value;
 }
 
 char *getenv(const char *name)
@@ -116,16 +123,16 @@ static _Bool is_invalid(const char *name) { return (!name || !*name || strchr(na
 
 static int put(char *entry, size_t length)
 {
-	static char **own;
-	char **place = listed(entry, length);
-	size_t used = count();
+	static void *own;
+	char *place = listed(entry, length);
+	size_t used = count(), word = __qsym_word_size();
 
 	if (place)
-		return *place = entry, 0;
-	if (!own || environ != own)
-		environ = own = memcpy(__qsym_reserve(MOST_VARIABLES * sizeof *own), environ, used * sizeof *own);
-	environ[used] = entry;
-	environ[used + 1] = NULL;
+		return STORE_POINTER(place, entry), 0;
+	if (!own || LIST != own)
+		STORE_POINTER(&environ, own = memcpy(__qsym_reserve(MOST_VARIABLES * word), LIST, used * word));
+	STORE_POINTER(WORD_AT(own, used), entry);
+	STORE_POINTER(WORD_AT(own, used + 1), NULL);
 	return 0;
 }
 
@@ -138,12 +145,12 @@ int setenv(const char *name, const char *value, int overwrites)
 
 int unsetenv(const char *name)
 {
-	char **entry;
+	char *place;
 
 	if (is_invalid(name))
 		return -1;
-	while ((entry = listed(name, strlen(name))))
-		memmove(entry, entry + 1, (environ + count() - entry) * sizeof *entry);
+	while ((place = listed(name, strlen(name))))
+		memmove(place, WORD_AT(place, 1), WORD_AT(LIST, count()) - place);
 	remember(name, NULL);
 	return 0;
 }
@@ -155,4 +162,4 @@ int putenv(char *entry)
 	return !equals ? unsetenv(entry) : __qsym_fails("setenv", ENOMEM) ? -1 : put(entry, equals - entry);
 }
 
-int clearenv(void) { return has_started = is_complete = 1, environ = NULL, 0; }
+int clearenv(void) { return has_started = is_complete = 1, STORE_POINTER(&environ, NULL), 0; }

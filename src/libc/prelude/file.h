@@ -10,6 +10,10 @@ enum {
 	O_LARGEFILE = 0100000, O_DIRECTORY = 0200000, O_NOFOLLOW = 0400000, O_CLOEXEC = 02000000, O_PATH = 010000000,
 	O_TMPFILE = 020000000 | O_DIRECTORY
 };
+/* Turns the target's flags into these, and back. ARM has `O_DIRECTORY` and `O_NOFOLLOW` where others have `O_DIRECT` and `O_LARGEFILE`. */
+#define SWAP_FLAGS(flags) \
+	(__qsym_architecture() != ARM64 && __qsym_architecture() != ARM ? (flags) : \
+	 ((flags) & ~0740000) | ((flags) & 0140000) << 2 | ((flags) & 0600000) >> 2)
 enum { AT_FDCWD = -100, AT_SYMLINK_NOFOLLOW = 0x100, AT_REMOVEDIR = 0x200, AT_SYMLINK_FOLLOW = 0x400, AT_EMPTY_PATH = 0x1000 };
 enum { SEEK_SET, SEEK_CUR, SEEK_END };
 /* The type of a file from outside is undecided until the program does something that tells. */

@@ -71,6 +71,7 @@ int __qsym_open(int directory, const char *path, int flags, unsigned mode)
 /* The mode is passed only with `O_CREAT`. */
 int openat(int directory, const char *path, int flags, unsigned mode)
 {
+	flags = SWAP_FLAGS(flags);
 	if (!__qsym_is_set(mode) && (flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE)) {
 		__qsym_misuse("`open` may create a file, and is given no mode");
 		mode = FOR_OWNER;
@@ -130,5 +131,5 @@ static int open_unique(char *path, int suffix, int flags)
 int mkstemp(char *path) { return open_unique(path, 0, 0); }
 int mkstemp64(char *path) { return mkstemp(path); }
 int mkstemps(char *path, int suffix) { return open_unique(path, suffix, 0); }
-int mkostemp(char *path, int flags) { return open_unique(path, 0, flags & ~O_ACCMODE); }
+int mkostemp(char *path, int flags) { return open_unique(path, 0, SWAP_FLAGS(flags) & ~O_ACCMODE); }
 char *mkdtemp(char *path) { return make_unique(path, 0, DIRECTORY, 0700) ? path : NULL; }

@@ -4,15 +4,15 @@
 void *aligned_alloc(size_t, size_t);
 size_t strlcpy(char *, const char *, size_t);
 
-int posix_memalign(void **result, size_t alignment, size_t size)
+int posix_memalign(void *result, size_t alignment, size_t size)
 {
 	void *block;
 
-	if (alignment < sizeof block || alignment & (alignment - 1))
+	if (alignment < __qsym_word_size() || alignment & (alignment - 1))
 		return EINVAL;
 	if (!(block = aligned_alloc(alignment, size)))
 		return ENOMEM;
-	*result = block;
+	STORE_POINTER(result, block);
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 /* `getopt` and `getopt_long`, which move operands behind the options as glibc's do. */
 #include "stream.h"
 
+#define ARGUMENT(index) ((char *)POINTER_AT(arguments, index))
+
 char *optarg;
 int optind = 1, opterr = 1, optopt = '?';
 
@@ -10,32 +12,32 @@ static char *letters = "";
 static int first = 1, end = 1;
 
 /* Moves the operands up past the options that have been read since. */
-static void gather(char **arguments)
+static void gather(void *arguments)
 {
 	for (; end < optind; first++, end++) {
-		char *option = arguments[end];
+		char *option = ARGUMENT(end);
 
 		for (int at = end; at > first; at--)
-			arguments[at] = arguments[at - 1];
-		arguments[first] = option;
+			STORE_POINTER(WORD_AT(arguments, at), ARGUMENT(at - 1));
+		STORE_POINTER(WORD_AT(arguments, first), option);
 	}
 }
 
 static _Bool is_operand(const char *argument) { return argument[0] != '-' || !argument[1]; }
 
 /* Finds the next argument that holds options. */
-static _Bool advance(int count, char **arguments, _Bool passes_operands)
+static _Bool advance(int count, void *arguments, _Bool passes_operands)
 {
 	if (end > optind)
 		first = end = optind;
 	gather(arguments);
-	while (passes_operands && optind < count && is_operand(arguments[optind]))
+	while (passes_operands && optind < count && is_operand(ARGUMENT(optind)))
 		end = ++optind;
-	if (optind < count && strcmp(arguments[optind], "--") == 0) {
+	if (optind < count && strcmp(ARGUMENT(optind), "--") == 0) {
 		optind++;
 		gather(arguments);
-	} else if (optind < count && !is_operand(arguments[optind])) {
-		letters = arguments[optind] + 1;
+	} else if (optind < count && !is_operand(ARGUMENT(optind))) {
+		letters = ARGUMENT(optind) + 1;
 		return 1;
 	}
 	optind = first;
@@ -44,49 +46,52 @@ static _Bool advance(int count, char **arguments, _Bool passes_operands)
 
 enum { NO_ARGUMENT, REQUIRED_ARGUMENT };
 
-struct option {
-	const char *name;
-	int argument, *flag, value;
-};
+/* Each field of a `struct option` starts a word. */
+enum { NAME, KIND, FLAG, VALUE, FIELDS };
+
+#define NAME_OF(option) ((const char *)POINTER_AT(option, NAME))
+#define KIND_OF(option) (*(const int *)WORD_AT(option, KIND))
+#define FLAG_OF(option) ((int *)POINTER_AT(option, FLAG))
+#define VALUE_OF(option) (*(const int *)WORD_AT(option, VALUE))
 
 /* The option of this name, or else the only one whose name starts so. */
-static const struct option *find(const struct option *options, const char *name, size_t length)
+static const char *find(const char *options, const char *name, size_t length)
 {
-	const struct option *found = NULL;
+	const char *found = NULL;
 	_Bool is_ambiguous = 0;
 
-	for (const struct option *option = options; option->name; option++) {
-		if (strncmp(option->name, name, length) != 0)
+	for (const char *option = options; NAME_OF(option); option = WORD_AT(option, FIELDS)) {
+		if (strncmp(NAME_OF(option), name, length) != 0)
 			continue;
-		if (!option->name[length])
+		if (!NAME_OF(option)[length])
 			return option;
 		if (!found)
 			found = option;
-		is_ambiguous |= found->argument != option->argument || found->flag != option->flag || found->value != option->value;
+		is_ambiguous |= KIND_OF(found) != KIND_OF(option) || FLAG_OF(found) != FLAG_OF(option) || VALUE_OF(found) != VALUE_OF(option);
 	}
 	return is_ambiguous ? NULL : found;
 }
 
-static int long_option(int count, char **arguments, const char *known, const struct option *options, int *index)
+static int long_option(int count, void *arguments, const char *known, const char *options, int *index)
 {
-	char *name = arguments[optind++] + 2, *end = name + strcspn(name, "=");
-	const struct option *option = find(options, name, end - name);
-	_Bool lacks_argument = option && option->argument == REQUIRED_ARGUMENT && !*end && optind == count;
+	char *name = ARGUMENT(optind++) + 2, *end = name + strcspn(name, "=");
+	const char *option = find(options, name, end - name);
+	_Bool lacks_argument = option && KIND_OF(option) == REQUIRED_ARGUMENT && !*end && optind == count;
 
 	letters = "";
-	if (!option || lacks_argument || (option->argument == NO_ARGUMENT && *end)) {
+	if (!option || lacks_argument || (KIND_OF(option) == NO_ARGUMENT && *end)) {
 		if (opterr && *known != ':')
-			fprintf(stderr, "%s: invalid option '--%s'\n", arguments[0], name);
-		optopt = option ? option->value : 0;
+			fprintf(stderr, "%s: invalid option '--%s'\n", ARGUMENT(0), name);
+		optopt = option ? VALUE_OF(option) : 0;
 		return lacks_argument && *known == ':' ? ':' : '?';
 	}
-	optarg = *end ? end + 1 : option->argument == REQUIRED_ARGUMENT ? arguments[optind++] : NULL;
+	STORE_POINTER(&optarg, *end ? end + 1 : KIND_OF(option) == REQUIRED_ARGUMENT ? ARGUMENT(optind++) : NULL);
 	if (index)
-		*index = option - options;
-	return option->flag ? *option->flag = option->value, 0 : option->value;
+		*index = (option - options) / (FIELDS * __qsym_word_size());
+	return FLAG_OF(option) ? *FLAG_OF(option) = VALUE_OF(option), 0 : VALUE_OF(option);
 }
 
-static int next_option(int count, char **arguments, const char *known, _Bool passes_operands, const struct option *options, int *index)
+static int next_option(int count, void *arguments, const char *known, _Bool passes_operands, const char *options, int *index)
 {
 	const char *entry;
 	char letter;
@@ -101,37 +106,37 @@ static int next_option(int count, char **arguments, const char *known, _Bool pas
 		first = end = optind = 1;
 		letters = "";
 	}
-	optarg = NULL;
+	STORE_POINTER(&optarg, NULL);
 	if (!*letters && !advance(count, arguments, passes_operands))
 		return -1;
-	if (options && letters == arguments[optind] + 1 && *letters == '-')
+	if (options && letters == ARGUMENT(optind) + 1 && *letters == '-')
 		return long_option(count, arguments, known, options, index);
 	letter = *letters++;
 	optind += !*letters;
 	if (letter == ':' || letter == ';' || !(entry = strchr(known, letter))) {
 		if (opterr && *known != ':')
-			fprintf(stderr, "%s: invalid option -- '%c'\n", arguments[0], letter);
+			fprintf(stderr, "%s: invalid option -- '%c'\n", ARGUMENT(0), letter);
 		return optopt = letter, '?';
 	}
 	if (entry[1] == ':' && *letters) {
-		optarg = letters;
+		STORE_POINTER(&optarg, letters);
 		letters = "";
 		optind++;
 	} else if (entry[1] == ':' && entry[2] != ':') {
 		if (optind == count) {
 			if (opterr && *known != ':')
-				fprintf(stderr, "%s: option requires an argument -- '%c'\n", arguments[0], letter);
+				fprintf(stderr, "%s: option requires an argument -- '%c'\n", ARGUMENT(0), letter);
 			return optopt = letter, *known == ':' ? ':' : '?';
 		}
-		optarg = arguments[optind++];
+		STORE_POINTER(&optarg, ARGUMENT(optind++));
 	}
 	return letter;
 }
 
-int getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 1, NULL, NULL); }
-int __posix_getopt(int count, char **arguments, const char *known) { return next_option(count, arguments, known, 0, NULL, NULL); }
+int getopt(int count, void *arguments, const char *known) { return next_option(count, arguments, known, 1, NULL, NULL); }
+int __posix_getopt(int count, void *arguments, const char *known) { return next_option(count, arguments, known, 0, NULL, NULL); }
 
-int getopt_long(int count, char **arguments, const char *known, const struct option *options, int *index)
+int getopt_long(int count, void *arguments, const char *known, const char *options, int *index)
 {
 	return next_option(count, arguments, known, 1, options, index);
 }

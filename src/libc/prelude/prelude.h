@@ -72,6 +72,19 @@ size_t __qsym_span(const char *bytes, size_t count, const char *set, size_t memb
 /* Uses all of a number's bits, which must therefore be defined. This never forks. */
 void __qsym_use(size_t);
 
+/* This IL serves every target, so memory that the program sees too is laid out as these say. */
+enum { AMD64, ARM64, RV64, ARM, RV32, I386 };
+int __qsym_architecture(void);
+/* A word is a pointer, a `long` or a `size_t` of the target. A pointer keeps its object through memory. */
+size_t __qsym_word_size(void);
+size_t __qsym_load_word(const void *);
+void __qsym_store_word(void *, size_t);
+#define LOAD_POINTER(place) ((void *)__qsym_load_word(place))
+#define STORE_POINTER(place, pointer) __qsym_store_word(place, (size_t)(pointer))
+/* The place of an element in an array of words, and the pointer that is there. */
+#define WORD_AT(array, index) ((char *)(array) + (index) * __qsym_word_size())
+#define POINTER_AT(array, index) LOAD_POINTER(WORD_AT(array, index))
+
 /* The lesser, with no branch to fork on. */
 #define LEAST(a, b) ((a) + (((b) - (a)) & -(size_t)((b) < (a))))
 #define MOST(a, b) ((a) + (b) - LEAST(a, b))

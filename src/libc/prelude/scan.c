@@ -72,6 +72,14 @@ static const char *parse_set(const char *format, struct conversion *conversion)
 	return (const char *)at + 1;
 }
 
+/* Whether the conversion whose letter is here stores a pointer, a `long` or a `size_t`. */
+static _Bool stores_word(const char *letter)
+{
+	if (letter[-1] == 'z' || letter[-1] == 't' || (letter[-1] == 'l' && letter[-2] != 'l'))
+		return strchr("diouxXnp", *letter);
+	return *letter == 'p';
+}
+
 /* Reads what follows `%`, and gives the rest of the format. */
 static const char *parse(const char *format, struct conversion *conversion)
 {
@@ -81,7 +89,10 @@ static const char *parse(const char *format, struct conversion *conversion)
 	format += conversion->allocates = *format == 'm';
 	for (; *format && strchr("hlqLjzt", *format); format++)
 		conversion->size = *format == 'h' ? conversion->size / 2 : 8;
-	if (format[-1] == 'L' && !strchr("diouxXn", *format))
+	if (stores_word(format))
+		conversion->size = __qsym_word_size();
+	/* On a 32-bit ARM it is a `double`. */
+	if (format[-1] == 'L' && !strchr("diouxXn", *format) && __qsym_architecture() != ARM)
 		__qsym_unmodelled("scanning a `long double`");
 	conversion->letter = *format++;
 	if (!conversion->width)
@@ -110,8 +121,11 @@ static _Bool scan_text(struct source *source, struct conversion *conversion)
 		source->supplier->offer_overflow(source, target, LEAST(conversion->width, -2ul) + terminates);
 	if (!(length = span(source, conversion->width, conversion->set, conversion->members, conversion->outside)))
 		return 0;
-	if (conversion->assigns && conversion->allocates && !(target = *(char **)target = malloc((length + terminates) * unit)))
-		return 0;
+	if (conversion->assigns && conversion->allocates) {
+		STORE_POINTER(conversion->target, target = malloc((length + terminates) * unit));
+		if (!target)
+			return 0;
+	}
 	if (conversion->assigns && is_wide)
 		store_wide((int *)target, NEXT(source), length);
 	else if (conversion->assigns)
@@ -151,7 +165,7 @@ static _Bool scan_number(struct source *source, struct conversion *conversion)
 	if (!number.matched)
 		return 0;
 	if (conversion->assigns)
-		memcpy(conversion->target, &number.bits, conversion->letter == 'p' ? 8 : conversion->size);
+		memcpy(conversion->target, &number.bits, conversion->size);
 	return 1;
 }
 

@@ -7,6 +7,15 @@ struct status {
 	long special_device, size, block_size, blocks, times[6], reserved[3];
 };
 
+/* As arm64 and rv64 have it. */
+struct generic_status {
+	long device, node;
+	unsigned mode, links, owner, group;
+	long special_device, padding, size;
+	int block_size;
+	long blocks, times[6], reserved;
+};
+
 static struct file *opened(int descriptor)
 {
 	struct description *description = __qsym_description(descriptor);
@@ -46,10 +55,27 @@ static size_t size_of(struct file *file)
 	return file->is_partial ? __qsym_outside_size(file->bytes) : file->size;
 }
 
-static int describe(struct file *file, struct status *status, _Bool may_be_link)
+static void fill(struct file *file, struct status *status)
 {
 	enum { SECTOR = 512 };
 
+	*status = (struct status){1, file->node, file->links, file->type | file->permissions, file->owner, file->group, 0, size_of(file), BLOCK};
+	status->blocks = (status->size + BLOCK - 1) / BLOCK * (BLOCK / SECTOR);
+	memcpy(status->times, file->times, sizeof file->times);
+	memcpy(status->times + 4, file->times + 2, 2 * sizeof *file->times);
+}
+
+static void fill_generic(struct file *file, struct generic_status *status)
+{
+	struct status own;
+
+	fill(file, &own);
+	*status = (struct generic_status){own.device, own.node, own.mode, own.links, own.owner, own.group, 0, 0, own.size, BLOCK, own.blocks};
+	memcpy(status->times, own.times, sizeof own.times);
+}
+
+static int describe(struct file *file, void *status, _Bool may_be_link)
+{
 	if (!file)
 		return -1;
 	if (file->origin || file->type == DEVICE)
@@ -58,25 +84,25 @@ static int describe(struct file *file, struct status *status, _Bool may_be_link)
 		__qsym_assuming("the times and the owner of a file that the program makes are zero");
 	__qsym_decide_type(file, may_be_link);
 	ask_status(file);
-	*status = (struct status){1, file->node, file->links, file->type | file->permissions, file->owner, file->group, 0, size_of(file), BLOCK};
-	status->blocks = (status->size + BLOCK - 1) / BLOCK * (BLOCK / SECTOR);
-	memcpy(status->times, file->times, sizeof file->times);
-	memcpy(status->times + 4, file->times + 2, 2 * sizeof *file->times);
+	if (__qsym_architecture() == AMD64)
+		fill(file, status);
+	else
+		fill_generic(file, status);
 	return 0;
 }
 
-int fstatat(int directory, const char *path, struct status *status, int flags)
+int fstatat(int directory, const char *path, void *status, int flags)
 {
 	return __qsym_fails("stat", EACCES, EIO) ? -1 : describe(named(directory, path, flags), status, flags & AT_SYMLINK_NOFOLLOW);
 }
 
-int fstat(int descriptor, struct status *status) { return __qsym_fails("stat", EIO) ? -1 : describe(opened(descriptor), status, 0); }
-int stat(const char *path, struct status *status) { return fstatat(AT_FDCWD, path, status, 0); }
-int lstat(const char *path, struct status *status) { return fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW); }
-int fstatat64(int directory, const char *path, struct status *status, int flags) { return fstatat(directory, path, status, flags); }
-int fstat64(int descriptor, struct status *status) { return fstat(descriptor, status); }
-int stat64(const char *path, struct status *status) { return stat(path, status); }
-int lstat64(const char *path, struct status *status) { return lstat(path, status); }
+int fstat(int descriptor, void *status) { return __qsym_fails("stat", EIO) ? -1 : describe(opened(descriptor), status, 0); }
+int stat(const char *path, void *status) { return fstatat(AT_FDCWD, path, status, 0); }
+int lstat(const char *path, void *status) { return fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW); }
+int fstatat64(int directory, const char *path, void *status, int flags) { return fstatat(directory, path, status, flags); }
+int fstat64(int descriptor, void *status) { return fstat(descriptor, status); }
+int stat64(const char *path, void *status) { return stat(path, status); }
+int lstat64(const char *path, void *status) { return lstat(path, status); }
 
 /* Null, with `errno` set, if the file's status cannot be changed. */
 static struct file *to_change(const char *call, struct file *file)

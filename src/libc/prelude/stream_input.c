@@ -256,33 +256,34 @@ char *gets(char *target)
 }
 
 /* The buffer grows as glibc's does, and is made even when there is no line. */
-long getdelim(char **target, size_t *size, int end, FILE *stream)
+long getdelim(void *told_target, void *told_size, int end, FILE *stream)
 {
+	char *target = LOAD_POINTER(told_target);
+	size_t size = target ? __qsym_load_word(told_size) : 0, length;
 	struct line line;
-	size_t length;
 
-	if (!*target || !*size) {
-		if (!(*target = malloc(*size = FIRST_LINE_BUFFER)))
+	if (!size) {
+		__qsym_store_word(told_size, size = FIRST_LINE_BUFFER);
+		STORE_POINTER(told_target, target = malloc(size));
+		if (!target)
 			return -1;
 	}
-	__qsym_room(*target, *size);
+	__qsym_room(target, size);
 	if (!(stream = __qsym_readable(stream)))
 		return -1;
 	length = find_line(stream, &line, end, -1);
 	if (!line.window.size)
 		return -1;
-	if (length >= *size) {
-		size_t larger = length < 2 * *size ? 2 * *size : length + 1;
-		char *moved = realloc(*target, larger);
-
-		if (!moved)
+	if (length >= size) {
+		size = length < 2 * size ? 2 * size : length + 1;
+		if (!(target = realloc(target, size)))
 			return -1;
-		*target = moved;
-		*size = larger;
+		STORE_POINTER(told_target, target);
+		__qsym_store_word(told_size, size);
 	}
-	take_line(stream, &line, *target, length);
+	take_line(stream, &line, target, length);
 	return length;
 }
 
-long __getdelim(char **line, size_t *size, int end, FILE *stream) { return getdelim(line, size, end, stream); }
-long getline(char **line, size_t *size, FILE *stream) { return getdelim(line, size, '\n', stream); }
+long __getdelim(void *line, void *size, int end, FILE *stream) { return getdelim(line, size, end, stream); }
+long getline(void *line, void *size, FILE *stream) { return getdelim(line, size, '\n', stream); }

@@ -25,8 +25,8 @@ static void tell(FILE *stream)
 	char *block = realloc(stream->told_block, file->size + 1);
 
 	if (block) {
-		*stream->told_bytes = stream->told_block = memcpy(block, file->bytes, file->size + 1);
-		*stream->told_size = LEAST(file->size, stream->memory->position);
+		STORE_POINTER(stream->told_bytes, stream->told_block = memcpy(block, file->bytes, file->size + 1));
+		__qsym_store_word(stream->told_size, LEAST(file->size, stream->memory->position));
 	}
 }
 

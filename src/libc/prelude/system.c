@@ -97,6 +97,7 @@ int gethostname(char *target, size_t size)
 
 int uname(char (*names)[NAME_SIZE])
 {
+	static const char machines[][8] = {[AMD64] = "x86_64", "aarch64", "riscv64", "armv7l", "riscv32", "i686"};
 	const char *host = host_name();
 
 	memset(names, 0, 6 * NAME_SIZE);
@@ -104,6 +105,6 @@ int uname(char (*names)[NAME_SIZE])
 	copy_name(names[1], host);
 	copy_name(names[2], __qsym_ask_name("release", "6.1.0", NAME_SIZE));
 	copy_name(names[3], "#1");
-	copy_name(names[4], "x86_64");
+	copy_name(names[4], machines[__qsym_architecture()]);
 	return 0;
 }

@@ -1,18 +1,18 @@
 #include "prelude.h"
 
-char *strtok_r(char *string, const char *separators, char **rest)
+char *strtok_r(char *string, const char *separators, void *rest)
 {
-	char *token = string ? string : *rest, *end;
+	char *token = string ? string : LOAD_POINTER(rest), *end;
 
 	token += strspn(token, separators);
 	if (!*token) {
-		*rest = token;
+		STORE_POINTER(rest, token);
 		return NULL;
 	}
 	end = token + strcspn(token, separators);
 	if (*end)
 		*end++ = 0;
-	*rest = end;
+	STORE_POINTER(rest, end);
 	return token;
 }
 
@@ -23,17 +23,17 @@ char *strtok(char *string, const char *separators)
 	return strtok_r(string, separators, &rest);
 }
 
-char *strsep(char **rest, const char *separators)
+char *strsep(void *rest, const char *separators)
 {
-	char *token = *rest, *end;
+	char *token = LOAD_POINTER(rest), *end;
 
 	if (!token)
 		return NULL;
 	end = token + strcspn(token, separators);
-	*rest = NULL;
+	STORE_POINTER(rest, NULL);
 	if (*end) {
 		*end = 0;
-		*rest = end + 1;
+		STORE_POINTER(rest, end + 1);
 	}
 	return token;
 }

@@ -132,8 +132,9 @@ int pselect(int limit, size_t *reading, size_t *writing, size_t *urgent, const l
 	return select_for(limit, reading, writing, urgent, milliseconds_in(time, 1000000));
 }
 
-/* An event is a word of flags and, with no padding between, eight bytes of the program's own. */
-enum { EVENT_SIZE = 12 };
+/* An event is a word of flags and eight bytes of the program's own. Only x86 has no padding between. */
+static size_t data_offset(void) { return __qsym_architecture() == AMD64 || __qsym_architecture() == I386 ? 4 : 8; }
+#define EVENT_SIZE (data_offset() + 8)
 
 struct interest {
 	struct interest *next;
@@ -170,7 +171,7 @@ int epoll_ctl(int set, int operation, int descriptor, const char *event)
 	if (!*link)
 		*(*link = __qsym_reserve(sizeof **link)) = (struct interest){NULL, descriptor, description};
 	memcpy(&(*link)->wanted, event, sizeof(unsigned));
-	memcpy(&(*link)->data, event + sizeof(unsigned), sizeof(void *));
+	memcpy(&(*link)->data, event + data_offset(), sizeof(void *));
 	return 0;
 }
 
@@ -194,7 +195,7 @@ int epoll_wait(int set, char *events, int most, int milliseconds)
 		if (!watch->found)
 			continue;
 		memcpy(events + told * EVENT_SIZE, &(unsigned){watch->found}, sizeof(unsigned));
-		memcpy(events + told++ * EVENT_SIZE + sizeof(unsigned), &interest->data, sizeof(void *));
+		memcpy(events + told++ * EVENT_SIZE + data_offset(), &interest->data, sizeof(void *));
 		interest->wanted *= !(interest->wanted & ONE_SHOT);
 	}
 	return told;
