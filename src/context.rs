@@ -30,7 +30,7 @@ impl Context {
         };
         Context {
             program: program.clone(),
-            arena: Arc::default(),
+            arena: Arc::new(Arena::new(program.target)),
             library_models: program.symbols.iter().map(model).collect(),
             machine_code: Default::default(),
             knowledge: Knowledge::default(),

@@ -35,6 +35,7 @@ mod equiv;
 mod error;
 mod explore;
 mod expression;
+mod firmware;
 mod frontend;
 mod fuzz;
 #[cfg(fuzzing)]
@@ -62,6 +63,7 @@ mod solver;
 mod source;
 mod svcomp;
 mod syntax;
+mod target;
 mod term;
 mod watchdog;
 mod world;

@@ -9,6 +9,7 @@ use crate::program::Program;
 use crate::source::Diagnostic;
 use crate::source::description::Form;
 use crate::syntax::{Expression, Operator, parse_shape};
+use crate::target::Target;
 
 const LONGEST_STRING: u64 = 1 << 24;
 const FORMS: &str = "the forms are n=5, n=0..64, s=str:8, s='\"text\"', p=buf:64, p=buf:n and a=b+1";
@@ -39,7 +40,7 @@ fn parse(program: &Program, function: &Function, text: &str) -> Result<Binding, 
     })?;
     let shape = shape.resolve(|name| find_parameter(function, name))?;
     match slice_misfit(program, function, parameter, &shape)
-        .unwrap_or_else(|| misfit(function, &function.parameters[parameter].0, &shape))
+        .unwrap_or_else(|| misfit(program.target, function, &function.parameters[parameter].0, &shape))
     {
         Some(why) => Err(refuse(text, why)),
         None => Ok(Binding { parameter, shape, text: text.into() }),
@@ -80,12 +81,15 @@ fn slice_misfit(
     })
 }
 
-fn misfit(function: &Function, abi: &AbiType, shape: &Shape<usize>) -> Option<&'static str> {
+fn misfit(target: Target, function: &Function, abi: &AbiType, shape: &Shape<usize>) -> Option<&'static str> {
     let class = abi.class();
     match shape {
         _ if matches!(abi, AbiType::Aggregate(_)) => Some("the parameter is an aggregate"),
-        Shape::Text(_) | Shape::String(_) | Shape::Buffer(_) if class != Class::Long => {
-            Some("the parameter is not a long, so it cannot be a pointer")
+        Shape::Text(_) | Shape::String(_) | Shape::Buffer(_) if class != Class::of_pointers(target) => {
+            Some(match target.is_32_bit() {
+                true => "the parameter is not a word, so it cannot be a pointer",
+                false => "the parameter is not a long, so it cannot be a pointer",
+            })
         }
         Shape::String(length) if *length > LONGEST_STRING => Some("a string has at most 16777216 bytes"),
         Shape::Range(low, high) if constant(low).zip(constant(high)).is_some_and(|(low, high)| low > high) => {

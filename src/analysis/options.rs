@@ -1,6 +1,7 @@
 //! What the user may choose for any run. A choice that is left open takes its default here.
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -12,9 +13,11 @@ use super::given::GivenFiles;
 use super::{binding, reach};
 use crate::error::Error;
 use crate::explore::{Search, Shard};
+use crate::firmware::FirmwareRules;
 use crate::harness::{FUZZER_ENTRY, Harness};
 use crate::inputs::{CommandLine, Habits, InputRules, WorldRules};
 use crate::lang::hare;
+use crate::load;
 use crate::machine::{Checks, Goal, Models, PathLimits, Recording, Rooms, Settings};
 use crate::outcome::{Bound, FaultKind, Witness};
 use crate::program::Program;
@@ -102,6 +105,11 @@ pub struct Options {
     pub unroll: Option<u32>,
     /// The number of threads (default: one for each core).
     pub jobs: Option<u16>,
+
+    /// The handlers that may run wherever interrupts are not masked.
+    pub interrupt_handlers: Vec<String>,
+    /// All the ranges of fixed addresses that have memory or devices.
+    pub memory: Vec<Range<u64>>,
 
     pub(crate) file: Vec<GivenFiles>,
     pub(crate) sym_args: Vec<u64>,
@@ -204,7 +212,9 @@ impl Options {
                 false => self.stack_size.unwrap_or(STACK_SIZE),
             },
         };
-        Ok(Settings {
+        let handlers = self.handlers(program, entry)?;
+        let firmware = FirmwareRules::new(program, entry, &self.memory, &handlers);
+        let settings = Settings {
             entry,
             goal,
             rooms: Rooms::default(),
@@ -213,9 +223,19 @@ impl Options {
             forks_on_lengths: !self.no_merge,
             keeps_writes_whole: false,
             compiles: !self.no_jit,
+            pauses: !handlers.is_empty(),
             record: Recording::default(),
-        }
-        .with_room(inputs))
+        };
+        Ok(firmware.into_iter().fold(settings.with_room(inputs), Settings::with_room))
+    }
+
+    fn handlers(&self, program: &Program, entry: u32) -> Result<Vec<u32>, Error> {
+        let find = |name: &String| load::find_function(program, program.unit_of(entry), name);
+        let mut handlers = self.interrupt_handlers.iter().map(find).collect::<Result<Vec<u32>, Error>>()?;
+        handlers.retain(|&handler| program.is_linked_with(handler, entry));
+        handlers.sort_unstable();
+        handlers.dedup();
+        Ok(handlers)
     }
 
     fn world_rules(&self, program: &Program, entry: u32) -> WorldRules {
@@ -279,6 +299,8 @@ impl Options {
         words.extend(self.no_failures.then(|| "--no-failures".into()));
         words.extend(self.env.iter().map(|variable| format!("--env={variable}")));
         words.extend(self.file.iter().map(|given| format!("--file={}", given.path.display())));
+        words.extend(self.interrupt_handlers.iter().map(|name| format!("--interrupt={name}")));
+        words.extend(self.memory.iter().map(|range| format!("--memory={:#x}..{:#x}", range.start, range.end)));
         words.extend(self.refines.then(|| "--refines".into()));
         words.extend(self.initial_globals.then(|| "--initial-globals".into()));
         words.extend(self.no_guesses.then(|| "--no-guesses".into()));

@@ -57,8 +57,11 @@ pub enum Locals {
 }
 
 #[derive(Debug, Clone, Default, clap::Args)]
-#[command(next_help_heading = "C and Hare")]
+#[command(next_help_heading = "Target, C and Hare")]
 pub struct Compiler {
+    /// The machine: a triple such as thumbv7em-none-eabi, or QBE's amd64_sysv, arm64 or rv64 (default: the build's, else this one)
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
     /// Look for headers in DIR
     #[arg(short = 'I', value_name = "DIR")]
     pub includes: Vec<PathBuf>,
@@ -94,6 +97,7 @@ impl Compiler {
             tags: self.tags.clone(),
             tests: self.with_tests,
             compiler: self.cc,
+            target: self.target.clone(),
             words: self.standard_words().chain(self.cflag.iter().cloned()).collect(),
             requirements: Vec::new(),
             cutoff,
@@ -112,6 +116,7 @@ impl Compiler {
             include: [project.include, self.include].concat(),
             cflag: [project.cflag, repeated, self.cflag].concat(),
             cc: self.cc.or(project.cc),
+            target: self.target.or(project.target),
             tags: [project.tags, self.tags].concat(),
             with_tests: self.with_tests,
         }
@@ -131,6 +136,7 @@ impl Compiler {
         self.standard_words()
             .chain(self.cflag.iter().map(|flag| format!("--cflag={flag}")))
             .chain(compiler)
+            .chain(self.target.iter().map(|name| format!("--target={name}")))
             .chain(self.tags.iter().map(|tags| format!("--tags={tags}")))
             .chain(self.with_tests.then(|| "--tests".into()))
     }

@@ -1,6 +1,7 @@
 //! The flags that set [`Options`].
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -22,7 +23,7 @@ fn switch(id: &'static str) -> Arg {
 }
 
 #[rustfmt::skip]
-fn flags() -> [(&'static str, Vec<Arg>); 4] {
+fn flags() -> [(&'static str, Vec<Arg>); 5] {
     let (number, size) = (|| value_parser!(u64), || value_parser!(u64).range(..=LONGEST_INPUT));
     let kinds = |arg: Arg| arg.value_parser(value_parser!(FaultKind)).value_delimiter(',').action(ArgAction::Append);
     [
@@ -47,6 +48,11 @@ fn flags() -> [(&'static str, Vec<Arg>); 4] {
             flag("env", "NAME=VALUE", "Set a variable of the program's environment").value_parser(parse_variable).action(ArgAction::Append),
             flag("inputs", "JSON", "Fix every input, as the `inputs` object of a JSON report does")
                 .value_parser(|text: &str| serde_json::from_str::<Witness>(text)),
+        ]),
+        ("Firmware", vec![
+            flag("interrupt_handlers", "FUNCTION", "Let this handler run wherever interrupts are not masked").long("interrupt").action(ArgAction::Append),
+            flag("memory", "RANGE", "There is memory or a device at START..END or START+SIZE, and none outside the ranges given")
+                .value_parser(parse_range).action(ArgAction::Append),
         ]),
         ("Checks", vec![
             kinds(flag("allow", "KIND", "Turn a check off")),
@@ -89,6 +95,20 @@ fn parse_variable(text: &str) -> Result<String, &'static str> {
     is_valid.then(|| text.into()).ok_or("expected NAME=VALUE")
 }
 
+fn parse_range(text: &str) -> Result<Range<u64>, &'static str> {
+    let number = |word: &str| match word.trim().strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(&digits.replace('_', ""), 16).ok(),
+        None => parse_size(word.trim()).ok(),
+    };
+    let range = || match text.split_once("..") {
+        Some((start, end)) => Some(number(start)?..number(end)?),
+        None => text
+            .split_once('+')
+            .and_then(|(start, size)| Some(number(start)?..number(start)?.checked_add(number(size)?)?)),
+    };
+    range().filter(|range| !range.is_empty()).ok_or("expected a range such as 0x20000000+64K or 0x40000000..0x60000000")
+}
+
 fn parse_effort(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|effort: &f64| effort.is_finite() && *effort > 0.0).ok_or("expected a number above zero")
 }
@@ -105,7 +125,7 @@ macro_rules! with_fields {
         $action!(
             depth length calls events sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
-            args sym_args allow deny file env;
+            args sym_args allow deny file env interrupt_handlers memory;
             no_guesses evidence initial_globals no_failures closed_world malloc_may_fail induction_only no_jit z3_only cross_check
         )
     };

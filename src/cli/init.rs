@@ -3,12 +3,16 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::handlers::handler_names;
 use super::project::PROJECT_FILE;
 use super::survey::Survey;
 use super::terminal::Terminal;
 use crate::error::Error;
+use crate::frontend::{CCompiler, CompilerFlags};
+use crate::load::{Linked, Parts, find_function};
 use crate::output::files::create;
 use crate::source::{counted, printable};
+use crate::target::System;
 
 const ADVICE: &str = r#"
 # The functions to check are all that are public, unless they are listed here.
@@ -55,6 +59,7 @@ fn text_of(survey: &Survey) -> Result<String, Error> {
             "Tests, examples and harnesses, whose calls are starting points, and the files that they need.",
             survey.tests.iter().filter(|_| is_library),
         )?,
+        key("interrupt", "The handlers, which may run wherever interrupts are not masked.", &survey.handlers)?,
         key("include", "Where headers are looked for.", &survey.includes)?,
         key("define", "Macros for each file.", &survey.defines)?,
         key(
@@ -73,16 +78,38 @@ fn text_of(survey: &Survey) -> Result<String, Error> {
     Ok(parts.concat() + ADVICE)
 }
 
+/// Keeps the handlers that the build really has, and the linker script only where there is no system.
+fn settle_firmware(survey: &mut Survey) {
+    if survey.handlers.is_empty() && survey.linker_script.is_none() {
+        return;
+    }
+    let includes = survey.includes.iter().map(|folder| format!("-I{}", folder.display()));
+    let words = includes.chain(survey.defines.iter().map(|name| format!("-D{name}"))).collect();
+    let flags = CompilerFlags { compiler: Some(CCompiler::Clang), words, ..CompilerFlags::default() };
+    let parts = Parts { library: survey.sources.clone(), programs: survey.programs.clone(), tests: Vec::new() };
+    let Ok(Linked { program, .. }) = parts.link(&flags, true) else { return survey.handlers.clear() };
+    let is_handler = |function: u32| {
+        let function = &program.function(function).ir;
+        let is_stand_in = program.sources.description(function.span.file).weak.contains(&*function.name);
+        function.parameters.is_empty() && function.returns.is_none() && !is_stand_in
+    };
+    survey.handlers.retain(|name| find_function(&program, 0, name).is_ok_and(is_handler));
+    survey.sources.extend(survey.linker_script.take().filter(|_| program.target.system == System::Bare));
+}
+
 pub fn init(files: Vec<PathBuf>, terminal: &mut Terminal) -> Result<u8, Error> {
     if let Some(absent) = files.iter().find(|path| !path.exists()) {
         return Err(Error::new(format!("there is no {}", absent.display())));
     }
     let includes = Vec::from_iter(Path::new("include").is_dir().then(|| "include".into()));
-    let survey = if files.is_empty() {
+    let mut survey = if files.is_empty() {
         Survey::of_this_folder()
     } else {
-        Survey { sources: files, includes, ..Survey::default() }
+        let texts = Vec::from_iter(files.iter().filter_map(|path| std::fs::read_to_string(path).ok()));
+        let handlers = handler_names(texts.iter().map(String::as_str), &[]);
+        Survey { sources: files, includes, handlers, ..Survey::default() }
     };
+    settle_firmware(&mut survey);
     let (text, sources) = (text_of(&survey)?, [&survey.sources[..], &survey.programs].concat());
     if sources.is_empty() {
         return Err(Error::with_help(

@@ -7,6 +7,7 @@ mod combine;
 mod commands;
 mod equiv;
 mod flags;
+mod handlers;
 mod init;
 mod list;
 mod outputs;

@@ -23,9 +23,9 @@ use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::svcomp::Property;
 
 pub const PROJECT_FILE: &str = "qsym.toml";
-const PROJECT_KEYS: [&str; 14] = [
+const PROJECT_KEYS: [&str; 15] = [
     "sources", "from", "programs", "headers", "entries", "skip", "baseline", "include", "define", "std", "cflags",
-    "cc", "tags", "function",
+    "cc", "tags", "target", "function",
 ];
 /// These flags are for one run by hand.
 const NO_KEYS: [&str; 4] = ["inputs", "shard", "z3-only", "cross-check"];
@@ -200,6 +200,14 @@ impl Project {
                         parse_tags(&string(name, value)?)
                             .map_err(|_| misfit(name, value, "tags such as \"+debug-libc\""))?,
                     ]
+                }
+                "target" => {
+                    let target = string(name, value)?;
+                    frontend::named_target(&target).map_err(|error| {
+                        let why = error.to_string();
+                        at(value.span(), "`target` cannot have this value").note(why.trim_start_matches("error: "))
+                    })?;
+                    self.compiler.target = Some(target);
                 }
                 "std" => self.compiler.std = Some(string(name, value)?),
                 "cc" => {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
+use super::handlers::handler_names;
 use crate::harness::FUZZER_ENTRY;
 
 const DATABASE: &str = "compile_commands.json";
@@ -54,6 +55,9 @@ pub struct Survey {
     pub headers: Vec<PathBuf>,
     pub includes: Vec<PathBuf>,
     pub defines: BTreeSet<String>,
+    /// The names that may be those of interrupt handlers, and the linker script if there is just one.
+    pub handlers: BTreeSet<String>,
+    pub linker_script: Option<PathBuf>,
     /// Whether its code changes under AddressSanitizer, as where it reads past an end on purpose.
     pub knows_sanitizer: bool,
     /// Whether only its own programs call its library.
@@ -62,7 +66,7 @@ pub struct Survey {
     pub advice: Option<&'static str>,
 }
 
-fn pattern(text: &str) -> Regex {
+pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("it is valid")
 }
 
@@ -137,6 +141,11 @@ impl Survey {
         let mentions = |word: &str| code.iter().any(|(path, text)| !has_word(path, &USERS) && text.contains(word));
         survey.knows_sanitizer =
             (mentions("__SANITIZE_ADDRESS__") || mentions("address_sanitizer")) && !mentions("sanitizer/");
+        let assembly = files.iter().filter(|path| has_ending(path, "s") || has_ending(path, "S"));
+        let assembly = Vec::from_iter(assembly.filter_map(|path| std::fs::read_to_string(path).ok()));
+        survey.handlers = handler_names(code.values().map(String::as_str), &assembly);
+        let scripts = Vec::from_iter(files.iter().filter(|path| has_ending(path, "ld") || has_ending(path, "lds")));
+        survey.linker_script = if let [only] = scripts[..] { Some(only.clone()) } else { None };
         survey.defines.extend(forks.then(|| NO_FORK.into()));
         survey
     }

@@ -29,7 +29,9 @@ fn scalars(description: &Description, of: TypeId) -> Vec<Scalar> {
     while let Some((of, offset, path, depth)) = pending.pop().filter(|_| found.len() < MOST_SCALARS) {
         let Some(described) = description.underlying(of) else { continue };
         match (&described.form, described.size) {
-            (Form::Pointer(_), _) => found.push(Scalar { offset, bytes: 8, is_pointer: true, path }),
+            (Form::Pointer(_), _) => {
+                found.push(Scalar { offset, bytes: description.pointer_bytes(), is_pointer: true, path })
+            }
             (Form::Record { is_union: false, members }, _) if depth < DEEPEST => {
                 let whole = members.iter().rev().filter(|member| member.bit_width.is_none());
                 pending.extend(whole.map(|member| {

@@ -402,8 +402,10 @@ impl Comparison<'_, '_> {
         let terms = self.machine.terms;
         let fits =
             |bytes: u8| offset.is_multiple_of(bytes.into()) && (end == u64::MAX || offset + u64::from(bytes) <= end);
-        let is_pointer =
-            |content: &&Content| content.load(terms, offset, 8).is_ok_and(|value| value.origin() != Origin::NONE);
+        let pointer = Class::of_pointers(terms.target());
+        let is_pointer = |content: &&Content| {
+            content.load(terms, offset, pointer.bits() / 8).is_ok_and(|value| value.origin() != Origin::NONE)
+        };
         // Memory has no types, so outside a result only arithmetic tells a float.
         let holds_float = |&bytes: &u8| {
             let mut loaded = contents.iter().filter_map(|content| content.load_quickly(terms, offset, bytes));
@@ -413,7 +415,7 @@ impl Comparison<'_, '_> {
         match declared.or_else(|| [8, 4].into_iter().find(holds_float)) {
             Some(4) => (4, Class::Single),
             Some(_) => (8, Class::Double),
-            None if fits(8) && contents.iter().any(is_pointer) => (8, Class::Long),
+            None if fits(pointer.bits() / 8) && contents.iter().any(is_pointer) => (pointer.bits() / 8, pointer),
             None => (if fits(4) { 4 } else { 1 }, Class::Word),
         }
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::c::{CCompiler, Compilation, CompilerFlags, UNKNOWN_FLAG, left_out};
 use super::database::{Build, Unit};
 use super::flags::Flag;
-use super::translation::Translation;
+use super::translation::{Translation, read};
 use super::{cproc, requirements};
 use crate::error::Error;
 
@@ -16,7 +16,7 @@ pub fn translate(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Tra
     let path = &*unit.path;
     File::open(path).map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
     let Some((first_build, other_builds)) = unit.builds.split_first() else {
-        return compile(&flags.compilation(path, None, Vec::new())?, flags, suffix);
+        return compile(&flags.compilation(path, None, task_flags(path))?, flags, suffix);
     };
     let mut tried = vec![plan(path, first_build, flags)?];
     let mut translation = compile(&tried[0], flags, suffix)?;
@@ -42,6 +42,14 @@ pub fn translate(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<Tra
     Ok(translation)
 }
 
+/// A task of SV-COMP has a file beside it that states its data model. Its floats are those of IEEE 754.
+fn task_flags(path: &Path) -> Vec<Flag> {
+    let task = read(&path.with_extension("yml")).unwrap_or_default();
+    let is_32_bit = String::from_utf8_lossy(&task).lines().any(|line| line.trim() == "data_model: ILP32");
+    let target = Flag::with_value("-target", "i686-linux-gnu");
+    if is_32_bit { vec![target, Flag::plain("-mfpmath=sse")] } else { Vec::new() }
+}
+
 fn plan<'a>(path: &'a Path, build: &'a Build, flags: &CompilerFlags) -> Result<Compilation<'a>, Error> {
     let compilation = build.flags().and_then(|stated| flags.compilation(path, Some(&build.directory), stated));
     compilation.map_err(|error| build.blame(error))
@@ -53,9 +61,14 @@ fn compile(compilation: &Compilation, flags: &CompilerFlags, suffix: &str) -> Re
         CCompiler::Cproc => cproc::compile(compilation, &flags.cutoff)?,
     };
     let Compilation { path, dialect, .. } = compilation;
+    translation.description.target_name = Some(flags.target.clone().unwrap_or_else(|| dialect.triple.clone()));
     let loose_floats = left_out(path, &dialect.loose_floats, "under which its floats may have other values");
     let loose_floats = loose_floats.filter(|_| uses_floats(&translation.il));
     translation.add_doubts(left_out(path, &dialect.unknown, UNKNOWN_FLAG).into_iter().chain(loose_floats));
+    let is_inexact = dialect.has_excess_precision && computes_with_floats(&translation.il);
+    translation.add_doubts(is_inexact.then(|| {
+        format!("{} computes with floats, which x87 keeps wider than qsym does; add -mfpmath=sse", path.display())
+    }));
     Ok(translation)
 }
 
@@ -63,6 +76,12 @@ fn compile(compilation: &Compilation, flags: &CompilerFlags, suffix: &str) -> Re
 fn uses_floats(il: &[u8]) -> bool {
     let il = String::from_utf8_lossy(il);
     [" =s ", " =d ", "(s %", "(d %", " s %", " d %", "$__qsym_x87_"].iter().any(|sign| il.contains(sign))
+}
+
+fn computes_with_floats(il: &[u8]) -> bool {
+    let il = String::from_utf8_lossy(il);
+    let rounds = |class| ["add", "sub", "mul", "div"].iter().any(|opcode| il.contains(&format!(" ={class} {opcode} ")));
+    rounds('s') || rounds('d')
 }
 
 /// The flags that only one of two commands has, for a person.

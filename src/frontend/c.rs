@@ -12,17 +12,36 @@ use super::flags::{self, Dialect, Flag};
 use super::process::variable;
 use crate::error::Error;
 use crate::source::Diagnostic;
+use crate::target::{System, Target};
 use crate::watchdog::Cutoff;
 
 pub const HEADER: &str = include_str!("include/qsym.h");
 pub const HAS_FEATURE_HEADER: &str = "has_feature.h";
-const HEADERS: [(&str, &str); 6] = [
-    ("harness/check.h", include_str!("include/check.h")),
-    ("harness/cmocka.h", include_str!("include/cmocka.h")),
-    ("harness/qsym.h", HEADER),
-    ("harness/klee/klee.h", include_str!("include/klee/klee.h")),
-    ("system/features.h", include_str!("include/system/features.h")),
-    (HAS_FEATURE_HEADER, include_str!("include/has_feature.h")),
+macro_rules! headers {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("include/", $name)))),*]
+    };
+}
+const HARNESS_HEADERS: &[(&str, &str)] = headers!["check.h", "cmocka.h", "qsym.h", "klee/klee.h"];
+const COMPILER_HEADERS: &[(&str, &str)] = headers!["has_feature.h", "system/features.h"];
+/// What only a target other than amd64 needs.
+const TARGET_HEADERS: &[(&str, &str)] = headers![
+    "system/gnu/stubs-32.h",
+    "other/ctype.h",
+    "other/errno.h",
+    "other/stdio.h",
+    "standard/assert.h",
+    "standard/ctype.h",
+    "standard/errno.h",
+    "standard/inttypes.h",
+    "standard/math.h",
+    "standard/setjmp.h",
+    "standard/stdio.h",
+    "standard/stdlib.h",
+    "standard/string.h",
+    "standard/strings.h",
+    "standard/sys/types.h",
+    "standard/time.h",
 ];
 /// Each of these makes clang or gcc's preprocessor write a file.
 const WRITING_VARIABLES: [&str; 8] = [
@@ -47,6 +66,8 @@ pub enum CCompiler {
 #[derive(Debug, Clone, Default)]
 pub struct CompilerFlags {
     pub compiler: Option<CCompiler>,
+    /// A triple, or one of QBE's names. It wins over what a build says.
+    pub target: Option<String>,
     /// As gcc takes them. Their paths start from the working directory.
     pub words: Vec<String>,
     /// Hare's build tags, as in `+debug-libc`.
@@ -92,6 +113,11 @@ impl CompilerFlags {
         }
     }
 
+    /// The target of files that have no build to say it, if the user has named one.
+    pub fn stated_target(&self) -> Result<Option<Target>, Error> {
+        self.target.as_deref().map(flags::named_target).transpose()
+    }
+
     /// Puts the user's flags after those of a build, and the flags of the environment last.
     pub fn compilation<'a>(
         &self,
@@ -101,6 +127,7 @@ impl CompilerFlags {
     ) -> Result<Compilation<'a>, Error> {
         let here = directory.and_then(|_| env::current_dir().ok()).unwrap_or_default();
         all.extend(flags::read_flags(&self.words, Path::new(""))?.into_iter().map(|flag| flag.starting_from(&here)));
+        all.extend(self.target.iter().map(|name| Flag::with_value("-target", name)));
         for name in flags::VARIABLES {
             all.extend(flags::read_variable(name, &variable(name).unwrap_or_default().to_string_lossy()));
         }
@@ -142,8 +169,8 @@ impl<'a> Invocation<'a> {
         if name.strip_prefix('@').is_some_and(|rest| compilation.locate(rest).exists()) {
             return Err(Error::with_help(format!("a compiler would take `{name}` for a file of flags"), "rename it"));
         }
-        let scratch =
-            write_headers().map_err(|error| Error::new(format!("cannot write qsym.h for the compiler: {error}")))?;
+        let scratch = write_headers(compilation.dialect.target)
+            .map_err(|error| Error::new(format!("cannot write qsym.h for the compiler: {error}")))?;
         // A build's commands run in another directory.
         let is_path = Path::new(&program).components().count() > 1;
         let program = if is_path { std::path::absolute(&program).map_or(program, Into::into) } else { program };
@@ -154,15 +181,16 @@ impl<'a> Invocation<'a> {
     pub fn attempt(&self, words: &[String]) -> Result<Output, Error> {
         let Compilation { path, directory, dialect } = self.compilation;
         let mut command = Command::new(&self.program);
-        for name in flags::VARIABLES.iter().chain(&WRITING_VARIABLES) {
-            command.env_remove(name);
-        }
+        hide_variables(&mut command);
         command.env("TMPDIR", self.scratch.path());
         if let Some(directory) = directory {
             command.current_dir(directory);
         }
         if !dialect.has("-nostdinc") && !dialect.has("-nostdlibinc") {
             command.arg("-isystem").arg(self.scratch.path().join("system"));
+            if dialect.target.system != System::Linux {
+                command.arg("-isystem").arg(self.scratch.path().join("other"));
+            }
         }
         command.args(words).arg("-I").arg(self.scratch.path().join("harness"));
         if !self.compilation.is_preprocessed() {
@@ -199,6 +227,12 @@ impl<'a> Invocation<'a> {
     }
 }
 
+pub fn hide_variables(command: &mut Command) {
+    for name in flags::VARIABLES.iter().chain(&WRITING_VARIABLES) {
+        command.env_remove(name);
+    }
+}
+
 pub const UNKNOWN_FLAG: &str = "which qsym cannot follow";
 
 /// What to say of a file that was compiled without these flags of its build, if there are any.
@@ -207,11 +241,14 @@ pub fn left_out(path: &Path, flags: &[Flag], why: &str) -> Option<String> {
     (!flags.is_empty()).then(|| format!("{} was compiled without {quoted}, {why}", path.display()))
 }
 
-fn write_headers() -> std::io::Result<TempDir> {
+fn write_headers(target: Target) -> std::io::Result<TempDir> {
     // TMPDIR may be relative, and a build's commands run in another directory.
     let scratch = tempfile::tempdir_in(std::path::absolute(env::temp_dir())?)?;
-    for (name, text) in HEADERS {
-        let path = scratch.path().join(name);
+    let is_glibc_here = target == Target::AMD64 && cfg!(target_os = "linux");
+    let others = COMPILER_HEADERS.iter().chain(TARGET_HEADERS.iter().filter(|_| !is_glibc_here));
+    for (folder, (name, text)) in HARNESS_HEADERS.iter().map(|own| ("harness", own)).chain(others.map(|own| ("", own)))
+    {
+        let path = scratch.path().join(folder).join(name);
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::write(path, text)?;
     }

@@ -14,9 +14,10 @@ use super::inputs::Inputs;
 use super::llvm::TEXT;
 use super::process::{search_path, variable};
 use super::translation::{Translation, read};
-use super::{declarations, pattern};
+use super::{declarations, headers, pattern};
 use crate::error::Error;
 use crate::source::description::Description;
+use crate::target::Target;
 use crate::watchdog::Cutoff;
 
 const ADVICE: &str = "install clang 14 or later, with `apt install clang` or `brew install llvm`, or name it in CLANG";
@@ -65,13 +66,12 @@ fn program() -> OsString {
 
 /// The file's text once its macros are expanded.
 pub fn preprocess(compilation: &Compilation, cutoff: &Cutoff) -> Result<String, Error> {
-    Ok(Clang { invocation: Invocation::new(program(), ADVICE, compilation, cutoff)?, compilation }.preprocess()?.tokens)
+    Ok(Clang::new(compilation, cutoff)?.preprocess()?.tokens)
 }
 
 pub fn compile(compilation: &Compilation, cutoff: &Cutoff, suffix: &str) -> Result<Translation, Error> {
-    let program = program();
-    let executable = search_path().into_iter().find_map(|directory| stamp(&directory.join(&program)));
-    let clang = Clang { invocation: Invocation::new(program, ADVICE, compilation, cutoff)?, compilation };
+    let clang = Clang::new(compilation, cutoff)?;
+    let executable = clang.executable.as_deref().and_then(stamp);
     if !cache::is_on() || compilation.is_preprocessed() {
         let (text, preprocessed) = thread::scope(|scope| {
             let beside = thread::Builder::new().spawn_scoped(scope, || clang.preprocess());
@@ -111,6 +111,11 @@ fn exports_inline(tokens: &str) -> bool {
 struct Clang<'a> {
     invocation: Invocation<'a>,
     compilation: &'a Compilation<'a>,
+    executable: Option<PathBuf>,
+    /// Unless its name shows it to be too old, it is given the flag and may refuse that.
+    may_guard_last_arrays: bool,
+    /// The words that lead to the headers of the target's library.
+    library: Vec<String>,
 }
 
 struct Preprocessed {
@@ -124,7 +129,16 @@ struct Outcome {
     refused: Vec<Flag>,
 }
 
-impl Clang<'_> {
+impl<'a> Clang<'a> {
+    fn new(compilation: &'a Compilation, cutoff: &'a Cutoff) -> Result<Clang<'a>, Error> {
+        let program = program();
+        let executable = search_path().into_iter().map(|folder| folder.join(&program)).find(|path| path.is_file());
+        let may_guard_last_arrays = executable.as_deref().and_then(version).is_none_or(|version| version >= 16);
+        let invocation = Invocation::new(program, ADVICE, compilation, cutoff)?;
+        let library = headers::library_words(compilation, invocation.scratch.path(), cutoff);
+        Ok(Clang { invocation, compilation, executable, may_guard_last_arrays, library })
+    }
+
     fn preprocess(&self) -> Result<Preprocessed, Error> {
         // Bytes that are not UTF-8 all look alike here, but the key also has the files that they are in.
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -155,6 +169,7 @@ impl Clang<'_> {
         let dialect = &self.compilation.dialect;
         let mut flags = dialect.kept.clone();
         flags.extend(dialect.wraps_pointers.then(|| (Flag::plain(WRAP_POINTERS), Effect::Code)));
+        flags.extend(self.may_guard_last_arrays.then(|| (Flag::plain(GUARD_LAST_ARRAYS), Effect::Code)));
         let mut refused = Vec::new();
         loop {
             let output = self.invocation.attempt(&self.words(&flags, last))?;
@@ -165,7 +180,7 @@ impl Clang<'_> {
             };
             refused.extend(flags.extract_if(.., is_lacking).map(|(flag, _)| flag));
             if flags.len() == count {
-                refused.retain(|flag| flag.name != WRAP_POINTERS);
+                refused.retain(|flag| ![WRAP_POINTERS, GUARD_LAST_ARRAYS].contains(&&*flag.name));
                 return Ok(Outcome { output, refused });
             }
         }
@@ -175,12 +190,11 @@ impl Clang<'_> {
         let dialect = &self.compilation.dialect;
         let has_feature = self.invocation.scratch.path().join(HAS_FEATURE_HEADER);
         let mut words = Vec::from(DEFAULTS.map(String::from));
-        if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
-            words.push("--target=x86_64-linux-gnu".into());
-        }
-        let program = program();
-        let found = search_path().into_iter().map(|directory| directory.join(&program)).find(|path| path.is_file());
-        words.extend((found.and_then(|path| version(&path)) >= Some(16)).then(|| GUARD_LAST_ARRAYS.into()));
+        // A native clang knows best where its own system keeps its headers.
+        let is_native = dialect.target == Target::HOST && cfg!(any(target_os = "linux", target_arch = "aarch64"));
+        words.extend(
+            (!is_native || dialect.triple != Target::HOST.triple()).then(|| format!("--target={}", dialect.triple)),
+        );
         words.extend(["-imacros".into(), has_feature.display().to_string()]);
         for (flag, _) in flags {
             // The driver would put a precompiled header in place of an included one, and before
@@ -192,6 +206,7 @@ impl Clang<'_> {
                 words.push(word);
             }
         }
+        words.extend(self.library.iter().cloned());
         match dialect.overflow {
             Overflow::Undefined => {}
             Overflow::Wraps => words.push("-fwrapv".into()),

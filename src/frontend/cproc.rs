@@ -11,6 +11,7 @@ use super::process::variable;
 use super::translation::Translation;
 use crate::error::Error;
 use crate::source::description::Description;
+use crate::target::Target;
 use crate::watchdog::Cutoff;
 
 const ADVICE: &str = "put cproc (https://sr.ht/~mcf/cproc/) on PATH, name it in CPROC, or pass --cc clang";
@@ -30,6 +31,11 @@ const DOUBLE_LIMITS: [(&str, f64); 5] = [
 const DRIVER_FLAGS: [&str; 7] = ["-D", "-U", "-I", "-include", "-isystem", "-iquote", "-idirafter"];
 
 pub fn compile(compilation: &Compilation, cutoff: &Cutoff) -> Result<Translation, Error> {
+    let target = compilation.dialect.target;
+    if target != Target::HOST {
+        let path = compilation.path.display();
+        return Err(Error::with_help(format!("cproc cannot compile {path} for {target}"), "pass --cc clang"));
+    }
     let cproc = Invocation::new(variable("CPROC").unwrap_or_else(|| "cproc".into()), ADVICE, compilation, cutoff)?;
     let mut words = vec![format!("-D{WITHOUT_ALIGNMENT}")];
     words.extend(DOUBLE_LIMITS.iter().flat_map(|(name, value)| [format!("-U{name}"), format!("-D{name}={value:e}")]));
@@ -37,7 +43,7 @@ pub fn compile(compilation: &Compilation, cutoff: &Cutoff) -> Result<Translation
     for (flag, effect) in &compilation.dialect.kept {
         if DRIVER_FLAGS.contains(&&*flag.name) {
             words.extend(flag.words());
-        } else if *effect == Effect::Code || flag.name == "-target" || flag.to_string().contains(',') {
+        } else if *effect == Effect::Code || flag.to_string().contains(',') {
             lacking.push(flag.clone());
         } else {
             words.push(format!("-Wp,{}", flag.words().join(",")));
@@ -51,7 +57,8 @@ pub fn compile(compilation: &Compilation, cutoff: &Cutoff) -> Result<Translation
     // A file that is already preprocessed cannot be so again, and includes nothing.
     let preprocessed = if compilation.is_preprocessed() { Vec::new() } else { run(&["-E"])? };
     let doubt = doubt(compilation, &String::from_utf8_lossy(&preprocessed));
-    let description = Description { assumption: Some(LOST_RULES.into()), doubt, ..Description::default() };
+    let description =
+        Description { assumption: Some(LOST_RULES.into()), doubt, target: Some(target), ..Description::default() };
     let mut translation = Translation { il, description };
     translation.add_doubts(left_out(compilation.path, &lacking, "which cproc lacks; pass --cc clang"));
     Ok(translation)

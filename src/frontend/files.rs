@@ -11,8 +11,9 @@ use md5::{Digest, Md5};
 use super::c::CompilerFlags;
 use super::database::{self, Unit};
 use super::translation::{Translation, read};
-use super::{builds, hare};
+use super::{builds, hare, linker_script};
 use crate::error::Error;
+use crate::source::description::Description;
 use crate::source::{FileId, MAX_FILE_BYTES, Sources};
 
 fn translate_unit(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<(String, Translation), Error> {
@@ -21,11 +22,16 @@ fn translate_unit(unit: &Unit, flags: &CompilerFlags, suffix: &str) -> Result<(S
     let extension = path.extension().and_then(|extension| extension.to_str());
     if matches!(extension, Some("c" | "h" | "i")) || !unit.builds.is_empty() {
         Ok((format!("{name} (IL)"), builds::translate(unit, flags, suffix)?))
+    } else if matches!(extension, Some("ld" | "lds")) {
+        let memory_map = Some(linker_script::read_script(&String::from_utf8_lossy(&read(path)?)));
+        Ok((name, Translation { il: Vec::new(), description: Description { memory_map, ..Description::default() } }))
     } else if extension == Some("ll") {
         Ok((format!("{name} (IL)"), Translation::from_llvm(&name, &read(path)?, suffix, &[])?))
     } else {
         let name = if name == "-" { "<stdin>".into() } else { name };
-        Ok((name, Translation { il: read(path)?, ..Translation::default() }))
+        let description =
+            Description { target: flags.stated_target()?, target_name: flags.target.clone(), ..Description::default() };
+        Ok((name, Translation { il: read(path)?, description }))
     }
 }
 

@@ -10,7 +10,9 @@ mod declarations;
 mod files;
 mod flags;
 mod hare;
+mod headers;
 mod inputs;
+mod linker_script;
 mod llvm;
 pub mod passes;
 mod pattern;
@@ -21,7 +23,7 @@ mod translation;
 pub use c::{CCompiler, CompilerFlags, HEADER, Requirement};
 pub use database::{Unit, units};
 pub use files::{Translated, add_files, add_translation, sort_paths, translate, translate_units};
-pub use flags::rebase_flags;
+pub use flags::{named_target, rebase_flags};
 pub use hare::is_hare;
 pub use hare::{STAND_IN, STREAMS};
 

@@ -48,6 +48,7 @@ pub struct Genome {
     pub inputs: Witness,
     /// One for each of the values.
     genes: Arc<[Gene]>,
+    pointer_bytes: usize,
 }
 
 fn read_word(value: &Bits, offset: usize) -> Option<u64> {
@@ -57,11 +58,12 @@ fn read_word(value: &Bits, offset: usize) -> Option<u64> {
     }
 }
 
-fn write_word(value: &mut Bits, offset: usize, word: u64) {
+/// In bytes, the word takes `size` of them.
+fn write_word(value: &mut Bits, offset: usize, word: u64, size: usize) {
     match value {
         Bits::Bytes(bytes) => {
-            bytes.resize(bytes.len().max(offset + 8), 0);
-            bytes[offset..offset + 8].copy_from_slice(&word.to_le_bytes());
+            bytes.resize(bytes.len().max(offset + size), 0);
+            bytes[offset..offset + size].copy_from_slice(&word.to_le_bytes()[..size]);
         }
         Bits::Integer(bits, width) | Bits::Float(bits, width) => *bits = word & mask(*width),
     }
@@ -72,10 +74,16 @@ pub fn with_objects(machine: &Machine, mut inputs: Witness, pointers: &[OpenPoin
     let bases = Vec::from_iter(
         machine.state.get::<Inputs>().list.iter().filter_map(Input::pointee).map(|pointee| pointee.base),
     );
-    let free = (FIRST_OBJECT..).map(inputs::input_address).filter(|address| !bases.contains(address));
+    let free =
+        (FIRST_OBJECT..).map(|number| machine.space().input_address(number)).filter(|address| !bases.contains(address));
     for (pointer, address) in pointers.iter().zip(free) {
         if let Some(holder) = inputs.0.iter_mut().find(|input| input.name == pointer.holder) {
-            write_word(&mut holder.value, pointer.field.unwrap_or(0) as usize, address);
+            write_word(
+                &mut holder.value,
+                pointer.field.unwrap_or(0) as usize,
+                address,
+                machine.target().pointer_bytes().into(),
+            );
             inputs.0.push(Assignment { name: pointer.target.clone(), value: Bits::Bytes(Vec::new()) });
         }
     }
@@ -130,6 +138,7 @@ impl Genome {
                 |&(position, offset): &(usize, usize)| read_word(&inputs.0[position].value, offset) == Some(count);
             let counts = match input.id {
                 _ if input.id.is_outside() || input.pointee().is_some_and(Pointee::is_string) => Vec::new(),
+                InputId::Pointee { field: Some(_), .. } if machine.target().is_32_bit() => Vec::new(),
                 // A slice has its length and its capacity after its pointer.
                 InputId::Pointee { holder, field: Some(field @ 0..) } => {
                     let holder = inputs.0.iter().position(|value| value.name == *machine.terms.name(holder));
@@ -155,7 +164,7 @@ impl Genome {
                 growth.counts = counts;
             }
         }
-        Genome { inputs, genes: genes.into() }
+        Genome { inputs, genes: genes.into(), pointer_bytes: machine.target().pointer_bytes().into() }
     }
 
     pub fn is_too_long(&self) -> bool {
@@ -190,7 +199,7 @@ impl Genome {
             bytes.resize(count * element, 0);
             input.value = Bits::Bytes(bytes);
             for &(holder, offset) in counts {
-                write_word(&mut self.inputs.0[holder].value, offset, count as u64);
+                write_word(&mut self.inputs.0[holder].value, offset, count as u64, 8);
             }
             return;
         }
@@ -198,12 +207,19 @@ impl Genome {
         bytes.extend(&old[bytes.len()..]);
         match gene {
             Gene::Bytes { pointers, .. } => {
-                for at in pointers.iter().flat_map(|&offset| offset..offset + 8).filter(|&at| at < old.len()) {
+                for at in
+                    pointers.iter().flat_map(|&offset| offset..offset + self.pointer_bytes).filter(|&at| at < old.len())
+                {
                     bytes[at] = old[at];
                 }
                 input.value = Bits::Bytes(bytes);
             }
-            _ => write_word(&mut input.value, 0, bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))),
+            _ => write_word(
+                &mut input.value,
+                0,
+                bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+                8,
+            ),
         }
     }
 
@@ -233,7 +249,7 @@ impl Genome {
             Gene::Choice => self.repeat_choice(position, random),
             Gene::Number if random.u32(..4) == 0 => {
                 let small = random.u64(..2048) >> random.u32(..10);
-                write_word(&mut self.inputs.0[position].value, 0, small)
+                write_word(&mut self.inputs.0[position].value, 0, small, 8)
             }
             _ => {
                 let spare = other.inputs.value(&self.inputs.0[position].name).map(Bits::to_bytes).unwrap_or_default();
@@ -269,7 +285,7 @@ pub fn with_noise(run: &ConcreteRun, random: &mut Rng) -> Witness {
         list.filter(|input| matches!(input.id, InputId::Named(_))).map(|input| terms.name(input.name)),
     );
     for input in inputs.0.iter_mut().filter(|input| asked.contains(&input.name)) {
-        write_word(&mut input.value, 0, random.u64(..));
+        write_word(&mut input.value, 0, random.u64(..), 8);
     }
     inputs
 }

@@ -48,7 +48,10 @@ impl Callback {
             |is_it: &dyn Fn(TypeId) -> bool| Vec::from_iter((0..parameters.len()).filter(|&at| is_it(parameters[at])));
         let (blocks, sizes, words) = (at(&is_block), at(&is_number), names::words(name).concat());
         let is_said = |parts: &[&str]| parts.iter().any(|part| words.contains(part));
-        let is_malloc = parameters.len() == 1 && description.underlying(parameters[0]).is_some_and(|own| own.size == 8);
+        let is_malloc = parameters.len() == 1
+            && description
+                .underlying(parameters[0])
+                .is_some_and(|own| own.size == u64::from(description.pointer_bytes()));
         let behaviour = if result.is_some_and(is_block)
             && !sizes.is_empty()
             && (is_said(&["alloc", "resize"]) || is_malloc)

@@ -127,7 +127,7 @@ impl Harness {
             LayoutId::Parameters(function) => self.functions[function as usize].0.get_or_init(|| {
                 let ir = &self.program.function(function).ir;
                 match self.program.signature(ir) {
-                    _ if self.is_fuzzer_entry(function) => fuzzer_layout(),
+                    _ if self.is_fuzzer_entry(function) => fuzzer_layout(self.program.target.pointer_bytes()),
                     Some((signature, _)) => {
                         let output = self.roles(function).output.as_ref().and_then(|(_, product)| product.position());
                         match self.values(ir.span.file) {
@@ -255,12 +255,14 @@ impl Harness {
     }
 
     pub fn is_fuzzer_entry(&self, function: u32) -> bool {
-        &*self.program.function(function).ir.name == FUZZER_ENTRY && self.has_classes(function, &[Class::Long; 2])
+        &*self.program.function(function).ir.name == FUZZER_ENTRY
+            && self.has_classes(function, &[Class::of_pointers(self.program.target); 2])
     }
 
     /// Whether it is `main`, and looks at its command line. In plain IL that name may also take two numbers.
     pub fn has_argv(&self, function: u32) -> bool {
-        let (ir, classes) = (&self.program.function(function).ir, [Class::Word, Class::Long, Class::Long]);
+        let pointer = Class::of_pointers(self.program.target);
+        let (ir, classes) = (&self.program.function(function).ir, [Class::Word, pointer, pointer]);
         let mentions = |slot: &str| {
             let is_slot = |operand: &&Operand| matches!(operand, Operand::Temp(own) if &*ir.temporaries[own.0 as usize].name == slot);
             ir.blocks.iter().flat_map(operands).filter(is_slot).count()

@@ -36,8 +36,8 @@ pub struct Guesser<'a> {
 }
 
 /// libFuzzer fixes the meaning of its entry's parameters, whatever they are called.
-pub fn fuzzer_layout() -> Layout {
-    let [data, count] = [0, 8].map(|offset| Cell { offset, bytes: 8, is_signed: false });
+pub fn fuzzer_layout(pointer_bytes: u8) -> Layout {
+    let [data, count] = [0, 8].map(|offset| Cell { offset, bytes: pointer_bytes, is_signed: false });
     let target = Target {
         element: None,
         is_writable_text: false,
@@ -97,7 +97,9 @@ impl<'a> Guesser<'a> {
             if let AbiType::Aggregate(_) = function.parameters[position].0 {
                 let rule = Rule::Copy(TypeRef { file: self.file, id: parameter.of });
                 self.add(name, Cell { offset, bytes: 8, is_signed: false }, rule, "");
-            } else {
+            } else if self.description.is_passed_by_address(parameter) {
+                self.copy_by_address(name, parameter.of, offset);
+            } else if !self.description.is_split_into_words(parameter) {
                 let usage = found.parameters[position].clone();
                 all.push(Declared { name, of: parameter.of, offset, count: parameter.count.as_ref(), usage });
             }
@@ -106,6 +108,20 @@ impl<'a> Guesser<'a> {
         self.layout.fields.retain(|field| Some(field.at.offset as usize / 8) != output);
         self.layout.fields.retain(|field| found.allocates || !matches!(field.rule, Rule::Size));
         self.layout
+    }
+
+    /// Some targets pass a large struct as the address of a copy.
+    fn copy_by_address(&mut self, name: &str, of: TypeId, offset: u64) {
+        let target = Target {
+            element: Some(TypeRef { file: self.file, id: of }),
+            extent: Extent::Bytes(self.description.underlying(of).map_or(0, |own| own.size)),
+            is_writable_text: false,
+            is_utf8: false,
+            may_be_null: false,
+            maintained: None,
+        };
+        let at = Cell { offset, bytes: self.description.pointer_bytes(), is_signed: false };
+        self.add(name, at, Rule::Pointer(target), "");
     }
 
     pub fn element(mut self, of: TypeId) -> Layout {
@@ -144,7 +160,9 @@ impl<'a> Guesser<'a> {
             }
             _ => (Kind::Other, false),
         };
-        let bytes = own.filter(|own| !matches!(own.form, Form::Pointer(_))).map_or(8, |own| own.size.clamp(1, 8) as u8);
+        let bytes = own
+            .filter(|own| !matches!(own.form, Form::Pointer(_)))
+            .map_or(description.pointer_bytes(), |own| own.size.clamp(1, 8) as u8);
         let at = Cell { offset: declared.offset, bytes, is_signed };
         Item { name: declared.name, at, kind, declared: declared.count, usage: declared.usage.clone() }
     }

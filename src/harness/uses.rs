@@ -228,7 +228,8 @@ impl Pass<'_> {
                 Operand::Symbol(name) => self.call(self.program.lookup(file, name), &call.arguments),
                 // Libraries often allocate through a hook, and what it changes is not known.
                 _ => {
-                    self.found.allocates |= matches!(call.result, Some((AbiType::Base(Class::Long), _)));
+                    let pointer = AbiType::Base(Class::of_pointers(self.program.target));
+                    self.found.allocates |= call.result.as_ref().is_some_and(|(abi, _)| *abi == pointer);
                     self.found.releases = true;
                     for position in
                         Vec::from_iter(call.arguments.iter().filter_map(|(_, argument)| self.flow(argument).parameter))

@@ -14,7 +14,7 @@ use super::values::describe_elements;
 use super::walk::is_scanning;
 use super::{End, Input, InputId, InputKind, Inputs, Pointee, Promise};
 use crate::harness::{Cell, Field};
-use crate::machine::{Access, Intent, LARGEST_OBJECT, Machine, Place};
+use crate::machine::{Access, Intent, Machine, Place};
 use crate::memory::{Background, Content, ObjectId, Unknown, Value};
 use crate::outcome::{FaultKind, OrEnd, Reason};
 use crate::term::Term;
@@ -47,7 +47,7 @@ pub fn spread(machine: &mut Machine, id: ObjectId, first: Option<Access>) -> OrE
         let whole = terms.name(name);
         let shown = whole.trim_start_matches('*').split('\0').next().unwrap_or_default();
         let length = terms.scalar_variable(terms.intern_name(&format!("strlen({shown})\0{whole}\0")), 64);
-        machine.assume(terms.ult(length, Term::long(LARGEST_OBJECT)))?;
+        machine.assume(terms.ult(length, Term::long(machine.space().largest_object)))?;
         (array.terminator, end) = (Some(length), End::Bytes(terms.plus(length, 1)));
     }
     let mut content = Content::from(Background::Unknown(Arc::new(array)));
@@ -81,15 +81,21 @@ pub fn access_any_size(machine: &mut Machine, access: Access) -> OrEnd<Option<Pl
             return Err(machine.gap(Reason::Unmodelled("a scan of an input that is no string".into())));
         }
         // It is as large as the code needs, as far as any object can be.
-        low = -(LARGEST_OBJECT as i64);
-        let is_possible =
-            terms.and(terms.between(offset, low as u64, LARGEST_OBJECT), terms.ule(length, Term::long(LARGEST_OBJECT)));
+        low = -(machine.space().largest_object as i64);
+        let is_possible = terms.and(
+            terms.between(offset, low as u64, machine.space().largest_object),
+            terms.ule(length, Term::long(machine.space().largest_object)),
+        );
         machine.require(terms.or(terms.not(guard), is_possible), |machine| {
             machine.fault(FaultKind::OutOfBounds, "no object is so large")
         })?;
     }
-    let most = machine.bounds(length).max.min(LARGEST_OBJECT);
-    Ok(machine.offsets(offset, low, LARGEST_OBJECT as i64).map(|offsets| Place { object: id, offsets, most }))
+    let most = machine.bounds(length).max.min(machine.space().largest_object);
+    Ok(machine.offsets(offset, low, machine.space().largest_object as i64).map(|offsets| Place {
+        object: id,
+        offsets,
+        most,
+    }))
 }
 
 /// A number that the proof has left open, and that is the same if the instruction runs again. Decisions may follow.

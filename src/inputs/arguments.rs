@@ -2,7 +2,7 @@
 
 use super::component::{length_cut, pointees, scope_of};
 use super::fresh::{given_size, next_name, register, scalar_term};
-use super::objects::{add_pointee, free_address, fresh_value, input_address};
+use super::objects::{add_pointee, free_address, fresh_value};
 use super::rules::{has_any_size, rules_of};
 use super::slices::{bound_slice, fix_slice};
 use super::values::describe_values;
@@ -196,7 +196,8 @@ pub fn declared_object(machine: &mut Machine, id: InputId, size: Term, suffix: V
     // A concrete run has already made the objects that earlier ones point to, which must not move this one.
     let first = if machine.state.get::<Inputs>().stage != Stage::Alone { FIRST_LATE_OBJECT } else { 0 };
     let declared = pointees(machine).filter(|pointee| pointee.size.is_some()).count();
-    let base = if has_any_size(machine) { free_address(machine) } else { input_address(first + declared) };
+    let base =
+        if has_any_size(machine) { free_address(machine) } else { machine.space().input_address(first + declared) };
     let pointee = Pointee { base, size: Some(size), suffix, route: vec![i64::MIN], ..Pointee::default() };
     Ok(Value::pointer(base, add_pointee(machine, id, pointee)?))
 }

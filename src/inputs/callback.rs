@@ -110,17 +110,17 @@ pub fn call_any(
         stores.extend(overwrite(machine, pointer, most, &stored)?.then_some((position, stored)));
     }
     for block in callback.taken.iter().filter_map(|&position| arguments.get(position)).map(|argument| argument.value) {
-        hand_over(machine, block)?;
+        hand_over(machine, block, "a callback takes over the blocks that it is passed")?;
     }
     note_call(machine, (id, name), arguments, returns, stores, &result);
     Ok(result)
 }
 
-/// A block that a callback may have taken over is no leak. A cell that nothing frees stands for its new owner.
-fn hand_over(machine: &mut Machine, block: Value) -> OrEnd<()> {
+/// A block that something outside may have taken over is no leak. A cell that nothing frees stands for its new owner.
+pub fn hand_over(machine: &mut Machine, block: Value, assumption: &'static str) -> OrEnd<()> {
     let object = block.origin().as_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
     if object.is_some_and(|object| object.storage == Storage::Heap) {
-        machine.note(Assumption::Environment("a callback takes over the blocks that it is passed"));
+        machine.note(Assumption::Environment(assumption));
         let mut cell = Content::from(Background::Zero);
         cell.store(machine.terms, 0, 8, block);
         machine.allocate(Storage::Library, Term::long(8), cell)?;

@@ -3,7 +3,7 @@
 use super::arguments::{declared_object, declared_string};
 use super::component::scope_of;
 use super::fresh::{given_size, next_name, register, reserve_name, scalar_term, single_scalar};
-use super::objects::{add_pointee, free_address, input_address};
+use super::objects::{add_pointee, free_address};
 use super::promise::keep_promises;
 use super::rules::{harness_of, has_any_size, is_fuzzer_entry, rules_of};
 use super::{CommandLine, InputId, InputKind, InputRules, Inputs, Pointee, Promise, Sizes};
@@ -17,7 +17,7 @@ use crate::term::Term;
 /// The kernel passes a program fewer arguments than this.
 const MOST_ARGUMENTS: u64 = 1 << 20;
 /// The end of the environment, and the empty table of the kernel's facts that follows it.
-const ENVIRONMENT_BYTES: u64 = 24;
+const ENVIRONMENT_WORDS: u64 = 3;
 /// As many as `libc/prelude/environment.c` adds.
 const SPARE_VARIABLES: u64 = 64;
 
@@ -51,19 +51,21 @@ pub fn argument_strings(machine: &mut Machine) -> OrEnd<Option<Vec<Value>>> {
 /// The variables that are given, and room for those that the library may add.
 pub fn environment(machine: &mut Machine) -> OrEnd<Value> {
     let (world, mut table) = (&rules_of(machine).world, Content::from(Background::Zero));
+    let word = machine.target().pointer_bytes();
     for (at, variable) in (0..).zip(&world.variables) {
         let string = fixed_string(machine, variable)?;
-        table.store(machine.terms, 8 * at, 8, string);
+        table.store(machine.terms, u64::from(word) * at, word, string);
     }
     let count = world.variables.len() as u64 + if world.habits.lists_variables { SPARE_VARIABLES } else { 0 };
-    machine.allocate(Storage::Library, Term::long(8 * count + ENVIRONMENT_BYTES), table)
+    machine.allocate(Storage::Library, Term::long(u64::from(word) * (count + ENVIRONMENT_WORDS)), table)
 }
 
 /// `argc`, `argv` and `envp`.
 pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Value>> {
-    let mut table = Content::from(Background::Zero);
+    let (mut table, word) = (Content::from(Background::Zero), machine.target().pointer_bytes());
+    let step = u64::from(word);
     for (at, &string) in (0..).zip(strings) {
-        table.store(machine.terms, 8 * at, 8, string);
+        table.store(machine.terms, step * at, word, string);
     }
     let count = strings.len() as u64;
     // Where a proof has more arguments than strings, the table ends early, so no proof can rest on the rest.
@@ -73,8 +75,7 @@ pub fn main_arguments(machine: &mut Machine, strings: &[Value]) -> OrEnd<Vec<Val
     });
     let larger =
         unknown.filter(|&argc| has_any_size(machine) && !machine.is_certain(machine.terms.equals(argc, count)));
-    let argv =
-        machine.allocate(Storage::Library, Term::long(8 * count + if larger.is_some() { 0 } else { 8 }), table)?;
+    let argv = machine.allocate(Storage::Library, Term::long(step * (count + u64::from(larger.is_none()))), table)?;
     let envp = environment(machine)?;
     Ok(vec![larger.map_or(Value::number(count), Value::from), argv, envp])
 }
@@ -128,7 +129,7 @@ fn guessed_command_line(machine: &mut Machine) -> OrEnd<Vec<Value>> {
 
 /// A string of any length that the process is given. `number` chooses its address.
 pub fn lent_string(machine: &mut Machine, id: InputId, number: usize) -> OrEnd<Value> {
-    let base = if has_any_size(machine) { free_address(machine) } else { input_address(number) };
+    let base = if has_any_size(machine) { free_address(machine) } else { machine.space().input_address(number) };
     let first = machine.state.get::<Inputs>().list.len();
     let object = add_pointee(machine, id, Pointee { base, route: vec![i64::MIN], ..Pointee::default() })?;
     if harness_of(machine).is_some() {
@@ -145,7 +146,8 @@ pub fn fuzzer_size(machine: &mut Machine) -> OrEnd<Option<u64>> {
     if !is_fuzzer_entry(machine) || !rules_of(machine).bindings.is_empty() {
         return Ok(None);
     }
-    let open = scalar_term(machine, next_name(machine, &InputId::Parameter(1)), 64);
+    let open = scalar_term(machine, next_name(machine, &InputId::Parameter(1)), machine.target().pointer_bits());
+    let open = machine.terms.zext(open, 64);
     match (open.value(), scope_of(machine).sizes) {
         (Some(size), Some(Sizes::UpTo(most))) if size > most => Err(Box::new(Ending::Excluded)),
         (Some(size), _) if size > REACH as u64 => Err(machine.gap(Reason::Limit(Limit::InputReach))),
@@ -163,7 +165,12 @@ pub fn fuzzer_arguments(machine: &mut Machine, size: u64) -> OrEnd<Vec<Value>> {
         declared_object(machine, InputId::Pointee { holder: names[0], field: None }, Term::long(size), Vec::new())?;
     let values = vec![data, Value::number(size)];
     for ((id, name), value) in ids.into_iter().zip(names).zip(&values) {
-        register(machine, id, name, InputKind::Scalar { value: Term::long(value.bits), is_float: false });
+        register(
+            machine,
+            id,
+            name,
+            InputKind::Scalar { value: Term::constant(value.bits, machine.target().pointer_bits()), is_float: false },
+        );
     }
     Ok(values)
 }

@@ -29,6 +29,7 @@ pub fn next_name(machine: &Machine, id: &InputId) -> NameId {
         | InputId::EarlierChoice(_)
         | InputId::Unique(_)
         | InputId::Event(_)
+        | InputId::Reading(_)
         | InputId::Change(_)
         | InputId::Derived(_) => {
             return terms.intern_name(&plain);
@@ -68,7 +69,10 @@ fn could_name_pointee(machine: &Machine, name: &str) -> bool {
 
 /// Events are numbered by their occasions, so their names cannot give way either.
 fn could_name_event(name: &str) -> bool {
-    name.contains(WorldEvent::FAILS) || name.contains(WorldEvent::HAPPENS) || name.ends_with(SIZE)
+    name.contains(WorldEvent::FAILS)
+        || name.contains(WorldEvent::HAPPENS)
+        || name.ends_with(SIZE)
+        || name.starts_with("register:")
 }
 
 pub fn register(machine: &mut Machine, id: InputId, name: NameId, kind: InputKind) {

@@ -57,15 +57,17 @@ pub fn overwrite(machine: &mut Machine, pointer: Value, most: u64, name: &str) -
         let place = Place { object: id, offsets: Offsets::exactly(start), most: size };
         machine.copy_from(place, (&fresh, Offsets::exactly(0)), size, Term::long(size), size)?;
         for (offset, held) in held_pointers(machine, &object.content) {
-            machine.content_mut(id).store(terms, offset, 8, held);
+            machine.content_mut(id).store(terms, offset, terms.target().pointer_bytes(), held);
         }
     }
     Ok(size > 0)
 }
 
 fn held_pointers(machine: &Machine, content: &crate::memory::Content) -> Vec<(u64, Value)> {
-    let offsets = content.pointers(machine.terms).into_iter().filter_map(|held| Some(held.offset.value()? & !7));
-    let load = |offset: u64| Some((offset, content.load(machine.terms, offset, 8).ok()?));
+    let word = machine.target().pointer_bytes();
+    let start = |offset: u64| offset - offset % u64::from(word);
+    let offsets = content.pointers(machine.terms).into_iter().filter_map(|held| held.offset.value().map(start));
+    let load = |offset: u64| Some((offset, content.load(machine.terms, offset, word).ok()?));
     BTreeSet::from_iter(offsets).into_iter().filter_map(load).collect()
 }
 

@@ -46,6 +46,8 @@ pub enum InputId {
     },
     /// Says that an event happens. Its name has the number of the occasion, and a witness has only those that do.
     Event(Arc<str>),
+    /// What a device or a special register holds when it is read. No other has its name.
+    Reading(Arc<str>),
     /// Stands for a value that a concrete run works out from the other inputs, so no witness has it.
     Derived(Arc<str>),
     /// What a call of this function returns, which has no body.
@@ -80,14 +82,14 @@ impl InputId {
 
     /// Whether it comes from outside the program, so that its bytes may be anything.
     pub fn is_outside(&self) -> bool {
-        self.is_lent_string() || matches!(self, InputId::Stdin | InputId::Outside { .. })
+        self.is_lent_string() || matches!(self, InputId::Stdin | InputId::Outside { .. } | InputId::Reading(_))
     }
 
     /// Whether the transcript of a run tells of it.
     pub fn is_told(&self) -> bool {
         match *self {
             InputId::Outside { is_told, .. } | InputId::OutsideString { is_told, .. } => is_told,
-            _ => matches!(self, InputId::Event(_)),
+            _ => matches!(self, InputId::Event(_) | InputId::Reading(_)),
         }
     }
 
@@ -107,6 +109,7 @@ impl InputId {
             | InputId::Outside { name, .. }
             | InputId::OutsideString { name, .. }
             | InputId::Event(name)
+            | InputId::Reading(name)
             | InputId::Change(name)
             | InputId::Derived(name) => name.to_string(),
             InputId::Choice(number) => InputId::choice_name(*number),

@@ -10,7 +10,7 @@ use super::rules::{has_any_size, rules_of, surroundings_of};
 use super::surroundings::shares_object;
 use super::{InputId, Inputs, Pointee};
 use crate::machine::Machine;
-use crate::memory::{INPUTS_START, ObjectId};
+use crate::memory::ObjectId;
 use crate::outcome::{Assumption, Bound, Ending, OrEnd, Reason};
 use crate::term::{Op, Term};
 
@@ -19,9 +19,10 @@ const LONGEST_ROUTE: usize = 64;
 /// Resolves an address that is an offset from `root`.
 pub fn resolve_input(machine: &mut Machine, mut root: Term, bits: Term) -> OrEnd<Option<ObjectId>> {
     let terms = machine.terms;
-    while let Some([condition, then, otherwise]) = terms.under(Op::Ite, root) {
+    while let Some([condition, then, otherwise]) = terms.under(Op::Ite, terms.as_pointer(root)) {
         root = if machine.decide(condition)? { then } else { otherwise };
     }
+    let root = terms.zext(root, 64);
     if let Some(pointee) = pointees(machine).find(|pointee| pointee.pointer == Some(root)) {
         return Ok(Some(pointee.object));
     }
@@ -40,9 +41,9 @@ pub fn resolve_unknown(machine: &mut Machine, bits: Term) -> OrEnd<Option<Object
     // A pointer input that was chosen among others has lost its origin, but is still an addend.
     let mut addends = vec![bits];
     while let Some(addend) = addends.pop() {
-        match terms.view(addend) {
+        match terms.view(terms.as_pointer(addend)) {
             // An index, though it may be cut from a long that could be a pointer.
-            _ if terms.bounds(addend).max < INPUTS_START => {}
+            _ if terms.bounds(addend).max < machine.space().inputs_start => {}
             _ if may_be_pointer(machine, addend) => return resolve_input(machine, addend, bits),
             Some((Op::Add, [a, b, _])) => addends.extend([b, a]),
             Some((Op::Sub | Op::And, [a, ..])) => addends.push(a),
@@ -62,7 +63,9 @@ pub fn resolve_unknown(machine: &mut Machine, bits: Term) -> OrEnd<Option<Object
     };
     let from_inputs = terms.variables(&[bits]).into_iter().any(is_input);
     match machine.bounds(bits) {
-        known if known.max < INPUTS_START || known.value().is_some() => machine.resolve_by_address(bits),
+        known if known.max < machine.space().inputs_start || known.value().is_some() => {
+            machine.resolve_by_address(bits)
+        }
         _ if machine.is_certain(is_null) => Ok(None),
         _ if from_inputs && machine.terms.bounds(bits).fixed_low_bits() == 0 => Err(machine.gap(Reason::InputPointer)),
         _ if machine.is_certain(terms.ule(Term::long(crate::memory::GLOBALS_START), bits)) => {

@@ -32,7 +32,7 @@ mod walk;
 
 pub use any_size::{any_number, begin_epoch, keep_object, new_array, new_number, new_object, new_pointer, spread};
 pub use arguments::{declared_object, entry_arguments, keep_to_declared};
-pub use callback::{any_result, call_any, callback_at, callback_of};
+pub use callback::{any_result, call_any, callback_at, callback_of, hand_over};
 pub use callee::find_callee;
 pub use component::{Called, Inputs, Stage, UnknownCall, greatest_reach, pointee_of};
 pub use component::{length_cut, park_beyond, presume_short, scope_of};
@@ -49,14 +49,14 @@ pub use havoc::{havoc, pin};
 pub use input::Notation;
 pub use input::{End, FIRST_CHOICE, FIRST_EARLIER_CHOICE, Input, InputId, InputKind, Pointee, Promise, numbered};
 pub use lazy::{resolve_input, resolve_unknown};
-pub use objects::input_address;
-pub use objects::{content_after, fresh_value, initial_object, reset_inputs};
+pub use objects::{content_after, fresh_value, initial_object, object_at, reset_inputs};
 pub use objects::{is_fuzzer_data, is_undeclared};
 pub use open::{OpenPointer, open_pointers};
 pub use outside::{note_closed_world, outside_number, outside_string};
 pub use placement::{misalignment, pointed_object, shift_of};
 pub use pointers::{
-    keep_apart, keep_from_null, may_be_pointer, null_condition, object_of_input, tests_for_null, unused_input,
+    is_typed_pointer, keep_apart, keep_from_null, may_be_pointer, null_condition, object_of_input, tests_for_null,
+    unused_input,
 };
 pub use promise::{
     element_layout, element_size, is_writable_text, longest_walk, note_made_up, promise_for, promised_field, trust,

@@ -7,23 +7,20 @@ use super::{Input, InputId, InputKind, Inputs, Pointee};
 use crate::effort::cost;
 use crate::ir::Class;
 use crate::machine::Machine;
-use crate::memory::{Content, INPUT_SPACING, INPUTS_START, Object, ObjectId, Site, Storage, Value};
+use crate::memory::{Content, Object, ObjectId, Site, Storage, Value};
 use crate::outcome::{Limit, OrEnd, Reason};
 use crate::term::{NameId, Term};
 
 /// How much of an input of undeclared size an unknown function changes.
 const CHANGED_BYTES: u64 = 256;
 
-/// Where the input object with this number lies.
-pub fn input_address(number: usize) -> u64 {
-    INPUTS_START + INPUT_SPACING * number as u64 + INPUT_SPACING / 2
-}
-
 /// Where the next object that is made on demand lies. A proof keeps only some of those that it has made.
 pub fn free_address(machine: &Machine) -> u64 {
     match has_any_size(machine) {
-        true => input_address(machine.state.memory.next_number() as usize - machine.image.globals.len()),
-        false => input_address(pointees(machine).count()),
+        true => {
+            machine.space().input_address(machine.state.memory.next_number() as usize - machine.image.globals.len())
+        }
+        false => machine.space().input_address(pointees(machine).count()),
     }
 }
 
@@ -41,13 +38,20 @@ pub fn add_pointee(machine: &mut Machine, id: InputId, mut pointee: Pointee) -> 
     if let Some(witness) = machine.given() {
         let content = input_content(machine, name);
         for field in witness.fields(machine.terms.name(name)) {
-            let address = content.load(machine.terms, field as u64, 8).map_or(0, |value| value.bits);
+            let address = content
+                .load(machine.terms, field as u64, machine.target().pointer_bytes())
+                .map_or(0, |value| value.bits);
             given_pointer(machine, InputId::Pointee { holder: name, field: Some(field) }, address)?;
         }
         machine.state.memory.restore(pointee.object, initial_object(machine, name, &pointee));
     }
     renew_input(machine, name, pointee.object)?;
     Ok(pointee.object)
+}
+
+/// Makes an input object of any size, at an address that the program has chosen.
+pub fn object_at(machine: &mut Machine, id: InputId, base: u64) -> OrEnd<ObjectId> {
+    add_pointee(machine, id, Pointee { base, route: vec![i64::MIN], ..Pointee::default() })
 }
 
 /// An input object as the caller passed it.
@@ -59,7 +63,12 @@ pub fn initial_object(machine: &Machine, name: NameId, pointee: &Pointee) -> Obj
         if let (InputId::Pointee { holder, field: Some(field) }, Some(target)) = (&input.id, input.pointee())
             && *holder == name
         {
-            content.store(machine.terms, *field as u64, 8, Value::pointer(target.base, target.object));
+            content.store(
+                machine.terms,
+                *field as u64,
+                machine.target().pointer_bytes(),
+                Value::pointer(target.base, target.object),
+            );
         }
     }
     let (&Pointee { base, size, .. }, allocated) = (pointee, Site { function: machine.settings().entry, pc: 0 });
@@ -103,8 +112,10 @@ fn given_pointer(machine: &mut Machine, target: InputId, base: u64) -> OrEnd<Val
 pub fn fresh_value(machine: &mut Machine, id: InputId, class: Class) -> OrEnd<Value> {
     machine.forbid_forks();
     let value = add_scalar(machine, id, class.bits(), class.is_float());
+    let may_point = class == Class::of_pointers(machine.target());
+    let value = if may_point { machine.terms.zext(value, 64) } else { value };
     let input = machine.state.get_mut::<Inputs>().list.last_mut().expect("just added");
-    input.holds_pointers = class == Class::Long;
+    input.holds_pointers = may_point;
     let pointee = InputId::Pointee { holder: input.name, field: None };
     value.value().map_or(Ok(value.into()), |address| given_pointer(machine, pointee, address))
 }
@@ -114,9 +125,10 @@ pub fn fresh_structure(machine: &mut Machine, id: InputId, size: Term) -> OrEnd<
     let (name, mut content) = (next_name(machine, &id), fresh_bytes(machine, id, size));
     machine.state.get_mut::<Inputs>().list.last_mut().expect("just added").holds_pointers = true;
     for field in machine.given().map(|witness| witness.fields(machine.terms.name(name))).unwrap_or_default() {
-        let address = content.load(machine.terms, field as u64, 8).map_or(0, |value| value.bits);
+        let address =
+            content.load(machine.terms, field as u64, machine.target().pointer_bytes()).map_or(0, |value| value.bits);
         let pointer = given_pointer(machine, InputId::Pointee { holder: name, field: Some(field) }, address)?;
-        content.store(machine.terms, field as u64, 8, pointer);
+        content.store(machine.terms, field as u64, machine.target().pointer_bytes(), pointer);
     }
     Ok(content)
 }

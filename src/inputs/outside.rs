@@ -47,8 +47,8 @@ pub fn outside_string(machine: &mut Machine, name: Arc<str>, usual: &[u8], is_to
         return fixed_string(machine, usual);
     }
     machine.forbid_forks();
-    let first = super::objects::input_address(FIRST_STRING);
-    let is_string = |base: u64| (first..super::objects::input_address(2 * FIRST_STRING)).contains(&base);
+    let first = machine.space().input_address(FIRST_STRING);
+    let is_string = |base: u64| (first..machine.space().input_address(2 * FIRST_STRING)).contains(&base);
     let earlier = pointees(machine).filter(|pointee| is_string(pointee.base)).count();
     lent_string(machine, id, FIRST_STRING + earlier)
 }

@@ -6,7 +6,7 @@ use super::rules::surroundings_of;
 use super::{Inputs, Stage};
 use crate::harness::Rule;
 use crate::machine::Machine;
-use crate::memory::{ALLOCATED, ObjectId, Provenance, Value};
+use crate::memory::{ObjectId, Provenance, Value};
 use crate::outcome::{Assumption, OrEnd};
 use crate::term::{NameId, Op, Term};
 
@@ -21,7 +21,8 @@ pub fn tests_for_null(machine: &Machine, met: &Inputs, conditions: &[Term], is_w
     let terms = machine.terms;
     let holds_pointers = |name: NameId| met.list.iter().any(|input| input.name == name && input.holds_pointers);
     let is_test = |node: Term| {
-        let tested = terms.with_constant(Op::Eq, node).filter(|&(word, value)| value == 0 && is_wanted(word));
+        let tested =
+            terms.with_constant(Op::Eq, node).filter(|&(word, value)| value == 0 && is_wanted(terms.zext(word, 64)));
         tested.and_then(|(word, _)| source(terms, word)).is_some_and(|(name, _)| holds_pointers(name))
     };
     // A test may be kept as an integer for a while, but not for long.
@@ -35,6 +36,7 @@ pub fn is_free_input(machine: &mut Machine, word: Term) -> OrEnd<bool> {
     if !may_be_pointer(machine, word) {
         return Ok(false);
     }
+    let word = machine.terms.zext(word, 64);
     let is_null = machine.terms.equals(word, 0);
     let is_tested = || {
         tests_for_null(machine, machine.state.get::<Inputs>(), &machine.state.path.constraints(), |tested| {
@@ -61,12 +63,14 @@ pub fn keep_apart(machine: &mut Machine, a: Value, b: Value) -> OrEnd<()> {
     for (made, other) in [(a, b), (b, a)] {
         let object = made.origin().as_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
         // A call that only prepares an object is passed none of the program's sentinels either.
-        if let Some(is_allocated) = object.map(|object| ALLOCATED.contains(&object.base))
+        if let Some(is_allocated) = object.map(|object| machine.space().allocated().contains(&object.base))
             && (is_allocated || made.is_known() && machine.state.get::<Inputs>().stage == Stage::Setup)
             && let Provenance::Input(root) = other.implied_origin(terms).provenance(terms)
             && may_be_pointer(machine, root)
         {
-            let (least, most) = if is_allocated { ALLOCATED.into_inner() } else { (made.bits, made.bits) };
+            let allocated = machine.space().allocated();
+            let (least, most) =
+                if is_allocated { (allocated.start, allocated.end - 1) } else { (made.bits, made.bits) };
             machine.presume(terms.not(terms.between(root, least, most)), Assumption::InputObjects)?;
         }
     }
@@ -87,6 +91,12 @@ pub fn keep_from_null(machine: &mut Machine, word: Term) -> OrEnd<()> {
 pub fn unused_input(machine: &Machine, pointer: Value) -> Option<Term> {
     let Provenance::Input(root) = pointer.implied_origin(machine.terms).provenance(machine.terms) else { return None };
     (may_be_pointer(machine, root) && pointees(machine).all(|pointee| pointee.pointer != Some(root))).then_some(root)
+}
+
+/// Whether a value is an offset from an input that has an object, or whose type says that it is a pointer.
+pub fn is_typed_pointer(machine: &mut Machine, value: Value) -> bool {
+    object_of_input(machine, value).is_some()
+        || unused_input(machine, value).is_some_and(|root| promise_for(machine, root).is_some())
 }
 
 /// The object that has been made for the pointer input that a value is an offset from.

@@ -10,10 +10,11 @@ use crate::memory::{ObjectId, Value};
 use crate::outcome::Assumption;
 use crate::term::{NameId, Term, Terms};
 
-/// The input that a long is, or is read from, and its offset there.
+/// The input that a pointer is, or is read from, and its offset there.
 pub fn source(terms: &Terms, word: Term) -> Option<(NameId, Option<i64>)> {
+    let word = terms.as_pointer(word);
     let in_buffer = || terms.input_word(word).map(|(name, offset)| (name, Some(offset)));
-    terms.variable(word).or_else(in_buffer).filter(|_| word.width() == 64)
+    terms.variable(word).or_else(in_buffer).filter(|_| word.width() == terms.target().pointer_bits())
 }
 
 pub fn promise_for(machine: &mut Machine, pointer: Term) -> Option<Promise> {

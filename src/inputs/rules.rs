@@ -52,8 +52,8 @@ impl InputRules {
 
     /// Whether the note is of a cut that the user did not ask for.
     pub fn is_own_cut(&self, assumption: &Assumption) -> bool {
-        // No flag states where an index is cut.
-        matches!(assumption, Assumption::IndexWindow(_))
+        // No flag states where an index is cut, or how long a loop waits.
+        matches!(assumption, Assumption::IndexWindow(_) | Assumption::Polls(_))
             || assumption.bound().is_some_and(|bound| self.may_raise(bound))
     }
 

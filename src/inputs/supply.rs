@@ -10,7 +10,7 @@ use super::input::{Notation, Supply};
 use super::outside::note_closed_world;
 use super::rules::{has_any_size, is_open_world, rules_of};
 use super::{InputId, InputKind, Inputs};
-use crate::machine::{LARGEST_OBJECT, Machine, REACH};
+use crate::machine::{Machine, REACH};
 use crate::memory::{Background, Storage, Value};
 use crate::outcome::{Bound, Ending, OrEnd};
 use crate::solver::Model;
@@ -36,7 +36,7 @@ pub fn supply(machine: &mut Machine, id: InputId) -> OrEnd<Supplied> {
     }
     if has_any_size(machine) {
         let (size, array) = (new_number(machine, "size", 64), new_array(machine, "bytes", 1));
-        machine.assume(terms.ule(size, Term::long(LARGEST_OBJECT)))?;
+        machine.assume(terms.ule(size, Term::long(machine.space().largest_object)))?;
         let bytes = machine.allocate(Storage::Library, size, Background::Unknown(Arc::new(array)).into())?;
         return Ok(Supplied { bytes, size, is_partial: false });
     }

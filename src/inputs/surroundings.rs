@@ -85,7 +85,7 @@ pub fn shares_object(machine: &mut Machine, root: Term, holder: NameId) -> OrEnd
     }
     for (&position, other) in footprints {
         let pointer = machine.state.get::<Inputs>().arguments[position].term(terms, 64);
-        let Some(address) = machine.bounds(pointer).value().filter(|&address| address >= crate::memory::INPUTS_START)
+        let Some(address) = machine.bounds(pointer).value().filter(|&address| address >= machine.space().inputs_start)
         else {
             continue;
         };

@@ -13,7 +13,7 @@ use super::promise::{
 use super::rules::harness_of;
 use super::{Inputs, Stage};
 use crate::harness::{Cell, Extent, Field, LayoutId, Rule};
-use crate::machine::{Intent, LARGEST_OBJECT, Machine};
+use crate::machine::{Intent, Machine};
 use crate::memory::LONGEST_TABLE;
 use crate::memory::{ObjectId, Value};
 use crate::outcome::OrEnd;
@@ -49,17 +49,22 @@ fn field_condition(machine: &Machine, layout: LayoutId, field: &Field, read: Rea
         Rule::Flags(bits) => terms.equals(terms.and(member(), member().like(!bits)), 0),
         Rule::AtMost(count) => terms.ule(widened(machine, read, field.at), widened(machine, read, *count)),
         Rule::Pointer(target) => match target.extent {
-            Extent::Counted { count, factor: None, unit } => at_most(count, LARGEST_OBJECT / unit),
+            Extent::Counted { count, factor: None, unit } => at_most(count, machine.space().largest_object / unit),
             Extent::Counted { count, factor: Some(factor), .. } => {
                 // A limit on the product itself would give the solver a wide multiplication on every path.
-                let split = |bits: u32| terms.and(at_most(count, 1 << bits), at_most(factor, LARGEST_OBJECT >> bits));
-                let each = [count, factor].map(|cell| at_most(cell, LARGEST_OBJECT));
-                terms.and(terms.all(each), terms.any((0..=LARGEST_OBJECT.ilog2()).map(split)))
+                let split = |bits: u32| {
+                    terms.and(at_most(count, 1 << bits), at_most(factor, machine.space().largest_object >> bits))
+                };
+                let each = [count, factor].map(|cell| at_most(cell, machine.space().largest_object));
+                terms.and(
+                    terms.all(each),
+                    terms.any((0..=machine.space().largest_object.next_power_of_two().ilog2()).map(split)),
+                )
             }
             Extent::Until { end, unit } => {
-                let size = terms.sub(read(end), member());
+                let size = terms.sub(widened(machine, read, end), widened(machine, read, field.at));
                 let is_whole = terms.equals(terms.binary(Op::URem, size, Term::long(unit)), 0);
-                terms.and(terms.ule(size, Term::long(LARGEST_OBJECT)), is_whole)
+                terms.and(terms.ule(size, Term::long(machine.space().largest_object)), is_whole)
             }
             Extent::Bytes(_) => Term::TRUE,
             _ => return None,

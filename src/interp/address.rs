@@ -3,13 +3,11 @@
 use crate::inputs;
 use crate::ir::{Class, Comparison, Opcode};
 use crate::machine::Machine;
-use crate::memory::{ALLOCATED, GLOBALS_START, Origin, SHIFT_BITS, Value};
+use crate::memory::{GLOBALS_START, Origin, SHIFT_BITS, Value};
 use crate::outcome::{Assumption, OrEnd};
 use crate::term::{Op, Term, Terms, mask};
 
 const VARYING: u64 = mask(SHIFT_BITS);
-/// A mask that has this bit keeps the address, and one that lacks it keeps only a tag or a remainder.
-const ADDRESS_BIT: u64 = 1 << 40;
 /// Up to so many places for a rounded pointer each get a path, on which the pointer stays concrete.
 const MOST_PLACES: u64 = 256;
 const CHOSEN: Assumption =
@@ -41,7 +39,9 @@ pub fn may_look(terms: &Terms, opcode: Opcode, first: Value, second: Value) -> b
 
 fn is_negation(terms: &Terms, value: Value) -> bool {
     value.is_symbolic()
-        && terms.under(Op::Sub, Term::from_handle(value.bits)).is_some_and(|[zero, ..]| zero == Term::long(0))
+        && terms
+            .under(Op::Sub, Term::from_handle(value.bits))
+            .is_some_and(|[zero, ..]| zero == Term::constant(0, terms.target().pointer_bits()))
 }
 
 /// Whether a pointer may have been cleared, as one side of `(a & mask) | (b & !mask)` is.
@@ -52,13 +52,14 @@ fn is_masked(terms: &Terms, value: Value) -> bool {
 
 /// The pointer that a value is the negation of, as in `-address & 7`.
 fn negated_pointer(machine: &Machine, value: Value) -> Option<Value> {
-    let (terms, address) = (machine.terms, machine.terms.neg(value.term(machine.terms, 64)));
+    let terms = machine.terms;
+    let address = terms.zext(terms.neg(value.term(terms, machine.target().pointer_bits())), 64);
     if value.origin() != Origin::WILD {
         return is_negation(terms, value).then(|| address.into());
     }
     // A symbolic offset leaves the base as the constant part of the sum.
     let near = address.value().unwrap_or_else(|| terms.split_constant(address).1);
-    if !(GLOBALS_START..=*ALLOCATED.end()).contains(&near) {
+    if !(GLOBALS_START..machine.space().stack.end).contains(&near) {
         return None;
     }
     let globals = (0..).map(crate::memory::ObjectId).zip(machine.image.globals.iter());
@@ -89,7 +90,8 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
         }
         return Ok(None);
     };
-    let (bits, operand) = (value.term(terms, 64), other.term(terms, class.bits()));
+    let bits = terms.zext(value.term(terms, machine.target().pointer_bits()), 64);
+    let operand = other.term(terms, class.bits());
     // `(a | b) & 7` asks whether both are aligned.
     if opcode == Opcode::Or
         && negated.is_none()
@@ -101,10 +103,12 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
         let both = terms.or(terms.add(bits, shifts[0]), terms.add(other.term(terms, 64), shifts[1]));
         return Ok(Some(Value::from(terms.zext(both, class.bits())).with_origin(Origin::WILD)));
     }
+    // A mask that has this bit keeps the address, and one that lacks it keeps only a tag or a remainder.
+    let address_bit: u64 = if machine.target().is_32_bit() { 1 << 28 } else { 1 << 40 };
     let (seen, keeps_address) = match (opcode, operand.value()) {
-        (Opcode::And, Some(kept)) if kept & ADDRESS_BIT != 0 => (!kept & (ADDRESS_BIT - 1), true),
+        (Opcode::And, Some(kept)) if kept & address_bit != 0 => (!kept & (address_bit - 1), true),
         (Opcode::And, Some(kept)) => (kept, false),
-        (Opcode::Or, Some(set)) => (set & (ADDRESS_BIT - 1), class == Class::Long),
+        (Opcode::Or, Some(set)) => (set & (address_bit - 1), class.bits() >= machine.target().pointer_bits()),
         (Opcode::Rem | Opcode::URem, Some(divisor)) if divisor.is_power_of_two() => (divisor - 1, false),
         (Opcode::Rem | Opcode::URem, Some(1..=VARYING)) => (VARYING, false),
         _ => (u64::MAX, false),
@@ -128,14 +132,14 @@ pub fn look(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, s
     if !keeps_address {
         return Ok(Some(terms.binary(op, real, operand).into()));
     }
-    let mut low = terms.and(real, Term::long(seen));
+    let mut low = terms.and(real, real.like(seen));
     if bits.is_constant() && seen / u64::from(machine.object(id).alignment) < MOST_PLACES {
-        low = Term::long(machine.concretize(low)?);
+        low = low.like(machine.concretize(low)?);
     }
     // The bits that were seen change as the real ones do, and any tag above the address is plain.
     let rest = terms.binary(
         op,
-        bits,
+        terms.zext(bits, class.bits()),
         if op == Op::And { terms.or(operand, operand.like(seen)) } else { terms.and(operand, operand.like(!seen)) },
     );
     let moved = terms.sub(terms.plus(rest, if op == Op::Or { seen } else { 0 }), low);

@@ -10,7 +10,7 @@ use crate::outcome::OrEnd;
 use crate::program::{CallSite, Code, Instruction, Operation};
 use crate::term::Term;
 use crate::world::{self, World, transcript};
-use crate::{entry, inputs, sequence};
+use crate::{entry, inputs, libc, sequence};
 
 /// Makes the usual call or return, which needs no check. For any other it does nothing, and is false.
 #[inline(always)]
@@ -58,7 +58,8 @@ pub fn transfer_plainly(machine: &mut Machine, executable: &Executable, code: &C
 fn plain_target(machine: &Machine, site: &CallSite, pointer: Value) -> Option<(ObjectId, u32)> {
     let (image, symbol) = (machine.image, pointer.concrete_object()?);
     let function = image.function_at(symbol).filter(|_| image.globals[symbol.0 as usize].base == pointer.bits)?;
-    site.is_plain_for(&image.program.function(function).ir).then_some((symbol, function))
+    let is_adapted = image.program.crosses_conventions(machine.state.top().function, symbol);
+    (site.is_plain_for(&image.program.function(function).ir) && !is_adapted).then_some((symbol, function))
 }
 
 pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instruction, call: u32) -> OrEnd<()> {
@@ -87,6 +88,9 @@ pub fn call(machine: &mut Machine, executable: &Executable, instruction: &Instru
         && !image.program.function(machine.state.top().function).built_in
     {
         transcript::begin_exchange(machine, id, &arguments);
+    }
+    if let Some(id) = target.filter(|&id| image.program.crosses_conventions(machine.state.top().function, id)) {
+        libc::adapt_arguments(machine, &image.program.symbols[id.0 as usize].name, &mut arguments)?;
     }
     if let Some(function) = target.filter(|&id| executable.model(id).is_none()).and_then(|id| image.function_at(id)) {
         let caller = machine.state.top().site();
@@ -136,7 +140,9 @@ fn check_fit(machine: &Machine, function: u32, site: &CallSite, arguments: &[Pas
         fit::check_ellipsis(machine, &callee.ir.name, site, fixed_floats)?;
     }
     // The library names only the parameters that it uses, and calls back with more than a callback may want.
-    match callee.built_in || machine.settings().checks.ignores_rules {
+    // Its pointers are longs on every target.
+    let is_narrowed = program.target.is_32_bit() && program.function(machine.state.top().function).built_in;
+    match callee.built_in || is_narrowed || machine.settings().checks.ignores_rules {
         true => Ok(()),
         false => fit::check(machine, &callee.ir, site, arguments),
     }

@@ -5,7 +5,8 @@ use crate::ir::{Class, Comparison, Opcode};
 use crate::lang::hare;
 use crate::machine::Machine;
 use crate::memory::{Origin, Value};
-use crate::outcome::{FaultKind, OrEnd};
+use crate::outcome::{Assumption, FaultKind, OrEnd};
+use crate::target::{Family, System};
 use crate::term::{Op, Term, Terms, sign_bit};
 
 /// A mask below this picks a tag or an alignment out of a pointer, and leaves no address.
@@ -41,12 +42,12 @@ fn compare(terms: &Terms, comparison: Comparison, float: bool, a: Term, b: Term)
 #[inline]
 fn bits(terms: &Terms, opcode: Opcode, class: Class, a: Term, b: Term) -> Term {
     let (width, float) = (class.bits(), class.is_float());
-    let shift = |op| terms.binary(op, a, terms.and(b, b.like(u64::from(width) - 1)));
+    let shift = |op| terms.binary(op, a, terms.and(b, b.like(terms.target().shift_mask(width))));
     let op = match opcode {
-        Opcode::Add if float => Op::FAdd,
-        Opcode::Sub if float => Op::FSub,
-        Opcode::Mul if float => Op::FMul,
-        Opcode::Div if float => Op::FDiv,
+        Opcode::Add if float => return terms.native_arithmetic(Op::FAdd, a, b),
+        Opcode::Sub if float => return terms.native_arithmetic(Op::FSub, a, b),
+        Opcode::Mul if float => return terms.native_arithmetic(Op::FMul, a, b),
+        Opcode::Div if float => return terms.native_arithmetic(Op::FDiv, a, b),
         Opcode::Add => Op::Add,
         Opcode::Sub => Op::Sub,
         Opcode::Mul => Op::Mul,
@@ -65,9 +66,8 @@ fn bits(terms: &Terms, opcode: Opcode, class: Class, a: Term, b: Term) -> Term {
         Opcode::Compare(comparison, from) => {
             return terms.zext(compare(terms, comparison, from.is_float(), a, b), width);
         }
-        Opcode::ResizeFloat => return terms.unary(Op::FResize, a, width),
-        Opcode::FloatToInt { signed: true, .. } => return terms.unary(Op::FToInt, a, width),
-        Opcode::FloatToInt { .. } => return terms.float_to_unsigned(a, width),
+        Opcode::ResizeFloat => return terms.native_resize(a, width),
+        Opcode::FloatToInt { signed, .. } => return terms.native_integer(a, width, signed),
         Opcode::IntToFloat { signed: true, .. } => return terms.unary(Op::FFromSigned, a, width),
         Opcode::IntToFloat { .. } => return terms.unary(Op::FFromUnsigned, a, width),
         _ => unreachable!("lowering gives {opcode:?} an operation of its own"),
@@ -92,7 +92,7 @@ fn undefined_bits(terms: &Terms, opcode: Opcode, class: Class, [a, b]: [Term; 2]
         Opcode::Mul if v.is(0) => carried_up(terms.mul(u, terms.and(b, terms.neg(b)))),
         Opcode::Add | Opcode::Sub | Opcode::Neg | Opcode::Mul => carried_up(either),
         Opcode::Shl | Opcode::Shr | Opcode::Sar => {
-            let count = terms.and(v, v.like(u64::from(width) - 1));
+            let count = terms.and(v, v.like(terms.target().shift_mask(width)));
             terms.or(bits(terms, opcode, class, u, b), everything_if(count))
         }
         Opcode::Compare(_, from) if from.is_float() => terms.zext(terms.nonzero(either), width),
@@ -156,21 +156,29 @@ pub fn is_plain(opcode: Opcode, class: Class, first: Value, second: Value) -> bo
     }
 }
 
-/// Checks a division, and keeps pointer inputs from the addresses that they are compared with.
-pub fn prepare(machine: &mut Machine, opcode: Opcode, class: Class, first: Value, second: Value) -> OrEnd<()> {
+/// Checks a division, and keeps pointer inputs from the addresses that they are compared with. Gives the result of a
+/// division by zero that is allowed.
+pub fn prepare(
+    machine: &mut Machine,
+    opcode: Opcode,
+    class: Class,
+    first: Value,
+    second: Value,
+) -> OrEnd<Option<Value>> {
     let terms = machine.terms;
     if divides(opcode, class) {
         return check_division(machine, opcode, first.term(terms, class.bits()), second);
     }
-    let Opcode::Compare(_, Class::Long) = opcode else { return Ok(()) };
+    let Opcode::Compare(_, Class::Long) = opcode else { return Ok(None) };
     if first.origin() != second.origin() {
         inputs::keep_apart(machine, first, second)?;
     }
     match [first.term(terms, 64), second.term(terms, 64)] {
-        [a, b] if b.is(0) => inputs::keep_from_null(machine, a),
-        [a, b] if !b.is_constant() => hare::keep_distinct(machine, [a, b]),
-        _ => Ok(()),
+        [a, b] if b.is(0) => inputs::keep_from_null(machine, a)?,
+        [a, b] if !b.is_constant() => hare::keep_distinct(machine, [a, b])?,
+        _ => {}
     }
+    Ok(None)
 }
 
 /// A unary instruction has its operand twice.
@@ -198,17 +206,31 @@ pub fn compute(terms: &Terms, opcode: Opcode, class: Class, first: Value, second
     result.with_undefined(terms, undefined_bits(terms, opcode, class, operands, undefined))
 }
 
-/// Both cases trap on amd64, for a remainder too.
-fn check_division(machine: &mut Machine, opcode: Opcode, dividend: Term, divisor: Value) -> OrEnd<()> {
-    let terms = machine.terms;
+/// Both cases are faults on every target, for a remainder too. x86 traps, and so do the routines that other machines
+/// call where they lack an instruction. Elsewhere a path goes on past a fault that is allowed.
+fn check_division(machine: &mut Machine, opcode: Opcode, dividend: Term, divisor: Value) -> OrEnd<Option<Value>> {
+    let (terms, target) = (machine.terms, machine.target());
     let divisor = machine.defined(divisor, dividend.width(), "a divisor")?;
-    machine
-        .require(terms.nonzero(divisor), |machine| machine.fault(FaultKind::DivisionByZero, "the divisor is zero"))?;
-    if matches!(opcode, Opcode::UDiv | Opcode::URem) {
-        return Ok(());
+    let has_instruction = !target.is_32_bit() || target.system == System::Bare && dividend.width() == 32;
+    let mut passes = |kind: FaultKind, holds: Term| {
+        if machine.decide(holds)? {
+            return Ok(false);
+        }
+        if machine.checks(kind) || !has_instruction || target.facts().family == Family::X86 {
+            let is_zero = kind == FaultKind::DivisionByZero;
+            let message = if is_zero { "the divisor is zero" } else { "the least integer is divided by -1" };
+            return OrEnd::Err(machine.fault(kind, message).into());
+        }
+        machine.note(Assumption::Allowed(kind));
+        Ok(true)
+    };
+    if passes(FaultKind::DivisionByZero, terms.nonzero(divisor))? {
+        let quotient = dividend.like(if target.facts().family == Family::Arm { 0 } else { u64::MAX });
+        return Ok(Some(if matches!(opcode, Opcode::Rem | Opcode::URem) { dividend } else { quotient }.into()));
     }
-    let overflows = terms.and(terms.equals(divisor, u64::MAX), terms.equals(dividend, sign_bit(dividend.width())));
-    machine.require(terms.not(overflows), |machine| {
-        machine.fault(FaultKind::DivisionOverflow, "the least integer is divided by -1")
-    })
+    if matches!(opcode, Opcode::Div | Opcode::Rem) {
+        let is_least = terms.equals(dividend, sign_bit(dividend.width()));
+        passes(FaultKind::DivisionOverflow, terms.not(terms.and(terms.equals(divisor, u64::MAX), is_least)))?;
+    }
+    Ok(None)
 }

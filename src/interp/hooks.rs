@@ -2,6 +2,7 @@
 
 use super::branch::Laps;
 use crate::equiv::Earlier;
+use crate::firmware::{self, Firmware};
 use crate::inputs::{self, Inputs};
 use crate::lang::hare::Test;
 use crate::machine::{Components, Hooks};
@@ -11,10 +12,13 @@ use crate::world::World;
 use crate::world::transcript::Transcript;
 
 pub static HOOKS: Hooks = Hooks {
+    resolve_fixed: firmware::resolve_fixed,
     resolve_input: inputs::resolve_input,
     resolve_unknown: inputs::resolve_unknown,
     pointer_to: |machine, object| inputs::pointee_of(machine, object).pointer,
-    access_unsized: inputs::grow_input,
+    access_unsized: |machine, access| {
+        firmware::stay_in_range(machine, access).and_then(|()| inputs::grow_input(machine, access))
+    },
     may_leave_member: inputs::presume_terminated,
     load_undefined: svcomp::settle_garbage,
     garbage: |machine| svcomp::refuse_copied_garbage(machine).map(|()| inputs::garbage(machine)),
@@ -31,4 +35,5 @@ pub fn components() -> Components {
         .with::<Test>()
         .with::<Laps>()
         .with::<Transcript>()
+        .with::<Firmware>()
 }

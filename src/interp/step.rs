@@ -2,23 +2,21 @@
 
 use super::{Executable, address, branch, call, compute, fast, jit};
 use crate::effort::cost;
+use crate::ir::Manner;
 use crate::lang::{c, hare};
-use crate::machine::{Effect, Goal, Intent, Machine, VA_CURSOR};
+use crate::machine::{Effect, Goal, Machine};
 use crate::memory::{Site, Value};
 use crate::outcome::{Assumption, Ending, FaultKind, Limit, OrEnd, Reason};
 use crate::program::{Instruction, Operation};
 use crate::solver::Model;
 use crate::term::Term;
-use crate::{entry, equiv, inputs};
+use crate::{entry, equiv, firmware, inputs};
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
 
 /// A path with unknown inputs goes on as machine code once it has run so many instructions without the general path.
 const LONG_STRETCH: u64 = 128;
-
-/// The first two words of a `va_list`. Code that reads one as the ABI says then goes to its cursor.
-const NO_REGISTERS_LEFT: u64 = 176 << 32 | 48;
 
 pub struct Interpreter<'a> {
     pub machine: Machine<'a>,
@@ -70,6 +68,7 @@ impl<'a> Interpreter<'a> {
         if self.machine.state.frames.is_empty() {
             self.machine.allow_forks();
             entry::start(&mut self.machine)?;
+            firmware::note_invented_symbols(&mut self.machine);
         }
         let mut until = self.machine.state.steps.saturating_add(fuel);
         // Other paths wait meanwhile, and one instruction may ask a hard query or call a model.
@@ -117,23 +116,30 @@ impl<'a> Interpreter<'a> {
         let code = machine.image.code(frame.function);
         let instruction = &code.instructions[frame.pc as usize];
         let operation = code.details[frame.pc as usize].operation;
+        let is_volatile = code.details[frame.pc as usize].manner.has(Manner::VOLATILE);
         let operand = |slot: u32| machine.state.registers[(frame.base + slot) as usize];
         let mut stored = None;
         let result = match operation {
             Operation::Move => Some(operand(instruction.first)),
             Operation::Compute(opcode, class) => {
                 let [first, second] = [instruction.first, instruction.second].map(operand);
-                compute::prepare(machine, opcode, class, first, second)?;
-                let looked = address::look(machine, opcode, class, first, second)?;
-                Some(looked.unwrap_or_else(|| compute::compute(terms, opcode, class, first, second)))
+                let special = match compute::prepare(machine, opcode, class, first, second)? {
+                    None => address::look(machine, opcode, class, first, second)?,
+                    quotient => quotient,
+                };
+                Some(special.unwrap_or_else(|| compute::compute(terms, opcode, class, first, second)))
             }
             Operation::Load { bytes, signed, class } => {
-                let loaded = machine.load(operand(instruction.first), bytes)?;
+                let address = operand(instruction.first);
+                let reading = if is_volatile { firmware::read_register(machine, address, bytes)? } else { None };
+                let loaded = reading.map_or_else(|| machine.load(address, bytes), Ok)?;
                 Some(compute::extend(terms, loaded, bytes * 8, signed, class))
             }
             Operation::Store { bytes } => {
                 let (value, address) = (operand(instruction.first), operand(instruction.second));
-                machine.store(address, bytes, value)?;
+                if !is_volatile || !firmware::write_register(machine, address, bytes, value)? {
+                    machine.store(address, bytes, value)?;
+                }
                 stored = Some((address, bytes, value));
                 None
             }
@@ -145,25 +151,23 @@ impl<'a> Interpreter<'a> {
                 }
                 None
             }
+            Operation::Pause(pause) => {
+                let is_interrupted = firmware::offer_interrupt(machine, pause, operand(instruction.first))?;
+                if !is_interrupted {
+                    machine.state.top_mut().pc += 1;
+                }
+                return Ok(is_interrupted);
+            }
             Operation::VaStart => {
                 let surplus = operand(code.surplus.expect("validated as variadic"));
-                let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
-                machine.write(list, 0, 8, Value::number(NO_REGISTERS_LEFT))?;
-                machine.write(list, VA_CURSOR, 8, surplus)?;
+                machine.start_list(machine.convention_of(frame.function), operand(instruction.first), surplus)?;
                 None
             }
             Operation::Check(rule, class) => {
                 let operands = [instruction.first, instruction.second].map(operand);
                 c::apply_rule(machine, rule, class, operands, instruction.mark)?
             }
-            Operation::VaArg(class) => {
-                let list = machine.locate(operand(instruction.first), VA_CURSOR + 8, Intent::Write)?;
-                let cursor = machine.read(list, VA_CURSOR, 8)?;
-                machine.check_variadic(cursor, class, false)?;
-                let value = machine.load(cursor, class.bits() / 8)?;
-                machine.write(list, VA_CURSOR, 8, cursor.offset_by(terms, Term::long(8)))?;
-                Some(value)
-            }
+            Operation::VaArg(class) => Some(machine.next_argument(operand(instruction.first), class)?),
             _ => return self.transfer(operation, instruction).map(|()| true),
         };
         if let Some(value) = result {

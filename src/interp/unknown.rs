@@ -24,7 +24,8 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
     let read_only = program.sources.description(caller.span.file).read_only.get(&*name);
     let (result, mut reached) = (InputId::Result(name.clone()), Vec::new());
     let call = machine.terms.name(inputs::next_name(machine, &result));
-    for (position, argument) in arguments.iter().enumerate().filter(|(_, own)| own.class.bits() == 64) {
+    let may_point = |own: &Passed| own.aggregate.is_some() || own.class.bits() == program.target.pointer_bits();
+    for (position, argument) in arguments.iter().enumerate().filter(|(_, own)| may_point(own)) {
         if read_only.and_then(|all| all.get(position)) != Some(&true) {
             reached.push((
                 inputs::pin(machine, argument.value)?,

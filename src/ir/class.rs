@@ -1,5 +1,6 @@
 //! The four types that a temporary can have.
 
+use crate::target::Target;
 use Class::{Double, Long, Single, Word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -11,6 +12,11 @@ pub enum Class {
 }
 
 impl Class {
+    /// That in which a pointer is passed and returned.
+    pub fn of_pointers(target: Target) -> Class {
+        if target.is_32_bit() { Class::Word } else { Class::Long }
+    }
+
     pub const ALL: [Class; 4] = [Word, Long, Single, Double];
 
     pub fn bits(self) -> u8 {

@@ -4,10 +4,12 @@
 //! counts, classes and phi predecessors.
 
 mod class;
+mod manner;
 mod opcode;
 mod rule;
 
 pub use class::Class;
+pub use manner::Manner;
 pub use opcode::{Comparison, Opcode};
 pub use rule::{ArrayShape, Rule};
 
@@ -95,6 +97,23 @@ pub struct Data {
 }
 
 impl Data {
+    /// Each symbol whose address it holds, with the offset of that.
+    pub fn addresses(&self) -> impl Iterator<Item = (u64, &Symbol)> {
+        let mut end = 0;
+        self.items.iter().filter_map(move |item| {
+            let (start, (size, symbol)) = (
+                end,
+                match item {
+                    DataItem::Zeros(count) => (*count, None),
+                    DataItem::Bytes(bytes) => (bytes.len() as u64, None),
+                    DataItem::Address { symbol, bytes, .. } => (u64::from(*bytes), Some(symbol)),
+                },
+            );
+            end += size;
+            Some((start, symbol?))
+        })
+    }
+
     /// cproc puts string literals in writable data, but C forbids writing them.
     pub fn is_read_only(&self) -> bool {
         let section = self.linkage.section.as_deref().unwrap_or_default();

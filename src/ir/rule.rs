@@ -74,6 +74,9 @@ rules! {
     /// Never holds. The argument at the position that the first gives points to another type than its format says.
     ScannedType = "scanned_type",
 
+    /// The next load or store is in the [`Manner`](super::Manner) that the constant gives.
+    Manner = "manner",
+
     /// The stack slot at this address comes to life, with nothing in it.
     ScopeBegins = "begin",
     /// It comes to life if it is dead, since control has entered its block.

@@ -10,7 +10,7 @@ use super::number::Parsed;
 use super::search::{is_member, read_block};
 use super::strings::least;
 use crate::lang::c;
-use crate::machine::{FunctionModel, Intent, LARGEST_OBJECT, Machine, Passed, Place, Returned};
+use crate::machine::{FunctionModel, Intent, Machine, Passed, Place, Returned};
 use crate::memory::{Object, ObjectId, Value};
 use crate::outcome::OrEnd;
 use crate::term::Term;
@@ -97,8 +97,8 @@ fn open_number(machine: &mut Machine, purpose: &str, start: Value) -> Term {
 /// The byte at an offset, which means nothing unless that is in the object.
 fn byte_at(machine: &mut Machine, id: ObjectId, offset: Term) -> OrEnd<Value> {
     let (low, high) = match inputs::end_of(machine, id) {
-        Some(end) => (0, machine.bounds(end).max.min(LARGEST_OBJECT) as i64 - 1),
-        None => (-(LARGEST_OBJECT as i64), 2 * LARGEST_OBJECT as i64),
+        Some(end) => (0, machine.bounds(end).max.min(machine.space().largest_object) as i64 - 1),
+        None => (-(machine.space().largest_object as i64), 2 * machine.space().largest_object as i64),
     };
     match machine.offsets(offset, low, high) {
         Some(offsets) => machine.read(Place { object: id, offsets, most: 1 }, 0, 1),
@@ -143,7 +143,8 @@ fn span(machine: &mut Machine, start: Value, count: Option<Term>, stops: impl Fn
     };
     let (first, found) = (machine.offset_in(id, start.term(terms, 64)), open_number(machine, "span", start));
     let end = inputs::end_of(machine, id);
-    let longest = Term::long(if end.is_some() { LARGEST_OBJECT } else { LARGEST_OBJECT - 1 });
+    let longest =
+        Term::long(if end.is_some() { machine.space().largest_object } else { machine.space().largest_object - 1 });
     let mut facts = vec![terms.ule(found, most), terms.ule(found, longest)];
     for offset in [first].into_iter().chain(likely_ends(machine, id, start)) {
         let is_ahead = terms.and(terms.sle(first, offset), terms.slt(offset, end.unwrap_or(longest)));

@@ -66,9 +66,11 @@ pub fn find_nondet(name: &str) -> Option<FunctionModel> {
         "double" => (64, false, true),
         _ => return None,
     };
+    let is_word_sized = ["_long", "_ulong", "_size_t", "_pointer"].iter().any(|end| name.ends_with(end));
     let name = name.to_owned();
     Some(Arc::new(move |machine: &mut Machine, _: &[Passed]| {
         let terms = machine.terms;
+        let width = if is_word_sized { machine.target().pointer_bits() } else { width };
         let value = terms.zext(inputs::fresh(machine, &name, u8::max(width, 8), is_float), width);
         returns(if signed { terms.sext(value, 64) } else { terms.zext(value, 64) })
     }))

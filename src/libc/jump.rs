@@ -9,8 +9,8 @@ use crate::outcome::{FaultKind, OrEnd};
 use crate::program::Operation;
 use crate::term::Term;
 
-/// The registers that glibc saves on amd64.
-const BUFFER_SIZE: u64 = 64;
+/// glibc saves so many registers on amd64, and no other target has a smaller buffer.
+const BUFFER_WORDS: u64 = 8;
 
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
@@ -26,8 +26,8 @@ fn record_size(machine: &Machine, function: u32) -> Term {
 }
 
 fn setjmp(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (buffer, function) =
-        (machine.locate(arguments.get(0), BUFFER_SIZE, Intent::Write)?, machine.state.top().function);
+    let size = BUFFER_WORDS * u64::from(machine.target().pointer_bytes());
+    let (buffer, function) = (machine.locate(arguments.get(0), size, Intent::Write)?, machine.state.top().function);
     let mut saved = Content::from(Background::Zero);
     for slot in 0..machine.image.code(function).frame.len() as u32 {
         saved.store(machine.terms, 8 * u64::from(slot), 8, machine.state.slot(slot));

@@ -1,13 +1,15 @@
-//! The functions that a program may call without defining them, as glibc has them on amd64.
+//! The functions that a program may call without defining them, as glibc has them.
 //! None reaches the host's files, network or processes.
 //!
 //! What should give one term for many inputs is a model in Rust. The rest is C in `prelude/`.
 
 mod any_length;
+mod boundary;
 mod call;
 mod characters;
 mod compare;
 mod errno;
+mod firmware;
 mod format;
 mod hare;
 mod harness;
@@ -18,6 +20,7 @@ mod math;
 mod memory;
 mod number;
 mod outside;
+mod portability;
 mod prelude;
 mod primitives;
 mod process;
@@ -32,6 +35,7 @@ mod transcript;
 mod unicode;
 mod wide;
 
+pub use boundary::adapt_arguments;
 pub use streams::FAILED as STREAM_FAILED;
 
 use std::sync::Arc;
@@ -41,8 +45,13 @@ use crate::program::Library;
 use call::{Arguments, Function, each_value, returns, unmodelled};
 use prelude::find_member;
 
-pub const LIBRARY: Library =
-    Library { member: find_member, has_model: |name| find_model(name).is_some(), is_native: is_in_host_library };
+pub const LIBRARY: Library = Library {
+    member: find_member,
+    has_model: |name| find_model(name).is_some(),
+    is_native: is_in_host_library,
+    own_name: boundary::own_name,
+    is_portable: portability::is_portable,
+};
 
 const FINDERS: &[fn(&str) -> Option<Function>] = &[
     heap::find,
@@ -56,6 +65,7 @@ const FINDERS: &[fn(&str) -> Option<Function>] = &[
     errno::find,
     jump::find,
     primitives::find,
+    firmware::find,
     outside::find,
     transcript::find,
     unicode::find,
@@ -71,7 +81,11 @@ pub fn find_model(name: &str) -> Option<FunctionModel> {
     let plain = FINDERS.iter().find_map(|find| find(name)).map(|function| {
         Arc::new(move |machine: &mut Machine, passed: &[Passed]| function(machine, Arguments(passed))) as FunctionModel
     });
-    plain.or_else(|| math::find(name)).or_else(|| wide::find(name)).or_else(|| harness::find_nondet(name))
+    plain
+        .or_else(|| number::find_integer_reader(name))
+        .or_else(|| math::find(name))
+        .or_else(|| wide::find(name))
+        .or_else(|| harness::find_nondet(name))
 }
 
 /// The host's C library stands for the target's. This only looks the name up.

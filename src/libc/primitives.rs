@@ -38,6 +38,14 @@ pub fn find(name: &str) -> Option<Function> {
             let holds = condition(machine, arguments)?;
             returns(Term::word(holds.value().map_or_else(|| machine.is_certain(holds), |value| value == 1).into()))
         },
+        "architecture" => |machine, _| returns(Term::word(machine.target().architecture as u32)),
+        "word_size" => |machine, _| returns(Term::long(machine.target().pointer_bytes().into())),
+        "load_word" => |machine, arguments| returns(machine.load_pointer(arguments.get(0))?),
+        "store_word" => |machine, arguments| {
+            machine
+                .store(arguments.get(0), machine.target().pointer_bytes(), arguments.get(1))
+                .map(|()| Returned::Nothing)
+        },
         "is_symbolic" => |_, arguments| returns(Term::word(arguments.get(0).is_symbolic().into())),
         _ => return None,
     })

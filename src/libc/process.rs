@@ -19,7 +19,10 @@ pub fn find(name: &str) -> Option<Function> {
             |machine, arguments| atexit(machine, arguments, |handlers, handler| handlers.insert(0, handler))
         }
         "abort" => abort,
-        "__assert_fail" => assert_fail,
+        "__assert_fail" => |machine, arguments| fail_assertion(machine, arguments, 0, 1),
+        // newlib and Apple's library take the same in other orders.
+        "__assert_func" => |machine, arguments| fail_assertion(machine, arguments, 3, 0),
+        "__assert_rtn" => |machine, arguments| fail_assertion(machine, arguments, 3, 1),
         _ => return None,
     })
 }
@@ -58,7 +61,12 @@ pub fn source_line(machine: &mut Machine, arguments: Arguments, first: usize) ->
     Ok(line.map(|line| SourceLine { file, line: line as u32, column: None }))
 }
 
-fn assert_fail(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
-    let (text, source) = (message(machine, arguments.get(0))?, source_line(machine, arguments, 1)?);
+/// `text` and `file` are the positions of those arguments.
+fn fail_assertion(machine: &mut Machine, arguments: Arguments, text: usize, file: usize) -> OrEnd<Returned> {
+    // Built for size, picolibc and newlib pass no texts.
+    if [text, file].iter().any(|&position| arguments.get(position) == Value::ZERO) {
+        return Err(machine.fault(FaultKind::Assertion, "an assertion fails").into());
+    }
+    let (text, source) = (message(machine, arguments.get(text))?, source_line(machine, arguments, file)?);
     Err(Fault { source, ..machine.fault(FaultKind::Assertion, format!("the assertion `{text}` fails")) }.into())
 }

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
+use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended as Extended};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::{Arguments, each_value, returns};
@@ -13,48 +13,75 @@ use crate::memory::{Background, Content};
 use crate::outcome::{FaultKind, OrEnd};
 use crate::term::{Op, Term};
 
+const QUAD: &str = "__qsym_quad_";
+
 /// Of up to two operands, each passed as two longs or as one float.
 type Operation = fn(u128, u128) -> u128;
 
-fn extended(bits: u128) -> Extended {
-    Extended::from_bits(bits & ((1 << 80) - 1))
+fn float<F: Float>(bits: u128) -> F {
+    F::from_bits(bits & u128::MAX >> (128 - F::BITS))
 }
 
 fn convert<From: FloatConvert<To>, To: Float>(value: From) -> u128 {
     value.convert(&mut false).value.to_bits()
 }
 
-fn rounded(bits: u128, direction: Round) -> u128 {
-    extended(bits).round_to_integral(direction).value.to_bits()
+fn rounded<F: Float>(bits: u128, direction: Round) -> u128 {
+    float::<F>(bits).round_to_integral(direction).value.to_bits()
+}
+
+/// An operation of the translator's, or a function of `math.h`, on a `long double` of one format.
+fn long_double_operation<F>(name: &str) -> Option<Operation>
+where
+    F: FloatConvert<Single> + FloatConvert<Double>,
+    Single: FloatConvert<F>,
+    Double: FloatConvert<F>,
+{
+    Some(match name {
+        "add" => |a, b| (float::<F>(a) + float(b)).value.to_bits(),
+        "sub" => |a, b| (float::<F>(a) - float(b)).value.to_bits(),
+        "mul" => |a, b| (float::<F>(a) * float(b)).value.to_bits(),
+        "div" => |a, b| (float::<F>(a) / float(b)).value.to_bits(),
+        "rem" | "fmodl" => |a, b| float::<F>(a).c_fmod(float(b)).value.to_bits(),
+        "compare" => {
+            |a, b| float::<F>(a).partial_cmp(&float(b)).map_or(0, |order| 1 << (order as i8 - Ordering::Less as i8))
+        }
+        "from32" => |a, _| convert::<_, F>(Single::from_bits(a)),
+        "from64" => |a, _| convert::<_, F>(Double::from_bits(a)),
+        "to32" => |a, _| convert::<F, Single>(float(a)),
+        "to64" => |a, _| convert::<F, Double>(float(a)),
+        "from_s" => |a, _| F::from_i128(a as i128).value.to_bits(),
+        "from_u" => |a, _| F::from_u128(a).value.to_bits(),
+        "to_s" => |a, _| float::<F>(a).to_i128(128).value as u128,
+        "to_u" => |a, _| float::<F>(a).to_u128(128).value,
+        "fabsl" => |a, _| float::<F>(a).abs().to_bits(),
+        "copysignl" => |a, b| float::<F>(a).copy_sign(float(b)).to_bits(),
+        "floorl" => |a, _| rounded::<F>(a, Round::TowardNegative),
+        "ceill" => |a, _| rounded::<F>(a, Round::TowardPositive),
+        "truncl" => |a, _| rounded::<F>(a, Round::TowardZero),
+        "roundl" => |a, _| rounded::<F>(a, Round::NearestTiesToAway),
+        "rintl" | "nearbyintl" => |a, _| rounded::<F>(a, Round::NearestTiesToEven),
+        "ldexpl" | "scalbnl" => |a, b| float::<F>(a).scalbn((b as i32).clamp(-40_000, 40_000)).to_bits(),
+        _ => return None,
+    })
+}
+
+/// Those of `math.h` end in an `l`, and `mul` is the one other that does.
+fn is_in_math(name: &str) -> bool {
+    name.ends_with('l') && name != "mul"
+}
+
+/// What stands for a function of `math.h` where a `long double` has 128 bits.
+pub fn quad_name(name: &str) -> Option<String> {
+    long_double_operation::<Quad>(name).filter(|_| is_in_math(name)).map(|_| format!("{QUAD}{name}"))
 }
 
 /// The operation, and whether its result is a pair of longs.
 fn operation(name: &str) -> Option<(Operation, bool)> {
     let paired: Operation = match name {
-        "__qsym_x87_add" => |a, b| (extended(a) + extended(b)).value.to_bits(),
-        "__qsym_x87_sub" => |a, b| (extended(a) - extended(b)).value.to_bits(),
-        "__qsym_x87_mul" => |a, b| (extended(a) * extended(b)).value.to_bits(),
-        "__qsym_x87_div" => |a, b| (extended(a) / extended(b)).value.to_bits(),
-        "__qsym_x87_rem" | "fmodl" => |a, b| extended(a).c_fmod(extended(b)).value.to_bits(),
-        "__qsym_x87_compare" => {
-            |a, b| extended(a).partial_cmp(&extended(b)).map_or(0, |order| 1 << (order as i8 - Ordering::Less as i8))
-        }
-        "__qsym_x87_from32" => |a, _| convert::<_, Extended>(Single::from_bits(a)),
-        "__qsym_x87_from64" => |a, _| convert::<_, Extended>(Double::from_bits(a)),
-        "__qsym_x87_to32" => |a, _| convert::<_, Single>(extended(a)),
-        "__qsym_x87_to64" => |a, _| convert::<_, Double>(extended(a)),
-        "__qsym_x87_from_s" => |a, _| Extended::from_i128(a as i128).value.to_bits(),
-        "__qsym_x87_from_u" => |a, _| Extended::from_u128(a).value.to_bits(),
-        "__qsym_x87_to_s" => |a, _| extended(a).to_i128(128).value as u128,
-        "__qsym_x87_to_u" => |a, _| extended(a).to_u128(128).value,
-        "fabsl" => |a, _| extended(a).abs().to_bits(),
-        "copysignl" => |a, b| extended(a).copy_sign(extended(b)).to_bits(),
-        "floorl" => |a, _| rounded(a, Round::TowardNegative),
-        "ceill" => |a, _| rounded(a, Round::TowardPositive),
-        "truncl" => |a, _| rounded(a, Round::TowardZero),
-        "roundl" => |a, _| rounded(a, Round::NearestTiesToAway),
-        "rintl" | "nearbyintl" => |a, _| rounded(a, Round::NearestTiesToEven),
-        "ldexpl" | "scalbnl" => |a, b| extended(a).scalbn((b as i32).clamp(-40_000, 40_000)).to_bits(),
+        _ if let Some(name) = name.strip_prefix(QUAD) => long_double_operation::<Quad>(name)?,
+        _ if let Some(name) = name.strip_prefix("__qsym_x87_") => long_double_operation::<Extended>(name)?,
+        _ if is_in_math(name) => long_double_operation::<Extended>(name)?,
         "__fixsfti" => |a, _| f32::from_bits(a as u32) as i128 as u128,
         "__fixdfti" => |a, _| f64::from_bits(a as u64) as i128 as u128,
         "__fixunssfti" => |a, _| f32::from_bits(a as u32) as u128,

@@ -1,14 +1,11 @@
 //! Checked loads and stores. An access is judged against the object its address came from.
 
-use super::allocate::LARGEST_OBJECT;
 use super::{Access, Intent, Machine, Place};
 use crate::effort::{Work, cost};
-use crate::memory::{
-    Background, Content, Object, ObjectId, Offsets, Origin, Provenance, STACK_START, Storage, TooComplex, Value,
-};
+use crate::memory::{Background, Content, Object, ObjectId, Offsets, Origin, Provenance, Storage, TooComplex, Value};
 use crate::outcome::{Fault, FaultKind, OrEnd, Reason};
 use crate::program::Definition;
-use crate::term::{Bounds, Term, mask};
+use crate::term::{Bounds, Op, Term, mask};
 
 /// Addresses this near zero, on either side, are members of a null pointer.
 const NULL_REACH: u64 = 0x40_0000 - 4096;
@@ -18,6 +15,8 @@ const FEW_OFFSETS: u64 = 16;
 pub const REACH: i64 = 1 << 24;
 /// A longer copy or fill shares its bytes, and takes no more work.
 pub const MOST_COUNTED_BYTES: u64 = 1 << 16;
+/// The search for a pointer in a sum gives up at a deeper term.
+const DEEPEST_SUM: u32 = 32;
 const MOST_TABLE_READS: usize = 1 << 14;
 
 impl Machine<'_> {
@@ -47,6 +46,11 @@ impl Machine<'_> {
     /// The object, live or dead, that an address is meant for.
     pub fn resolve(&mut self, address: Value, bits: Term) -> OrEnd<Option<ObjectId>> {
         let terms = self.terms;
+        if address.origin().as_object().is_none()
+            && let Some(found) = (self.hooks.resolve_fixed)(self, address)?
+        {
+            return Ok(found);
+        }
         match self.chosen_origin(address)?.provenance(terms) {
             Provenance::Object(id)
                 if self.state.memory.get(&self.image.globals, id).is_some_and(|object| object.is_withheld) =>
@@ -74,10 +78,11 @@ impl Machine<'_> {
         // The locals of a loop's rounds share an address, and only the latest is alive.
         made.sort_by_key(|(_, object)| object.storage == Storage::Stack && object.released.is_some());
         terms.spend(cost::ITEM * (symbols.len() + made.len()) as Work);
-        let window = Term::long(2 * REACH as u64);
+        let reach = (REACH as u64).min(self.space().input_spacing / 2);
+        let window = Term::long(2 * reach);
         let inside = |(id, object): (ObjectId, &Object)| {
             let (start, size) =
-                object.size.map_or((object.base.wrapping_sub(REACH as u64), window), |size| (object.base, size));
+                object.size.map_or((object.base.wrapping_sub(reach), window), |size| (object.base, size));
             let near = start <= known.max && known.min.saturating_sub(start) <= terms.bounds(size).max;
             near.then(|| (id, terms.ule(terms.sub(bits, Term::long(start)), size)))
         };
@@ -115,24 +120,48 @@ impl Machine<'_> {
     pub fn death(&self, id: ObjectId, bits: Term) -> Option<Storage> {
         match self.state.memory.get(&self.image.globals, id) {
             Some(object) => object.released.map(|_| object.storage),
-            None if bits.value().is_some_and(|address| address < STACK_START - (1 << 40)) => Some(Storage::Heap),
+            None if bits
+                .value()
+                .is_some_and(|address| address < self.space().stack.start - self.space().most_reserved) =>
+            {
+                Some(Storage::Heap)
+            }
             None => Some(Storage::Stack),
         }
     }
 
     /// The offset of an address in a live object.
     pub fn offset_in(&self, id: ObjectId, bits: Term) -> Term {
-        let object = self.object(id);
-        let offset = self.terms.sub(bits, Term::long(object.base));
+        let (terms, object) = (self.terms, self.object(id));
+        let base = Term::long(object.base);
         // A pointer input that has an object is known, so put it in and let it cancel.
         let pointer = if object.size.is_none() { (self.hooks.pointer_to)(self, id) } else { None };
-        pointer.map_or(offset, |pointer| self.terms.replace(offset, pointer, Term::long(object.base)))
+        let pointer = pointer.map(|pointer| terms.as_pointer(pointer));
+        let known = |term| pointer.map_or(term, |pointer| terms.replace(term, pointer, pointer.like(object.base)));
+        match self.target().is_32_bit().then(|| self.offset_of_word(known(bits), object.base)).flatten() {
+            Some(offset) => offset,
+            None => known(terms.sub(bits, base)),
+        }
+    }
+
+    /// For an address that has been cut to a word and then moved. The base would not cancel outside that word.
+    fn offset_of_word(&self, address: Term, base: u64) -> Option<Term> {
+        let (terms, word) = (self.terms, self.terms.as_pointer(address));
+        if word.width() == 32 {
+            return Some(terms.sext(terms.sub(word, word.like(base)), 64));
+        }
+        let [first, second, _] = terms.under(Op::Add, address)?;
+        let moved = |address: Term, distance: Term| {
+            let is_deep = terms.depth(address) > DEEPEST_SUM && terms.as_pointer(address) == address;
+            Some(terms.add(self.offset_of_word(Some(address).filter(|_| !is_deep)?, base)?, distance))
+        };
+        moved(first, second).or_else(|| moved(second, first))
     }
 
     /// The place of a known range that is plainly allowed.
     #[inline]
     pub fn plain_place(&self, address: Value, length: u64, intent: Intent) -> Option<Place> {
-        let id = address.known_object().filter(|_| (1..=LARGEST_OBJECT).contains(&length))?;
+        let id = address.known_object().filter(|_| (1..=self.space().largest_object).contains(&length))?;
         let object =
             self.state.memory.get(&self.image.globals, id).filter(|own| intent == Intent::Read || !own.read_only)?;
         Some(Place {
@@ -192,7 +221,7 @@ impl Machine<'_> {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
         }
         // The path may imply that a size is small without its range showing it.
-        let room = size.value().unwrap_or_else(|| self.bounds(size).max.min(LARGEST_OBJECT));
+        let room = size.value().unwrap_or_else(|| self.bounds(size).max.min(self.space().largest_object));
         let lengths = self.bounds(length);
         let offsets = room.checked_sub(lengths.min.max(1)).and_then(|last| self.offsets(offset, 0, last as i64));
         Ok(offsets.map(|offsets| Place { object: id, offsets, most: lengths.max.min(room - offsets.first) }))
@@ -289,6 +318,13 @@ impl Machine<'_> {
             }
             value => Ok(value),
         }
+    }
+
+    /// Loads a pointer of the target's, as a long.
+    pub fn load_pointer(&mut self, address: Value) -> OrEnd<Value> {
+        let (terms, target) = (self.terms, self.target());
+        let loaded = self.load(address, target.pointer_bytes())?;
+        Ok(loaded.rearranged(terms, target.pointer_bits(), |bits| terms.zext(bits, 64)))
     }
 
     /// Reads a global that is as it started. Many paths look up one byte in one table, as `isspace` does.

@@ -1,12 +1,11 @@
-//! The birth and death of objects. A size stays symbolic, and an address is never used twice.
+//! The birth and death of objects. A size stays symbolic.
 
 use super::Machine;
 use crate::effort::cost;
-use crate::memory::{Background, Content, INPUTS_START, Object, ObjectId, SHIFT_BITS, Storage, Value};
+use crate::memory::{Background, Content, Object, ObjectId, SHIFT_BITS, Storage, Value};
 use crate::outcome::{Assumption, Limit, OrEnd, Reason};
 use crate::term::Term;
 
-pub const LARGEST_OBJECT: u64 = 1 << 40;
 pub const MALLOC_ALIGNMENT: u64 = 16;
 /// Dead objects with higher numbers are forgotten, so that a long run stays small.
 const REMEMBERED: u32 = 1 << 18;
@@ -17,7 +16,7 @@ const LARGEST_EARLY_SLAB: u64 = 2048;
 impl Machine<'_> {
     /// Narrows the path to sizes that can be allocated; false if there are none.
     pub fn size_fits(&mut self, size: Term) -> OrEnd<bool> {
-        let fits = self.terms.ule(size, Term::long(LARGEST_OBJECT));
+        let fits = self.terms.ule(size, Term::long(self.space().largest_object));
         if fits == Term::TRUE { Ok(true) } else { self.presume(fits, Assumption::AllocationFits) }
     }
 
@@ -36,15 +35,10 @@ impl Machine<'_> {
         if let Some(size) = size.value().filter(|&size| size <= LARGEST_EARLY_SLAB && self.given().is_some()) {
             content.gather(size);
         }
-        if storage != Storage::Stack {
-            self.state.memory.align_heap(alignment);
-        }
         self.mutated = true;
         self.terms.spend(cost::GENERAL_STEP);
-        let base = self
-            .state
-            .memory
-            .reserve(storage, self.terms.bounds(size).max.min(if size.is_constant() { u64::MAX } else { 1 << 32 }));
+        let base = self.state.memory.reserve(self.terms, storage, size, alignment);
+        let base = base.ok_or_else(|| self.gap(Reason::Limit(Limit::ObjectCount)))?;
         let object = Object {
             base,
             size: Some(size),
@@ -70,7 +64,9 @@ impl Machine<'_> {
             object.base < end && base < object.base + object.size.and_then(Term::value).unwrap_or(0).max(1)
         };
         let made = self.state.memory.touched();
-        if end > INPUTS_START || self.image.globals.iter().chain(made.into_iter().map(|entry| entry.1)).any(meets) {
+        if end > self.space().inputs_start
+            || self.image.globals.iter().chain(made.into_iter().map(|entry| entry.1)).any(meets)
+        {
             return Err(self.gap(Reason::Unmodelled(format!("a fixed object at {base:#x}, among other objects,"))));
         }
         let (size, storage, allocated) = (Some(Term::long(size)), Storage::Input, self.site());

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Access, Console, Goal, Hits, Image, Parked, Parking, Place, Settings, Source, State, States};
 use crate::effort::Work;
-use crate::memory::{Member, ObjectId, Offsets, Site, Value};
+use crate::memory::{AddressSpace, Member, ObjectId, Offsets, Site, Value};
 use crate::outcome::{Assumption, Bound, Ending, Fault, FaultKind, Footprints, Gap, OrEnd, Reason, Witness};
 use crate::solver::{Extension, Limits, PathCondition, Side, Solver};
+use crate::target::Target;
 use crate::term::{Bounds, Term, Terms};
 
 /// The most values of one term that are followed, each on its own path.
@@ -16,6 +17,8 @@ const MOST_CASES: usize = 256;
 
 /// The questions that the kernel hands to the rooms.
 pub struct Hooks {
+    /// For an address that the program has made from a number, and that may be a device's: the object there, if any.
+    pub resolve_fixed: fn(&mut Machine, Value) -> OrEnd<Option<Option<ObjectId>>>,
     /// Finds or makes the object for an address (the second term) that is an offset from an input (the first).
     pub resolve_input: fn(&mut Machine, Term, Term) -> OrEnd<Option<ObjectId>>,
     /// Finds the object for a symbolic address that has no origin.
@@ -205,6 +208,16 @@ impl<'a> Machine<'a> {
             }
             [_, fails] => matches!(fails, Side::Infeasible),
         }
+    }
+
+    #[inline(always)]
+    pub fn target(&self) -> Target {
+        self.terms.target()
+    }
+
+    #[inline(always)]
+    pub fn space(&self) -> &'static AddressSpace {
+        AddressSpace::of(self.target())
     }
 
     pub fn settings(&self) -> &'a Settings {

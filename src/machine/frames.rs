@@ -103,7 +103,8 @@ impl Machine<'_> {
                 .iter()
                 .enumerate()
                 .filter(|(at, argument)| *at >= next[usize::from(argument.class.is_float())]);
-            let (area, size) = self.argument_area(surplus.map(|(_, argument)| argument))?;
+            let (area, size) =
+                self.argument_area(self.convention_of(function), surplus.map(|(_, argument)| argument))?;
             copies.push((slot, area, size));
         }
         let copied: u64 = copies.iter().map(|(.., size)| size).sum();

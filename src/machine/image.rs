@@ -52,10 +52,11 @@ impl Image {
                 _ => None,
             };
             // Sharing slots drops moves, which may be all that a line has.
-            let mut code = self.program.lower(
+            let mut code = self.program.lower_with(
                 source,
                 self.settings.record.locals || line.is_some(),
                 !self.settings.checks.settles_garbage,
+                self.settings.pauses,
             );
             if let Some(line) = line {
                 code.make_line_target(line, &source.ir);

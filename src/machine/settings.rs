@@ -21,6 +21,8 @@ pub struct Settings {
     pub keeps_writes_whole: bool,
     /// Whether a long path may go on as machine code.
     pub compiles: bool,
+    /// Whether something else may run between two accesses of the program's.
+    pub pauses: bool,
     pub record: Recording,
 }
 
@@ -90,7 +92,9 @@ pub struct Rooms(Vec<Arc<dyn Room>>);
 impl Settings {
     /// Which of the [`SHARED_LOWERINGS`](crate::program::SHARED_LOWERINGS) its code is. `None` if a target is put into it.
     pub fn shared_lowering(&self) -> Option<usize> {
-        let number = 2 * usize::from(self.record.locals) + usize::from(self.checks.settles_garbage);
+        let number = 4 * usize::from(self.pauses)
+            + 2 * usize::from(self.record.locals)
+            + usize::from(self.checks.settles_garbage);
         (!matches!(self.goal, Goal::Line(..) | Goal::Block(..))).then_some(number)
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Component, Components, Image};
 use crate::effort::{Work, cost};
 use crate::list::List;
-use crate::memory::{Memory, ObjectId, Site, Value};
+use crate::memory::{AddressSpace, Memory, ObjectId, Site, Value};
 use crate::solver::{Extension, PathCondition};
 use crate::term::{Term, Terms};
 
@@ -169,7 +169,7 @@ impl State {
             frames: SmallVec::new(),
             registers: Vec::new(),
             stack_objects: SmallVec::new(),
-            memory: Memory::new(image.globals.len()),
+            memory: Memory::new(image.globals.len(), AddressSpace::of(image.program.target)),
             path: PathCondition::default(),
             steps: 0,
             components: image.components.clone(),

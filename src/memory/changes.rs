@@ -5,6 +5,23 @@ use crate::effort::{Work, cost};
 use crate::term::Terms;
 
 impl Memory {
+    /// Whether the two have the same live objects, with the same value in each byte. It may say no where they have.
+    pub fn is_alike(&self, other: &Memory, globals: &[Object], terms: &Terms) -> bool {
+        let has_same_bytes = |own: &Object, old: &Object| {
+            let is_same = |offset| own.content.load(terms, offset, 1) == old.content.load(terms, offset, 1);
+            let differing = own.content.differing(&old.content);
+            differing.is_some_and(|chunks| chunks.flatten().inspect(|_| terms.spend(cost::TERM)).all(is_same))
+        };
+        self.differing(other).into_iter().all(|id| {
+            match [self, other].map(|memory| memory.get(globals, id).filter(|object| object.released.is_none())) {
+                [Some(own), Some(old)] => {
+                    (own.size, own.read_only) == (old.size, old.read_only) && has_same_bytes(own, old)
+                }
+                [own, old] => own.is_none() && old.is_none(),
+            }
+        })
+    }
+
     /// Adds how it differs from `other`. `None` if that takes more than `most` words, or if a write at a symbolic offset
     /// is in the way.
     pub fn describe_changes(

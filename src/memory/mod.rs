@@ -10,6 +10,7 @@ mod content;
 mod history;
 mod member;
 mod offsets;
+mod space;
 mod trie;
 mod unknown;
 mod value;
@@ -26,6 +27,7 @@ pub use chunks::SHARED_FLAG_DISTANCE;
 pub use content::{Background, Content, LONGEST_TABLE, TooComplex};
 pub use member::Member;
 pub use offsets::Offsets;
+pub use space::{AddressSpace, GLOBALS_START, RED_ZONE, SHIFT_BITS};
 pub use unknown::{Read, Reads, Unknown};
 pub use value::{ObjectId, Origin, Provenance, Value};
 pub use windows::{MEMBER_WINDOWS, OBJECT_WINDOWS, Window, Windows};
@@ -93,20 +95,6 @@ impl Object {
     }
 }
 
-/// So many of the lowest bits of an address can vary natively.
-pub const SHIFT_BITS: u8 = 16;
-pub const GLOBALS_START: u64 = 0x40_0000;
-/// Kept free after each object, so that a stray address without an origin seldom finds another.
-pub const RED_ZONE: u64 = 256;
-pub const STACK_START: u64 = 0x7000_0000_0000;
-const HEAP_START: u64 = 0x5000_0000_0000;
-/// The heap and the stack.
-pub const ALLOCATED: std::ops::RangeInclusive<u64> = HEAP_START..=0x7fff_ffff_ffff;
-pub const INPUTS_START: u64 = 0x4000_0000_0000;
-/// The address space of each input object, whose pointer is at the middle.
-pub const INPUT_SPACING: u64 = 1 << 32;
-/// Larger objects overlap in address, which only comparisons between objects can see.
-const MOST_RESERVED: u64 = 1 << 36;
 const MOST_OBJECTS: u32 = 1 << 30;
 
 #[derive(Clone)]
@@ -114,19 +102,20 @@ pub struct Memory {
     /// Objects made on this path, and the globals it has written, by number.
     objects: Trie<Object>,
     next_id: u32,
-    next_stack: u64,
-    next_heap: u64,
+    /// The addresses that the next objects get.
+    free_stack: Range<u64>,
+    free_heap: Range<u64>,
     pub live_heap_blocks: u32,
     lent: Lent,
 }
 
 impl Memory {
-    pub fn new(globals: usize) -> Memory {
+    pub fn new(globals: usize, space: &AddressSpace) -> Memory {
         Memory {
             objects: Trie::default(),
             next_id: globals as u32,
-            next_stack: STACK_START,
-            next_heap: HEAP_START,
+            free_stack: space.stack.clone(),
+            free_heap: space.heap.clone(),
             live_heap_blocks: 0,
             lent: Lent::default(),
         }
@@ -180,17 +169,27 @@ impl Memory {
         result
     }
 
-    /// An address for a new object of at most `size` bytes on the stack or the heap.
-    pub fn reserve(&mut self, storage: Storage, size: u64) -> u64 {
-        let next = if storage == Storage::Stack { &mut self.next_stack } else { &mut self.next_heap };
-        let base = *next;
-        *next += (size.min(MOST_RESERVED) + RED_ZONE).next_multiple_of(16);
-        base
-    }
-
-    /// Makes the next heap address a multiple of `alignment`.
-    pub fn align_heap(&mut self, alignment: u64) {
-        self.next_heap = self.next_heap.next_multiple_of(alignment);
+    /// An address for a new object of at most `size` bytes on the stack or the heap. The addresses of dead objects are
+    /// used again only once all others have been. `None` if the live ones leave no room.
+    #[inline]
+    pub fn reserve(&mut self, terms: &Terms, storage: Storage, size: Term, alignment: u64) -> Option<u64> {
+        let space = AddressSpace::of(terms.target());
+        let room = |size: Term| {
+            let most = if size.is_constant() { space.most_reserved } else { space.most_reserved_unknown };
+            (terms.bounds(size).max.min(most) + RED_ZONE).next_multiple_of(16)
+        };
+        let (is_stack, needed) = (storage == Storage::Stack, room(size));
+        let alignment = if is_stack { 1 } else { alignment };
+        let fits = |free: &Range<u64>| free.start + alignment + needed <= free.end;
+        let mut free = if is_stack { self.free_stack.clone() } else { self.free_heap.clone() };
+        if !fits(&free) {
+            let kept = self.touched().into_iter().map(|(_, object)| object).filter(|object| object.released.is_none());
+            let taken = kept.filter_map(|object| Some(object.base..object.base + room(object.size?))).collect();
+            free = Some(space::largest_hole(if is_stack { &space.stack } else { &space.heap }, taken)).filter(fits)?;
+        }
+        let base = if is_stack { free.start } else { free.start.next_multiple_of(alignment) };
+        *if is_stack { &mut self.free_stack } else { &mut self.free_heap } = base + needed..free.end;
+        Some(base)
     }
 
     /// That of the next object.
@@ -219,7 +218,7 @@ impl Memory {
 
     /// Memory as it was at the start, whose new objects are distinct from this one's.
     pub fn emptied(&self) -> Memory {
-        Memory { objects: Trie::default(), live_heap_blocks: 0, lent: Lent::default(), ..*self }
+        Memory { objects: Trie::default(), live_heap_blocks: 0, lent: Lent::default(), ..self.clone() }
     }
 
     /// The objects made or written on this path, in order.
@@ -241,7 +240,8 @@ impl Memory {
     /// Steps over the numbers and addresses that the other memory has used.
     pub fn skip_past(&mut self, other: &Memory) {
         self.next_id = self.next_id.max(other.next_id);
-        self.next_stack = self.next_stack.max(other.next_stack);
-        self.next_heap = self.next_heap.max(other.next_heap);
+        for (own, other) in [(&mut self.free_stack, &other.free_stack), (&mut self.free_heap, &other.free_heap)] {
+            *own = own.start.max(other.start)..own.end.min(other.end);
+        }
     }
 }

@@ -277,7 +277,9 @@ impl Value {
         let moved = Value::from(bits).with_origin(self.origin());
         match self.shadow() {
             0 => moved,
-            shadow if shadow & IN_MEMBER != 0 && bits.width() <= width => moved.with_shadow(shadow),
+            shadow if shadow & IN_MEMBER != 0 && (bits.width() <= width || width == terms.target().pointer_bits()) => {
+                moved.with_shadow(shadow)
+            }
             _ => moved.with_undefined(terms, arrange(self.undefined(terms, width))),
         }
     }
@@ -318,7 +320,7 @@ impl Value {
         if self.origin() != Origin::NONE || !self.is_symbolic() || term.width() != 64 {
             return self.origin();
         }
-        match terms.node(term).op {
+        match terms.node(terms.as_pointer(term)).op {
             Op::Variable(_) | Op::Concat | Op::Ite => Origin::input(term),
             _ => Origin::NONE,
         }

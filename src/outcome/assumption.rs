@@ -34,6 +34,8 @@ pub enum Assumption {
     Events(u32, WorldEvent),
     /// At one place, only so many calls may fail or come back with nothing.
     Tries(u32),
+    /// At one place, a device or an interrupt may change only so many rounds of a loop that waits.
+    Polls(u32),
     AllocationFits,
     Havoc(Arc<str>),
     /// As `Havoc`, for two compared functions.
@@ -70,7 +72,7 @@ impl Assumption {
             Depth(_) => Some(Bound::Depth),
             Calls(_) => Some(Bound::Calls),
             Arguments(_) => Some(Bound::Arguments),
-            Events(..) | Tries(_) => Some(Bound::Events),
+            Events(..) | Tries(_) | Polls(_) => Some(Bound::Events),
             _ => None,
         }
     }
@@ -120,6 +122,9 @@ impl fmt::Display for Assumption {
             Assumption::Tries(count) => {
                 write!(out, "at one place, at most {count} calls may fail or wait in vain (--events)")
             }
+            Assumption::Polls(count) => {
+                write!(out, "at one place, a device stands still after {count} polls (--events)")
+            }
             Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
             Assumption::Havoc(name) => write!(
                 out,
@@ -151,6 +156,7 @@ pub fn extent_of_search<'a>(cuts: impl Iterator<Item = &'a Assumption>) -> Optio
             Assumption::Arguments(count) => (count, "argument"),
             Assumption::Events(count, event) => (count.into(), event.noun()),
             Assumption::Tries(count) => (count.into(), "repeated call"),
+            Assumption::Polls(count) => (count.into(), "poll"),
             _ => continue,
         };
         // Each kind of event is counted by itself.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Limit;
 use crate::memory::{ObjectId, Site, TooComplex, Value};
+use crate::source::description::INVENTED_SECTION_BYTES;
 use crate::term::Term;
 use crate::watchdog::Alarm;
 
@@ -203,6 +204,10 @@ pub enum Reason {
     Bound(String),
     /// The changes to a test stop at this limit of qsym's own.
     ChangeBound(String),
+    /// The linker gives this symbol its value, and qsym has chosen one.
+    LinkerBound(String),
+    /// An access that is not `volatile` goes to this fixed address, where no memory is stated to be.
+    UnstatedMemory(u64),
     /// No input has a fault, but this loop or recursion was not shown to end.
     Termination,
     /// No input has another fault, but the stack was not shown to have room for this recursion.
@@ -259,7 +264,8 @@ impl Reason {
             Reason::Undefined(_) => "undefined-behaviour",
             Reason::Vacuous => "no-paths",
             Reason::Precondition(..) => Reason::PRECONDITION,
-            Reason::Bound(_) | Reason::ChangeBound(_) => "bound",
+            Reason::UnstatedMemory(_) => "unstated-memory",
+            Reason::Bound(_) | Reason::ChangeBound(_) | Reason::LinkerBound(_) => "bound",
             Reason::Termination => "termination",
             Reason::StackRoom => "stack",
             Reason::Baseline(_) => "baseline",
@@ -311,6 +317,18 @@ impl fmt::Display for Reason {
                 "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events)"
             ),
             Reason::ChangeBound(extent) => write!(out, "the changes to this test are complete only up to {extent}"),
+            Reason::LinkerBound(name) => {
+                write!(
+                    out,
+                    "only the linker knows `{name}`, so each section was taken to have {INVENTED_SECTION_BYTES} bytes"
+                )
+            }
+            Reason::UnstatedMemory(address) => {
+                write!(
+                    out,
+                    "there may be no memory at {address:#x}; state the ranges with --memory, or add the linker script"
+                )
+            }
             Reason::Termination => {
                 write!(out, "this has no fault on any input, but was not shown to end; bound its inputs with --arg")
             }

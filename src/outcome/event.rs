@@ -17,12 +17,14 @@ pub enum WorldEvent {
     Link,
     /// The environment has a variable that the program has not asked for.
     Variable,
+    /// The prelude has no part in this one.
+    Interrupt,
 }
 
 impl WorldEvent {
-    pub const ALL: [WorldEvent; 8] = {
+    pub const ALL: [WorldEvent; 9] = {
         use WorldEvent::*;
-        [Failure, ShortCount, Delay, Signal, Connection, Entry, Link, Variable]
+        [Failure, ShortCount, Delay, Signal, Connection, Entry, Link, Variable, Interrupt]
     };
     /// Follows the name of a call, in that of the input which makes it fail.
     pub const FAILS: &str = ":fails";
@@ -39,6 +41,7 @@ impl WorldEvent {
             WorldEvent::Entry => "listed file",
             WorldEvent::Link => "symbolic link",
             WorldEvent::Variable => "listed variable",
+            WorldEvent::Interrupt => "interrupt",
         }
     }
 }

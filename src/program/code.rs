@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use fixedbitset::FixedBitSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{AbiType, BlockId, Class, Comparison, Opcode, Rule};
+use crate::ir::{AbiType, BlockId, Class, Comparison, Manner, Opcode, Rule};
 use crate::memory::{ObjectId, Value};
 use crate::source::Span;
 
@@ -156,6 +156,18 @@ pub struct Detail {
     pub block: BlockId,
     /// The line and column of the `dbgloc` in force.
     pub source: Option<(u32, u32)>,
+    pub manner: Manner,
+}
+
+/// What comes after a place at which something else may run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    Load,
+    Store,
+    /// One that may go to the library.
+    Call,
+    Return,
+    Halt,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -184,6 +196,8 @@ pub enum Operation {
     VaStart,
     VaArg(Class),
     Check(Rule, Class),
+    /// `first` is the address or the callee of the instruction that it comes before.
+    Pause(Pause),
     Jump,
     Branch,
     Return {
@@ -311,7 +325,9 @@ impl Code {
                 (smallvec![first], Some(result))
             }
             Operation::Check(rule, _) if rule.assigns() => (smallvec![first, second], Some(result)),
-            Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) => (smallvec![first, second], None),
+            Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) | Operation::Pause(_) => {
+                (smallvec![first, second], None)
+            }
             Operation::VaStart => ([first].into_iter().chain(self.surplus).collect(), None),
             Operation::Branch | Operation::Return { has_value: true } => (smallvec![first], None),
             Operation::Jump | Operation::Return { .. } | Operation::Halt | Operation::Target => (smallvec![], None),

@@ -13,10 +13,12 @@ use crate::source::description::{Form, Role};
 
 pub type Globals = BTreeSet<ObjectId>;
 
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Effects {
     pub reads: Globals,
     pub writes: Globals,
+    /// Whether it may use objects that are no globals, apart from its own locals.
+    pub follows_pointers: bool,
 }
 
 /// A global that a value may lead into.
@@ -142,6 +144,7 @@ impl Program {
             for globals in [&mut effects.reads, &mut effects.writes] {
                 if globals.contains(&FOREIGN.global) {
                     globals.extend(&escaped);
+                    effects.follows_pointers = true;
                 }
                 globals.retain(|&id| self.is_variable(id));
             }
@@ -153,27 +156,30 @@ impl Program {
 
 impl<'a> Analysis<'a> {
     fn new(program: &'a Program) -> Self {
-        let body = |function: &Function| {
-            let code = program.lower(function, false, true);
-            let flow = Dataflow::new(&code);
-            let mut values = vec![Leads::new(); flow.makers.len()];
-            for (leads, constant) in values.iter_mut().zip(&code.frame) {
-                let global = constant.origin().as_object().filter(|&id| program.is_variable(id));
-                leads.extend(global.map(|global| Lead { global, is_loaded: false }));
-            }
-            let pointers =
-                function.ir.parameters.iter().zip(&code.parameters).filter(|((abi, _), _)| abi.class() == Class::Long);
-            pointers.for_each(|(_, &slot)| values[slot as usize].extend([FOREIGN]));
-            Body {
-                code,
-                flow,
-                values,
-                returned: Leads::new(),
-                reads: Leads::new(),
-                writes: Leads::new(),
-                calls_pointer: false,
-            }
-        };
+        let body =
+            |function: &Function| {
+                let code = program.lower(function, false, true);
+                let flow = Dataflow::new(&code);
+                let mut values = vec![Leads::new(); flow.makers.len()];
+                for (leads, constant) in values.iter_mut().zip(&code.frame) {
+                    let global = constant.origin().as_object().filter(|&id| program.is_variable(id));
+                    leads.extend(global.map(|global| Lead { global, is_loaded: false }));
+                }
+                let pointers =
+                    function.ir.parameters.iter().zip(&code.parameters).filter(|((abi, _), _)| {
+                        abi.is_aggregate() || abi.class().bits() == program.target.pointer_bits()
+                    });
+                pointers.for_each(|(_, &slot)| values[slot as usize].extend([FOREIGN]));
+                Body {
+                    code,
+                    flow,
+                    values,
+                    returned: Leads::new(),
+                    reads: Leads::new(),
+                    writes: Leads::new(),
+                    calls_pointer: false,
+                }
+            };
         let bodies = program.functions.iter().map(|function| (!function.built_in).then(|| body(function)));
         let data = (0..)
             .map(ObjectId)
@@ -233,6 +239,7 @@ impl<'a> Analysis<'a> {
 
     fn visit(&mut self, function: usize) {
         let Some(count) = self.bodies[function].as_ref().map(|body| body.code.instructions.len()) else { return };
+        let word = self.program.target.pointer_bytes();
         for pc in 0..count {
             let body = self.body(function);
             let operands = Vec::from_iter(body.flow.sources[pc].iter().map(|&value| body.values[value].clone()));
@@ -252,14 +259,23 @@ impl<'a> Analysis<'a> {
                 {
                     result.extend(operands.iter().flatten());
                 }
+                Operation::Compute(
+                    Opcode::Add
+                    | Opcode::Sub
+                    | Opcode::And
+                    | Opcode::Or
+                    | Opcode::Xor
+                    | Opcode::Extend { bits: 32, .. },
+                    Class::Word | Class::Long,
+                ) if word == 4 => result.extend(operands.iter().flatten()),
                 Operation::Load { bytes, .. } => {
                     body.reads.extend(&operands[0]);
-                    result.extend(self.loaded(&operands[0]).into_iter().filter(|_| bytes == 8));
+                    result.extend(self.loaded(&operands[0]).into_iter().filter(|_| bytes >= word));
                 }
                 Operation::Store { bytes } => {
                     body.writes.extend(&operands[1]);
                     let is_elsewhere = |lead: &&Lead| operands[1].iter().all(|target| target.global != lead.global);
-                    self.escaped.extend(operands[0].iter().filter(|_| bytes == 8).filter(is_elsewhere));
+                    self.escaped.extend(operands[0].iter().filter(|_| bytes >= word).filter(is_elsewhere));
                 }
                 Operation::Blit { .. } => {
                     body.reads.extend(&operands[0]);

@@ -7,7 +7,8 @@ use super::{Definition, Program};
 use crate::ir::{Opcode, Rule};
 
 const MOST_STEPS: usize = 20_000;
-const ABORTS: [&str; 5] = ["abort", "__assert_fail", "rt.abort", "rt.abort_fixed", "qsym.abort_fixed"];
+const ABORTS: [&str; 7] =
+    ["abort", "__assert_fail", "__assert_func", "__assert_rtn", "rt.abort", "rt.abort_fixed", "qsym.abort_fixed"];
 
 impl Program {
     /// `pc` is the position of a call.

@@ -4,9 +4,10 @@ use rustc_hash::FxHashMap;
 
 use super::flow::{data_references, function_references};
 use super::{Definition, Function, Program, Symbol};
-use crate::memory::{GLOBALS_START, ObjectId, RED_ZONE};
+use crate::memory::{AddressSpace, GLOBALS_START, ObjectId, RED_ZONE};
 use crate::source::description::{Description, User};
 use crate::source::{Diagnostic, FileId, Sources};
+use crate::target::Target;
 use crate::{ir, syntax};
 
 #[derive(Clone, Copy)]
@@ -16,6 +17,10 @@ pub struct Library {
     pub has_model: fn(&str) -> bool,
     /// Whether the real C library defines a symbol, so that a weak reference to it is not null.
     pub is_native: fn(&str) -> bool,
+    /// The name that it has for a symbol of the target's library, if that is another.
+    pub own_name: fn(&str, Target) -> Option<String>,
+    /// Whether a member's symbol takes and gives what that of the target's library does.
+    pub is_portable: fn(&str, &Target) -> bool,
 }
 
 impl Library {
@@ -53,12 +58,18 @@ impl Program {
         units: &[Vec<FileId>],
         library: Library,
     ) -> Result<Program, Box<(Diagnostic, Sources)>> {
+        let target = match common_target(&sources, units) {
+            Ok(target) => target,
+            Err(diagnostic) => return Err(Box::new((diagnostic, sources))),
+        };
         let mut program = Program {
+            target,
             sources,
             symbols: Vec::new(),
             functions: Vec::new(),
             scopes: FxHashMap::default(),
             sections: FxHashMap::default(),
+            memory: Vec::new(),
             marks: 0,
             prepared: Default::default(),
         };
@@ -80,6 +91,7 @@ impl Program {
             }
         }
         program.gather_sections();
+        program.define_linker_symbols();
         let mut next = GLOBALS_START;
         let mut exported = rustc_hash::FxHashMap::default();
         for symbol in &mut program.symbols {
@@ -93,6 +105,11 @@ impl Program {
             };
             next += (size + RED_ZONE).next_multiple_of(64);
         }
+        let room = AddressSpace::of(target).inputs_start;
+        if target.is_32_bit() && next > room {
+            let title = format!("the globals take more than {} MiB, which is the limit on {target}", room >> 20);
+            return Err(Box::new((Diagnostic::new(title), program.sources)));
+        }
         for id in 0..program.symbols.len() {
             if let Some((section, offset)) = program.symbols[id].within {
                 program.symbols[id].address = program.symbols[section.0 as usize].address + offset;
@@ -100,6 +117,15 @@ impl Program {
         }
         Ok(program)
     }
+}
+
+fn common_target(sources: &Sources, units: &[Vec<FileId>]) -> Result<Target, Diagnostic> {
+    let mut stated = units.iter().flatten().filter_map(|&file| Some((sources.description(file).target?, file)));
+    let Some((target, first)) = stated.next() else { return Ok(Target::HOST) };
+    let Some((other, second)) = stated.find(|(other, _)| *other != target) else { return Ok(target) };
+    let [first, second] = [first, second].map(|file| sources.name(file).trim_end_matches(" (IL)"));
+    Err(Diagnostic::new(format!("{first} is for {target}, and {second} is for {other}"))
+        .help("check the files of one target at a time, or name it with --target"))
 }
 
 impl Linker<'_> {
@@ -263,14 +289,25 @@ impl Linker<'_> {
             }
             let own = self.exports[0].get(&name).filter(|_| !built_in || INTERPOSED.contains(&&*name));
             let is_weak = own.is_none() && self.program.sources.description(file).weak.contains(&*name);
-            let id = match own.or(self.exports[1].get(&name)) {
+            let target = self.program.target;
+            let renamed = if built_in { None } else { (self.library.own_name)(&name, target) };
+            let wanted = renamed.map_or_else(|| name.clone(), ir::Symbol::from);
+            let is_unfit = || {
+                !built_in && !(self.library.is_portable)(&wanted, &target) && (self.library.member)(&wanted).is_some()
+            };
+            let id = match own.or(self.exports[1].get(&wanted)) {
                 _ if is_weak && !self.library.defines(&name) => {
                     let id = self.add_symbol(name.clone(), Definition::Missing, true);
-                    self.program.symbols[id.0 as usize].is_null = true;
+                    self.program.symbols[id.0 as usize].absolute = Some(0);
+                    id
+                }
+                _ if own.is_none() && is_unfit() => {
+                    let id = self.add_symbol(name.clone(), Definition::Missing, true);
+                    self.exports[0].insert(name.clone(), id);
                     id
                 }
                 Some(&id) => id,
-                None => self.import(&name)?,
+                None => self.import(&wanted)?,
             };
             self.program.scopes.insert((file, name), id);
         }

@@ -2,17 +2,23 @@
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Operation, Slot};
+use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Kind, Operation, Pause, Slot};
 use super::flow::{self, Flow};
 use super::{Definition, Function, Program, slots};
-use crate::ir::{self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Opcode, Operand, Rule, TempId};
+use crate::ir::{
+    self, AbiType, BlockId, Class, Comparison, InstructionKind, Jump, Manner, Opcode, Operand, Rule, TempId,
+};
 use crate::memory::{ObjectId, Value};
 use crate::source::Span;
+use crate::target::{System, Target};
 
 /// A return address and a frame pointer.
-const LINKAGE_BYTES: u64 = 16;
+const LINKAGE_WORDS: u64 = 2;
 /// A larger slot stays an object, so that its room on the stack is counted.
 const LARGEST_PROMOTED: u64 = 64;
+
+/// In blocks.
+const LONGEST_IDLE_LOOP: usize = 4;
 
 struct Lowering<'a> {
     program: &'a Program,
@@ -23,8 +29,10 @@ struct Lowering<'a> {
     promoted: Vec<Option<u8>>,
     /// For each block, the slot in which its predecessors leave the input of its first phi.
     phi_inputs: Vec<Slot>,
-    /// A slot that is never written.
     undefined: Option<Slot>,
+    pauses: bool,
+    /// That of the next load or store.
+    manner: Manner,
     block: BlockId,
     source: Option<(u32, u32)>,
 }
@@ -33,6 +41,11 @@ impl Program {
     /// With `keep_locals` every temporary has its own slot; without, frames are as small as can be.
     /// With `promotes`, a stack slot that is only loaded and stored becomes a register.
     pub fn lower(&self, function: &Function, keep_locals: bool, promotes: bool) -> Code {
+        self.lower_with(function, keep_locals, promotes, false)
+    }
+
+    /// With `pauses`, the program's own code stops wherever something else may run.
+    pub fn lower_with(&self, function: &Function, keep_locals: bool, promotes: bool, pauses: bool) -> Code {
         let ir = &function.ir;
         let code = Code {
             frame: vec![Value::UNDEFINED; ir.temporaries.len()],
@@ -50,6 +63,8 @@ impl Program {
             constants: FxHashMap::default(),
             promoted: if promotes { promotable(ir, keep_locals) } else { vec![None; ir.temporaries.len()] },
             phi_inputs: Vec::new(),
+            pauses: pauses && !function.built_in,
+            manner: Manner::PLAIN,
             undefined: None,
             block: BlockId(0),
             source: None,
@@ -59,7 +74,8 @@ impl Program {
         code.first_scratch = code.frame.len() as Slot;
         code.variables = (0..).zip(&promoted).filter_map(|(slot, width)| width.and(Some(slot))).collect();
         let registers: u64 = promoted.iter().flatten().map(|&bytes| u64::from(bytes)).sum();
-        code.frame_bytes = if function.built_in { 0 } else { (LINKAGE_BYTES + registers).next_multiple_of(16) };
+        let linkage = LINKAGE_WORDS * u64::from(self.target.pointer_bytes());
+        code.frame_bytes = if function.built_in { 0 } else { (linkage + registers).next_multiple_of(linkage) };
         if keep_locals {
             let local = |((slot, temp), promoted): ((Slot, &ir::Temporary), Option<u8>)| match promoted {
                 Some(bytes) => (format!("*{}", temp.name), slot, bytes * 8),
@@ -168,9 +184,62 @@ impl<'a> Lowering<'a> {
         self.promoted.get(slot as usize).is_some_and(Option::is_some)
     }
 
+    fn is_short_count(&self, slot: Slot) -> bool {
+        let count = self.code.frame[slot as usize];
+        count.is_plain() && count.bits < 32
+    }
+
+    fn pause_before(&mut self, operation: Operation, [first, second]: [Slot; 2], span: Span) {
+        let is_own =
+            |callee: Value| callee.origin().as_object().is_some_and(|id| !self.program.symbols[id.0 as usize].built_in);
+        let pauses: &[(Pause, Slot)] = match operation {
+            Operation::Load { .. } => &[(Pause::Load, first)],
+            Operation::Store { .. } => &[(Pause::Store, second)],
+            Operation::Blit { .. } => &[(Pause::Load, first), (Pause::Store, second)],
+            Operation::Call(_) if !is_own(self.code.frame[first as usize]) => &[(Pause::Call, first)],
+            Operation::Return { .. } => &[(Pause::Return, self.nothing())],
+            Operation::Halt => &[(Pause::Halt, self.nothing())],
+            _ => &[],
+        };
+        pauses.iter().for_each(|&(pause, slot)| self.emit(Operation::Pause(pause), [0, slot, slot], span));
+    }
+
+    /// A slot that is never written.
+    fn nothing(&mut self) -> Slot {
+        let slot = self.undefined.unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
+        *self.undefined.insert(slot)
+    }
+
+    /// Whether the block is in a loop that does nothing, with which firmware ends.
+    fn idles(&self) -> bool {
+        let blocks = &self.function.ir.blocks;
+        let next = |id: &BlockId| {
+            let block = &blocks[id.0 as usize];
+            let is_empty =
+                block.instructions.iter().all(|own| matches!(own.kind, InstructionKind::DebugLocation { .. }));
+            if let (Jump::Always(next), true) = (&block.jump, is_empty) { Some(*next) } else { None }
+        };
+        self.program.target.system == System::Bare
+            && std::iter::successors(next(&self.block), next).take(LONGEST_IDLE_LOOP).any(|id| id == self.block)
+    }
+
     fn emit(&mut self, operation: Operation, [result, first, second]: [Slot; 3], span: Span) {
-        self.code.instructions.push(Instruction { kind: operation.kind(), cost: 0, result, first, second, mark: 0 });
-        self.code.details.push(Detail { operation, span, block: self.block, source: self.source });
+        let is_access = matches!(operation, Operation::Load { .. } | Operation::Store { .. });
+        let manner = if is_access { self.manner } else { Manner::PLAIN };
+        if self.pauses && !manner.has(Manner::INDIVISIBLE) {
+            self.pause_before(operation, [first, second], span);
+        }
+        let target = self.program.target;
+        // The quick forms of these have amd64's widths.
+        let kind = match operation.kind() {
+            Kind::CheckAdvance | Kind::CheckAdvanceUp | Kind::CheckAdvanceDown if target.is_32_bit() => Kind::Check,
+            Kind::Shl32 | Kind::Shr32 | Kind::Sar32 if target.shift_mask(32) > 31 && !self.is_short_count(second) => {
+                Kind::Compute
+            }
+            kind => kind,
+        };
+        self.code.instructions.push(Instruction { kind, cost: 0, result, first, second, mark: 0 });
+        self.code.details.push(Detail { operation, span, block: self.block, source: self.source, manner });
     }
 
     fn lower_blocks(&mut self) {
@@ -231,6 +300,10 @@ impl<'a> Lowering<'a> {
         }
         for instruction in &block.instructions {
             self.lower_instruction(&instruction.kind, instruction.span);
+            self.manner = match instruction.kind {
+                InstructionKind::Check { rule: Rule::Manner, constant, .. } => Manner(constant as u8),
+                _ => Manner::PLAIN,
+            };
         }
         // Phis read in parallel, so each input is first left in a slot of its own.
         for target in ir::successors(block) {
@@ -245,6 +318,7 @@ impl<'a> Lowering<'a> {
         }
         let operand = flow::jump_operand(&block.jump).map_or(0, |operand| self.slot(operand));
         let (operation, then, otherwise) = match &block.jump {
+            _ if self.idles() => (Operation::Halt, 0, 0),
             Jump::Always(target) => (Operation::Jump, target.0, target.0),
             Jump::IfNonZero(_, then, otherwise) => (Operation::Branch, then.0, otherwise.0),
             Jump::Return(value) => (Operation::Return { has_value: value.is_some() }, 0, 0),
@@ -279,6 +353,7 @@ impl<'a> Lowering<'a> {
                 let slots = [0, self.slot(source), self.slot(target)];
                 self.emit(Operation::Blit { bytes: *bytes }, slots, span);
             }
+            InstructionKind::Check { rule: Rule::Manner, .. } => {}
             InstructionKind::Check { rule, class, operands, constant } => {
                 let operands = operands.each_ref().map(|operand| self.slot(operand));
                 self.lower_check(*rule, *class, operands, *constant, span);
@@ -317,8 +392,7 @@ impl<'a> Lowering<'a> {
         let slots = match rule {
             Rule::ScopeEnds | Rule::ScopeResumes if self.is_promoted(first) => return,
             Rule::ScopeBegins if self.is_promoted(first) => {
-                let nothing = self.undefined.unwrap_or_else(|| self.new_slot(Value::UNDEFINED));
-                self.undefined = Some(nothing);
+                let nothing = self.nothing();
                 return self.emit(Operation::Move, [first, nothing, nothing], span);
             }
             // Most locals that are less aligned than `alloc4` are small arrays of bytes, which are made often.
@@ -358,7 +432,8 @@ impl<'a> Lowering<'a> {
         let Operand::Symbol(name) = &call.callee else { return None };
         let symbol = self.program.address_of(self.function.ir.span.file, name).origin().as_object()?;
         let Definition::Function(number) = self.program.symbol(symbol)?.definition else { return None };
-        Some((symbol, number))
+        let is_adapted = self.program.target != Target::AMD64 && self.program.function(number).built_in;
+        (!is_adapted || self.function.built_in).then_some((symbol, number))
     }
 
     /// The operation, and whether it takes its operands in the other order.

@@ -8,6 +8,7 @@ mod flow;
 mod globals;
 mod likeness;
 mod link;
+mod linker_symbols;
 mod lower;
 mod scan;
 mod sections;
@@ -15,12 +16,13 @@ mod slots;
 mod usage;
 
 pub use crate::ir::successors;
-pub use code::{CallSite, Code, Detail, Fate, Instruction, Kind, Operation, Slot, Usage};
+pub use code::{CallSite, Code, Detail, Fate, Instruction, Kind, Operation, Pause, Slot, Usage};
 pub use dataflow::Dataflow;
 pub use effects::{Effects, Globals};
 pub use flow::operands;
 pub use link::Library;
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,8 +33,10 @@ use crate::source::description::{
     Description, Role, Signature, {REQUIREMENT_PREFIX, TEST_SUFFIX},
 };
 use crate::source::{FileId, Sources, Span};
+use crate::target::Target;
 
 pub struct Program {
+    pub target: Target,
     pub sources: Sources,
     /// A symbol's position here is its [`ObjectId`], whether or not it is data.
     pub symbols: Vec<Symbol>,
@@ -41,6 +45,8 @@ pub struct Program {
     scopes: FxHashMap<(FileId, ir::Symbol), ObjectId>,
     /// The data in each section that is one object.
     pub sections: FxHashMap<ObjectId, Vec<ObjectId>>,
+    /// The ranges of addresses that a linker script has memory in.
+    pub memory: Vec<Range<u64>>,
     /// Two for each block, one for each way out of it, and one for entering each function.
     pub marks: u32,
     /// What every run on the program would otherwise make again.
@@ -58,8 +64,8 @@ pub struct Prepared {
     tables: OnceLock<Vec<usize>>,
 }
 
-/// With and without a slot for each local, and with and without stack slots in registers.
-pub const SHARED_LOWERINGS: usize = 4;
+/// With and without a slot for each local, stack slots in registers, and pauses.
+pub const SHARED_LOWERINGS: usize = 8;
 
 /// A program as it is lowered in one way. Each part is made when it is first needed.
 pub struct Lowered {
@@ -77,8 +83,10 @@ pub struct Symbol {
     pub built_in: bool,
     /// Whether that library defines it, in IL or as a model.
     pub is_in_library: bool,
-    /// Whether it is a weak reference that nothing defines.
-    is_null: bool,
+    /// The number that it stands for, as a weak reference that nothing defines stands for zero.
+    absolute: Option<u64>,
+    /// Whether qsym has chosen that number.
+    pub is_invented: bool,
     /// The section that it lies in, and its offset there, if the program walks that section as one object.
     pub within: Option<(ObjectId, u64)>,
 }
@@ -116,7 +124,17 @@ impl Function {
 impl Symbol {
     fn new(name: ir::Symbol, definition: Definition, unit: usize, built_in: bool) -> Symbol {
         let is_in_library = built_in && !matches!(definition, Definition::Missing);
-        Symbol { name, address: 0, definition, unit, built_in, is_in_library, is_null: false, within: None }
+        Symbol {
+            name,
+            address: 0,
+            definition,
+            unit,
+            built_in,
+            is_in_library,
+            absolute: None,
+            is_invented: false,
+            within: None,
+        }
     }
 
     pub fn span(&self, program: &Program) -> Option<Span> {
@@ -129,6 +147,11 @@ impl Symbol {
 }
 
 impl Program {
+    /// The target as the user knows it.
+    pub fn target_name(&self) -> &str {
+        self.sources.descriptions().find_map(|own| own.target_name.as_deref()).unwrap_or(self.target.triple())
+    }
+
     pub fn symbol(&self, id: ObjectId) -> Option<&Symbol> {
         self.symbols.get(id.0 as usize)
     }
@@ -147,12 +170,18 @@ impl Program {
         let id = self.scopes[&(file, name.clone())];
         let symbol = &self.symbols[id.0 as usize];
         let object = symbol.within.map_or(id, |(section, _)| section);
-        if symbol.is_null { Value::ZERO } else { Value::pointer(symbol.address, object) }
+        symbol.absolute.map_or(Value::pointer(symbol.address, object), Value::number)
     }
 
     /// The symbol that a name stands for in a file that mentions it.
     pub fn lookup(&self, file: FileId, name: &Arc<str>) -> &Symbol {
         &self.symbols[self.scopes[&(file, name.clone())].0 as usize]
+    }
+
+    /// Whether a call goes from the program into the built-in library, on a target whose calls are not the library's.
+    #[inline]
+    pub fn crosses_conventions(&self, caller: u32, callee: ObjectId) -> bool {
+        self.target != Target::AMD64 && self.symbols[callee.0 as usize].is_in_library && !self.function(caller).built_in
     }
 
     /// The source's names and types for a function, if a front end has given them.

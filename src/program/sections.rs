@@ -52,7 +52,7 @@ impl Program {
                 Some((Bound::Stop, bounded)) if bounded == name => whole.size,
                 _ => continue,
             };
-            (symbol.within, symbol.is_null) = (Some((section, offset)), false);
+            (symbol.within, symbol.absolute) = (Some((section, offset)), None);
         }
         whole.items.push(DataItem::Zeros(whole.size));
         self.symbols.push(Symbol::new(name.into(), Definition::Data(whole), unit, false));

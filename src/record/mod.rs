@@ -8,6 +8,7 @@ mod coverage;
 mod described;
 mod fault;
 mod fingerprint;
+mod happenings;
 pub mod hare;
 mod location;
 mod path;

@@ -63,6 +63,7 @@ pub fn story(machine: &Machine) -> Vec<String> {
         return super::changed::changed_call(machine);
     }
     transcript.exchanges().for_each(|exchange| tell_exchange(machine, transcript, exchange, &mut lines));
+    lines.extend(super::happenings::tell_happenings(machine));
     lines
 }
 

@@ -11,7 +11,7 @@ const MOST_ELEMENTS: usize = 32;
 const MOST_CHARACTERS: usize = 256;
 const DEEPEST: usize = 200;
 
-/// The bytes of an input from some offset on. A parameter may be several inputs of eight bytes each.
+/// The bytes of an input from some offset on. A parameter may be several inputs.
 #[derive(Clone, Copy)]
 struct Bytes<'a> {
     inputs: &'a [String],
@@ -30,8 +30,8 @@ impl<'a> Bytes<'a> {
     }
 
     /// The names that the object of a pointer here may have.
-    fn pointees(self) -> impl Iterator<Item = String> {
-        let whole = self.inputs.get(self.offset / 8).map(|name| format!("*{name}"));
+    fn pointees(self, pointer_bytes: u8) -> impl Iterator<Item = String> {
+        let whole = self.inputs.get(self.offset / usize::from(pointer_bytes)).map(|name| format!("*{name}"));
         self.inputs.first().map(|name| format!("*({name}{:+})", self.offset)).into_iter().chain(whole)
     }
 }
@@ -128,10 +128,12 @@ impl<'a> Shower<'a> {
     }
 
     fn pointer(&mut self, target: Option<TypeId>, at: Bytes) -> String {
-        let Some((name, bytes)) =
-            at.pointees().find_map(|name| self.inputs.value(&name).map(|bits| (name, bits.to_bytes())))
+        let Some((name, bytes)) = at
+            .pointees(self.description.pointer_bytes())
+            .find_map(|name| self.inputs.value(&name).map(|bits| (name, bits.to_bytes())))
         else {
-            return if at.number(8) == 0 { "NULL".into() } else { format!("{:#x}", at.number(8)) };
+            let address = at.number(self.description.pointer_bytes().into());
+            return if address == 0 { "NULL".into() } else { format!("{address:#x}") };
         };
         let (names, size) = ([name], self.find(target).map_or(0, |target| target.size));
         let at = Bytes { inputs: &names, bytes: &bytes, offset: 0 };

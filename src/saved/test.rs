@@ -4,7 +4,9 @@ use crate::outcome::{Bits, FaultKind, Witness};
 use crate::record::Outcome;
 
 /// How each option starts that is saved with a test, other than `--arg`.
-pub const FLAGS: [&str; 10] = [
+pub const FLAGS: [&str; 12] = [
+    "--interrupt=",
+    "--memory=",
     "--property=",
     "--allow=",
     "--deny=",

@@ -84,7 +84,9 @@ impl Deepening {
                 Assumption::Depth(_) => next.max_depth = higher(rules.max_depth.into(), MOST_COUNT) as u32,
                 Assumption::Calls(_) => next.max_calls = higher(rules.max_calls.into(), MOST_COUNT) as u32,
                 Assumption::Arguments(_) => next.max_arguments = higher(rules.max_arguments, MOST_COUNT),
-                Assumption::Events(..) | Assumption::Tries(_) => {
+                Assumption::Events(..) | Assumption::Tries(_) | Assumption::Polls(_)
+                    if rules.may_raise(Bound::Events) =>
+                {
                     next.max_events = (rules.max_events + 1).min(MOST_COUNT as u32)
                 }
                 Assumption::SetupLength(_) => {

@@ -81,7 +81,11 @@ pub fn finish_step(
             let block = sequence.held[made].value.origin().as_object().expect("it was allocated");
             only_if(is_live(machine, block) && (keeps_every_call(machine) || is_changed(machine, &before, block)))?;
             if let Product::Stored { .. } = product {
-                let stored = machine.object(block).content.load(machine.terms, 0, 8).unwrap_or(Value::UNDEFINED);
+                let stored = machine
+                    .object(block)
+                    .content
+                    .load(machine.terms, 0, machine.target().pointer_bytes())
+                    .unwrap_or(Value::UNDEFINED);
                 hold(machine, sequence, made, stored, &before)?;
             }
         }
@@ -173,7 +177,9 @@ fn successor_of(
 fn keeps_text(machine: &mut Machine, id: ObjectId) -> bool {
     let (terms, object) = (machine.terms, machine.object(id));
     let size = object.size.and_then(Term::value).unwrap_or(0).min(LARGEST_SEARCHED);
-    let words = Vec::from_iter((0..size / 8).filter_map(|at| object.content.load(terms, 8 * at, 8).ok()));
+    let word = machine.target().pointer_bytes();
+    let starts = (0..size / u64::from(word)).map(|at| at * u64::from(word));
+    let words = Vec::from_iter(starts.filter_map(|at| object.content.load(terms, at, word).ok()));
     words.into_iter().any(|word| inputs::is_writable_text(machine, word))
 }
 

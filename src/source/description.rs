@@ -1,11 +1,18 @@
 //! What a front end knows of a program and its IL cannot say. Nothing here belongs to one language.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::target::Target;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Description {
+    /// IL that states none is for the target of the files that it is linked with.
+    pub target: Option<Target>,
+    /// As the user or the build has spelt it.
+    pub target_name: Option<String>,
     /// Whether the IL's lines that start with `#!` are checks of the language's rules.
     pub has_checks: bool,
     /// What every verdict on the file rests on.
@@ -18,6 +25,10 @@ pub struct Description {
     pub aliases: Vec<(String, String)>,
     /// The globals that are more aligned than IL can say.
     pub alignments: BTreeMap<String, u64>,
+    /// The variables that are used here and defined elsewhere.
+    pub external_data: BTreeSet<String>,
+    /// For a linker script.
+    pub memory_map: Option<MemoryMap>,
     /// For each function, a number that stands for its type as far as a call depends on that.
     pub prototypes: BTreeMap<String, u64>,
     /// The MD5 sum of each source file. Only a file that still has it is quoted.
@@ -37,6 +48,22 @@ pub struct Description {
     /// For each of the program's own headers, the names of the structs that it defines.
     pub header_records: BTreeMap<String, BTreeSet<String>>,
 }
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct MemoryMap {
+    pub ranges: Vec<Range<u64>>,
+    pub symbols: BTreeMap<String, LinkerSymbol>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct LinkerSymbol {
+    pub value: u64,
+    /// Whether it depends on the size of a section, which only the real link knows.
+    pub is_invented: bool,
+}
+
+/// The size that qsym gives each part of such a section.
+pub const INVENTED_SECTION_BYTES: u64 = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct User {
@@ -120,6 +147,8 @@ pub struct SourceType {
     pub spelling: String,
     pub is_never_null: bool,
     pub is_error: bool,
+    /// For an alias, whether it is the qualifier `volatile`.
+    pub is_volatile: bool,
 }
 
 /// A type that is absent is `void`.
@@ -183,6 +212,10 @@ pub const REQUIREMENT_PREFIX: &str = "__qsym_requires_";
 pub const TEST_SUFFIX: &str = "@test";
 
 impl Description {
+    pub fn pointer_bytes(&self) -> u8 {
+        self.target.unwrap_or_default().pointer_bytes()
+    }
+
     pub fn role(&self) -> Role {
         match self.user {
             Some(User { is_test: true, .. }) => Role::Test,
@@ -203,6 +236,24 @@ impl Description {
     /// The type behind any aliases and qualifiers.
     pub fn underlying(&self, id: TypeId) -> Option<&SourceType> {
         self.chain(id).map(|(_, own)| own).find(|own| !matches!(own.form, Form::Alias(_) | Form::Constant(_)))
+    }
+
+    /// Whether the parameter is a struct whose one scalar in the IL is its address.
+    pub fn is_passed_by_address(&self, parameter: &Variable) -> bool {
+        self.module.is_none()
+            && parameter.passed_in == std::slice::from_ref(&parameter.slot)
+            && self.is_record(parameter.of)
+    }
+
+    /// Whether it is a struct whose members are passed one by one, and not eight bytes at a time.
+    pub fn is_split_into_words(&self, parameter: &Variable) -> bool {
+        let is_amd64 = self.target.is_none_or(|target| target == Target::AMD64);
+        let longs = self.underlying(parameter.of).map_or(0, |own| own.size.div_ceil(8));
+        !is_amd64 && self.is_record(parameter.of) && parameter.passed_in.len() as u64 > longs
+    }
+
+    fn is_record(&self, id: TypeId) -> bool {
+        self.underlying(id).is_some_and(|own| matches!(own.form, Form::Record { .. }))
     }
 
     pub fn is_constant(&self, id: TypeId) -> bool {

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::op::TableId;
 use super::{Bounds, NameId, Op, Term};
 use crate::effort::{Work, cost};
+use crate::target::Target;
 
 #[derive(Debug)]
 pub struct Node {
@@ -42,6 +43,8 @@ const SHARDS: usize = 64;
 const CACHE_ENTRIES: usize = 2048;
 
 pub struct Arena {
+    /// That of the program which the terms are about.
+    target: Target,
     nodes: boxcar::Vec<Node>,
     shards: [Mutex<HashTable<u32>>; SHARDS],
     names: Pool<str>,
@@ -74,10 +77,10 @@ where
     }
 }
 
-impl Default for Arena {
-    fn default() -> Self {
+impl Arena {
+    pub fn new(target: Target) -> Arena {
         let shards = std::array::from_fn(|_| Mutex::default());
-        Arena { nodes: boxcar::Vec::new(), shards, names: Pool::new(), tables: Pool::new() }
+        Arena { target, nodes: boxcar::Vec::new(), shards, names: Pool::new(), tables: Pool::new() }
     }
 }
 
@@ -90,6 +93,7 @@ const UNASKED: Answered = ((Op::Boxed, [0; 3], 0), Term::FALSE);
 /// One thread's view of an arena. Recent requests are answered without rewriting or locking.
 pub struct Terms {
     arena: Arc<Arena>,
+    target: Target,
     /// A power of two long.
     recent: Box<[Cell<Answered>]>,
     /// All the work that has been done with this view at hand, whether or not it was on terms.
@@ -98,18 +102,23 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        Terms::new(Arc::default())
+        Terms::new(Arc::new(Arena::new(Target::AMD64)))
     }
 }
 
 impl Terms {
     pub fn new(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(UNASKED); CACHE_ENTRIES].into(), work: Cell::new(0) }
+        Terms {
+            target: arena.target,
+            arena,
+            recent: vec![Cell::new(UNASKED); CACHE_ENTRIES].into(),
+            work: Cell::new(0),
+        }
     }
 
     /// A view that is cheap to make, for a single task.
     pub fn brief(arena: Arc<Arena>) -> Terms {
-        Terms { arena, recent: vec![Cell::new(UNASKED); 16].into(), work: Cell::new(0) }
+        Terms { target: arena.target, arena, recent: vec![Cell::new(UNASKED); 16].into(), work: Cell::new(0) }
     }
 
     #[inline(always)]
@@ -119,6 +128,18 @@ impl Terms {
 
     pub fn work(&self) -> Work {
         self.work.get()
+    }
+
+    #[inline(always)]
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The word that a long is extended from, where pointers are words. Otherwise the long itself.
+    #[inline]
+    pub fn as_pointer(&self, long: Term) -> Term {
+        let word = self.target.is_32_bit().then(|| self.under(Op::ZeroExtend, long)).flatten();
+        word.map(|[word, ..]| word).filter(|word| word.width() == 32).unwrap_or(long)
     }
 
     pub fn arena(&self) -> &Arc<Arena> {

@@ -2,6 +2,7 @@
 
 use super::constant::{decode, default_nan, encode, infinity, quiet_bit};
 use super::{Op, Term, Terms, mask, sign_bit};
+use crate::target::Family;
 
 impl Term {
     pub fn float(value: f64, width: u8) -> Term {
@@ -40,6 +41,46 @@ impl Terms {
         }
         let otherwise = Term::constant(default_nan(width), width);
         operands.iter().rev().fold(otherwise, |later, &x| self.ite(self.is_nan(x), self.or(x, quiet), later))
+    }
+
+    /// A float operator, with the NaN that the target gives.
+    pub fn native_arithmetic(&self, op: Op, a: Term, b: Term) -> Term {
+        let (result, width) = (self.binary(op, a, b), a.width());
+        let quiet = a.like(infinity(width) | quiet_bit(width));
+        let nan = match self.target().facts().family {
+            Family::X86 => return result,
+            Family::RiscV => quiet,
+            // A signalling operand comes before a quiet one.
+            Family::Arm => {
+                let signals = |x: Term| self.and(self.is_nan(x), self.equals(self.and(x, x.like(quiet_bit(width))), 0));
+                let choices = [(signals(a), a), (signals(b), b), (self.is_nan(a), a), (self.is_nan(b), b)];
+                choices.into_iter().rfold(quiet, |later, (holds, x)| self.ite(holds, self.or(x, quiet), later))
+            }
+        };
+        self.ite(self.is_nan(result), nan, result)
+    }
+
+    pub fn native_resize(&self, x: Term, width: u8) -> Term {
+        let result = self.unary(Op::FResize, x, width);
+        match self.target().facts().family {
+            Family::RiscV => self.ite(self.is_nan(x), result.like(infinity(width) | quiet_bit(width)), result),
+            Family::X86 | Family::Arm => result,
+        }
+    }
+
+    /// The whole part of a float. Other machines than x86 saturate.
+    pub fn native_integer(&self, x: Term, width: u8, is_signed: bool) -> Term {
+        let whole = if is_signed { self.unary(Op::FToInt, x, width) } else { self.float_to_unsigned(x, width) };
+        let bits = width - u8::from(is_signed);
+        let (zero, greatest) = (whole.like(0), whole.like(mask(bits)));
+        let of_nan = match self.target().facts().family {
+            Family::X86 => return whole,
+            Family::Arm => zero,
+            Family::RiscV => greatest,
+        };
+        let is_below = |limit: f64| self.binary(Op::FLt, x, Term::float(limit, x.width()));
+        let whole = if is_signed { whole } else { self.ite(is_below(0.0), zero, whole) };
+        self.ite(self.is_nan(x), of_nan, self.ite(is_below(2f64.powi(bits.into())), whole, greatest))
     }
 
     /// QBE's amd64 sequences for `stoui` and `dtoui`, which fix the results out of range.

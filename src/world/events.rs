@@ -45,11 +45,12 @@ pub fn has_failed_call(machine: &Machine) -> bool {
     machine.state.get::<World>().occasions.taken[WorldEvent::Failure as usize] > 0
 }
 
-fn event_limit(machine: &Machine) -> u32 {
+pub fn event_limit(machine: &Machine) -> u32 {
     inputs::rules_of(machine).max_events.max(inputs::scope_of(machine).events)
 }
 
-fn place(machine: &Machine) -> u64 {
+/// A hash of the innermost calls in progress.
+pub fn place(machine: &Machine) -> u64 {
     let mut hasher = rustc_hash::FxHasher::default();
     machine
         .state
@@ -82,6 +83,14 @@ fn bound_on(machine: &Machine, event: WorldEvent) -> Option<Assumption> {
     is_worn.then(|| Assumption::Tries(try_limit(machine)))
 }
 
+/// How many inputs of this name the path has met, and the name and the value of the next.
+fn next_occasion(machine: &Machine, plain: &str, width: u8) -> (u32, Arc<str>, Term) {
+    let met = machine.state.get::<World>().occasions.met.get(plain).copied().unwrap_or(0);
+    let name: Arc<str> = numbered(plain, met as usize, |_| false).into();
+    let value = inputs::scalar_term(machine, machine.terms.intern_name(&name), width);
+    (met, name, value)
+}
+
 /// Decides on the next input of this name, and gives it unless it is zero. No decision may follow.
 fn occasion(machine: &mut Machine, event: WorldEvent, plain: &str, width: u8, is_bounded: bool) -> OrEnd<Option<Term>> {
     let terms = machine.terms;
@@ -89,10 +98,8 @@ fn occasion(machine: &mut Machine, event: WorldEvent, plain: &str, width: u8, is
         let number = inputs::any_number(machine, plain, width);
         return Ok((!machine.decide(terms.equals(number, 0))?).then_some(number));
     }
-    let occasions = &machine.state.get::<World>().occasions;
-    let (met, taken) = (occasions.met.get(plain).copied().unwrap_or(0), occasions.taken[event as usize]);
-    let name: Arc<str> = numbered(plain, met as usize, |_| false).into();
-    let value = inputs::scalar_term(machine, terms.intern_name(&name), width);
+    let ((met, name, value), taken) =
+        (next_occasion(machine, plain, width), machine.state.get::<World>().occasions.taken[event as usize]);
     let is_quiet = terms.equals(value, 0);
     let bound = bound_on(machine, event).filter(|_| is_bounded);
     let happens = match (machine.source, bound) {
@@ -145,6 +152,19 @@ pub fn happens(machine: &mut Machine, event: WorldEvent, most: Term) -> OrEnd<Te
         Some(_) => Ok(most.like(value.raw().min(most.raw()))),
         None => machine.assume(machine.terms.ule(value, most)).map(|()| value),
     }
+}
+
+/// Which of so many events of one kind happens, if any does. One that `must` is not counted against the bound. No
+/// decision may follow.
+pub fn choose(machine: &mut Machine, event: WorldEvent, count: usize, must: bool) -> OrEnd<Option<usize>> {
+    let (plain, last) = (format!("{}{}", event.noun(), WorldEvent::HAPPENS), count.min(u8::MAX.into()) as u64);
+    let (_, _, value) = next_occasion(machine, &plain, 8);
+    let mut chosen = value.raw().min(last);
+    if machine.given().is_none() && (must || bound_on(machine, event).is_none()) {
+        machine.assume(machine.terms.between(value, must.into(), last))?;
+        chosen = inputs::each_of(machine, value, must.into(), last)?;
+    }
+    Ok(occasion(machine, event, &plain, 8, !must)?.map(|_| chosen as usize - 1))
 }
 
 fn has_failures(machine: &mut Machine) -> bool {

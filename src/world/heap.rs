@@ -11,9 +11,6 @@ use crate::term::Term;
 /// The default of libFuzzer's `-malloc_limit_mb`.
 const FUZZER_LIMIT: u64 = 2048 << 20;
 
-/// No process on amd64 has more, so a larger block cannot be had with any luck.
-const ADDRESS_SPACE: u64 = 1 << 47;
-
 /// Whether an allocation of this size on the heap succeeds on this path. No decision may follow.
 pub fn heap_has_room(machine: &mut Machine, size: Term) -> OrEnd<bool> {
     if inputs::is_fuzzer_entry(machine) {
@@ -21,9 +18,10 @@ pub fn heap_has_room(machine: &mut Machine, size: Term) -> OrEnd<bool> {
         let is_modest = machine.terms.ult(size, Term::long(FUZZER_LIMIT));
         machine.check_rule(FaultKind::BadArgument, is_modest, || message.into())?;
     }
-    if inputs::is_open_world(machine)
-        && inputs::rules_of(machine).world.has_failures
-        && !machine.decide(machine.terms.ule(size, Term::long(ADDRESS_SPACE)))?
+    // A size of 32 bits is too large far more often, so such a call fails even where no other does.
+    let may_fail = inputs::is_open_world(machine) && inputs::rules_of(machine).world.has_failures;
+    if (may_fail || machine.target().is_32_bit() && !machine.settings().checks.ignores_rules)
+        && !machine.decide(machine.terms.ule(size, Term::long(machine.space().largest_block)))?
     {
         worsen_luck(machine, Luck::Failed);
         return Ok(false);

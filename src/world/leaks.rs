@@ -57,7 +57,10 @@ fn reachability(
     let mut edges = BTreeMap::new();
     let mut reached = BTreeMap::new();
     for &(id, object) in objects {
-        let word = |offset: Option<u64>| object.content.load(terms, offset? & !7, 8).ok()?.term(terms, 64).value();
+        let bytes = terms.target().pointer_bytes();
+        let word = |offset: Option<u64>| {
+            object.content.load(terms, offset? & !u64::from(bytes - 1), bytes).ok()?.term(terms, 64).value()
+        };
         let targets = object.content.pointers(terms).into_iter().flat_map(|held| {
             let targets = targets_of(machine, held.origin, || word(held.offset.value()), objects).into_iter();
             targets.map(move |(target, when)| (target, terms.and(held.is_there, when)))
@@ -175,7 +178,8 @@ pub fn hold_of(machine: &Machine, state: &State, value: Value) -> Option<Value> 
             let is_descriptor = |handle: &Handle| u64::from(handle.descriptor) == u64::from(value.bits as u32);
             state.get::<World>().handles.iter().any(is_descriptor).then_some(value)
         }
-        None => None,
+        // An unknown number may be a descriptor.
+        None => Some(value).filter(|_| value.is_symbolic() && !state.get::<World>().handles.is_empty()),
     }
 }
 

@@ -18,7 +18,9 @@ pub use approximations::settle_approximations;
 pub use component::{Approximated, Approximation, Luck};
 pub use component::{Departure, Draw, Handle, World};
 pub use errno::{errno, errno_place, errno_text};
-pub use events::{fails, fate_of_call, happens, has_failed_call, idle, wait_for_ever, worsen_luck};
+pub use events::{
+    choose, event_limit, fails, fate_of_call, happens, has_failed_call, idle, place, wait_for_ever, worsen_luck,
+};
 pub use exit::{check_departure, continue_departure, depart, exit_with, is_in_main, run_exit_handler};
 pub use heap::{freeable, heap_has_room};
 pub use leaks::{check_leaks, check_leaks_of_call, has_something_to_lose, held_in, hold_of};

@@ -1,5 +1,4 @@
-//! A whole command of a build: its variables, its wrappers, its compiler and its flags. Nothing that
-//! it names is ever run.
+//! A whole command of a build: its variables, its wrappers, its compiler and its flags. It is never run.
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use super::target;
 use super::words::read_flags;
 use crate::error::Error;
 use crate::frontend::process::search_path;
+use crate::target::Target;
 
 /// Programs that run the command that follows them.
 const WRAPPERS: &str = "ccache sccache buildcache distcc icecc gomacc env time nice zig";
@@ -49,8 +49,14 @@ pub fn read_command(words: &[String], directory: &Path, file: &Path) -> Result<V
             continue;
         }
         let names = names_of(word, directory);
-        if let Some(name) = names.iter().find(|name| target::is_foreign_name(name) && !names_target) {
-            return Err(target::refusal(&format!("the machine of `{name}`")));
+        for name in names.iter().filter(|_| !names_target) {
+            let Some(triple) = target::triple_in_name(name)? else { continue };
+            if Target::named(triple) != Ok(Target::HOST) {
+                flags.insert(0, Flag::with_value("-target", triple));
+                let is_gcc = names.iter().any(|name| lists("gcc cc", last_part(name)));
+                flags.extend(is_gcc.then(|| Flag::with_value(target::CROSS_COMPILER, word)));
+            }
+            break;
         }
         if !names.iter().any(|name| is_known(name)) {
             flags.push(Flag::plain(word));
@@ -84,5 +90,6 @@ fn plain_name(path: &Path) -> String {
 }
 
 fn is_known(name: &str) -> bool {
-    lists(WRAPPERS, name) || lists(C_COMPILERS, name) || target::is_amd64(name) && lists(C_COMPILERS, last_part(name))
+    let is_cross = Target::named(name).is_ok() && lists(C_COMPILERS, last_part(name));
+    lists(WRAPPERS, name) || lists(C_COMPILERS, name) || is_cross
 }

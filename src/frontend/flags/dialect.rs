@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::flag::Flag;
 use super::table::{Effect, effect, lists};
-use super::target;
+use super::target::{self, CROSS_COMPILER};
 use crate::error::Error;
+use crate::target::{Architecture, System, Target};
 
 /// Switches that qsym does not pass on, each with the macro that gcc defines for it.
 const SWITCH_MACROS: [(&str, &str); 14] = [
@@ -54,6 +55,14 @@ pub enum Overflow {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Dialect {
+    pub target: Target,
+    /// What clang calls the target.
+    pub triple: String,
+    /// The gcc for another machine that the build names, and the flags with which it chooses among its libraries.
+    pub cross_compiler: Option<String>,
+    pub specs: Vec<String>,
+    /// Whether floats are computed in x87's wider registers, as they are on i386 unless a flag says otherwise.
+    pub has_excess_precision: bool,
     /// The flags for a compiler, in order. The macros of those that are dropped come first.
     pub kept: Vec<(Flag, Effect)>,
     pub overflow: Overflow,
@@ -74,13 +83,17 @@ impl Dialect {
 
     /// `directory` is where the compiler will run.
     pub fn new(flags: &[Flag], directory: &Path) -> Result<Dialect, Error> {
-        target::check_flags(flags)?;
-        let flags = without_undone(flags);
+        let (target, triple) = target::choose(flags)?;
+        let cross_compiler = flags.iter().find(|flag| flag.name == CROSS_COMPILER).and_then(|flag| flag.value.clone());
+        let defaults = cross_compiler.iter().flat_map(|_| target::defaults_of_gcc(target));
+        let flags = without_undone(&Vec::from_iter(defaults.chain(flags.iter().cloned())));
         let macros = [optimisation_macros(&flags), switch_macros(&flags), sanitizer_macros(&flags)].concat();
-        let mut dialect = Dialect::default();
+        let specs = flags.iter().filter_map(library_specs).collect();
+        let has_excess_precision = target.architecture == Architecture::I386 && !has(&flags, "-mfpmath=sse");
+        let mut dialect = Dialect { target, triple, cross_compiler, specs, has_excess_precision, ..Dialect::default() };
         for flag in macros.iter().chain(&flags) {
             dialect.note_overflow(&flag.name);
-            let Some(flag) = for_every_clang(flag, &flags, directory) else { continue };
+            let Some(flag) = for_every_clang(flag, &flags, target, directory) else { continue };
             match effect(&flag) {
                 Effect::Harmless => {}
                 Effect::Unknown => dialect.unknown.push(flag),
@@ -142,9 +155,16 @@ fn without_undone(flags: &[Flag]) -> Vec<Flag> {
 }
 
 /// The flag in a form that each version of clang takes, or nothing if it has no work left to do.
-fn for_every_clang(flag: &Flag, all: &[Flag], directory: &Path) -> Option<Flag> {
+fn for_every_clang(flag: &Flag, all: &[Flag], target: Target, directory: &Path) -> Option<Flag> {
     match (&*flag.name, flag.value()) {
-        ("-x", "c" | "none" | "cpp-output") | ("-arch" | "-triple", _) => None,
+        ("-x", "c" | "none" | "cpp-output") | ("-arch" | "-target" | "-triple" | "-mfpu=auto", _) => None,
+        (CROSS_COMPILER, _) if flag.value.is_some() => None,
+        _ if library_specs(flag).is_some() && target.system == System::Bare => None,
+        ("-msoft-float", _) if target.architecture == Architecture::Arm => Some(Flag::plain("-mfloat-abi=soft")),
+        // Older versions refuse the extensions that were once part of the base.
+        (name, _) if name.starts_with("-march=rv") => {
+            Some(Flag::plain(name.replace("_zicsr", "").replace("_zifencei", "")))
+        }
         ("-std=c23" | "-std=iso9899:2024", _) => Some(Flag::plain("-std=c2x")),
         ("-std=gnu23", _) => Some(Flag::plain("-std=gnu2x")),
         ("-mabm", _) => Some(Flag::plain("-mlzcnt")),
@@ -162,6 +182,12 @@ fn for_every_clang(flag: &Flag, all: &[Flag], directory: &Path) -> Option<Flag> 
         }
         _ => Some(flag.clone()),
     }
+}
+
+/// The flag, if it only chooses one of the C libraries that come with a gcc for microcontrollers.
+fn library_specs(flag: &Flag) -> Option<String> {
+    let file = flag.name.strip_prefix("-specs=").or((flag.name == "-specs").then(|| flag.value()))?;
+    lists("nano.specs nosys.specs rdimon.specs picolibc.specs semihost.specs", file).then(|| format!("-specs={file}"))
 }
 
 fn has(flags: &[Flag], name: &str) -> bool {

@@ -12,4 +12,5 @@ pub use command::{VARIABLES, read_command, read_variable};
 pub use dialect::{Dialect, Overflow};
 pub use flag::Flag;
 pub use table::Effect;
+pub use target::named_target;
 pub use words::{read_flags, rebase_flags};

@@ -23,12 +23,13 @@ const PREPROCESSOR: &str = "-D -U -I -include -imacros -isystem -iquote -idiraft
     -iwithprefixbefore -isysroot --sysroot -nostdinc -nostdlibinc -nobuiltininc -undef -std=* -ansi -trigraphs";
 
 const MACROS: &str = "-pthread -ffreestanding -fhosted -fpic -fPIC -fpie -fPIE -fcf-protection* \
-    -fdollars-in-identifiers -ftrigraphs -fdigraphs -fgnuc-version=* -target -march=* -mcmodel=* -m3dnow* -madx -maes \
+    -fdollars-in-identifiers -ftrigraphs -fdigraphs -fgnuc-version=* -march=* -mcmodel=* -m3dnow* -madx -maes \
     -mamx-* -mavx* -mbmi* -mcldemote -mclflushopt -mclwb -mclzero -mcrc32 -mcx16 -menqcmd -mevex512 -mf16c -mfma* \
     -mfsgsbase -mfxsr -mgfni -mhreset -minvpcid -mkl -mlwp -mlzcnt -mmmx -mmovbe -mmovdir* -mmwaitx -mpclmul -mpconfig \
     -mpku -mpopcnt -mprefetchwt1 -mprfchw -mptwrite -mrdpid -mrdrnd -mrdseed -mrtm -msahf -mserialize -msgx -msha* \
     -mshstk -msse* -mssse3 -mtbm -mtsxldtrk -muintr -mvaes -mvpclmulqdq -mwaitpkg -mwbnoinvd -mwidekl -mxop -mxsave* \
-    -m80387 -mgeneral-regs-only -mabm -mhle";
+    -m80387 -mgeneral-regs-only -mabm -mhle -marm -mthumb -mcpu=* -mfpu=* -mfloat-abi=* -mabi=aapcs* -mabi=ilp32* \
+    -mabi=lp64* -munaligned-access -mcmse -mmacosx-version-min=* -mmacos-version-min=*";
 
 const CODE: &str = "-fsigned-char -funsigned-char -fshort-enums -fshort-wchar -fpack-struct* -fcommon -fms-extensions \
     -fdeclspec -fgnu89-inline -fasm -fgnu-keywords -fblocks -fdelete-null-pointer-checks -ftrivial-auto-var-init=* \
@@ -89,7 +90,7 @@ const OPTIMISATION: &str = "-O* -fwrapv -fwrapv-pointer -ftrapv -fstrict-overflo
     -funwind-tables -fvariable-expansion-in-unroller -fvect-cost-model* -fvectorize -fversion-loops-for-strides -fvpt \
     -fweb -fzero-call-used-regs=* -fsso-struct=native -fsso-struct=little-endian -frtti -fthreadsafe-statics";
 
-/// The same for the processor. `target` has refused a width that is in force and is not 64.
+/// The same for the processor. `target` has read the width.
 const TUNING: &str = "-m16 -m32 -mx32 -m64 -mtune* -mabi=sysv -mfpmath=sse -mhard-float -mlong-double-80 \
     -m128bit-long-double -mpc80 -mglibc -mmusl -masm=* -mred-zone -momit-leaf-frame-pointer -mstackrealign \
     -mpreferred-stack-boundary=* -mincoming-stack-boundary=* -mstack-* -maccumulate-outgoing-args -mpush-args \
@@ -97,7 +98,10 @@ const TUNING: &str = "-m16 -m32 -mx32 -m64 -mtune* -mabi=sysv -mfpmath=sse -mhar
     -mstringop-strategy=* -mmemcpy-strategy=* -mmemset-strategy=* -mtls-* -mindirect-branch* -mfunction-return=* \
     -mretpoline* -mharden-sls=* -mlvi-* -mspeculative-load-hardening -mfentry* -mrecord-mcount -mnop-mcount \
     -mskip-rax-setup -mcld -mcet-switch -mmanual-endbr -mdirect-extern-access -mlarge-data-threshold=* -mrelax-all \
-    -mfancy-math-387 -mstv";
+    -mfancy-math-387 -mstv -mthumb-interwork -mlittle-endian -mlong-calls -mapcs-frame -msched-prolog -mpure-code \
+    -mslow-flash-data -mword-relocations -mfix-* -mfp16-format=ieee -mtp=* -moutline* -msingle-pic-base \
+    -mpic-register=* -mpic-data-is-text-relative -msmall-data-limit=* -mrelax -msave-restore -mstrict-align -mdiv \
+    -mfdiv -mexplicit-relocs -misa-spec=* -mriscv-attribute -mplt";
 
 /// A word with one of these endings is another input of the command.
 const INPUTS: &str = "c i h s S o a so obj lo la cc cpp cxx";

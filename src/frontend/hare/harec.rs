@@ -22,6 +22,7 @@ const ADVICE: &str = "install Hare 0.24 or 0.26, as with `apt install hare`, or 
 
 pub struct Harec {
     program: PathBuf,
+    architecture: &'static str,
     /// As it gives it.
     version: String,
     scratch: TempDir,
@@ -59,13 +60,13 @@ fn scratch_name(position: usize) -> String {
 }
 
 impl Harec {
-    pub fn new(cutoff: Cutoff) -> Result<Harec, Error> {
+    pub fn new(architecture: &'static str, cutoff: Cutoff) -> Result<Harec, Error> {
         let program = find()?;
         let failed = |error: io::Error| Error::new(format!("cannot run {}: {error}", program.display()));
         let said = cutoff.output(Command::new(&program).arg("-v")).map_err(failed)?.stdout;
         let (version, scratch) =
             (String::from_utf8_lossy(&said).trim().to_owned(), tempfile::tempdir().map_err(failed)?);
-        Ok(Harec { program, version, scratch, cutoff, declarations: BTreeMap::new() })
+        Ok(Harec { program, architecture, version, scratch, cutoff, declarations: BTreeMap::new() })
     }
 
     fn release(&self) -> Option<u32> {
@@ -95,7 +96,10 @@ impl Harec {
             .chain(self.declarations.iter().flat_map(|(name, text)| [name, text]));
         let digest = || texts.fold(Sha256::new(), |all, text| all.chain_update(text).chain_update([0])).finalize();
         let entry = Entry::new(|| {
-            Some(format!("{:?}", (stamp(&self.program), name, flags, sources.len(), hex::encode(digest()))))
+            Some(format!(
+                "{:?}",
+                (stamp(&self.program), self.architecture, name, flags, sources.len(), hex::encode(digest()))
+            ))
         });
         let (declarations, il) = match entry.as_ref().and_then(Entry::load) {
             Some(cached) => cached,
@@ -117,7 +121,11 @@ impl Harec {
     /// Gives the declarations and the IL.
     fn run(&self, name: &str, sources: &[Source], flags: &[String]) -> Result<(String, Vec<u8>), Error> {
         let (folder, mut command) = (self.scratch.path(), Command::new(&self.program));
-        command.current_dir(folder).args(["-a", "x86_64", "-N", name, "-t", "new.td"]).args(flags).env("NO_COLOR", "1");
+        command
+            .current_dir(folder)
+            .args(["-a", self.architecture, "-N", name, "-t", "new.td"])
+            .args(flags)
+            .env("NO_COLOR", "1");
         let mut run = || {
             for (position, source) in sources.iter().enumerate() {
                 fs::write(folder.join(scratch_name(position)), &source.text)?;

@@ -15,13 +15,27 @@ use crate::error::Error;
 use crate::frontend::c::CompilerFlags;
 use crate::frontend::translation::Translation;
 use crate::source::description::{self, Description, Role};
+use crate::target::{Architecture, System, Target};
 
 /// The source of the module that makes a stream of given bytes.
 pub const STREAMS: &str = include_str!("streams.ha");
 const WELL_FORMED: &str = "each input is a value of its type";
 
+/// What Hare calls the target's machine.
+fn architecture(flags: &CompilerFlags) -> Result<&'static str, Error> {
+    let target = flags.stated_target()?.unwrap_or(Target { system: System::Linux, ..Target::HOST });
+    match (target.architecture, target.system) {
+        (Architecture::Amd64, _) => Ok("x86_64"),
+        (Architecture::Arm64, System::Linux) => Ok("aarch64"),
+        (Architecture::Rv64, System::Linux) => Ok("riscv64"),
+        _ => {
+            Err(Error::with_help(format!("Hare has no target {target}"), "its targets are amd64_sysv, arm64 and rv64"))
+        }
+    }
+}
+
 fn finder(flags: &CompilerFlags) -> Finder {
-    let mut tags = BTreeSet::from(["linux", "x86_64"].map(String::from));
+    let mut tags = BTreeSet::from(["linux", architecture(flags).unwrap_or("x86_64")].map(String::from));
     for (is_wanted, tag) in flags.tags.iter().flat_map(|list| tag_list(list)) {
         if is_wanted {
             tags.insert(tag.into())
@@ -43,7 +57,8 @@ pub fn is_hare(path: &Path, flags: &CompilerFlags) -> bool {
 /// With `is_joined`, no two files use one private name.
 pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Result<Vec<(String, Translation)>, Error> {
     let (finder, mut modules) = (finder(flags), Vec::new());
-    let (root, mut harec) = (finder.root(paths)?, Harec::new(flags.cutoff.clone())?);
+    let (root, mut harec) = (finder.root(paths)?, Harec::new(architecture(flags)?, flags.cutoff.clone())?);
+    let target = flags.stated_target()?.or(Some(Target { system: System::Linux, ..Target::HOST }));
     let has_streams = root.imports.contains("io");
     finder.gather(root, &mut Vec::new(), &mut modules)?;
     modules.extend(has_streams.then(|| Module::of_text(STAND_IN, Role::StandIn, STREAMS)));
@@ -63,6 +78,7 @@ pub fn translate(paths: &[&Path], flags: &CompilerFlags, is_joined: bool) -> Res
         let files = module.sources.iter().map(|source| source.name.clone()).collect();
         let description = Description {
             has_checks: true,
+            target,
             assumption: is_root
                 .then(|| harec.caveat().into_iter().fold(WELL_FORMED.into(), |all, caveat| format!("{all}; {caveat}"))),
             files: module.sources.iter().filter_map(checksum).collect(),

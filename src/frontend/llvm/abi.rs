@@ -1,11 +1,13 @@
-//! How values are passed. Clang has already split small structs as the System V ABI says, and QBE
-//! does the rest if it is given the same classes.
+//! How values are passed. Clang has already split small structs as the target's ABI says, and QBE
+//! does the rest if it is given the same classes. QBE has no 32-bit target, so there a pointer is passed as a word, and
+//! a struct as an aggregate.
 
 use super::builder::{Builder, Operand, Value, class};
 use super::integer::Integer;
 use super::item::{Item, Translated, after, has_word, malformed};
 use super::types::Type;
 use crate::ir::Class::{self, Double, Long};
+use crate::target::Architecture;
 
 /// How an argument or a parameter is passed, by its attributes.
 #[derive(Clone, Default)]
@@ -38,8 +40,16 @@ impl<'s> Builder<'_, 's> {
         self.aggregate(format!("bytes{size}.{align}"), format!("align {align} {{ {size} }}"))
     }
 
+    /// Whether it is passed and returned as an aggregate, though clang has made a value of it.
+    pub fn is_kept_whole(&self, of: &Type) -> bool {
+        self.module.types.target.is_32_bit() && of.parts().is_some() && self.module.types.size(of) > 0
+    }
+
     /// The registers that a value takes.
     pub fn words(&self, of: &Type) -> Translated<Vec<Class>> {
+        if *of == Type::Pointer {
+            return Ok(vec![Class::of_pointers(self.module.types.target)]);
+        }
         if of.parts().is_none() {
             return self.classes(of);
         }
@@ -72,6 +82,8 @@ impl<'s> Builder<'_, 's> {
             Type::Integer(width) | Type::Float(width @ (16 | 80)) => {
                 Ok(Value::new(of.clone(), self.extended(Integer { width, limbs: words }, false).limbs))
             }
+            Type::Pointer => Ok(Value::new(Type::Pointer, vec![self.wrapped_address(&words[0])])),
+            Type::Composite(_) if self.is_kept_whole(of) => self.load(of, &words[0]),
             Type::Composite(_) => {
                 let address = self.scratch(8 * words.len() as u64);
                 for ((at, word), class) in (0..).zip(words).zip(self.words(of)?) {
@@ -89,6 +101,7 @@ impl<'s> Builder<'_, 's> {
         let letters: Vec<String> = self.words(of)?.iter().map(|class| class.letter().into()).collect();
         Ok(match (of, letters.len()) {
             (_, 0) => None,
+            _ if self.is_kept_whole(of) => Some(self.opaque(of)),
             (Type::Integer(width @ (1 | 8 | 16)), _) => {
                 Some(format!("{}{}", if is_signed { 's' } else { 'u' }, if *width == 16 { 'h' } else { 'b' }))
             }
@@ -103,11 +116,17 @@ impl<'s> Builder<'_, 's> {
     pub fn return_value(&mut self, value: &Value, is_signed: bool) -> Translated<()> {
         let operand = match self.words(&value.of)?.len() {
             0 => return malformed(),
-            1 => self.split_words(value, is_signed)?.remove(0),
+            1 if !self.is_kept_whole(&value.of) => self.split_words(value, is_signed)?.remove(0),
             _ => self.spill(value)?,
         };
         self.line(format_args!("ret {operand}"));
         Ok(())
+    }
+
+    /// Whether `va_arg` expects it as it lies in memory, and not as a row of words.
+    fn has_own_alignment(&self, of: &Type) -> bool {
+        let is_amd64 = self.module.types.target.architecture == Architecture::Amd64;
+        *of == Type::Float(80) || !is_amd64 && (of.parts().is_some() || self.module.types.size(of) > 8)
     }
 
     /// `fixed` counts the arguments before `...`, if the callee is variadic.
@@ -124,8 +143,9 @@ impl<'s> Builder<'_, 's> {
             match passing {
                 Passing { result: Some(of), .. } => space = Some((of, value)),
                 Passing { copied: Some(of), .. } => list.push(format!("{} {}", self.opaque(of), value.only()?)),
-                // `va_arg` expects it at a multiple of 16 bytes.
-                _ if value.of == Type::Float(80) && fixed.is_some_and(|fixed| position >= fixed) => {
+                _ if self.is_kept_whole(&value.of)
+                    || fixed.is_some_and(|fixed| position >= fixed) && self.has_own_alignment(&value.of) =>
+                {
                     list.push(format!("{} {}", self.opaque(&value.of), self.spill(value)?));
                 }
                 _ => {
@@ -161,7 +181,7 @@ impl<'s> Builder<'_, 's> {
         match arguments.first().map(|first| &first.of) {
             Some(Type::Float(32)) => self.call_library(&format!("{name}f"), result, arguments),
             Some(Type::Float(64)) => self.call_library(name, result, arguments),
-            Some(Type::Float(80)) => self.call_library(&format!("{name}l"), result, arguments),
+            Some(Type::Float(80 | 128)) => self.call_library(&format!("{name}l"), result, arguments),
             _ => Err(format!("`{name}` of this type")),
         }
     }

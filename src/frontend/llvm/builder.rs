@@ -7,11 +7,13 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use sha2::{Digest, Sha256};
 
 use super::item::{Translated, malformed};
 use super::module::Module;
+use super::names;
 use super::types::Type;
-use crate::ir::{Class, Rule};
+use crate::ir::{Class, Manner, Rule};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Operand {
@@ -115,6 +117,8 @@ pub struct Builder<'m, 's> {
     pub location: Option<&'s str>,
     /// What the latest call went to.
     pub latest_callee: Operand,
+    /// That of the loads and stores that are being written.
+    pub manner: Manner,
     is_checking: bool,
     names: u32,
 }
@@ -131,6 +135,7 @@ impl<'m, 's> Builder<'m, 's> {
             untouched,
             location: None,
             latest_callee: ZERO,
+            manner: Manner::PLAIN,
             is_checking: false,
             names: 0,
         }
@@ -218,6 +223,31 @@ impl<'m, 's> Builder<'m, 's> {
 
     pub fn with_bits(&mut self, class: Class, opcode: &str, first: &Operand, bits: u64) -> Operand {
         self.binary(class, opcode, first, &Operand::Bits(bits))
+    }
+
+    /// The address of a string that the translation itself needs.
+    pub fn text_constant(&self, text: &str) -> Operand {
+        let name = format!("$.Ltext.{}{}", hex::encode(&Sha256::digest(text)[..4]), self.module.suffix);
+        let definition = format!("section \".rodata\" data {name} = {{ b {}, b 0 }}\n", names::string(text.as_bytes()));
+        self.module.helpers.borrow_mut().insert(definition);
+        Operand::Named(name.into())
+    }
+
+    /// Writes loads and stores that are not plain.
+    pub fn in_manner<T>(&mut self, manner: Manner, write: impl FnOnce(&mut Self) -> T) -> T {
+        let earlier = std::mem::replace(&mut self.manner, manner);
+        let written = write(self);
+        self.manner = earlier;
+        written
+    }
+
+    /// An address as the target has it. Pointers are moved as longs, which may take them past 32 bits.
+    pub fn wrapped_address(&mut self, address: &Operand) -> Operand {
+        match address {
+            _ if !self.module.types.target.is_32_bit() => address.clone(),
+            Operand::Bits(bits) => Operand::Bits(u64::from(*bits as u32)),
+            _ => self.unary(Class::Long, "extuw", address),
+        }
     }
 
     /// Memory that lasts as long as the call does.

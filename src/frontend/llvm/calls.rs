@@ -5,10 +5,9 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use super::abi::Passing;
-use super::builder::{Builder, Operand, Value, ZERO, class};
+use super::builder::{Builder, Operand, Target, Value, ZERO, class};
 use super::constant::{Written, take_operand};
 use super::designators::Purpose;
-use super::instruction::void;
 use super::item::{Bracket, Clause, Item, Translated, after, clause, has_word, malformed};
 use super::module::{Definition, Global, Module};
 use super::statement::local;
@@ -58,7 +57,7 @@ impl<'s> Builder<'_, 's> {
             result => (result, None),
         };
         if has_word(items, "asm") {
-            return self.barrier(&clauses.concat(), &result);
+            return self.assembly(&clauses.concat(), &result);
         }
         let written = take_operand(&mut items)?;
         let [Item::Group(Bracket::Round, list), ..] = items else { return malformed() };
@@ -78,7 +77,14 @@ impl<'s> Builder<'_, 's> {
             }
         }
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
-            return self.intrinsic(intrinsic, &result, &values);
+            // An exclusive access is as wide as what its pointer is said to point to.
+            let typed = |(argument, value): (&Clause<'s>, &Value<'s>)| match self.pointed_type(argument, value) {
+                of @ Some(_) if intrinsic.starts_with("arm.") => {
+                    Value::pointer(value.parts[0].clone(), Target { of, ..Target::default() })
+                }
+                _ => value.clone(),
+            };
+            return self.intrinsic(intrinsic, &result, &Vec::from_iter(list.iter().zip(&values).map(typed)));
         }
         for (argument, value) in list.iter().zip(&values).filter(|(argument, _)| has_word(argument, "noundef")) {
             self.check_defined(local(argument), value, false, uses);
@@ -109,38 +115,6 @@ impl<'s> Builder<'_, 's> {
         {
             self.check(Rule::Defined, class(&value.of), part, &Operand::Bits(is_result.into()));
         }
-    }
-
-    /// Empty assembly only keeps the compiler from optimising. An output that is tied to an input gets its value.
-    fn barrier(&mut self, items: &[Item<'s>], result: &Type) -> Translated<Value<'s>> {
-        let unknown = || "inline assembly".to_owned();
-        let start = items.iter().position(|item| matches!(item, Item::Text(_))).ok_or_else(unknown)?;
-        let [Item::Text(code), Item::Text(constraints), Item::Group(_, list), ..] = &items[start..] else {
-            return Err(unknown());
-        };
-        if !code.trim().is_empty() {
-            return Err(unknown());
-        }
-        let constraints = Vec::from_iter(constraints.split(',').filter(|constraint| !constraint.starts_with('~')));
-        // An output in a register is part of the result, and each other constraint has an argument.
-        let is_returned = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
-        let passed =
-            Vec::from_iter((0..).zip(&constraints).filter(|(_, constraint)| !is_returned(constraint)).zip(list));
-        let mut parts = Vec::new();
-        for (number, output) in (0..).zip(&constraints).filter(|(_, constraint)| constraint.starts_with('=')) {
-            let tied =
-                passed.iter().find(|((_, input), _)| input.parse() == Ok(number)).map(|(_, value)| self.typed(value));
-            match (tied.transpose()?, passed.iter().find(|((position, _), _)| *position == number)) {
-                (Some(value), Some((_, address))) => {
-                    let address = self.typed(address)?;
-                    self.store(&value, address.only()?)?
-                }
-                (Some(value), None) => parts.extend(value.parts),
-                (None, _) if is_returned(output) => return Err(unknown()),
-                (None, _) => {}
-            }
-        }
-        if *result == Type::Void { Ok(void()) } else { self.fitted(result, parts).map_err(|_| unknown()) }
     }
 
     /// What the two sides of a copy of a fixed size may be: the same object, as in an assignment, or apart.

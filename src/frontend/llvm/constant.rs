@@ -1,7 +1,7 @@
 //! The values of constants: numbers, and addresses that are known when the program is linked.
 
 use rustc_apfloat::Float;
-use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
 
 use super::item::{Bracket, Clause, Item, Translated, clause, malformed};
 use super::lexer::DEEPEST_NESTING;
@@ -117,6 +117,7 @@ pub fn float(text: &str, width: u32, payload: Option<u128>) -> Translated<Vec<u6
         (None, 32) => float_as::<Single>(text, payload),
         (None, 64) => float_as::<Double>(text, payload),
         (None, 80) => float_as::<X87DoubleExtended>(text, payload),
+        (None, 128) => float_as::<Quad>(text, payload),
         (None, _) => None,
     };
     let bits = bits.ok_or_else(|| format!("this constant of {width} bits"))?;
@@ -168,9 +169,12 @@ impl<'s> Module<'s> {
             Written::Expression(operator, _, operands) => self.address(operator, operands, depth)?,
             _ => return malformed(),
         };
+        let pointer_bits = self.types.target.pointer_bits().into();
         match base {
-            Some(_) if width < 64 => Err("part of an address as a constant".into()),
-            _ => Ok(Constant { base, limbs: vec![offset & u64::MAX >> (64 - width)] }),
+            Some(_) if width < pointer_bits => Err("part of an address as a constant".into()),
+            Some(_) => Ok(Constant { base, limbs: vec![offset] }),
+            None if *of == Type::Pointer => Ok(plain(vec![offset & u64::MAX >> (64 - pointer_bits)])),
+            None => Ok(plain(vec![offset & u64::MAX >> (64 - width)])),
         }
     }
 

@@ -118,9 +118,10 @@ impl<'s> Module<'s> {
                 self.fill(contents, offset + within, part, take_operand(&mut element)?)
             }),
             _ => {
-                let (Constant { base, limbs }, size) = (self.constant(of, written)?, of.width()?.div_ceil(8));
+                let (Constant { base, limbs }, size) = (self.constant(of, written)?, self.types.stored_bytes(of));
                 contents.has_addresses |= base.is_some();
                 let item = match (base, size) {
+                    (Some(base), 4) => format!("w {} + {}", self.symbol(base), limbs[0] as i64),
                     (Some(base), _) => format!("l {} + {}", self.symbol(base), limbs[0] as i64),
                     (None, 1 | 2 | 4 | 8) => {
                         format!("{} {}", ["b", "h", "w", "l"][size.ilog2() as usize], limbs[0] as i64)
@@ -130,7 +131,7 @@ impl<'s> Module<'s> {
                         format!("b {}", names::string(&Vec::from_iter(bytes)))
                     }
                 };
-                contents.put(offset, size.into(), item)
+                contents.put(offset, size, item)
             }
         }
     }

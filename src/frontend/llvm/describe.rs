@@ -27,6 +27,7 @@ impl<'s> TypeTable<'s> {
                 name: node.text("name").unwrap_or_default(),
                 size: node.number("size").unwrap_or(0) / 8,
                 form: self.form(metadata, &node),
+                is_volatile: node.word("tag") == "DW_TAG_volatile_type",
                 ..SourceType::default()
             }));
         }

@@ -1,4 +1,4 @@
-//! Floats. QBE has no `long double`, so one is kept as its 80 bits and worked on by the built-in library.
+//! Floats. QBE has no `long double`, so one is kept as its bits and worked on by the built-in library.
 
 use super::builder::{Builder, Operand, Value, ZERO, class};
 use super::constant::float;
@@ -39,16 +39,16 @@ impl<'s> Builder<'_, 's> {
         self.with_type(bits, &value.of)
     }
 
-    fn extended_float(&mut self, operation: &str, operands: &[&Value]) -> Translated<Vec<Operand>> {
+    fn extended_float(&mut self, width: u32, operation: &str, operands: &[&Value]) -> Translated<Vec<Operand>> {
         self.call_for_pair(
-            &format!("__qsym_x87_{operation}"),
+            &format!("__qsym_{}_{operation}", if width == 80 { "x87" } else { "quad" }),
             &Vec::from_iter(operands.iter().flat_map(|operand| &operand.parts)),
         )
     }
 
     pub fn float_arithmetic(&mut self, opcode: &str, a: &Value<'s>, b: &Value<'s>) -> Translated<Value<'s>> {
         let parts = match (a.of.width()?, &opcode[1..]) {
-            (80, name) => self.extended_float(name, &[a, b])?,
+            (width @ (80 | 128), name) => self.extended_float(width, name, &[a, b])?,
             (32 | 64, "rem") => return self.call_maths("fmod", &a.of, &[a.clone(), b.clone()]),
             (32 | 64, name) => vec![self.binary(class(&a.of), name, a.only()?, b.only()?)],
             (width, _) => return unsupported(width),
@@ -79,8 +79,8 @@ impl<'s> Builder<'_, 's> {
             _ => return malformed(),
         };
         let holds = match (a.of.width()?, class(&a.of).letter()) {
-            (80, _) => {
-                let outcome = self.extended_float("compare", &[a, b])?;
+            (width @ (80 | 128), _) => {
+                let outcome = self.extended_float(width, "compare", &[a, b])?;
                 let wanted = self.with_bits(Long, "and", &outcome[0], outcomes);
                 self.binary(Word, "cnel", &wanted, &ZERO)
             }
@@ -98,13 +98,13 @@ impl<'s> Builder<'_, 's> {
         let parts = match (value.of.width()?, to.width()?) {
             (32, 64) => vec![self.unary(Double, "exts", value.only()?)],
             (64, 32) => vec![self.unary(Single, "truncd", value.only()?)],
-            (from @ (32 | 64), 80) => {
+            (from @ (32 | 64), width @ (80 | 128)) => {
                 let bits = self.bits(value)?;
                 let bits = self.resize(&bits, 64, false).value();
-                self.extended_float(&format!("from{from}"), &[&bits])?
+                self.extended_float(width, &format!("from{from}"), &[&bits])?
             }
-            (80, width @ (32 | 64)) => {
-                let limbs = self.extended_float(&format!("to{width}"), &[value])?;
+            (from @ (80 | 128), width @ (32 | 64)) => {
+                let limbs = self.extended_float(from, &format!("to{width}"), &[value])?;
                 let bits = self.resize(&Integer { width: 128, limbs }, width, false);
                 return self.with_type(bits, to);
             }
@@ -120,9 +120,9 @@ impl<'s> Builder<'_, 's> {
                 let whole = self.resize(integer, integer.class().bits().into(), signed);
                 vec![self.unary(class(to), &format!("{sign}{}tof", whole.class().letter()), &whole.limbs[0])]
             }
-            (..=128, 80) => {
+            (..=128, width @ (80 | 128)) => {
                 let whole = self.resize(integer, 128, signed).value();
-                self.extended_float(&format!("from_{sign}"), &[&whole])?
+                self.extended_float(width, &format!("from_{sign}"), &[&whole])?
             }
             (..=128, width @ (32 | 64)) => {
                 let name =
@@ -148,7 +148,9 @@ impl<'s> Builder<'_, 's> {
                 let name = format!("__fix{}{}fti", if signed { "" } else { "uns" }, if from == 32 { 's' } else { 'd' });
                 Integer::of(&self.call_library(&name, &Type::Integer(128), std::slice::from_ref(value))?)?
             }
-            (80, ..=128) => Integer { width: 128, limbs: self.extended_float(&format!("to_{sign}"), &[value])? },
+            (80 | 128, ..=128) => {
+                Integer { width: 128, limbs: self.extended_float(from, &format!("to_{sign}"), &[value])? }
+            }
             _ => return unsupported(from),
         };
         Ok(self.resize(&whole, width, false))
@@ -157,12 +159,11 @@ impl<'s> Builder<'_, 's> {
     /// The whole part must fit, so the value may be anything above the least integer less one.
     fn check_conversion(&mut self, value: &Value, signed: bool, width: u32) -> Translated<()> {
         let (from, magnitude) = (value.of.width()?, (width - u32::from(signed)).min(128));
-        let digits = if from == 32 {
-            24
-        } else if from == 64 {
-            53
-        } else {
-            64
+        let digits = match from {
+            32 => 24,
+            64 => 53,
+            80 => 64,
+            _ => 113,
         };
         let greatest = u128::MAX.checked_shr(128 - magnitude).unwrap_or(0);
         let power =

@@ -1,7 +1,6 @@
 //! One function: its parameters, its variables, and its blocks in turn.
 
 use rustc_hash::FxHashMap;
-use sha2::{Digest, Sha256};
 
 use super::bounds::{Context, IndexGuard};
 use super::builder::{Builder, Operand, Value, ZERO};
@@ -132,11 +131,14 @@ impl<'s> Translator<'_, 's> {
         };
         let (of, passing) = (builder.module.types.take(&mut items)?, builder.passing(items)?);
         let own = names::local(name);
-        let mut abis: Vec<String> = builder.words(&of)?.iter().map(|class| class.letter().into()).collect();
+        let is_in_frame = passing.result.is_some() || passing.copied.is_some();
+        let mut abis: Vec<String> = match builder.is_kept_whole(&of) {
+            true => vec![builder.opaque(&of)],
+            false => builder.words(&of)?.iter().map(|class| class.letter().into()).collect(),
+        };
         let temporaries: Vec<String> =
             (0..abis.len()).map(|word| if word == 0 { own.clone() } else { format!("{own}.word{word}") }).collect();
         let words: Vec<Operand> = temporaries.iter().map(|name| Operand::Named(format!("%{name}").into())).collect();
-        let is_in_frame = passing.result.is_some() || passing.copied.is_some();
         if let (Some(returned), [space]) = (&passing.result, &words[..]) {
             builder.line(format_args!("{space} =l alloc16 {}", builder.module.types.size(returned)));
             (*result, self.result_space) = (Some(builder.opaque(returned)), Some(space.clone()));
@@ -150,7 +152,7 @@ impl<'s> Translator<'_, 's> {
         {
             builder.check(Rule::Aligned, Long, address, &Operand::Bits(alignment));
         }
-        let value = builder.join_words(&of, words)?;
+        let value = if is_in_frame { Value::new(of, words) } else { builder.join_words(&of, words)? };
         builder.values.insert(name, value);
         Ok(())
     }
@@ -204,12 +206,7 @@ impl<'s> Translator<'_, 's> {
 
     /// Ends the block in a gap.
     fn give_up(&mut self, what: &str) {
-        let module = self.builder.module;
-        let name = format!("$.Lgap.{}{}", hex::encode(&Sha256::digest(what)[..4]), module.suffix);
-        module
-            .helpers
-            .borrow_mut()
-            .insert(format!("section \".rodata\" data {name} = {{ b {}, b 0 }}\n", names::string(what.as_bytes())));
+        let name = self.builder.text_constant(what);
         self.builder.line(format_args!("call $__qsym_unmodelled(l {name})"));
         self.builder.line(format_args!("hlt"));
     }
@@ -311,10 +308,12 @@ impl<'s> Translator<'_, 's> {
     fn address(&mut self, statement: &Statement<'s>, check: Option<Check>) -> Translated<Value<'s>> {
         let name = statement.result.unwrap_or_default();
         let index = statement.clauses.last().map_or(&[][..], Vec::as_slice);
+        // An unsigned index as wide as a pointer may look negative.
+        let may_wrap = self.builder.module.types.target.is_32_bit() && check != Some(Check::Holds(Rule::Advance));
         let context = Context {
             name,
             uses: self.uses.of(name),
-            is_narrow: self.uses.is_narrow(index),
+            is_narrow: self.uses.is_narrow(index) && !may_wrap,
             is_negated: local(index).is_some_and(|index| index.starts_with("idx.neg")),
             advance: if let Some(Check::Holds(rule)) = check { Some(rule) } else { None },
             guard: self.index_guard.take(),

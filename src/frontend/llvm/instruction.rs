@@ -7,9 +7,11 @@ use super::data::elements;
 use super::designators::Purpose;
 use super::integer::Integer;
 use super::item::{Clause, Item, Translated, clause, has_word, malformed};
+use super::module::Definition;
 use super::types::{Parts, Type};
 use crate::ir::Class::Long;
-use crate::ir::Rule;
+use crate::ir::{Manner, Rule};
+use crate::target::System;
 
 pub fn void<'s>() -> Value<'s> {
     Value::new(Type::Void, Vec::new())
@@ -104,12 +106,13 @@ impl<'s> Builder<'_, 's> {
         let value = match opcode {
             "load" => {
                 let (of, pointer) = (types.of(first)?, self.typed(clause(clauses, 1)?)?);
-                self.load(&of, pointer.only()?)?
+                self.in_manner(self.manner_of(first, &pointer), |own| own.load(&of, pointer.only()?))?
             }
             "store" => {
                 let (value, pointer) = (self.typed(first)?, self.typed(clause(clauses, 1)?)?);
                 let value = self.passed_on(&value, Purpose::Any);
-                self.store(&value, pointer.only()?).map(|()| void())?
+                self.in_manner(self.manner_of(first, &pointer), |own| own.store(&value, pointer.only()?))
+                    .map(|()| void())?
             }
             "getelementptr" => self.address_instruction(clauses, Context::default())?,
             "add" | "sub" | "mul" | "udiv" | "sdiv" | "urem" | "srem" | "and" | "or" | "xor" | "shl" | "lshr"
@@ -134,7 +137,10 @@ impl<'s> Builder<'_, 's> {
                 let operands = self.pair(clauses)?;
                 self.each_lane(&operands, Some(&Type::Integer(1)), |own, lanes| {
                     let holds = match opcode {
-                        "icmp" => own.compare(test, &own.integer(&lanes[0])?, &own.integer(&lanes[1])?)?,
+                        "icmp" => {
+                            let [a, b] = [own.number(&lanes[0])?, own.number(&lanes[1])?];
+                            own.compare(test, &a, &b)?
+                        }
                         _ => own.compare_floats(test, &lanes[0], &lanes[1])?,
                     };
                     Ok(Value::new(Type::Integer(1), vec![holds]))
@@ -172,8 +178,28 @@ impl<'s> Builder<'_, 's> {
         Ok(Value { target: value.target, ..self.fitted(&value.of, value.parts)? })
     }
 
+    /// Under a system, no variable is a device's register. Without one, an interrupt may share any global.
+    fn manner_of(&self, words: &[Item], pointer: &Value) -> Manner {
+        let (target, is_bare) = (pointer.known_target(), self.module.types.target.system == System::Bare);
+        let is_defined_here =
+            |(name, _)| self.module.globals.get(name).is_some_and(|own| own.definition == Definition::Data);
+        let is_volatile = match has_word(words, "volatile") {
+            true => is_bare || !target.is_in_variable,
+            false => is_bare && target.global.is_some_and(is_defined_here),
+        };
+        if is_volatile && !has_word(words, "atomic") { Manner::VOLATILE } else { Manner::PLAIN }
+    }
+
     fn integer(&self, value: &Value) -> Translated<Integer> {
         if let Type::Float(_) = value.of { malformed() } else { Integer::of(value) }
+    }
+
+    /// The same, with only the bits that a pointer has on the target.
+    fn number(&mut self, value: &Value) -> Translated<Integer> {
+        match value.of {
+            Type::Pointer => Ok(Integer { width: 64, limbs: vec![self.wrapped_address(value.only()?)] }),
+            _ => self.integer(value),
+        }
     }
 
     fn cast(&mut self, opcode: &str, value: &Value<'s>, to: &Type) -> Translated<Value<'s>> {
@@ -184,8 +210,10 @@ impl<'s> Builder<'_, 's> {
                 return self.load(to, &address);
             }
             "bitcast" => self.bits(value)?,
-            "trunc" | "zext" | "sext" | "ptrtoint" | "ptrtoaddr" | "inttoptr" => {
-                self.resize(&self.integer(value)?, to.width()?, opcode == "sext")
+            "trunc" | "zext" | "sext" => self.resize(&self.integer(value)?, to.width()?, opcode == "sext"),
+            "ptrtoint" | "ptrtoaddr" | "inttoptr" => {
+                let address = self.resize(&self.integer(value)?, self.module.types.target.pointer_bits().into(), false);
+                self.resize(&address, to.width()?, false)
             }
             "fptosi" | "fptoui" => self.float_to_integer(value, opcode == "fptosi", to.width()?)?,
             "sitofp" | "uitofp" => return self.integer_to_float(&self.integer(value)?, opcode == "sitofp", to),
@@ -216,31 +244,45 @@ impl<'s> Builder<'_, 's> {
         Ok(whole)
     }
 
-    /// There is one thread, so these are a load and a store.
+    /// A load and a store that nothing comes between.
     fn atomic(&mut self, opcode: &str, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
         let (pointer, operand) = (self.typed(&clauses[0])?, self.typed(clause(clauses, 1)?)?);
         let address = pointer.only()?.clone();
+        if opcode != "cmpxchg" {
+            let name = predicate(&clauses[0], |word| word != "volatile")?;
+            return self.read_modify_write(name, &address, operand, Manner::PLAIN);
+        }
         let old = self.load(&operand.of, &address)?;
         let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
-        if opcode == "cmpxchg" {
-            let (new, matches) = (self.typed(clause(clauses, 2)?)?, self.compare("eq", &a, &b)?);
-            let parts = self.choose(&matches, &new, &old)?;
-            self.store(&Value::new(old.of.clone(), parts), &address)?;
-            return Ok(Value::new(self.module.types.flagged(&old.of)?, [old.parts, vec![matches]].concat()));
-        }
-        let new = match predicate(&clauses[0], |word| word != "volatile")? {
+        let (new, matches) = (self.typed(clause(clauses, 2)?)?, self.compare("eq", &a, &b)?);
+        let parts = self.choose(&matches, &new, &old)?;
+        self.in_manner(Manner::INDIVISIBLE, |own| own.store(&Value::new(old.of.clone(), parts), &address))?;
+        Ok(Value::new(self.module.types.flagged(&old.of)?, [old.parts, vec![matches]].concat()))
+    }
+
+    /// Does an operation of `atomicrmw`, and gives the old value.
+    pub fn read_modify_write(
+        &mut self,
+        name: &str,
+        address: &Operand,
+        operand: Value<'s>,
+        manner: Manner,
+    ) -> Translated<Value<'s>> {
+        let old = self.in_manner(manner, |own| own.load(&operand.of, address))?;
+        let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
+        let new = match name {
             "xchg" => operand,
-            name @ ("fadd" | "fsub") => self.float_arithmetic(name, &old, &operand)?,
+            "fadd" | "fsub" => self.float_arithmetic(name, &old, &operand)?,
             "nand" => {
                 let (both, ones) =
                     (self.arithmetic("and", &a, &b)?, self.resize(&Integer::constant(1, 1), a.width, true));
                 self.arithmetic("xor", &both, &ones)?.value()
             }
-            name @ ("max" | "min") => self.intrinsic(&format!("s{name}"), &old.of, &[old.clone(), operand])?,
-            name @ ("umax" | "umin") => self.intrinsic(name, &old.of, &[old.clone(), operand])?,
-            name => self.arithmetic(name, &a, &b)?.value(),
+            "max" | "min" => self.intrinsic(&format!("s{name}"), &old.of, &[old.clone(), operand])?,
+            "umax" | "umin" => self.intrinsic(name, &old.of, &[old.clone(), operand])?,
+            _ => self.arithmetic(name, &a, &b)?.value(),
         };
-        self.store(&new, &address).map(|()| old)
+        self.in_manner(manner | Manner::INDIVISIBLE, |own| own.store(&new, address)).map(|()| old)
     }
 
     pub fn address_instruction(&mut self, clauses: &[Clause<'s>], context: Context) -> Translated<Value<'s>> {

@@ -42,7 +42,6 @@ const MATHS: [&str; 31] = [
     "ldexp",
     "exp10",
 ];
-const VA_LIST_BYTES: u64 = 24;
 
 impl<'s> Builder<'_, 's> {
     /// `name` is what follows `llvm.`.
@@ -55,7 +54,10 @@ impl<'s> Builder<'_, 's> {
             _ if IGNORED.contains(&stem) => {}
             "memcpy" | "memmove" | "memset" => self.fill_or_copy(stem, arguments)?,
             "va_start" => self.line(format_args!("vastart {}", argument(0)?.only()?)),
-            "va_copy" => self.copy(argument(0)?.only()?, argument(1)?.only()?, &Operand::Bits(VA_LIST_BYTES)),
+            "va_copy" => {
+                let size = Operand::Bits(self.module.types.target.facts().list.size);
+                self.copy(argument(0)?.only()?, argument(1)?.only()?, &size)
+            }
             "trap" | "debugtrap" | "ubsantrap" => self.line(format_args!("call $abort()")),
             "assume" => self.require(Rule::Reachable, argument(0)?.only()?),
             "expect" | "threadlocal" | "annotation" | "ptr" => return argument(0).cloned(),
@@ -66,6 +68,7 @@ impl<'s> Builder<'_, 's> {
             "is" if rest.starts_with("constant") => return constant(0),
             "objectsize" => return constant(if argument(1)?.parts == [ZERO] { u64::MAX } else { 0 }),
             "flt" | "get" if rest.starts_with("round") => return constant(1),
+            "arm" | "aarch64" => return self.arm_intrinsic(rest, result, arguments),
             "x86" => return self.sse(name, result, arguments),
             _ if let Some(Parts::Vector(lane, _)) = result.parts()
                 && arguments.first().is_some_and(|own| own.of == *result) =>
@@ -118,7 +121,7 @@ impl<'s> Builder<'_, 's> {
         Ok(())
     }
 
-    fn integer_intrinsic(&mut self, name: &str, arguments: &[Integer]) -> Translated<Vec<Operand>> {
+    pub fn integer_intrinsic(&mut self, name: &str, arguments: &[Integer]) -> Translated<Vec<Operand>> {
         let (stem, rest) = name.split_once('.').unwrap_or((name, ""));
         let result = match (stem, arguments) {
             ("sadd" | "ssub" | "smul" | "uadd" | "usub" | "umul", [a, b]) if rest.starts_with("with.overflow") => {
@@ -208,6 +211,7 @@ impl<'s> Builder<'_, 's> {
             32 => (1 << 23, 0xff << 23, 1 << 22),
             64 => (1 << 52, 0x7ff << 52, 1 << 51),
             80 => (1 << 64, 0x7fff << 64 | 1 << 63, 1 << 62),
+            128 => (1 << 112, 0x7fff << 112, 1 << 111),
             _ => return Err(format!("the class of a float of {width} bits")),
         };
         let (bits, sign) = (self.bits(value)?, 1 << (width - 1));
@@ -218,7 +222,7 @@ impl<'s> Builder<'_, 's> {
             .rev()
             .zip(magnitudes)
             .chain((0..).zip(nans))
-            .map(|(bit, range)| (bit, sign + range.start..sign + range.end));
+            .map(|(bit, range)| (bit, sign + range.start..u128::wrapping_add(sign, range.end)));
         let constant = |bits: u128| Integer {
             width,
             limbs: [bits as u64, (bits >> 64) as u64].map(Operand::Bits)[..width.div_ceil(64) as usize].into(),
@@ -226,7 +230,7 @@ impl<'s> Builder<'_, 's> {
         let mut holds = ZERO;
         for (_, range) in positive.chain(negative).filter(|(bit, _)| classes >> bit & 1 == 1) {
             let above = self.arithmetic("sub", &bits, &constant(range.start))?;
-            let is_within = self.compare("ult", &above, &constant(range.end - range.start))?;
+            let is_within = self.compare("ult", &above, &constant(range.end.wrapping_sub(range.start)))?;
             holds = self.binary(Word, "or", &holds, &is_within);
         }
         Ok(Value::new(Type::Integer(1), vec![holds]))

@@ -5,26 +5,39 @@ use super::integer::Integer;
 use super::item::Translated;
 use super::types::{Parts, Type};
 use crate::ir::Class::Long;
+use crate::ir::{Manner, Rule};
 
 /// `qbe` writes a `blit` out in full, so a longer copy is a call.
 const LONGEST_BLIT: u64 = 256;
 
-/// The offset and size of each access that makes up so many bytes.
-fn pieces(bytes: u32) -> impl Iterator<Item = (u64, u32)> {
-    [8, 4, 2, 1]
-        .into_iter()
-        .filter(move |size| bytes & size != 0)
-        .map(move |size| ((bytes & !(2 * size - 1)).into(), size))
-}
-
 impl<'s> Builder<'_, 's> {
+    /// The offset and size of each access that makes up so many bytes of a scalar.
+    fn pieces(&self, bytes: u32, scalar: &Type) -> Vec<(u64, u32)> {
+        // An interrupt may come between the halves of a long.
+        if bytes == 8
+            && self.manner.has(Manner::VOLATILE)
+            && self.module.types.target.is_32_bit()
+            && !class(scalar).is_float()
+        {
+            return vec![(0, 4), (4, 4)];
+        }
+        let sizes = [8, 4, 2, 1].into_iter().filter(|size| bytes & size != 0);
+        sizes.map(|size| ((bytes & !(2 * size - 1)).into(), size)).collect()
+    }
+
+    fn state_manner(&mut self) {
+        if self.manner != Manner::PLAIN {
+            self.check_with(Rule::Manner, Long, [&ZERO, &ZERO], self.manner.0.into());
+        }
+    }
+
     /// Each part of a value: its offset, its bytes, and the scalar that it belongs to.
     fn layout(&self, of: &Type) -> Translated<Vec<(u64, u32, Type)>> {
         if let Some(Parts::Vector(Type::Integer(..8), _)) = of.parts() {
             return Err("a vector of bits in memory".into());
         }
         let limbs = |(offset, scalar): (u64, Type)| {
-            let bytes = scalar.width().unwrap_or(0).div_ceil(8);
+            let bytes = self.module.types.stored_bytes(&scalar) as u32;
             (0..bytes).step_by(8).map(move |at| (offset + u64::from(at), (bytes - at).min(8), scalar.clone()))
         };
         Ok(self.module.types.scalars(of)?.into_iter().flat_map(limbs).collect())
@@ -38,13 +51,14 @@ impl<'s> Builder<'_, 's> {
         let mut parts = Vec::new();
         for (offset, bytes, scalar) in self.layout(of)? {
             let (class, mut whole) = (class(&scalar), ZERO);
-            for (within, size) in pieces(bytes) {
+            for (within, size) in self.pieces(bytes, &scalar) {
                 let opcode = if 8 * size == u32::from(class.bits()) {
                     "load"
                 } else {
                     ["loadub", "loaduh", "loaduw"][size.ilog2() as usize]
                 };
                 let at = self.with_bits(Long, "add", address, offset + within);
+                self.state_manner();
                 let piece = self.unary(class, opcode, &at);
                 whole = if within == 0 {
                     piece
@@ -65,11 +79,12 @@ impl<'s> Builder<'_, 's> {
         self.untouched.remove(address);
         for ((offset, bytes, scalar), part) in self.layout(&value.of)?.into_iter().zip(&value.parts) {
             let class = class(&scalar);
-            for (within, size) in pieces(bytes) {
+            for (within, size) in self.pieces(bytes, &scalar) {
                 let letter =
                     if class.is_float() { class.letter() } else { ['b', 'h', 'w', 'l'][size.ilog2() as usize] };
                 let piece = if within == 0 { part.clone() } else { self.with_bits(class, "shr", part, 8 * within) };
                 let at = self.with_bits(Long, "add", address, offset + within);
+                self.state_manner();
                 self.line(format_args!("store{letter} {piece}, {at}"));
             }
         }

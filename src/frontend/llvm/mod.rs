@@ -3,6 +3,7 @@
 //! An instruction that cannot be translated becomes a gap, which matters only on a path that gets there.
 
 mod abi;
+mod assembly;
 mod bounds;
 mod builder;
 mod calls;
@@ -25,6 +26,7 @@ mod lives;
 mod locals;
 mod memory;
 mod metadata;
+mod mnemonics;
 mod module;
 mod names;
 mod preconditions;

@@ -12,6 +12,7 @@ use super::metadata::Metadata;
 use super::names;
 use super::statement::parse;
 use super::types::Types;
+use crate::target::{System, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Definition<'s> {
@@ -96,7 +97,7 @@ pub type Refusal = (String, usize);
 impl<'s> Module<'s> {
     pub fn index(source: &'s str, suffix: &'s str) -> Result<Module<'s>, Refusal> {
         let (mut module, mut offset) = (Module { suffix, ..Module::default() }, 0);
-        module.types.wide_alignment = 8;
+        module.types.target = Target::AMD64;
         let mut lines = (1..).zip(source.split_inclusive('\n'));
         while let Some((number, line)) = lines.next() {
             offset += line.len();
@@ -122,11 +123,12 @@ impl<'s> Module<'s> {
                     module.types.definitions.insert(name[1..].trim_matches('"'), value);
                 }
                 "attributes" if value.contains(" noreturn ") => module.never_returning.extend(name.split(' ').nth(1)),
-                "target" if name == "target triple" && !value.starts_with("\"x86_64") || value.contains("-p:32:") => {
-                    return Err(("qsym runs only code for amd64".into(), number));
+                "target" if name == "target triple" => {
+                    module.types.target =
+                        Target::named(value.trim_matches('"')).map_err(|why| (format!("this target {why}"), number))?
                 }
-                "target" if value.contains("i128:128") => module.types.wide_alignment = 16,
-                "" | "target" | "attributes" | "source_filename" | "module" => {}
+                "target" => module.types.aligns_wide_integers = value.contains("i128:128"),
+                "" | "attributes" | "source_filename" | "module" => {}
                 first if first.starts_with([';', '$']) => {}
                 _ => return Err(("this is not a definition in LLVM's text".into(), number)),
             }
@@ -160,7 +162,9 @@ impl<'s> Module<'s> {
 
     /// The name that the linker knows a global by.
     pub fn link_name(&self, name: &str) -> String {
-        let own = text(name.trim_start_matches("\\01"));
+        // A name that is given as assembly has it has Mach-O's underscore already.
+        let verbatim = if self.types.target.system == System::Apple { "\\01_" } else { "\\01" };
+        let own = text(name.trim_start_matches(verbatim));
         match self.globals.get(name) {
             Some(global) if global.has(&["private", "appending"]) => format!(".L{own}{}", self.suffix),
             Some(global) if global.is_private() => own + self.suffix,

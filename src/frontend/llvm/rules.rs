@@ -3,7 +3,7 @@
 use super::bounds::IndexGuard;
 use super::builder::{Builder, Operand, Target, Value, ZERO, class};
 use super::item::{Clause, Item, Translated, clause};
-use super::statement::{Check, Statement};
+use super::statement::{Check, Statement, local};
 use super::types::Type;
 use super::uses::{Uses, accessed};
 use crate::ir::Class::{Long, Word};
@@ -93,13 +93,14 @@ impl<'s> Builder<'_, 's> {
             "trunc" if is_named("sh_prom") => self.check_wide_count(clause(clauses, 0)?)?,
             "sub" if is_named("sub.ptr.sub") => {
                 let [first, second] = self.pair(clauses)?;
-                self.check(Rule::SameObject, Long, first.only()?, second.only()?);
+                self.check(Rule::SameObject, class(&first.of), first.only()?, second.only()?);
             }
-            "load" if accessed(statement).is_some_and(|address| address.starts_with("vaarg.addr")) => {
+            "load" if accessed(statement).is_some_and(|address| is_next_argument(address, uses)) => {
                 let of = self.module.types.of(clause(clauses, 0)?)?;
                 if matches!(of, Type::Pointer | Type::Integer(..=64) | Type::Float(32 | 64)) {
                     let cursor = self.typed(clause(clauses, 1)?)?;
-                    self.check(Rule::Variadic, Long, cursor.only()?, &Operand::Bits(class(&of).letter().into()));
+                    let letter = self.words(&of)?[0].letter();
+                    self.check(Rule::Variadic, Long, cursor.only()?, &Operand::Bits(letter.into()));
                 }
             }
             "store" if accessed(statement) == Some("retval") => {
@@ -112,6 +113,14 @@ impl<'s> Builder<'_, 's> {
         }
         Ok(())
     }
+}
+
+/// Whether it is the address that `va_arg` has found. Before clang 15, that may have been cast.
+fn is_next_argument(address: &str, uses: &Uses) -> bool {
+    let cast = uses.definition(address).filter(|made| made.opcode == "bitcast");
+    let source = cast.and_then(|cast| cast.clauses[0].split(|item| *item == Item::Word("to")).next().and_then(local));
+    ["vaarg.addr", "vaargs.addr"].iter().any(|start| address.starts_with(start))
+        || source.unwrap_or(address).starts_with("argp.cur")
 }
 
 /// Whether a value is loaded from a scalar variable whose address is put to no other use.

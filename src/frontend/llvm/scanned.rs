@@ -2,13 +2,14 @@
 //! judged from the text, where the format is a literal.
 
 use super::builder::{Builder, Operand, Position, Value, ZERO};
-use super::item::{Clause, Item, unescape};
+use super::item::{Clause, Item, after, unescape};
 use super::types::Type;
 use crate::ir::Class::Word;
 use crate::ir::Rule;
+use crate::target::Target;
 
 /// The type that each conversion stores, up to the first that is not understood.
-fn stored_types(mut format: &[u8]) -> Vec<Type> {
+fn stored_types(mut format: &[u8], target: Target) -> Vec<Type> {
     let mut types = Vec::new();
     while let Some(at) = format.iter().position(|&byte| byte == b'%') {
         let length = format[at + 1..].iter().take_while(|byte| b"*0123456789mhlqLjzt".contains(byte)).count();
@@ -24,11 +25,13 @@ fn stored_types(mut format: &[u8]) -> Vec<Type> {
             _ if *letter == b'%' || count(b"*") > 0 => continue,
             _ if *letter == b'p' || count(b"m") > 0 => Type::Pointer,
             b'c' | b's' | b'[' => Type::Integer(if count(b"l") > 0 { 32 } else { 8 }),
-            _ if b"diouxXn".contains(letter) => {
-                Type::Integer(if count(b"lqLjzt") > 0 { 64 } else { 32 >> count(b"h").min(2) })
-            }
+            _ if b"diouxXn".contains(letter) => Type::Integer(match (count(b"qLj"), count(b"lzt")) {
+                (0, 0) => 32 >> count(b"h").min(2),
+                (0, 1) => target.pointer_bits().into(),
+                _ => 64,
+            }),
             _ if b"aefgAEFG".contains(letter) => {
-                Type::Float(if count(b"L") > 0 { 80 } else { 32 << count(b"l").min(1) })
+                Type::Float(if count(b"L") > 0 { target.facts().long_double_bits } else { 32 << count(b"l").min(1) })
             }
             _ => break,
         });
@@ -45,8 +48,8 @@ impl<'s> Builder<'_, 's> {
             return;
         };
         let arguments = list.iter().zip(values).enumerate().skip(fixed);
-        for ((position, (argument, value)), stored) in arguments.zip(stored_types(&format)) {
-            if self.pointed_type(argument, value).is_some_and(|of| of != stored) {
+        for ((position, (argument, value)), stored) in arguments.zip(stored_types(&format, self.module.types.target)) {
+            if self.pointed_type(argument, value).is_some_and(|of| of != stored && !may_hold_anything(&of, value)) {
                 self.check(Rule::ScannedType, Word, &Operand::Bits(position as u64 + 1), &ZERO);
             }
         }
@@ -59,19 +62,25 @@ impl<'s> Builder<'_, 's> {
     }
 
     /// The scalar that an argument points to. Before clang 15, the text says so of any pointer.
-    fn pointed_type(&self, argument: &[Item<'s>], value: &Value<'s>) -> Option<Type> {
-        let target = value.known_target();
+    pub fn pointed_type(&self, argument: &[Item<'s>], value: &Value<'s>) -> Option<Type> {
         let of = match argument {
+            _ if let Some(Item::Group(_, stated)) = after(argument, "elementtype") => {
+                self.module.types.of(stated.first()?).ok()?
+            }
             [Item::Word(_), Item::Word("*"), Item::Word("*"), ..] => Type::Pointer,
             [Item::Word(_), Item::Word("*"), ..] => self.module.types.of(&argument[..1]).ok()?,
-            _ => target.of.clone()?,
+            _ => value.known_target().of?,
         };
-        // Bytes may hold anything, unless they are one variable or member.
-        let is_lone = target.of == Some(of.clone())
-            && !matches!(target.position, Position::Element { .. })
-            && target.is_in_variable;
-        Some(of).filter(|of| of.parts().is_none() && (*of != Type::Integer(8) || is_lone))
+        Some(of).filter(|of| of.parts().is_none())
     }
+}
+
+/// Bytes may, unless they are one variable or member.
+fn may_hold_anything(of: &Type, pointer: &Value) -> bool {
+    let target = pointer.known_target();
+    let is_lone =
+        target.of.as_ref() == Some(of) && !matches!(target.position, Position::Element { .. }) && target.is_in_variable;
+    *of == Type::Integer(8) && !is_lone
 }
 
 #[cfg(test)]
@@ -82,6 +91,6 @@ mod tests {
     #[test]
     fn each_conversion_that_stores_has_its_type() {
         let wanted = [Integer(8), Integer(16), Integer(8), Float(64), Float(32), Integer(64), Pointer, Integer(32)];
-        assert_eq!(stored_types(b"%hhd %% %*d %3hu %[^]%d] %lf,%g %zx %ms%n %1$d %d"), wanted);
+        assert_eq!(stored_types(b"%hhd %% %*d %3hu %[^]%d] %lf,%g %zx %ms%n %1$d %d", Target::AMD64), wanted);
     }
 }

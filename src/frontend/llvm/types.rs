@@ -1,4 +1,4 @@
-//! LLVM's types, and how they lie in memory on amd64.
+//! LLVM's types, and how they lie in memory.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::item::{Bracket, Clause, Item, Translated, malformed};
 use super::lexer::DEEPEST_NESTING;
 use super::statement::parse;
+use crate::target::{Architecture, Target};
 
 const WIDEST_INTEGER: u32 = 4096;
 const LARGEST_TYPE: u64 = 1 << 40;
@@ -49,7 +50,7 @@ impl Type {
         if let Type::Composite(composite) = self { Some(&composite.parts) } else { None }
     }
 
-    /// The bits of a scalar.
+    /// The bits of a scalar in a temporary, where even a pointer of four bytes is a long.
     pub fn width(&self) -> Translated<u32> {
         match self {
             Type::Pointer => Ok(64),
@@ -63,8 +64,9 @@ impl Type {
 pub struct Types<'s> {
     /// The text after `type`, for each name.
     pub definitions: FxHashMap<&'s str, &'s str>,
-    /// It is 8 before clang 18.
-    pub wide_alignment: u64,
+    pub target: Target,
+    /// Whether an integer of more than 64 bits is aligned to 16 bytes, which depends on clang's version.
+    pub aligns_wide_integers: bool,
     resolved: RefCell<FxHashMap<&'s str, Translated<Type>>>,
 }
 
@@ -88,8 +90,19 @@ impl<'s> Types<'s> {
     pub fn align(&self, of: &Type) -> u64 {
         match of {
             Type::Composite(composite) => composite.align,
-            Type::Integer(65..) => self.wide_alignment,
-            _ => of.width().map_or(1, |width| u64::from(width.div_ceil(8)).next_power_of_two()),
+            Type::Integer(65..) if self.aligns_wide_integers => 16,
+            Type::Float(128) => 16,
+            _ if self.target.architecture == Architecture::I386 => self.stored_bytes(of).next_power_of_two().min(4),
+            Type::Integer(65..) => 8,
+            _ => self.stored_bytes(of).next_power_of_two(),
+        }
+    }
+
+    /// The bytes that a store of a scalar writes.
+    pub fn stored_bytes(&self, of: &Type) -> u64 {
+        match of {
+            Type::Pointer => self.target.pointer_bytes().into(),
+            _ => of.width().map_or(0, |width| width.div_ceil(8).into()),
         }
     }
 
@@ -97,7 +110,7 @@ impl<'s> Types<'s> {
     pub fn size(&self, of: &Type) -> u64 {
         match of {
             Type::Composite(composite) => composite.size,
-            _ => of.width().map_or(0, |width| u64::from(width.div_ceil(8)).next_multiple_of(self.align(of))),
+            _ => self.stored_bytes(of).next_multiple_of(self.align(of)),
         }
     }
 
@@ -192,7 +205,11 @@ impl<'s> Types<'s> {
 
     pub fn vector(&self, lane: Type, count: u64) -> Translated<Type> {
         let size = self.size(&lane).saturating_mul(count).min(2 * LARGEST_TYPE).next_power_of_two();
-        composite(size, size, Parts::Vector(lane, count))
+        let align = match self.target.architecture {
+            Architecture::Arm if size == 16 => 8,
+            _ => size,
+        };
+        composite(size, align, Parts::Vector(lane, count))
     }
 
     /// A struct of a value and one bit.

@@ -16,8 +16,8 @@ use crate::source::description::Description;
 pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result<(String, Description), Refusal> {
     let mut module = Module::index(source, suffix)?;
     module.doubts = doubts;
-    let (mut description, mut types) =
-        (Description { has_checks: true, ..Description::default() }, TypeTable::default());
+    let mut description = Description { has_checks: true, target: Some(module.types.target), ..Description::default() };
+    let mut types = TypeTable::default();
     let units = module.metadata.node("llvm.dbg.cu").and_then(|list| list.entries().pop()?);
     let main_file = units.and_then(|unit| module.metadata.file(unit)).map(|(path, _)| path);
     for (&name, global) in &module.globals {
@@ -64,6 +64,9 @@ pub fn translate(source: &str, suffix: &str, doubts: &[(String, u32)]) -> Result
                 let function = function::translate(&module, name, body, &mut types);
                 functions.extend(function.map(|function| (position, (name, function))));
                 description.prototypes.extend(module.prototype_of(global).map(|code| (module.link_name(name), code)));
+            }
+            Definition::Elsewhere if !global.has(&["declare"]) => {
+                description.external_data.insert(module.link_name(name));
             }
             Definition::Alias | Definition::Elsewhere => {}
         }

@@ -9,7 +9,7 @@ use crate::induction::clauses::{Clause, Role, System};
 use crate::induction::houdini::Candidate;
 use crate::induction::query::{Fact, Substitution};
 use crate::induction::shape::{aligned_offset, element};
-use crate::machine::LARGEST_OBJECT;
+use crate::memory::AddressSpace;
 use crate::term::{Op, Term, TermSet, Terms, mask, signed};
 
 const MOST_CONSTANTS: usize = 10;
@@ -372,9 +372,10 @@ impl Guesser<'_> {
         let mut found = Vec::new();
         if let Some((base, size)) = array.target {
             let offset = terms.plus(bits, base.wrapping_neg());
-            let inside = Candidate::new(size.map_or(vec![terms.ule(offset, Term::long(LARGEST_OBJECT))], |size| {
-                vec![terms.ult(offset, size), terms.ule(offset, size)]
-            }));
+            let inside = Candidate::new(size.map_or(
+                vec![terms.ule(offset, Term::long(AddressSpace::of(terms.target()).largest_object))],
+                |size| vec![terms.ult(offset, size), terms.ule(offset, size)],
+            ));
             facts.extend([inside.unless(terms, terms.equals(bits, 0)), inside]);
         } else {
             facts.push(self.one_of(name, bits));

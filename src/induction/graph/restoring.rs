@@ -10,7 +10,7 @@ use super::template;
 use super::withheld::{self, Folds, Run, beyond_proof};
 use crate::inputs::{self, End, Inputs, Promise};
 use crate::list::List;
-use crate::machine::{LARGEST_OBJECT, Machine};
+use crate::machine::Machine;
 use crate::memory::{Background, Member, Storage, Value};
 use crate::outcome::OrEnd;
 use crate::sequence::Caller;
@@ -107,7 +107,7 @@ pub fn restore(
             machine.assume(terms.between(
                 value.term(terms, 64),
                 matches!(part, Part::Count(_)).into(),
-                LARGEST_OBJECT,
+                machine.space().largest_object,
             ))?;
         }
     }

@@ -7,7 +7,7 @@ use triomphe::Arc;
 use super::grammar::{Choice, Grammar, Half, Kind, kind_of};
 
 use crate::inputs;
-use crate::machine::{Component, LARGEST_OBJECT, Machine, State};
+use crate::machine::{Component, Machine, State};
 use crate::memory::{Background, ObjectId, Storage, Unknown, Value};
 use crate::outcome::{Ending, OrEnd, Reason};
 use crate::term::Term;
@@ -122,7 +122,7 @@ pub fn cases(machine: &Machine, grammar: &Grammar, id: ObjectId) -> Option<Vec<C
 /// Any count of objects, which no memory could hold more of.
 fn any_count(machine: &mut Machine, least: u64) -> OrEnd<Term> {
     let count = inputs::new_number(machine, "objects", 64);
-    machine.assume(machine.terms.between(count, least, LARGEST_OBJECT)).map(|()| count)
+    machine.assume(machine.terms.between(count, least, machine.space().largest_object)).map(|()| count)
 }
 
 /// An object of the sort, whose words are yet to be filled in.

@@ -9,12 +9,10 @@ use crate::machine::{Image, Machine};
 use crate::memory::{Memory, ObjectId, Provenance, Storage, Value};
 use crate::outcome::{Assumption, Fault, FaultKind, OrEnd};
 use crate::program::Operation;
-use crate::term::Term;
+use crate::term::{Term, mask};
 
 /// Every object starts at a multiple of this, whatever alignment it would have natively.
 pub const BASE_ALIGNMENT: u64 = 16;
-/// No address of a program on amd64 is this high.
-const ADDRESS_SPACE: u64 = 1 << 47;
 /// The access that an address is made for comes within so many instructions.
 const ACCESS_DISTANCE: usize = 8;
 
@@ -36,7 +34,10 @@ pub fn plainly_holds(image: &Image, memory: &Memory, rule: Rule, [first, second]
     match rule {
         Rule::Defined => first.is_defined(),
         Rule::Alignment | Rule::PromisedAlignment => is_plainly_aligned(image, memory, first, second.bits),
-        Rule::Advance | Rule::AdvanceUp | Rule::AdvanceDown => plainly_advances(rule, first, second, constant),
+        Rule::Advance | Rule::AdvanceUp | Rule::AdvanceDown => {
+            let fits_word = || i32::try_from((second.bits as i64).saturating_mul(constant.into())).is_ok();
+            plainly_advances(rule, first, second, constant) && (!image.program.target.is_32_bit() || fits_word())
+        }
         Rule::HasMembers | Rule::NonNullArgument | Rule::NonNullResult => first.known_object().is_some(),
         Rule::SameObject => first.origin() == second.origin(),
         Rule::Apart => {
@@ -143,10 +144,11 @@ fn check_advance(machine: &mut Machine, rule: Rule, pointer: Value, count: Value
         blame_access(machine, machine.fault(FaultKind::NullDereference, "a null pointer is moved by an offset"))
     })?;
     // Where the address depends on inputs, only a distance that wraps from anywhere counts.
-    let address = Some(pointer.bits).filter(|&bits| pointer.is_known() && bits > 0).unwrap_or(ADDRESS_SPACE);
+    let highest = machine.space().stack.end;
+    let address = Some(pointer.bits).filter(|&bits| pointer.is_known() && bits > 0).unwrap_or(highest);
     let stride = i64::from(stride.max(1));
-    let least = if rule == Rule::AdvanceUp { 0 } else { -((address.min(ADDRESS_SPACE) as i64 - 1) / stride) };
-    let most = if rule == Rule::AdvanceDown { 0 } else { i64::MAX / stride };
+    let least = if rule == Rule::AdvanceUp { 0 } else { -((address.min(highest) as i64 - 1) / stride) };
+    let most = if rule == Rule::AdvanceDown { 0 } else { mask(machine.target().pointer_bits() - 1) as i64 / stride };
     let known = terms.bounds(count);
     if least <= known.signed_min && known.signed_max <= most {
         return Ok(());
@@ -156,7 +158,8 @@ fn check_advance(machine: &mut Machine, rule: Rule, pointer: Value, count: Value
     let is_live = |id| machine.state.memory.get(&machine.image.globals, id).is_some();
     let Some(id) = target.filter(|&id| is_live(id) && inputs::end_of(machine, id).is_some()) else { return Ok(()) };
     machine.require(terms.between(count, least as u64, most as u64), |machine| {
-        let message = format!("a pointer wraps around when it is moved by {:#x} elements", count.value().unwrap_or(0));
+        let shown = count.value().unwrap_or(0) & mask(machine.target().pointer_bits());
+        let message = format!("a pointer wraps around when it is moved by {shown:#x} elements");
         blame_access(machine, machine.fault(FaultKind::OutOfBounds, message).about(id))
     })
 }

@@ -94,7 +94,8 @@ pub fn convert(
             };
             Field::plain(Run::Text(chars))
         }
-        b'p' => pointer(terms, values.integer(machine, 64)?),
+        b'p' => pointer(terms, terms.zext(values.integer(machine, machine.target().pointer_bits())?, 64)),
+        _ if specification.bits == 128 => return Err(unmodelled(machine, "printing a `long double` of 128 bits")),
         b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
             let value =
                 if specification.bits == 80 { values.long_double(machine)? } else { vec![values.double(machine)?] };

@@ -22,9 +22,10 @@ use super::streams::{self, EOF, Sink};
 use super::strings::{least, overflowing_length, write_padded};
 use super::{Arguments, Function, returns, unmodelled};
 use crate::lang::c;
-use crate::machine::{Intent, Machine, Place, Returned, VA_CURSOR};
+use crate::machine::{Intent, Machine, Place, Returned};
 use crate::memory::{Chars, Offsets, Value};
 use crate::outcome::{Ending, FaultKind, OrEnd};
+use crate::target::Target;
 use crate::term::{Term, Terms};
 use crate::world;
 
@@ -104,16 +105,18 @@ fn refuse(machine: &Machine, text: &[u8]) -> Box<Ending> {
 /// The format is the first of the arguments.
 fn format(machine: &mut Machine, arguments: Arguments, form: Form, spelling: bool, reach: u64) -> OrEnd<Formatted> {
     let (terms, format) = (machine.terms, read_format(machine, arguments.get(0), form.is_wide)?);
+    let cursor = Term::long(Target::AMD64.facts().list.cursor);
     let mut values = Variadic::new(match form.has_list {
         false => Source::Direct(arguments.after(1)),
-        true => Source::List(machine.load(arguments.get(1).offset_by(terms, Term::long(VA_CURSOR)), 8)?),
+        true => Source::List(machine.load(arguments.get(1).offset_by(terms, cursor), 8)?),
     });
     let (end, needs) = (format.skeleton.len(), Needs { spelling, reach, is_wide: form.is_wide });
     values.strings.push((arguments.get(0), Term::long(end as u64 + 1)));
     let (mut runs, mut counts, mut start, mut is_whole) = (Vec::new(), Vec::new(), 0, true);
     while let Some(at) = (start..end).find(|&at| is_whole && format.skeleton[at] == b'%') {
         runs.push(literal(terms, &format, start..at, form.is_wide));
-        let specification = Specification::parse(&format.skeleton[at..]).map_err(|text| refuse(machine, text))?;
+        let specification =
+            Specification::parse(&format.skeleton[at..], machine.target()).map_err(|text| refuse(machine, text))?;
         start = at + specification.text.len();
         if specification.letter != b'n' {
             let converted = conversion::convert(machine, &specification, &mut values, needs)?;

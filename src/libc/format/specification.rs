@@ -1,5 +1,6 @@
 //! The syntax of one conversion of `printf`.
 
+use crate::target::Target;
 #[derive(Clone, Copy)]
 pub enum Count {
     Fixed(u32),
@@ -48,7 +49,7 @@ fn position(rest: &mut &[u8]) -> Option<usize> {
 
 impl<'a> Specification<'a> {
     /// Reads from the `%` that starts `format`. An error is the text that is not understood.
-    pub fn parse(format: &'a [u8]) -> Result<Specification<'a>, &'a [u8]> {
+    pub fn parse(format: &'a [u8], target: Target) -> Result<Specification<'a>, &'a [u8]> {
         let mut rest = &format[1..];
         let position = position(&mut rest);
         let (flags, width) = (take_while(&mut rest, b"-+ #0'"), count(&mut rest));
@@ -64,10 +65,11 @@ impl<'a> Specification<'a> {
             b"" if is_integer || b"fFeEgGaAcspCSm%".contains(&letter) => 32,
             b"l" if b"cs".contains(&letter) => 32,
             b"l" if b"fFeEgGaA".contains(&letter) => 64,
-            b"L" if b"fFeEgG".contains(&letter) => 80,
+            b"L" if b"fFeEgG".contains(&letter) => target.facts().long_double_bits as u8,
             b"hh" if is_integer => 8,
             b"h" if is_integer => 16,
-            b"l" | b"ll" | b"q" | b"L" | b"j" | b"z" | b"Z" | b"t" if is_integer => 64,
+            b"l" | b"z" | b"Z" | b"t" if is_integer => target.pointer_bits(),
+            b"ll" | b"q" | b"L" | b"j" if is_integer => 64,
             _ => return Err(text),
         };
         // `%ls` and `%lc` are other spellings of these.

@@ -49,7 +49,10 @@ impl<'a> Variadic<'a> {
 
     /// `wanted` is `None` for a `long double`, which is passed as an aggregate.
     fn next(&mut self, machine: &mut Machine, wanted: Option<Class>) -> OrEnd<Value> {
-        let is_exact = c::is_in_c(machine);
+        // The library's own calls pass longs for pointers on every target.
+        let is_widened =
+            machine.convention_of(machine.state.top().function).pointer_bytes > machine.target().pointer_bytes();
+        let is_exact = c::is_in_c(machine) && !is_widened;
         let is_float = wanted.is_some_and(Class::is_float);
         let (value, passed) = match self.source {
             Source::Direct(arguments) => {
@@ -71,12 +74,16 @@ impl<'a> Variadic<'a> {
         };
         let fits = passed == wanted
             || !is_exact && passed.zip(wanted).is_some_and(|(passed, wanted)| passed.serves_for(wanted));
-        let message = || format!("the format takes {}, and is passed {}", describe(wanted), describe(passed));
+        let pointer = Class::of_pointers(machine.target());
+        let message =
+            || format!("the format takes {}, and is passed {}", describe(wanted, pointer), describe(passed, pointer));
         machine.check_rule(FaultKind::BadArgument, Term::boolean(fits), message).map(|()| value)
     }
 
     pub fn pointer(&mut self, machine: &mut Machine) -> OrEnd<Value> {
-        self.next(machine, Some(Class::Long))
+        let (terms, target) = (machine.terms, machine.target());
+        let passed = self.next(machine, Some(Class::of_pointers(target)))?;
+        Ok(passed.rearranged(terms, target.pointer_bits(), |bits| terms.zext(bits, 64)))
     }
 
     pub fn integer(&mut self, machine: &mut Machine, width: u8) -> OrEnd<Term> {
@@ -107,8 +114,10 @@ impl<'a> Variadic<'a> {
     }
 }
 
-fn describe(class: Option<Class>) -> &'static str {
+fn describe(class: Option<Class>, pointer: Class) -> &'static str {
     match class {
+        Some(Class::Word) if pointer == Class::Word => "a pointer or an integer of 32 bits",
+        Some(Class::Long) if pointer == Class::Word => "an integer of 64 bits",
         Some(Class::Word) => "an integer of 32 bits",
         Some(Class::Long) => "a pointer or an integer of 64 bits",
         Some(Class::Single) => "a float",

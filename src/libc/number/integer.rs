@@ -5,7 +5,7 @@ use crate::libc::characters::lower;
 use crate::machine::Machine;
 use crate::memory::Value;
 use crate::outcome::OrEnd;
-use crate::term::{Term, Terms, sign_bit};
+use crate::term::{Term, Terms, mask, sign_bit};
 use crate::world;
 
 /// A string of undeclared size may be long enough for any decimal long, and one more digit.
@@ -18,6 +18,8 @@ pub struct Syntax {
     pub signed: bool,
     /// Whether `0b` is a prefix, as it is from C23 on.
     pub takes_binary: bool,
+    /// Of the result.
+    pub width: u8,
 }
 
 /// What is known after some bytes, provided that all of them were accepted.
@@ -83,7 +85,7 @@ impl Reader {
 
 /// Reads at most `count` bytes.
 pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: Syntax) -> OrEnd<Parsed> {
-    let Syntax { base, signed, takes_binary } = syntax;
+    let Syntax { base, signed, takes_binary, width } = syntax;
     let (terms, zero) = (machine.terms, Term::long(0));
     let mut reader = Reader {
         base,
@@ -106,7 +108,8 @@ pub fn parse(machine: &mut Machine, start: Value, count: Option<Term>, syntax: S
         passed = world::read_while(machine, text.reaching(LONGEST_DECIMAL), count, accept)?.length;
     }
     let Reader { negative, magnitude, matched, .. } = reader;
-    let limit = if signed { terms.plus(terms.zext(negative, 64), sign_bit(64) - 1) } else { Term::long(u64::MAX) };
+    let limit =
+        if signed { terms.plus(terms.zext(negative, 64), sign_bit(width) - 1) } else { Term::long(mask(width)) };
     let out_of_range = terms.or(reader.overflowed, terms.ult(limit, magnitude));
     let value = terms.ite(out_of_range, limit, terms.ite(negative, terms.neg(magnitude), magnitude));
     Ok(Parsed { value, matched, passed, out_of_range })

@@ -5,30 +5,43 @@ mod float;
 mod integer;
 mod notation;
 
+use std::sync::Arc;
+
 pub use digits::Parsed;
 use integer::Syntax;
 
 use super::errno::{self, EINVAL, ERANGE};
 use super::{Arguments, Function, each_value, returns};
-use crate::machine::{Intent, Machine, Returned};
+use crate::machine::{FunctionModel, Intent, Machine, Passed, Returned};
 use crate::memory::Value;
 use crate::outcome::OrEnd;
 use crate::term::Term;
 
+/// `strtol` and its kin.
+pub fn find_integer_reader(name: &str) -> Option<FunctionModel> {
+    let plain = name.strip_prefix("__isoc23_");
+    let (takes_binary, result) = (plain.is_some(), plain.unwrap_or(name).strip_prefix("strto")?);
+    let (signed, is_long) = match result {
+        "l" | "ul" => (result == "l", true),
+        "ll" | "q" | "imax" => (true, false),
+        "ull" | "uq" | "umax" => (false, false),
+        _ => return None,
+    };
+    Some(Arc::new(move |machine: &mut Machine, passed: &[Passed]| {
+        let (arguments, width) = (Arguments(passed), if is_long { machine.target().pointer_bits() } else { 64 });
+        let Some(base) = base(machine, arguments)? else {
+            return errno::set_if(machine, Term::TRUE, EINVAL).and(returns(Value::ZERO));
+        };
+        let parsed = integer::parse(machine, arguments.get(0), None, Syntax { base, signed, takes_binary, width })?;
+        finish(machine, arguments.get(0), arguments.get(1), parsed)
+    }))
+}
+
 pub fn find(name: &str) -> Option<Function> {
     Some(match name {
-        "atoi" | "atol" | "atoll" => atol,
+        "atoi" | "atol" => |machine, arguments| atol(machine, arguments, machine.target().pointer_bits()),
+        "atoll" => |machine, arguments| atol(machine, arguments, 64),
         "atof" => atof,
-        "strtol" | "strtoll" | "strtoq" | "strtoimax" => |machine, arguments| strtol(machine, arguments, true, false),
-        "strtoul" | "strtoull" | "strtouq" | "strtoumax" => {
-            |machine, arguments| strtol(machine, arguments, false, false)
-        }
-        "__isoc23_strtol" | "__isoc23_strtoll" | "__isoc23_strtoimax" => {
-            |machine, arguments| strtol(machine, arguments, true, true)
-        }
-        "__isoc23_strtoul" | "__isoc23_strtoull" | "__isoc23_strtoumax" => {
-            |machine, arguments| strtol(machine, arguments, false, true)
-        }
         "strtod" => |machine, arguments| strtod(machine, arguments, 64),
         "strtof" => |machine, arguments| strtod(machine, arguments, 32),
         "__qsym_scan_integer" => scan_integer,
@@ -44,15 +57,17 @@ pub fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -
     // An input is null only where the program tests it, so this must not.
     let is_wanted = end.implied_origin(terms).is_input() && !machine.is_certain(terms.equals(address, 0));
     if is_wanted || machine.decide(terms.nonzero(address))? {
-        machine.store(end, 8, start.offset_by(terms, parsed.matched))?;
+        // The library's own cells are longs.
+        let end_bytes = machine.convention_of(machine.state.top().function).pointer_bytes;
+        machine.store(end, end_bytes, start.offset_by(terms, parsed.matched))?;
     }
     errno::set_if(machine, parsed.out_of_range, ERANGE)?;
     returns(parsed.value)
 }
 
-fn atol(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+fn atol(machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
     let parsed =
-        integer::parse(machine, arguments.get(0), None, Syntax { base: 10, signed: true, takes_binary: false })?;
+        integer::parse(machine, arguments.get(0), None, Syntax { base: 10, signed: true, takes_binary: false, width })?;
     finish(machine, arguments.get(0), Value::ZERO, parsed)
 }
 
@@ -68,14 +83,6 @@ fn base(machine: &mut Machine, arguments: Arguments) -> OrEnd<Option<u64>> {
         true => each_value(machine, base, || "a base that depends on an input".into()).map(Some),
         false => Ok(None),
     }
-}
-
-fn strtol(machine: &mut Machine, arguments: Arguments, signed: bool, takes_binary: bool) -> OrEnd<Returned> {
-    let Some(base) = base(machine, arguments)? else {
-        return errno::set_if(machine, Term::TRUE, EINVAL).and(returns(Value::ZERO));
-    };
-    let parsed = integer::parse(machine, arguments.get(0), None, Syntax { base, signed, takes_binary })?;
-    finish(machine, arguments.get(0), arguments.get(1), parsed)
 }
 
 fn strtod(machine: &mut Machine, arguments: Arguments, width: u8) -> OrEnd<Returned> {
@@ -100,7 +107,8 @@ fn flag(machine: &mut Machine, arguments: Arguments, position: usize) -> OrEnd<b
 
 fn scan_integer(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let (count, base) = (arguments.integer(machine, 1, 64)?, base(machine, arguments)?.unwrap_or_default());
-    let syntax = Syntax { base, signed: flag(machine, arguments, 3)?, takes_binary: flag(machine, arguments, 4)? };
+    let syntax =
+        Syntax { base, signed: flag(machine, arguments, 3)?, takes_binary: flag(machine, arguments, 4)?, width: 64 };
     let parsed = integer::parse(machine, arguments.get(0), Some(count), syntax)?;
     report(machine, arguments.get(5), parsed)
 }

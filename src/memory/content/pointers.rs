@@ -40,7 +40,7 @@ impl Content {
             let mut own: Vec<_> = chunks
                 .flat_map(|(key, chunk)| chunk.origins().map(move |(at, origin)| (key * CHUNK + at as u64, origin)))
                 .collect();
-            own.dedup_by_key(|&mut (offset, origin)| (offset / 8, origin));
+            own.dedup_by_key(|&mut (offset, origin)| (offset / u64::from(terms.target().pointer_bytes()), origin));
             let held = |(offset, origin)| Held { offset: Term::long(offset), origin, is_there: Term::TRUE };
             found.extend(own.into_iter().map(held));
         }

@@ -40,7 +40,7 @@ impl Tracer {
     pub fn trace(&mut self, machine: &Machine, ending: &Ending) -> Vec<TraceStep> {
         let events = &machine.state.events;
         let shared = events.common(&self.previous).len();
-        let start = Memory::new(machine.image.globals.len());
+        let start = Memory::new(machine.image.globals.len(), machine.space());
         let mut walk = Walk { machine, notation: Notation::new(machine), memory: &start, count: 0, steps: Vec::new() };
         // A branch adds its constraint after its step; any other instruction, before.
         let (mut waiting, mut branch) = (Vec::new(), None);

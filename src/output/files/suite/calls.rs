@@ -144,7 +144,7 @@ pub fn expression(
     let bits = value.term(machine.terms, class.bits()).raw();
     match objects.target(value) {
         _ if class.is_float() => Ok(Argument::Number(literal::float(bits, class.bits()), false)),
-        Some(_) if class.bits() == 64 => objects
+        Some(_) if class.bits() >= machine.target().pointer_bits() => objects
             .build(name, value)
             .map(Argument::Address)
             .ok_or_else(|| "needs the address of a private symbol".to_owned()),

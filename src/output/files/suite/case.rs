@@ -179,10 +179,11 @@ fn compared_symbols(symbolic: &Machine) -> BTreeMap<u64, ObjectId> {
     let (terms, program) = (symbolic.terms, &symbolic.image.program);
     let nodes = terms.postorder(&symbolic.state.path.constraints(), |_| false);
     let constants = nodes.into_iter().filter_map(|node| terms.with_constant(Op::Eq, node));
-    let symbols = constants.filter(|(word, _)| word.width() == 64).filter_map(|(_, address)| {
-        let position = program.symbols.binary_search_by_key(&address, |symbol| symbol.address).ok()?;
-        Some((address, ObjectId(position as u32)))
-    });
+    let symbols =
+        constants.filter(|(word, _)| word.width() == terms.target().pointer_bits()).filter_map(|(_, address)| {
+            let position = program.symbols.binary_search_by_key(&address, |symbol| symbol.address).ok()?;
+            Some((address, ObjectId(position as u32)))
+        });
     let is_literal = |address: u64| {
         let blocks = program.functions.iter().flat_map(|function| &function.ir.blocks);
         blocks.flat_map(operands).any(|operand| *operand == Operand::Bits(address))

@@ -19,11 +19,13 @@ pub enum Cell {
 /// Pointers and runs of plain bytes, by offset. `is_address` picks the integers that are pointers too.
 pub fn cells(terms: &Terms, content: &Content, span: Range<i64>, is_address: impl Fn(u64) -> bool) -> Vec<(i64, Cell)> {
     let (mut cells, mut offset) = (Vec::new(), span.start);
+    let size = i64::from(terms.target().pointer_bytes());
     while offset < span.end {
-        let word = content.load(terms, offset as u64, 8).ok().filter(|word| word.is_known() && offset + 8 <= span.end);
+        let word = content.load(terms, offset as u64, size as u8).ok();
+        let word = word.filter(|word| word.is_known() && offset + size <= span.end);
         let byte = content.plain_byte(terms, offset);
         let pointer = word.filter(|word| match word.origin() {
-            Origin::NONE => offset % 8 == 0 && is_address(word.bits),
+            Origin::NONE => offset % size == 0 && is_address(word.bits),
             origin => byte.is_none() && origin.as_object().is_some(),
         });
         match (pointer, byte, cells.last_mut()) {
@@ -32,7 +34,7 @@ pub fn cells(terms: &Terms, content: &Content, span: Range<i64>, is_address: imp
             (_, Some(byte), _) => cells.push((offset, Cell::Bytes(vec![byte]))),
             (_, None, _) => {}
         }
-        offset += if pointer.is_some() { 8 } else { 1 };
+        offset += if pointer.is_some() { size } else { 1 };
     }
     cells
 }

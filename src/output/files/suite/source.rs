@@ -14,27 +14,50 @@ use crate::memory::ObjectId;
 use crate::outcome::FaultKind;
 use crate::program::{Definition, Program};
 use crate::record::Fault;
+use crate::target::{Architecture, System, Target};
 
 pub const HEADER_NAME: &str = "qsym_test.h";
 pub const WORLD_HEADER_NAME: &str = "qsym_world.h";
 
 /// A compiler would turn some calls into others, which would then be counted wrongly.
-fn compiler(cases: &[Case]) -> &'static str {
-    if cases.iter().flat_map(|case| &case.intercepted).flatten().next().is_some() { "cc -fno-builtin" } else { "cc" }
+fn intercepts(cases: &[Case]) -> bool {
+    cases.iter().flat_map(|case| &case.intercepted).flatten().next().is_some()
 }
 
-fn includes(cases: &[Case]) -> String {
+/// A test needs POSIX, so one for a machine with no system is built for Linux on that machine.
+fn compiler(program: &Program, cases: &[Case]) -> String {
+    let hosted = Target { system: System::Linux, ..program.target };
+    let name = if program.target == Target::HOST { "cc".into() } else { format!("{hosted}-gcc") };
+    if intercepts(cases) { name + " -fno-builtin" } else { name }
+}
+
+/// Stops a build for any other machine, where the test's sizes and offsets would be wrong.
+fn target_guard(program: &Program) -> String {
+    let condition = match program.target.architecture {
+        Architecture::Amd64 => "defined __x86_64__",
+        Architecture::Arm64 => "defined __aarch64__",
+        Architecture::Rv64 => "__riscv_xlen == 64",
+        Architecture::Arm => "defined __arm__",
+        Architecture::Rv32 => "__riscv_xlen == 32",
+        Architecture::I386 => "defined __i386__",
+    };
+    let message = literal::string(format!("this needs the target {}", program.target_name()).as_bytes());
+    format!("#if !({condition})\n#error {message}\n#endif")
+}
+
+fn includes(program: &Program, cases: &[Case]) -> String {
     let world = cases.iter().any(|case| case.intercepted.is_some()).then_some(WORLD_HEADER_NAME);
-    Vec::from_iter([HEADER_NAME].into_iter().chain(world).map(|name| format!("#include \"{name}\""))).join("\n")
+    let included = [HEADER_NAME].into_iter().chain(world).map(|name| format!("#include \"{name}\""));
+    Vec::from_iter([target_guard(program)].into_iter().chain(included)).join("\n")
 }
 
 pub fn tests(program: &Program, cases: &[Case], folder: &Path) -> String {
     let heading = [
         "Tests written by qsym, each for one path. They expect what the program did then.",
         "",
-        &format!("    {} tests.c PROGRAM.c && ./a.out", compiler(cases)),
+        &format!("    {} tests.c PROGRAM.c && ./a.out", compiler(program, cases)),
     ];
-    let mut parts = vec![literal::comment(&heading.map(String::from)) + "\n" + &includes(cases)];
+    let mut parts = vec![literal::comment(&heading.map(String::from)) + "\n" + &includes(program, cases)];
     let (signatures, mut list) = (signatures(program, cases), String::new());
     parts.push(declarations(program, cases, &signatures, folder));
     for case in cases {
@@ -42,7 +65,7 @@ pub fn tests(program: &Program, cases: &[Case], folder: &Path) -> String {
         let function = literal::identifier(&function.ir.name, function.symbol.0);
         let name = format!("{function}_path_{}", case.path);
         let name = if name.starts_with(|first: char| first.is_ascii_digit()) { format!("_{name}") } else { name };
-        parts.push(definition(&name, &signatures, case, case.result.is_some(), &case.checks));
+        parts.push(definition(program, &name, &signatures, case, case.result.is_some(), &case.checks));
         list += &format!("\tTEST({name}),\n");
     }
     parts.push(format!("static const struct qsym_test qsym_tests[] = {{\n{list}\t{{NULL, NULL}},\n}};"));
@@ -53,10 +76,8 @@ pub fn tests(program: &Program, cases: &[Case], folder: &Path) -> String {
 pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str, folder: &Path) -> String {
     let cases = std::slice::from_ref(case);
     // Valgrind would put its own `malloc` in the place of the one that fails.
-    let (cc, valgrind) = match compiler(cases) {
-        "cc" => ("cc", "valgrind"),
-        cc => (cc, "valgrind --soname-synonyms=somalloc=none"),
-    };
+    let valgrind = if intercepts(cases) { "valgrind --soname-synonyms=somalloc=none" } else { "valgrind" };
+    let cc = compiler(program, cases);
     let command = match fault.kind {
         FaultKind::Uninitialized => {
             format!("{cc} -g {file} PROGRAM.c && {valgrind} --error-exitcode=1 --exit-on-first-error=yes ./a.out")
@@ -80,9 +101,9 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str, fol
         _ => "USE(result);".to_owned(),
     });
     let parts = [
-        format!("{heading}\n#define QSYM_REPRODUCER\n{}", includes(cases)),
+        format!("{heading}\n#define QSYM_REPRODUCER\n{}", includes(program, cases)),
         declarations(program, cases, &signatures, folder),
-        definition("qsym_fault", &signatures, case, usage.is_some(), usage.as_slice()),
+        definition(program, "qsym_fault", &signatures, case, usage.is_some(), usage.as_slice()),
         start(program, cases, "qsym_reproduce(qsym_fault)"),
     ];
     parts.join("\n\n") + "\n\n"
@@ -124,7 +145,14 @@ fn declarations(program: &Program, cases: &[Case], signatures: &Signatures, fold
     lines.join("\n")
 }
 
-fn definition(name: &str, signatures: &Signatures, case: &Case, has_result: bool, checks: &[String]) -> String {
+fn definition(
+    program: &Program,
+    name: &str,
+    signatures: &Signatures,
+    case: &Case,
+    has_result: bool,
+    checks: &[String],
+) -> String {
     let mut lines = case.setup.clone();
     for (number, call) in (1..).zip(&case.calls) {
         let (signature, copy) = (&signatures[&call.function], format!("made{number}"));
@@ -135,7 +163,9 @@ fn definition(name: &str, signatures: &Signatures, case: &Case, has_result: bool
             }
             (Use::Pointer(held), _) => format!("{held} = KEEP({text});"),
             (Use::Copied(held), _) => format!("{} = {text}; PUT_VALUE({held}, {copy});", signature.result(&copy)),
-            (Use::Kept, Some(AbiType::Base(Class::Long))) => format!("KEEP({text});"),
+            (Use::Kept, Some(AbiType::Base(class))) if *class == Class::of_pointers(program.target) => {
+                format!("KEEP({text});")
+            }
             (Use::Kept, Some(AbiType::Aggregate(_))) => {
                 format!("{} = {text}; USE_AGGREGATE({copy});", signature.result(&copy))
             }

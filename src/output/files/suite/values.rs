@@ -104,13 +104,21 @@ pub fn add_unused_objects(machine: &Machine, witness: &mut Witness, symbols: &BT
     let is_taken = |address: u64| {
         symbols.contains_key(&address)
             || pointers.iter().filter(|(_, other)| *other == address).count() > 1
-            || list.iter().filter_map(Input::pointee).any(|pointee| pointee.base.abs_diff(address) < 1 << 24)
+            || list
+                .iter()
+                .filter_map(Input::pointee)
+                .any(|pointee| pointee.base.abs_diff(address) < (machine.space().input_spacing / 2).min(1 << 24))
     };
     for (number, &(input, _)) in
         pointers.iter().enumerate().filter(|(_, (_, address))| *address != 0 && !is_taken(*address))
     {
-        let (name, address) = (machine.terms.name(input.name), inputs::input_address(FIRST_UNUSED_OBJECT + number));
-        witness.0.iter_mut().filter(|own| own.name == *name).for_each(|own| own.value = Bits::Integer(address, 64));
+        let (name, address) =
+            (machine.terms.name(input.name), machine.space().input_address(FIRST_UNUSED_OBJECT + number));
+        witness
+            .0
+            .iter_mut()
+            .filter(|own| own.name == *name)
+            .for_each(|own| own.value = Bits::Integer(address, machine.target().pointer_bits()));
         let target =
             InputId::Pointee { holder: input.name, field: None }.plain_name(machine.terms, machine.image.entry());
         witness.0.push(Assignment { name: target.into(), value: Bits::Bytes(vec![0]) });
