@@ -180,28 +180,42 @@ fn bad_flags_are_refused_with_their_cause() {
 }
 
 #[test]
-fn a_build_for_another_machine_is_refused_by_name() {
-    let directory = files(&[("a.c", INDEXED), ("riscv64-unknown-elf-gcc", "")]);
-    symlink("riscv64-unknown-elf-gcc", directory.path().join("cc")).unwrap();
+fn the_target_comes_from_the_compiler_and_its_flags() {
+    needs_clang!();
+    let source = "int f(void) { return 1 / (sizeof(long) != 4 || (char)-1 != SIGN); }";
+    let directory = files(&[("a.c", source), ("arm-none-eabi-gcc", "")]);
+    symlink("arm-none-eabi-gcc", directory.path().join("cc")).unwrap();
+    for (compiler, is_32_bit) in [
+        ("arm-none-eabi-gcc -DSIGN=255", true),
+        ("./cc -DSIGN=255", true),
+        ("ccache /opt/bin/aarch64-linux-gnu-gcc-12 -DSIGN=255", false),
+        ("riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -DSIGN=255", true),
+        ("riscv64-unknown-elf-gcc -DSIGN=255", false),
+        ("clang --target=armv7-linux -DSIGN=255", true),
+        ("gcc -m64 -m32 -DSIGN=-1", true),
+    ] {
+        let run = check_builds(&directory, &[&format!("{compiler} -c a.c")]);
+        assert_eq!(run.status, Some(is_32_bit.into()), "{compiler}: {run:#?}");
+    }
+}
+
+#[test]
+fn a_build_for_an_unknown_machine_is_refused_by_name() {
+    let directory = files(&[("a.c", INDEXED)]);
     for (compiler, named) in [
-        ("arm-none-eabi-gcc", "arm-none-eabi-gcc"),
-        ("ccache /opt/bin/aarch64-linux-gnu-gcc-12", "aarch64-linux-gnu-gcc"),
         ("avr-gcc", "avr-gcc"),
         ("x86_64-w64-mingw32-gcc", "mingw32"),
         ("x86_64-linux-gnux32-gcc", "gnux32"),
         ("/opt/mips-linux-gnu/bin/gcc", "mips-linux-gnu"),
-        ("./cc", "riscv64-unknown-elf-gcc"),
         ("CL.EXE", "`cl`"),
         ("clang -target wasm32", "wasm32"),
         ("clang --target=x86_64-pc-windows-msvc", "windows"),
-        ("cc -arch arm64", "arm64"),
-        ("gcc -m64 -m32", "-m32"),
-        ("gcc -mcpu=cortex-m4", "cortex-m4"),
+        ("arm-none-eabi-gcc -mbig-endian", "big-endian"),
     ] {
         let run = check_builds(&directory, &[&format!("{compiler} -c a.c")]);
         assert!(run.status == Some(2) && run.stderr.contains(named), "{compiler}: {run:#?}");
     }
-    assert!(qsym(&directory, "check a.c f --cflag=--target=armv7-linux", &[]).stderr.contains("armv7-linux"));
+    assert!(qsym(&directory, "check a.c f --target=msp430-elf", &[]).stderr.contains("16-bit"));
 }
 
 #[test]

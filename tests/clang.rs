@@ -286,7 +286,7 @@ fn bad_text_is_refused_with_its_line() {
     let deep = format!("\n@a = global {}i8{} zeroinitializer", "[1 x ".repeat(200), "]".repeat(200));
     for (content, cause) in [
         (&*format!("\n{}", NUMBERED.trim_end_matches(['}', '\n'])), "never ends"),
-        ("\ntarget triple = \"aarch64-linux-gnu\"", "only code for amd64"),
+        ("\ntarget triple = \"mips-linux-gnu\"", "big-endian"),
         ("\nint main(void);", "not a definition"),
         (&deep, "more than 100 deep"),
     ] {

@@ -6,7 +6,7 @@ use super::survey::pattern;
 
 /// These run at reset, after a fault or because the program asks, and not when a device does.
 const NOT_INTERRUPTS: &str =
-    r"(?i)reset|fault|nmi|svc|pendsv|debugmon|memmanage|default|dummy|unused|unexpected|^main$|start";
+    r"(?i-u)reset|fault|nmi|svc|pendsv|debugmon|memmanage|default|dummy|unused|unexpected|^main$|start";
 
 /// The names that an attribute, a vector table or CMSIS's convention marks as handlers. `assembly` has start-up code.
 pub fn handler_names<'t>(code: impl Iterator<Item = &'t str> + Clone, assembly: &'t [String]) -> BTreeSet<String> {
@@ -20,7 +20,7 @@ pub fn handler_names<'t>(code: impl Iterator<Item = &'t str> + Clone, assembly: 
     for marked in marked.map(|text| pattern(&text)) {
         names.extend(code.clone().flat_map(|text| marked.captures_iter(text)).map(|found| found[1].to_owned()));
     }
-    let table = pattern(r"(?i)[^;{}]*(?:vector|\bisr|_isr)[^;{}]*=\s*\{([^;]*)\}\s*;");
+    let table = pattern(r"(?i-u:vector|\bisr|_isr)[^;{}]*=\s*\{([^;]*)\}\s*;");
     let entry = pattern(r"(?m)^\s*(?:\.word|\.long|\.4byte|DCD|j|def_irq_handler)\s+(\w+)");
     let tables = code.flat_map(|text| table.captures_iter(text)).filter_map(|found| Some(found.get(1)?.as_str()));
     // A table of vectors, unlike one of a program's own, starts with the handler for a reset.

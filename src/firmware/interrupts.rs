@@ -13,6 +13,7 @@ use crate::machine::Machine;
 use crate::memory::{Provenance, Value};
 use crate::outcome::{Assumption, OrEnd, Reason, WorldEvent};
 use crate::program::{Operation, Pause};
+use crate::sequence::{Caller, Purpose};
 use crate::target::Architecture;
 use crate::term::Term;
 use crate::world::{self, transcript};
@@ -166,8 +167,11 @@ pub fn offer_interrupt(machine: &mut Machine, pause: Pause, address: Value) -> O
             return Err(waiting::rest(machine));
         }
     }
+    // An earlier call must not move the interrupts of the entry's own.
+    let step = machine.state.get::<Caller>().sequence.as_ref().and_then(|sequence| sequence.steps.last());
+    let phase = if step.is_some_and(|step| step.purpose == Purpose::Earlier) { "@earlier" } else { "" };
     let chosen =
-        if ready.is_empty() { None } else { world::choose(machine, WorldEvent::Interrupt, ready.len(), waits)? };
+        if ready.is_empty() { None } else { world::choose(machine, WorldEvent::Interrupt, phase, ready.len(), waits)? };
     let is_repeat = arrival.is_repeat;
     arrival.note(machine, is_repeat, None, chosen.is_some());
     let Some(handler) = chosen.map(|position| ready[position]) else { return Ok(false) };

@@ -51,7 +51,10 @@ fn readable_structure(bytes: &[u8], pointers: &BTreeSet<usize>) -> String {
     let (mut parts, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
         let (end, part) = match pointers.range(at..).next() {
-            Some(&next) if next == at => (at + 8, "a pointer".into()),
+            // A witness does not say how wide its pointers are, but two that are this close have four bytes.
+            Some(&next) if next == at => {
+                (at + if pointers.contains(&(at + 4)) || at % 8 != 0 { 4 } else { 8 }, "a pointer".into())
+            }
             next => {
                 let end = next.map_or(bytes.len(), |&next| next.min(bytes.len()));
                 (end, readable_bytes(&bytes[at..end]))

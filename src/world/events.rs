@@ -155,9 +155,9 @@ pub fn happens(machine: &mut Machine, event: WorldEvent, most: Term) -> OrEnd<Te
 }
 
 /// Which of so many events of one kind happens, if any does. One that `must` is not counted against the bound. No
-/// decision may follow.
-pub fn choose(machine: &mut Machine, event: WorldEvent, count: usize, must: bool) -> OrEnd<Option<usize>> {
-    let (plain, last) = (format!("{}{}", event.noun(), WorldEvent::HAPPENS), count.min(u8::MAX.into()) as u64);
+/// decision may follow. Each `phase` of a run numbers its own occasions.
+pub fn choose(machine: &mut Machine, event: WorldEvent, phase: &str, count: usize, must: bool) -> OrEnd<Option<usize>> {
+    let (plain, last) = (format!("{}{phase}{}", event.noun(), WorldEvent::HAPPENS), count.min(u8::MAX.into()) as u64);
     let (_, _, value) = next_occasion(machine, &plain, 8);
     let mut chosen = value.raw().min(last);
     if machine.given().is_none() && (must || bound_on(machine, event).is_none()) {

@@ -16,6 +16,7 @@ mod paths;
 mod reference;
 mod sizes;
 mod summary;
+mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{RefUnwindSafe, catch_unwind};
@@ -49,6 +50,16 @@ fn for_programs(usual_count: u64, purpose: &str, property: fn(&Case)) {
 #[test]
 fn concrete_runs_match_the_reference_and_native_code() {
     for_batches(&seeds(100), BATCH, concrete::match_the_reference);
+}
+
+#[test]
+fn every_opcode_is_as_on_arm64() {
+    targets::agree_on_every_opcode("arm64", "aarch64");
+}
+
+#[test]
+fn every_opcode_is_as_on_rv64() {
+    targets::agree_on_every_opcode("rv64", "riscv64");
 }
 
 #[test]

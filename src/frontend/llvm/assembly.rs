@@ -13,8 +13,8 @@ use super::types::Type;
 pub struct Operands {
     /// By their numbers, or by the names of registers.
     values: FxHashMap<String, Integer>,
-    /// The address of each that is in memory, with the bits that it has if the text says so.
-    addresses: FxHashMap<String, (Operand, Option<u32>)>,
+    /// The address of each that is in memory.
+    addresses: FxHashMap<String, Operand>,
     /// The bits of each output in a register.
     widths: FxHashMap<String, u32>,
     /// The operand that each constraint such as `{ax}` puts in its register.
@@ -70,16 +70,12 @@ impl Operands {
     pub fn is_in_memory(&self, word: &str) -> bool {
         word.ends_with([')', ']']) || self.addresses.contains_key(name_of(word))
     }
-
-    pub fn memory_width(&self, word: &str) -> Option<u32> {
-        self.addresses.get(name_of(word))?.1
-    }
 }
 
 impl<'s> Builder<'_, 's> {
     /// The address in `$1`, `[$1]`, `($1)` or `0($1)`.
     pub fn assembly_address(&mut self, operands: &Operands, word: &str) -> Translated<Operand> {
-        if let Some((address, _)) = operands.addresses.get(name_of(word)) {
+        if let Some(address) = operands.addresses.get(name_of(word)) {
             return Ok(address.clone());
         }
         let inner =
@@ -114,9 +110,8 @@ impl<'s> Builder<'_, 's> {
             let argument = arguments.next().map_or_else(unknown, Ok)?;
             let value = self.typed(argument)?;
             if constraint.contains('*') {
-                let width = self.pointed_type(argument, &value).and_then(|of| of.width().ok());
-                operands.addresses.insert(name, (value.only()?.clone(), width));
-            } else if let Some((address, _)) = operands.addresses.get(&name) {
+                operands.addresses.insert(name, value.only()?.clone());
+            } else if let Some(address) = operands.addresses.get(&name) {
                 self.store(&value, address)?;
             } else if value.of.parts().is_none() {
                 let bits = self.bits(&value)?;

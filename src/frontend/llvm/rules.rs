@@ -2,6 +2,7 @@
 
 use super::bounds::IndexGuard;
 use super::builder::{Builder, Operand, Target, Value, ZERO, class};
+use super::integer::Integer;
 use super::item::{Clause, Item, Translated, clause};
 use super::statement::{Check, Statement, local};
 use super::types::Type;
@@ -30,11 +31,9 @@ impl<'s> Builder<'_, 's> {
             }
             Check::Index { may_be_count } => {
                 let [index, count] = self.pair(clauses)?;
-                return Ok(Some(IndexGuard {
-                    index: index.only()?.clone(),
-                    count: count.only()?.clone(),
-                    may_be_count,
-                }));
+                let [index, count] = [Integer::of(&index)?, Integer::of(&count)?];
+                let [index, count] = [index, count].map(|own| self.resize(&own, 64, true).limbs.remove(0));
+                return Ok(Some(IndexGuard { index, count, may_be_count }));
             }
             Check::NonNull => self.check_not_null(clauses)?,
             Check::With(Rule::Alignment, alignment) => self.check_alignment(statement, alignment)?,

@@ -497,6 +497,12 @@ impl Surveyor<'_, '_> {
         let content = self.machine.object(id).content.clone();
         let tree = self.machine.state.get::<Folds>().trees.get(&id).copied();
         let array_target = self.array_target(id, &content)?;
+        // A word of a block has eight bytes, which would hold such a pointer and its neighbour.
+        let is_narrow = self.machine.target().is_32_bit();
+        let narrow_pointer = |machine: &Machine| Err(beyond_proof(machine, "a 32-bit pointer in memory"));
+        if is_narrow && array_target.is_some() {
+            return narrow_pointer(self.machine);
+        }
         self.pending.extend(array_target.filter(|&target| !is_global(self.machine, target)));
         let mut block = Block { pointers: BTreeMap::new(), data: content.clone(), array_target, tree };
         let initial = self.machine.image.globals.get(id.0 as usize).map(|global| &global.content);
@@ -507,6 +513,10 @@ impl Surveyor<'_, '_> {
             let hidden = withheld::hidden_after(&self.machine.state, id, offset);
             if first == Some(value) && hidden.is(0) {
                 continue;
+            }
+            let is_number = |at| content.load(terms, at, 4).is_ok_and(|half| half.origin() == Origin::NONE);
+            if is_narrow && !(is_number(offset) && is_number(offset + 4)) {
+                return narrow_pointer(self.machine);
             }
             match self.word(value)? {
                 Word::Pointer(pointer) => {

@@ -16,6 +16,7 @@ use crate::program::Program;
 use crate::record::{Fault, hare};
 use crate::source::description::{Description, Form, Module, Role, TypeId};
 use crate::source::printable;
+use crate::target::Architecture;
 
 const LONGEST_SLICE: u64 = 1 << 20;
 pub const TESTS_NAME: &str = "qsym+test.ha";
@@ -281,8 +282,13 @@ pub fn file(program: &Program, inside: Option<&Module>, cases: &[Case], has_stre
     let used = BTreeSet::from_iter(modules.filter(|name| !name.is_empty() && unqualified(&text, name) != text));
     let imports: String = used.iter().map(|name| format!("use {name};\n")).collect();
     let tag = if cases.iter().any(|case| case.fault.is_some()) { " -T +qsym" } else { "" };
+    let machine = match program.target.architecture {
+        Architecture::Arm64 => " They need aarch64.",
+        Architecture::Rv64 => " They need riscv64.",
+        _ => "",
+    };
     format!(
-        "// Written by qsym, each test for one path. Run them with `hare test{tag}` on this folder.\n{imports}\n{text}"
+        "// Written by qsym, each test for one path. Run them with `hare test{tag}` on this folder.{machine}\n{imports}\n{text}"
     )
 }
 
