@@ -341,7 +341,8 @@ fn a_file_that_is_built_twice_is_a_gap_unless_both_give_one_program() {
         let run = check_builds(&directory, &["cc -c a.c", &format!("cc {flag} -c a.c")]);
         assert!(run.findings() == GAP && run.stdout.contains(named), "{run:#?}");
     }
-    assert_eq!(check_builds(&directory, &["cc -c a.c", "arm-none-eabi-gcc -c a.c"]).status, Some(2));
+    assert_eq!(check_builds(&directory, &["cc -c a.c", "avr-gcc -c a.c"]).status, Some(2));
+    assert_eq!(check_builds(&directory, &["cc -c a.c", "arm-none-eabi-gcc -c a.c"]).findings(), GAP);
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn what_cannot_be_translated_is_a_gap_only_where_it_is_reached() {
     needs_clang!();
     let directory = files(&[(
         "a.c",
-        "int f(int a) { if (a == 1) __asm__(\"nop\"); return a; }\nint g(int a) { int t[] = {65536 * 65536, 1}; return t[a & 1]; }\n\
+        "int f(int a) { if (a == 1) __asm__(\"int $3\"); return a; }\nint g(int a) { int t[] = {65536 * 65536, 1}; return t[a & 1]; }\n\
         int h(int a) { if (a)\nreturn 65536 * 65536;\nreturn 0; }",
     )]);
     assert_eq!(findings(&directory, "a.c f"), ["unmodelled"]);

@@ -124,7 +124,7 @@ fn each_read_of_a_register_is_new_and_a_poll_ends() {
 fn stated_memory_is_all_that_there_is() {
     needs_clang!();
     let source = "void f(uint8_t i) { char *p = (char *)0x20000000; p[i] = 7; assert(p[i] == 7); }";
-    assert_eq!(findings_in(source, CORTEX_M), ["unstated-memory"]);
+    assert_eq!(findings_in(source, CORTEX_M), ["unstated-memory"; 2]);
     assert_eq!(findings_in(source, &format!("{CORTEX_M} --memory=0x20000000+256")), NONE);
     assert_eq!(findings_in(source, &format!("{CORTEX_M} --memory=0x20000000..0x200000ff")), ["out-of-bounds"]);
 }
@@ -155,7 +155,7 @@ fn a_handler_runs_between_accesses_unless_it_is_masked() {
         (RV32, asm("csrci mstatus, 2; csrsi mstatus, 8"), false),
     ] {
         let source = format!(
-            "enum {{ TIMER_IRQn = 3 }} line; static int n; void TIMER_IRQHandler(void) {{ n = !n; }}
+            "enum line {{ TIMER_IRQn = 3 }}; void enable(enum line line) {{}} static int n; void TIMER_IRQHandler(void) {{ n = !n; }}
              void f(void) {{ {before} int first = n; assert(n == first); }}"
         );
         let wanted: &[&str] = if is_masked { &[] } else { &["assertion"] };
@@ -192,6 +192,25 @@ fn a_fault_that_needs_an_interrupt_is_not_blamed_on_the_caller() {
                   void f(void) { int first = n; assert(n == first); }";
     let line = format!("a.c f {CORTEX_M} --interrupt=tick --events=1 --calls=1");
     assert_eq!(findings(&files(&[("a.c", source)]), &line), ["assertion"]);
+}
+
+#[test]
+fn a_project_trusts_a_count_from_a_device_and_not_a_byte() {
+    needs_clang!();
+    for (index, wanted) in [("R", "precondition"), ("(uint8_t)R", "out-of-bounds")] {
+        let source =
+            format!("#define R (*(volatile uint32_t *)0x40000000)\nchar a[4]; void f(void) {{ a[{index}] = 1; }}");
+        assert_eq!(findings_in(&source, &format!("{CORTEX_M} --evidence")), [wanted]);
+    }
+}
+
+#[test]
+fn a_call_before_the_kernel_starts_is_a_precondition() {
+    needs_clang!();
+    let source = "#include <stdlib.h>\nstatic int *task; void start(int n) { if (n == 77) task = calloc(1, 4); }
+                  int f(void) { return *task; }";
+    let directory = files(&[("a.c", source)]);
+    assert_eq!(findings(&directory, "a.c f --evidence --calls=1")[0], "precondition");
 }
 
 #[test]

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::survey::pattern;
+use regex::Regex;
 
 /// These run at reset, after a fault or because the program asks, and not when a device does.
 const NOT_INTERRUPTS: &str =
     r"(?i-u)reset|fault|nmi|svc|pendsv|debugmon|memmanage|default|dummy|unused|unexpected|^main$|start";
+
+pub fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("it is valid")
+}
 
 /// The names that an attribute, a vector table or CMSIS's convention marks as handlers. `assembly` has start-up code.
 pub fn handler_names<'t>(code: impl Iterator<Item = &'t str> + Clone, assembly: &'t [String]) -> BTreeSet<String> {

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
-use super::handlers::handler_names;
+use super::handlers::{handler_names, pattern};
 use crate::harness::FUZZER_ENTRY;
 
 const DATABASE: &str = "compile_commands.json";
@@ -64,10 +63,6 @@ pub struct Survey {
     pub is_application: bool,
     /// How to make a compilation database, if it has a build that can and has none.
     pub advice: Option<&'static str>,
-}
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("it is valid")
 }
 
 fn has_word(path: &Path, words: &[&str]) -> bool {
@@ -300,6 +295,7 @@ impl Survey {
         let is_built = |path: &PathBuf| path.canonicalize().is_ok_and(|own| built.contains(&own));
         self.sources.retain(is_built);
         self.programs.retain(is_built);
+        self.is_application &= !self.programs.is_empty();
         // Where the library is all that it builds, it speaks for the files that are added later too.
         let others = self.tests.iter().chain(&self.programs).filter(|path| is_built(path)).count();
         if self.sources.len() + others == built.len() {

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use crate::harness::{Harness, LayoutId, Rule, is_whole_run, positions};
 use crate::inputs::{self, End, Input, InputId, InputKind, Inputs};
 use crate::machine::Machine;
-use crate::memory::Value;
+use crate::memory::{ObjectId, Value};
 use crate::outcome::{Fault, FaultKind};
 use crate::sequence::{Caller, Operand};
 use crate::source::description::{Description, Form, Signature, Variable};
 use crate::term::{Op, Term};
-use crate::world;
+use crate::world::{self, World};
 
 const LARGEST_PLAIN: u64 = 1 << 16;
 const ODD_ORDER: &str = "an order of calls that no test shows";
@@ -71,6 +71,7 @@ fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
         .any(|input| matches!(input.pointee(), Some(own) if own.size.is_some() || matches!(own.end, End::Bytes(_))));
     let is_plain_sequence = machine.state.get::<Caller>().sequence.is_some() && !world::has_failed_call(machine);
     match fault.kind {
+        _ if !has_bytes && is_too_early(machine, fault) => Some(ODD_ORDER),
         FaultKind::Misaligned if !has_buffer => Some("a pointer that is not aligned"),
         FaultKind::NullDereference | FaultKind::Deadlock if is_plain_sequence && !has_bytes => Some(ODD_ORDER),
         // The state of a lock or a descriptor follows from the order of the calls, whatever their bytes are.
@@ -79,6 +80,33 @@ fn odd_use(machine: &Machine, fault: &Fault) -> Option<&'static str> {
         kind => (kind.is_refusal()
             && (!has_bytes || is_plain_sequence && machine.state.own_frames(machine.image).count() == 1))
             .then_some("a call that the library refuses"),
+    }
+}
+
+/// Whether the faulty code reads a pointer that other calls set and none has yet, or the entry has nothing but globals
+/// to go by.
+fn is_too_early(machine: &Machine, fault: &Fault) -> bool {
+    let (program, entry) = (&machine.image.program, machine.settings().entry);
+    let others =
+        Vec::from_iter(inputs::rules_of(machine).earlier_calls(entry).iter().copied().filter(|&own| own != entry));
+    if others.is_empty() || machine.state.get::<World>().occasions.taken.iter().any(|&count| count > 0) {
+        return false;
+    }
+    let is_unset = |id: &ObjectId| {
+        let (object, bytes) = (machine.object(*id), program.target.pointer_bytes());
+        let is_word = object.size == Some(Term::long(bytes.into())) && !object.read_only;
+        is_word
+            && !machine.state.memory.has_changed(*id)
+            && object.content.load(machine.terms, 0, bytes) == Ok(Value::ZERO)
+    };
+    let (function, is_alone) =
+        (fault.site.function, machine.state.get::<Caller>().sequence.as_ref().is_none_or(|own| own.steps.len() <= 1));
+    match fault.kind {
+        FaultKind::NullDereference => program.variables_of(function).iter().any(is_unset),
+        FaultKind::OutOfBounds => {
+            is_alone && machine.state.get::<Inputs>().list.iter().all(|input| input.id.is_choice())
+        }
+        _ => false,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{arguments, from_tests};
+use crate::firmware;
 use crate::inputs::{self, Input, InputKind, Inputs};
 use crate::lang::hare::Test;
 use crate::machine::Machine;
@@ -78,6 +79,10 @@ pub fn blame(machine: &mut Machine, ending: Box<Ending>) -> Box<Ending> {
                 reason: Reason::Precondition(fault.kind, "a null buffer that has a length".into()),
             }))
         }
+        Ending::Fault(fault) if firmware::trusts_register(machine, fault) => Box::new(Ending::Gap(Gap {
+            site: fault.site,
+            reason: Reason::Precondition(fault.kind, "a number that its device may never give".into()),
+        })),
         Ending::Fault(fault)
             if machine.checks(fault.kind)
                 && fault.kind != FaultKind::Reached

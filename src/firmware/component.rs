@@ -9,6 +9,16 @@ use crate::memory::{Site, Value};
 use crate::term::Term;
 use crate::world::{World, transcript};
 
+/// The bits of each register that keep interrupts away, and whether they do that when they are set.
+pub const MASKS: [(&str, u64, bool); 5] = [
+    ("primask", 1, true),
+    ("faultmask", 1, true),
+    ("daif", 0x80, true),
+    ("mstatus", 8, false),
+    ("mie", u64::MAX, false),
+];
+pub const BASEPRI: &str = "basepri";
+
 /// A run keeps so many for its report.
 const MOST_HAPPENINGS: usize = 1 << 12;
 

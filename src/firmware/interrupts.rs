@@ -4,9 +4,8 @@
 
 use std::ops::Range;
 
-use super::component::{Firmware, Happening, note_happening};
-use super::processor::{BASEPRI, MASKS};
-use super::rules::{FirmwareRules, Handler, firmware_rules};
+use super::component::{BASEPRI, Firmware, Happening, MASKS, note_happening};
+use super::rules::{FirmwareRules, Handler, firmware_rules, running_handler};
 use super::waiting::{self, Arrival};
 use crate::inputs;
 use crate::machine::Machine;
@@ -28,14 +27,6 @@ const UNNESTED: Assumption =
 const BELOW_BASEPRI: Assumption =
     Assumption::Environment("BASEPRI masks each handler, unless the path has given it a higher priority");
 const OFF_AT_RESET: Assumption = Assumption::Environment("when `main` starts, each line of the NVIC is disabled");
-
-/// The innermost, which may be the entry.
-pub fn running_handler<'a>(machine: &Machine<'a>) -> Option<&'a Handler> {
-    let handlers = &firmware_rules(machine)?.handlers;
-    let mut frames =
-        machine.state.frames.iter().enumerate().rev().filter(|(depth, frame)| frame.interrupts || *depth == 0);
-    frames.find_map(|(_, frame)| handlers.iter().find(|handler| handler.function == frame.function))
-}
 
 /// Follows a write to a register, in case it is the controller's.
 pub fn write_controller(machine: &mut Machine, address: Term, value: Term) {
@@ -155,9 +146,11 @@ pub fn offer_interrupt(machine: &mut Machine, pause: Pause, address: Value) -> O
     }
     let (ready, arrival) = (ready_handlers(machine, rules)?, Arrival::new(machine));
     let was_interrupted = arrival.last.as_ref().is_some_and(|last| last.was_interrupted);
-    // Only an interrupt can end such a loop, so one comes, and does not count against the bound.
+    // A loop that reads a device as well has no need of one.
+    let has_read = arrival.last.as_ref().is_some_and(|last| last.readings != machine.state.get::<Firmware>().readings);
+    // Only an interrupt can end any other such loop, so one comes, and does not count against the bound.
     let waits = arrival.is_repeat && !machine.source.is_given();
-    if waits && (was_interrupted || ready.is_empty() || machine.given().is_some()) {
+    if waits && (was_interrupted || has_read || ready.is_empty() || machine.given().is_some()) {
         return Err(waiting::rest(machine));
     }
     if arrival.is_repeat {
@@ -179,5 +172,7 @@ pub fn offer_interrupt(machine: &mut Machine, pause: Pause, address: Value) -> O
     transcript::write_transcript(machine, |transcript| transcript.obstacle = Some("needs an interrupt".into()));
     let processor = &mut machine.state.get_mut::<Firmware>().processor;
     processor.has_monitor = false;
+    // It has come, so these were clear, though the path may not have looked.
+    processor.special.extend(["primask", "faultmask"].map(|name| (name.into(), Value::ZERO)));
     machine.enter(handler.function, &[], None, true).map(|()| true)
 }

@@ -2,6 +2,7 @@
 
 mod component;
 mod devices;
+mod evidence;
 mod fixed;
 mod interrupts;
 mod processor;
@@ -10,6 +11,7 @@ mod waiting;
 
 pub use component::{Firmware, Happening};
 pub use devices::{read_register, write_register};
+pub use evidence::trusts_register;
 pub use fixed::{resolve_fixed, stay_in_range};
 pub use interrupts::offer_interrupt;
 pub use processor::{claim_monitor, is_store_exclusive, read_special, wait, write_special};

@@ -1,8 +1,8 @@
 //! The special registers, and the monitor of exclusive loads. Translated assembly calls these.
 
-use super::component::{Firmware, Happening, note_happening};
+use super::component::{BASEPRI, Firmware, Happening, MASKS, note_happening};
 use super::devices::reading;
-use super::interrupts::running_handler;
+use super::rules::running_handler;
 use super::waiting::{self, Arrival};
 use crate::inputs::{self, InputId};
 use crate::machine::Machine;
@@ -10,15 +10,6 @@ use crate::memory::Value;
 use crate::outcome::{OrEnd, Reason};
 use crate::term::Term;
 
-/// The bits of each register that keep interrupts away, and whether they do that when they are set.
-pub const MASKS: [(&str, u64, bool); 5] = [
-    ("primask", 1, true),
-    ("faultmask", 1, true),
-    ("daif", 0x80, true),
-    ("mstatus", 8, false),
-    ("mie", u64::MAX, false),
-];
-pub const BASEPRI: &str = "basepri";
 /// These hold what is written to them, as the masks do. Any other may change by itself, as a counter does.
 const STEADY: [&str; 14] = [
     BASEPRI, "control", "msp", "psp", "msplim", "psplim", "mtvec", "mscratch", "mepc", "mhartid", "misa", "medeleg",

@@ -100,6 +100,14 @@ pub fn firmware_rules<'a>(machine: &Machine<'a>) -> Option<&'a FirmwareRules> {
     machine.settings().find_room()
 }
 
+/// The innermost, which may be the entry.
+pub fn running_handler<'a>(machine: &Machine<'a>) -> Option<&'a Handler> {
+    let handlers = &firmware_rules(machine)?.handlers;
+    let mut frames =
+        machine.state.frames.iter().enumerate().rev().filter(|(depth, frame)| frame.interrupts || *depth == 0);
+    frames.find_map(|(_, frame)| handlers.iter().find(|handler| handler.function == frame.function))
+}
+
 pub fn note_invented_symbols(machine: &mut Machine) {
     if let Some(name) = firmware_rules(machine).and_then(|rules| rules.invented.clone()) {
         machine.log.gaps.insert(Gap { site: machine.site(), reason: Reason::LinkerBound(name) });

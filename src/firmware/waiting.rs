@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::component::{Firmware, Visit};
 use crate::inputs;
-use crate::machine::{Component, Machine, Source};
+use crate::machine::{Component, Machine, Moment, Source};
 use crate::outcome::{Assumption, Bound, Ending};
 use crate::term::Term;
 use crate::world::{self, World};
@@ -37,7 +37,7 @@ impl Arrival {
         let last = firmware.visits.get(&place).cloned();
         let is_repeat = last.as_ref().is_some_and(|last| {
             last.processor == firmware.processor
-                && machine.is_back_at(&last.moment)
+                && last.moment.is_as(machine)
                 && machine.state.get::<World>().repeats(&last.world)
         });
         Arrival { place, last, is_repeat }
@@ -69,7 +69,7 @@ impl Arrival {
     pub fn note(self, machine: &mut Machine, waits: bool, reading: Option<Term>, was_interrupted: bool) {
         let (decisions, firmware) = (machine.state.path.len(), machine.state.get::<Firmware>());
         let mut visit = Visit {
-            moment: machine.moment(),
+            moment: Moment::of(machine),
             processor: firmware.processor.clone(),
             world: machine.state.components.snapshot(),
             decisions,

@@ -4,6 +4,7 @@ use super::{Executable, address, branch, call, compute, fast, jit};
 use crate::effort::cost;
 use crate::ir::Manner;
 use crate::lang::{c, hare};
+use crate::machine::variadic;
 use crate::machine::{Effect, Goal, Machine};
 use crate::memory::{Site, Value};
 use crate::outcome::{Assumption, Ending, FaultKind, Limit, OrEnd, Reason};
@@ -160,14 +161,19 @@ impl<'a> Interpreter<'a> {
             }
             Operation::VaStart => {
                 let surplus = operand(code.surplus.expect("validated as variadic"));
-                machine.start_list(machine.convention_of(frame.function), operand(instruction.first), surplus)?;
+                variadic::start_list(
+                    machine,
+                    variadic::convention_of(machine, frame.function),
+                    operand(instruction.first),
+                    surplus,
+                )?;
                 None
             }
             Operation::Check(rule, class) => {
                 let operands = [instruction.first, instruction.second].map(operand);
                 c::apply_rule(machine, rule, class, operands, instruction.mark)?
             }
-            Operation::VaArg(class) => Some(machine.next_argument(operand(instruction.first), class)?),
+            Operation::VaArg(class) => Some(variadic::next_argument(machine, operand(instruction.first), class)?),
             _ => return self.transfer(operation, instruction).map(|()| true),
         };
         if let Some(value) = result {

@@ -3,6 +3,7 @@
 use super::portability::signed_long_positions;
 use super::{math, wide};
 use crate::ir::Class;
+use crate::machine::variadic;
 use crate::machine::{Machine, Passed};
 use crate::memory::{Background, Storage, Value};
 use crate::outcome::OrEnd;
@@ -73,11 +74,11 @@ fn own_list(machine: &mut Machine, list: Passed) -> OrEnd<Value> {
     let is_indirect =
         list.aggregate.is_some() || target.architecture == Architecture::Arm64 && target.system != System::Apple;
     let cursor = if is_indirect { machine.load_pointer(list.value)? } else { list.value };
-    let remaining = machine.remaining_arguments(cursor)?;
-    let (area, size) = machine.argument_area(convention, remaining.iter())?;
+    let remaining = variadic::remaining_arguments(machine, cursor)?;
+    let (area, size) = variadic::argument_area(machine, convention, remaining.iter())?;
     let area = machine.allocate(Storage::Stack, Term::long(size), area)?;
     let own = machine.allocate(Storage::Stack, Term::long(convention.list.size), Background::Zero.into())?;
-    machine.start_list(convention, own, area)?;
+    variadic::start_list(machine, convention, own, area)?;
     // A copy that runs the call again only makes another list.
     machine.allow_forks();
     Ok(own)

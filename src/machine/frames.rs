@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::variadic;
 use super::{Effect, Frame, Intent, Machine, Place};
 use crate::effort::{Work, cost};
 use crate::ir::{AbiType, Class};
@@ -103,8 +104,11 @@ impl Machine<'_> {
                 .iter()
                 .enumerate()
                 .filter(|(at, argument)| *at >= next[usize::from(argument.class.is_float())]);
-            let (area, size) =
-                self.argument_area(self.convention_of(function), surplus.map(|(_, argument)| argument))?;
+            let (area, size) = variadic::argument_area(
+                self,
+                variadic::convention_of(self, function),
+                surplus.map(|(_, argument)| argument),
+            )?;
             copies.push((slot, area, size));
         }
         let copied: u64 = copies.iter().map(|(.., size)| size).sum();

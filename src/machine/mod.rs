@@ -23,7 +23,7 @@ mod settings;
 mod source;
 mod state;
 mod undefined;
-mod variadic;
+pub mod variadic;
 
 pub use access::{MOST_COUNTED_BYTES, REACH};
 pub use allocate::MALLOC_ALIGNMENT;

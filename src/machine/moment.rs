@@ -12,19 +12,19 @@ pub struct Moment {
     memory: Option<Memory>,
 }
 
-impl Machine<'_> {
-    pub fn moment(&self) -> Moment {
-        let state = &self.state;
-        self.terms.spend(cost::STATE + cost::CELL * state.registers.len() as Work);
+impl Moment {
+    pub fn of(machine: &Machine) -> Moment {
+        let state = &machine.state;
+        machine.terms.spend(cost::STATE + cost::CELL * state.registers.len() as Work);
         Moment { frames: state.frames.to_vec(), registers: state.registers.clone(), memory: Some(state.memory.clone()) }
     }
 
     /// Whether the calls in progress are where they were, with the same values in the slots that may still be read.
-    pub fn has_calls_of(&self, moment: &Moment) -> bool {
-        let (frames, place) = (&self.state.frames, |frame: &Frame| (frame.site(), frame.interrupts));
+    pub fn has_calls_of(&self, machine: &Machine) -> bool {
+        let (frames, place) = (&machine.state.frames, |frame: &Frame| (frame.site(), frame.interrupts));
         let agrees = |(depth, frame): (usize, &Frame)| {
-            let (code, base) = (self.image.code(frame.function), frame.base as usize);
-            let differs = |slot: &usize| self.state.registers[base + slot] != moment.registers[base + slot];
+            let (code, base) = (machine.image.code(frame.function), frame.base as usize);
+            let differs = |slot: &usize| machine.state.registers[base + slot] != self.registers[base + slot];
             let mut differing = (0..code.frame.len()).filter(differs).peekable();
             differing.peek().is_none() || {
                 let live = match frames.get(depth + 1) {
@@ -34,12 +34,12 @@ impl Machine<'_> {
                 differing.all(|slot| !live[slot])
             }
         };
-        frames.iter().map(place).eq(moment.frames.iter().map(place)) && frames.iter().enumerate().rev().all(agrees)
+        frames.iter().map(place).eq(self.frames.iter().map(place)) && frames.iter().enumerate().rev().all(agrees)
     }
 
     /// Whether its memory is as it was, too.
-    pub fn is_back_at(&self, moment: &Moment) -> bool {
-        let is_alike = |memory: &Memory| self.state.memory.is_alike(memory, &self.image.globals, self.terms);
-        self.has_calls_of(moment) && moment.memory.as_ref().is_some_and(is_alike)
+    pub fn is_as(&self, machine: &Machine) -> bool {
+        let is_alike = |memory: &Memory| machine.state.memory.is_alike(memory, &machine.image.globals, machine.terms);
+        self.has_calls_of(machine) && self.memory.as_ref().is_some_and(is_alike)
     }
 }

@@ -159,6 +159,12 @@ impl<'s> Builder<'_, 's> {
                     pick(self, &[yes, no, condition])?
                 }
             }
+            // Clang leaves this to the back end only for a scalar on Apple's arm64.
+            "va_arg" => {
+                let (list, of) = (self.typed(first)?, types.of(clause(clauses, 1)?)?);
+                let [class] = self.classes(&of)?[..] else { return Err("a variadic argument of 128 bits".into()) };
+                Value::new(of, vec![self.unary(class, "vaarg", list.only()?)])
+            }
             "freeze" => self.typed(first)?,
             "fence" => void(),
             "extractvalue" | "insertvalue" => self.part_instruction(opcode == "insertvalue", clauses)?,

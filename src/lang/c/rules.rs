@@ -5,6 +5,7 @@ use super::{members, pointers};
 use crate::inputs;
 use crate::ir::{Class, Rule};
 use crate::machine::Machine;
+use crate::machine::variadic;
 use crate::memory::Value;
 use crate::outcome::{Assumption, Fault, FaultKind, Gap, OrEnd, Reason};
 use crate::term::{Op, Term, Terms, mask, sign_bit, signed};
@@ -40,7 +41,7 @@ pub fn apply_rule(
         Rule::Defined | Rule::Manner => {}
         Rule::Variadic => {
             let wanted = Class::with_letter((second.bits as u8).into()).unwrap_or(Class::Long);
-            machine.check_variadic(first, wanted, true)?
+            variadic::check_variadic(machine, first, wanted, true)?
         }
         Rule::Alignment
         | Rule::PromisedAlignment

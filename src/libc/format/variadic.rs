@@ -6,6 +6,7 @@ use crate::ir::Class;
 use crate::lang::c;
 use crate::libc::call::Arguments;
 use crate::machine::Machine;
+use crate::machine::variadic;
 use crate::memory::Value;
 use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
@@ -50,8 +51,8 @@ impl<'a> Variadic<'a> {
     /// `wanted` is `None` for a `long double`, which is passed as an aggregate.
     fn next(&mut self, machine: &mut Machine, wanted: Option<Class>) -> OrEnd<Value> {
         // The library's own calls pass longs for pointers on every target.
-        let is_widened =
-            machine.convention_of(machine.state.top().function).pointer_bytes > machine.target().pointer_bytes();
+        let is_widened = variadic::convention_of(machine, machine.state.top().function).pointer_bytes
+            > machine.target().pointer_bytes();
         let is_exact = c::is_in_c(machine) && !is_widened;
         let is_float = wanted.is_some_and(Class::is_float);
         let (value, passed) = match self.source {
@@ -69,7 +70,7 @@ impl<'a> Variadic<'a> {
             Source::List(cursor) => {
                 let address = cursor.offset_by(machine.terms, Term::long(8 * self.next[0] as u64));
                 self.next[0] += 1;
-                (machine.load(address, 8)?, machine.variadic_class(address).or(wanted))
+                (machine.load(address, 8)?, variadic::variadic_class(machine, address).or(wanted))
             }
         };
         let fits = passed == wanted

@@ -12,6 +12,7 @@ use integer::Syntax;
 
 use super::errno::{self, EINVAL, ERANGE};
 use super::{Arguments, Function, each_value, returns};
+use crate::machine::variadic;
 use crate::machine::{FunctionModel, Intent, Machine, Passed, Returned};
 use crate::memory::Value;
 use crate::outcome::OrEnd;
@@ -58,7 +59,7 @@ pub fn finish(machine: &mut Machine, start: Value, end: Value, parsed: Parsed) -
     let is_wanted = end.implied_origin(terms).is_input() && !machine.is_certain(terms.equals(address, 0));
     if is_wanted || machine.decide(terms.nonzero(address))? {
         // The library's own cells are longs.
-        let end_bytes = machine.convention_of(machine.state.top().function).pointer_bytes;
+        let end_bytes = variadic::convention_of(machine, machine.state.top().function).pointer_bytes;
         machine.store(end, end_bytes, start.offset_by(terms, parsed.matched))?;
     }
     errno::set_if(machine, parsed.out_of_range, ERANGE)?;
