@@ -65,6 +65,7 @@ mod svcomp;
 mod syntax;
 mod target;
 mod term;
+mod threads;
 mod watchdog;
 mod world;
 

@@ -52,7 +52,8 @@ pub fn question(context: &Context, mut settings: Settings, options: &Options, ob
         merge: !options.no_merge,
         search: options.search.unwrap_or_default(),
         random_seed: options.random_seed.unwrap_or(0),
-        guide: reach::guide(&executable),
+        // A thread that cannot get to the target may let another.
+        guide: reach::guide(&executable).filter(|_| !executable.image.settings.watches),
         shard: options.shard,
         stops_at_fault,
     };

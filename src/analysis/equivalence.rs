@@ -11,11 +11,11 @@ use crate::equiv::Pairing;
 use crate::error::Error;
 use crate::explore::Observer;
 use crate::inputs::{InputRules, Surroundings};
-use crate::ir::{AbiType, Function, InstructionKind};
+use crate::ir::{AbiType, Function, InstructionKind, Manner, Rule};
 use crate::machine::Goal;
 use crate::memory::ObjectId;
 use crate::outcome::{Assumption, FaultKind, Reason};
-use crate::program::Program;
+use crate::program::{Definition, Program};
 use crate::record::{Gap, Location, Report};
 use crate::source::Diagnostic;
 
@@ -80,6 +80,7 @@ pub fn compare(
         return Ok(report);
     }
     settings.goal = Goal::Endings;
+    settings.watches = false;
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     // Both functions may hand back garbage.
     settings.checks.checks_caller = false;
@@ -96,6 +97,10 @@ pub fn compare(
         let reason = Reason::Unmodelled("a comparison on variable arguments".into());
         report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
     }
+    if [pair.0, pair.1].into_iter().any(|function| uses_atomics(program, function)) {
+        let reason = Reason::Unmodelled("what another thread could tell from the atomics of two functions".into());
+        report.add_gap(Gap::at(Some(Location::of_function(program, first)), &reason));
+    }
     report.assumptions.extend(is_assumed.then(|| Assumption::INITIAL_GLOBALS.to_string()));
     let names =
         BTreeSet::from_iter(fixed.iter().filter(|_| !is_assumed).map(|id| &program.symbols[id.0 as usize].name));
@@ -103,6 +108,17 @@ pub fn compare(
         .assumptions
         .extend(names.into_iter().map(|name| format!("the private `${name}` starts with its initial value")));
     Ok(report)
+}
+
+fn uses_atomics(program: &Program, function: u32) -> bool {
+    let reached = program.reachable_from([program.function(function).symbol]);
+    let functions = reached.into_iter().filter_map(|id| match program.symbol(id)?.definition {
+        Definition::Function(function) => Some(&program.function(function).ir),
+        _ => None,
+    });
+    functions.flat_map(|own| &own.blocks).flat_map(|block| &block.instructions).any(|own| {
+        matches!(own.kind, InstructionKind::Check { rule: Rule::Manner | Rule::Fence, constant, .. } if Manner(constant as u16).has(Manner::ATOMIC))
+    })
 }
 
 /// The writable globals that either function mentions: those that start with any value on both sides, and

@@ -24,6 +24,7 @@ use crate::program::Program;
 use crate::record::Baseline;
 use crate::saved::GUESSES;
 use crate::svcomp::Property;
+use crate::threads::{ThreadRules, may_start_threads};
 
 const MAX_STEPS: u64 = 1_000_000_000;
 const MAX_BRANCHES: usize = 10_000;
@@ -69,6 +70,8 @@ pub struct Options {
     pub sym_stdin: Option<u64>,
     /// How often a call fails on one path, and how often each other kind of event happens (default 1).
     pub events: Option<u32>,
+    /// How often threads may depart from the usual schedule (default: as often as can make a difference).
+    pub preemptions: Option<u32>,
     /// Whether the world outside holds only what is given, in place of being an input.
     pub closed_world: bool,
     /// Whether no call fails by bad luck, is cut short or is interrupted.
@@ -137,6 +140,8 @@ pub struct Options {
     pub(crate) wants_paths: bool,
     /// Whether it lists or sums up paths, which are those of a closed world.
     pub(crate) is_listing: bool,
+    /// Whether its paths must be a function of the inputs, which those of threads are not.
+    pub(crate) is_summary: bool,
     /// As [`InputRules::needs_evidence`].
     pub(crate) evidence: bool,
     /// As [`InputRules::is_test`].
@@ -169,6 +174,7 @@ impl Options {
             max_arguments: ARGUMENTS,
             may_approximate: !self.is_listing,
             max_events: self.events.unwrap_or(EVENTS),
+            max_preemptions: self.preemptions,
             world: Arc::new(self.world_rules(program, entry)),
             any_size: None,
             runs_once: self.initial_globals || self.wants_paths || self.reach.is_some(),
@@ -177,6 +183,7 @@ impl Options {
                 self.depth.map(|_| Bound::Depth),
                 self.calls.map(|_| Bound::Calls),
                 self.events.map(|_| Bound::Events),
+                self.preemptions.map(|_| Bound::Preemptions),
             ]
             .into_iter()
             .flatten()
@@ -214,6 +221,11 @@ impl Options {
         };
         let handlers = self.handlers(program, entry)?;
         let firmware = FirmwareRules::new(program, entry, &self.memory, &handlers);
+        let harness = inputs.harness.as_ref();
+        let watches = !self.is_summary
+            && may_start_threads(program, || {
+                harness.map_or(vec![entry], |harness| Vec::from_iter(harness.calls_around(entry)))
+            });
         let settings = Settings {
             entry,
             goal,
@@ -222,11 +234,13 @@ impl Options {
             limits,
             forks_on_lengths: !self.no_merge,
             keeps_writes_whole: false,
-            compiles: !self.no_jit,
+            compiles: !self.no_jit && !watches,
             pauses: !handlers.is_empty(),
+            watches,
             record: Recording::default(),
         };
-        Ok(firmware.into_iter().fold(settings.with_room(inputs), Settings::with_room))
+        let settings = firmware.into_iter().fold(settings.with_room(inputs), Settings::with_room);
+        Ok(if watches { settings.with_room(ThreadRules::new(program)) } else { settings })
     }
 
     fn handlers(&self, program: &Program, entry: u32) -> Result<Vec<u32>, Error> {

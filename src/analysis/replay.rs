@@ -124,6 +124,8 @@ fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog
             source_inputs: Vec::new(),
             calls: Vec::new(),
             facts: Vec::new(),
+            threads: Vec::new(),
+            schedule: Vec::new(),
             requires: None,
             other_entries: Vec::new(),
             alike: Vec::new(),

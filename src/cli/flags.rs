@@ -41,6 +41,8 @@ fn flags() -> [(&'static str, Vec<Arg>); 5] {
             flag("sym_stdin", "N", "Give standard input exactly N unknown bytes").value_parser(size()),
             flag("events", "N", "Let N calls fail on a path, and N of each other event happen, such as a signal or a connection (default: 1, then raised)")
                 .value_parser(value_parser!(u32).range(..=64)),
+            flag("preemptions", "N", "Try only the schedules of threads that depart from the usual one at most N times (default: all)")
+                .value_parser(value_parser!(u32)),
             switch("no_failures").help("Let no call fail by bad luck, be cut short or be interrupted"),
             switch("closed_world").help("Give the program no input, file or variable but those named here, and let no call fail"),
             flag("file", "PATH", "Copy a file or a folder into the program's world")
@@ -123,7 +125,7 @@ fn parse_time(text: &str) -> Result<Duration, String> {
 macro_rules! with_fields {
     ($action:ident) => {
         $action!(
-            depth length calls events sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
+            depth length calls events preemptions sym_stdin inputs unknown_calls effort max_time max_paths max_faults max_memory stack_size solver_timeout max_steps
             max_branches unroll jobs search random_seed shard property;
             args sym_args allow deny file env interrupt_handlers memory;
             no_guesses evidence initial_globals no_failures closed_world malloc_may_fail induction_only no_jit z3_only cross_check

@@ -78,6 +78,25 @@ impl Frontier {
         self.enqueue(segment, 0, piece);
     }
 
+    /// Puts the states among those of the first piece, so that the search stays depth first. These faults are known.
+    pub fn add_in_depth<'f>(&mut self, states: States, known: impl IntoIterator<Item = &'f (FaultKind, Site)>) {
+        let first = self.queue.values().next().and_then(|segment| self.waiting.get_mut(segment));
+        match first.filter(|(_, piece)| piece.condition == Term::TRUE) {
+            _ if states.is_empty() => {}
+            Some((_, piece)) => {
+                self.states += states.iter().map(|state| state.bulk()).sum::<usize>();
+                piece.stack.extend(states);
+                piece.stack.sort_by_key(|state| state.steps);
+            }
+            None => {
+                let mut piece = Piece::new(states);
+                piece.stack.sort_by_key(|state| state.steps);
+                known.into_iter().for_each(|&fault| piece.reported.push(fault));
+                self.add(piece);
+            }
+        }
+    }
+
     fn enqueue(&mut self, segment: SegmentId, rank: u64, piece: Piece) {
         self.arrivals += 1;
         self.states += piece.bulk();

@@ -15,6 +15,7 @@ use crate::memory::Site;
 use crate::merge::Refusal;
 use crate::outcome::{FaultKind, Witness};
 use crate::solver::{Knowledge, Lessons, Statistics};
+use crate::threads::Backtrack;
 
 /// A piece runs for so many advances before the next is picked. They start few, to reach all of the program early.
 const FEWEST_ADVANCES: u64 = 256;
@@ -57,6 +58,8 @@ pub struct Explored {
     /// Those that it has confirmed, which are among the findings too.
     pub faults: Vec<(FaultKind, Site)>,
     pub parked: Vec<Parked>,
+    /// Those to states that earlier turns have kept.
+    pub backtracks: Vec<Backtrack>,
     /// The marks that it was the first to pass.
     pub marks: Vec<u32>,
     /// All the marks that it passed.
@@ -132,6 +135,7 @@ impl Turn {
             log: std::mem::take(&mut machine.log),
             faults: worker.faults,
             parked: std::mem::take(&mut machine.parking.parked),
+            backtracks: worker.backtracks.into_values().collect(),
             passed: machine.hits.passed(covered),
             marks: std::mem::take(&mut machine.hits.fresh),
             halt: worker.halt,

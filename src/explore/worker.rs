@@ -1,5 +1,9 @@
 //! Advances the states of one turn, and accounts for those that end.
 
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
 use super::confirm::{confirm, needs_untested_failure};
 use super::fixing::Fixed;
 use super::seen::Seen;
@@ -12,6 +16,7 @@ use crate::merge::Merger;
 use crate::outcome::{Assumption, Ending, Fault, FaultKind, Gap, Reason};
 use crate::solver::{Limits, Model};
 use crate::term::Term;
+use crate::threads::{self, Backtrack};
 use crate::{inputs, world};
 
 /// The instructions that a state runs before the worker looks up.
@@ -38,6 +43,7 @@ pub struct Worker<'a> {
     pub merger: Merger,
     pub findings: Vec<Finding>,
     pub faults: Vec<(FaultKind, Site)>,
+    pub backtracks: IndexMap<(usize, Vec<usize>), Backtrack>,
     pub paths: u64,
     pub longest_path: usize,
     seen: Option<Seen>,
@@ -52,7 +58,8 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(brief: &'a Brief, runner: &Runner<'a>, machine: Machine<'a>, paths_left: Option<u64>) -> Self {
+    pub fn new(brief: &'a Brief, runner: &Runner<'a>, mut machine: Machine<'a>, paths_left: Option<u64>) -> Self {
+        machine.search = Some(Arc::new(()));
         let (Brief { plan, needs, .. }, settings) = (brief, machine.settings());
         // The others count or show each path, or look at how it came about.
         let drops_states = needs.kept != Kept::All
@@ -60,6 +67,7 @@ impl<'a> Worker<'a> {
             && paths_left.is_none()
             && plan.guide.is_none()
             && !plan.fixes_inputs
+            && !settings.watches
             && settings.goal == Goal::Faults
             && settings.limits.unroll.is_none()
             && !inputs::rules_of(&machine).is_test;
@@ -72,6 +80,7 @@ impl<'a> Worker<'a> {
             merger: Merger::default(),
             findings: Vec::new(),
             faults: Vec::new(),
+            backtracks: IndexMap::new(),
             paths: 0,
             longest_path: 0,
             values: 0,
@@ -220,6 +229,12 @@ impl<'a> Worker<'a> {
     /// Accounts for the machine's state, which has ended.
     fn settle(&mut self, mut ending: Ending, piece: &mut Piece) {
         let machine = &mut self.interpreter.machine;
+        for backtrack in threads::take_backtracks(machine) {
+            match backtrack.is_own(machine) {
+                true => piece.stack.extend(backtrack.claim()),
+                false => drop(self.backtracks.entry(backtrack.key()).or_insert(backtrack)),
+            }
+        }
         machine.excuse(&mut ending);
         self.faulty_paths += u64::from(matches!(ending, Ending::Fault(_)));
         let is_doubtful = match &ending {

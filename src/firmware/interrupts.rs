@@ -74,6 +74,7 @@ fn is_shared(machine: &mut Machine, rules: &FirmwareRules, pause: Pause, address
         Pause::Load | Pause::Store => shares(machine, address, pause == Pause::Store),
         Pause::Return => Ok(machine.state.frames.len() == 1),
         Pause::Halt => Ok(true),
+        Pause::Round => Ok(false),
         Pause::Call => {
             let (frame, program) = (*machine.state.top(), &machine.image.program);
             let code = machine.image.code(frame.function);

@@ -26,6 +26,8 @@ pub struct InputRules {
     pub max_arguments: u64,
     /// How often each kind of event may happen on a path.
     pub max_events: u32,
+    /// How often threads may depart from the usual schedule. With no bound, the search tries all that can differ.
+    pub max_preemptions: Option<u32>,
     pub world: Arc<WorldRules>,
     /// Whether a path may rest on results that no input gives, as long as each fault is confirmed.
     pub may_approximate: bool,

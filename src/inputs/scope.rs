@@ -88,7 +88,7 @@ impl Scope {
             Bound::Events => {
                 Scope { events: EVENTS.into_iter().find(|&events| events > self.events.max(rules.max_events))?, ..self }
             }
-            Bound::Arguments => return None,
+            Bound::Arguments | Bound::Preemptions => return None,
         })
     }
 }

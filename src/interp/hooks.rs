@@ -8,6 +8,7 @@ use crate::lang::hare::Test;
 use crate::machine::{Components, Hooks};
 use crate::sequence::{Caller, Variation};
 use crate::svcomp;
+use crate::threads::{self, Threads};
 use crate::world::World;
 use crate::world::transcript::Transcript;
 
@@ -22,6 +23,9 @@ pub static HOOKS: Hooks = Hooks {
     may_leave_member: inputs::presume_terminated,
     load_undefined: svcomp::settle_garbage,
     garbage: |machine| svcomp::refuse_copied_garbage(machine).map(|()| inputs::garbage(machine)),
+    watch: threads::watch,
+    watch_death: threads::note_death,
+    other_registers: threads::other_registers,
 };
 
 /// What every state starts with. A search goes through these in order, so the most used comes first.
@@ -36,4 +40,5 @@ pub fn components() -> Components {
         .with::<Laps>()
         .with::<Transcript>()
         .with::<Firmware>()
+        .with::<Threads>()
 }

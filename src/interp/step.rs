@@ -2,7 +2,7 @@
 
 use super::{Executable, address, branch, call, compute, fast, jit};
 use crate::effort::cost;
-use crate::ir::Manner;
+use crate::ir::{Manner, Rule};
 use crate::lang::{c, hare};
 use crate::machine::variadic;
 use crate::machine::{Effect, Goal, Machine};
@@ -11,7 +11,7 @@ use crate::outcome::{Assumption, Ending, FaultKind, Limit, OrEnd, Reason};
 use crate::program::{Instruction, Operation};
 use crate::solver::Model;
 use crate::term::Term;
-use crate::{entry, equiv, firmware, inputs};
+use crate::{entry, equiv, firmware, inputs, threads};
 
 /// Deeper terms come only from loops that nothing ends, and no solver could use them.
 const DEEPEST_TERM: u32 = 1 << 20;
@@ -54,11 +54,7 @@ impl<'a> Interpreter<'a> {
         let Err(ending) = outcome else { return Ok(()) };
         // What follows is no instruction, so a copy could not run it again.
         let parking = std::mem::take(&mut machine.parking);
-        let ending = entry::blame(machine, ending);
-        let outcome = match machine.settings().goal {
-            Goal::Endings => equiv::finish(machine, *ending),
-            _ => Err(ending),
-        };
+        let outcome = finish(machine, ending);
         machine.parking = parking;
         outcome
     }
@@ -66,6 +62,9 @@ impl<'a> Interpreter<'a> {
     fn run_function(&mut self, fuel: u64) -> OrEnd<()> {
         let settings = self.machine.settings();
         self.forked_at = None;
+        if settings.watches {
+            threads::resume(&mut self.machine)?;
+        }
         if self.machine.state.frames.is_empty() {
             self.machine.allow_forks();
             entry::start(&mut self.machine)?;
@@ -117,7 +116,8 @@ impl<'a> Interpreter<'a> {
         let code = machine.image.code(frame.function);
         let instruction = &code.instructions[frame.pc as usize];
         let operation = code.details[frame.pc as usize].operation;
-        let is_volatile = code.details[frame.pc as usize].manner.has(Manner::VOLATILE);
+        let manner = code.details[frame.pc as usize].manner;
+        let (is_volatile, is_atomic) = (manner.has(Manner::VOLATILE), manner.has(Manner::ATOMIC));
         let operand = |slot: u32| machine.state.registers[(frame.base + slot) as usize];
         let mut stored = None;
         let result = match operation {
@@ -133,13 +133,20 @@ impl<'a> Interpreter<'a> {
             Operation::Load { bytes, signed, class } => {
                 let address = operand(instruction.first);
                 let reading = if is_volatile { firmware::read_register(machine, address, bytes)? } else { None };
-                let loaded = reading.map_or_else(|| machine.load(address, bytes), Ok)?;
+                let loaded = match reading {
+                    Some(reading) => reading,
+                    None if is_atomic => threads::load_atomically(machine, address, bytes, manner)?,
+                    None => machine.load(address, bytes)?,
+                };
                 Some(compute::extend(terms, loaded, bytes * 8, signed, class))
             }
             Operation::Store { bytes } => {
                 let (value, address) = (operand(instruction.first), operand(instruction.second));
                 if !is_volatile || !firmware::write_register(machine, address, bytes, value)? {
-                    machine.store(address, bytes, value)?;
+                    match is_atomic {
+                        true => threads::store_atomically(machine, address, bytes, value, manner)?,
+                        false => machine.store(address, bytes, value)?,
+                    }
                 }
                 stored = Some((address, bytes, value));
                 None
@@ -153,11 +160,22 @@ impl<'a> Interpreter<'a> {
                 None
             }
             Operation::Pause(pause) => {
-                let is_interrupted = firmware::offer_interrupt(machine, pause, operand(instruction.first))?;
-                if !is_interrupted {
+                let operand = operand(instruction.first);
+                let goes_on =
+                    !firmware::offer_interrupt(machine, pause, operand)? && threads::pause(machine, pause, operand)?;
+                if goes_on {
                     machine.state.top_mut().pc += 1;
                 }
-                return Ok(is_interrupted);
+                return Ok(!goes_on);
+            }
+            Operation::OwnCopy => Some(threads::own_copy(machine, operand(instruction.first))?),
+            Operation::Check(Rule::Fence, _) => {
+                threads::fence(machine, Manner(instruction.mark as u16));
+                None
+            }
+            Operation::Check(Rule::MayFail, _) => {
+                let succeeds = operand(instruction.first);
+                Some(if threads::fails_spuriously(machine, succeeds)? { Value::ZERO } else { succeeds })
             }
             Operation::VaStart => {
                 let surplus = operand(code.surplus.expect("validated as variadic"));
@@ -206,6 +224,17 @@ impl<'a> Interpreter<'a> {
                 Ok(())
             }
         }
+    }
+}
+
+/// The path may go on even so, with another thread or with the second of two functions.
+#[inline]
+fn finish(machine: &mut Machine, ending: Box<Ending>) -> OrEnd<()> {
+    let ending = entry::blame(machine, ending);
+    match threads::outlive(machine, &ending) {
+        Some(outcome) => outcome.map_err(|last| entry::blame(machine, last)),
+        None if machine.settings().goal == Goal::Endings => equiv::finish(machine, *ending),
+        None => Err(ending),
     }
 }
 

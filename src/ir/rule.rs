@@ -76,6 +76,10 @@ rules! {
 
     /// The next load or store is in the [`Manner`](super::Manner) that the constant gives.
     Manner = "manner",
+    /// A fence in the manner that the constant gives.
+    Fence = "fence",
+    /// The first, which says that a weak exchange succeeds, may become zero.
+    MayFail = "may_fail",
 
     /// The stack slot at this address comes to life, with nothing in it.
     ScopeBegins = "begin",
@@ -148,7 +152,10 @@ impl Rule {
 
     /// Whether the first operand, which is then a temporary, gets a new value.
     pub fn assigns(self) -> bool {
-        matches!(self, Rule::Member | Rule::Container | Rule::Enclosing | Rule::RoundBegins | Rule::StackSave)
+        matches!(
+            self,
+            Rule::Member | Rule::Container | Rule::Enclosing | Rule::RoundBegins | Rule::StackSave | Rule::MayFail
+        )
     }
 
     /// Whether moving a pointer so far has the direction that the rule asks for.

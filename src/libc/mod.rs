@@ -31,6 +31,7 @@ mod streams;
 mod strings;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod transcript;
 mod unicode;
 mod wide;
@@ -66,6 +67,7 @@ const FINDERS: &[fn(&str) -> Option<Function>] = &[
     jump::find,
     primitives::find,
     firmware::find,
+    threads::find,
     outside::find,
     transcript::find,
     unicode::find,

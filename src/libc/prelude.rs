@@ -9,6 +9,7 @@ macro_rules! members {
 
 const MEMBERS: &[(&str, &str)] = members![
     "addresses",
+    "c11_threads",
     "calendar",
     "calendar_parse",
     "calendar_text",
@@ -16,6 +17,7 @@ const MEMBERS: &[(&str, &str)] = members![
     "children",
     "clocks",
     "complain",
+    "conditions",
     "contents",
     "ctype",
     "descriptors",

@@ -27,6 +27,7 @@ pub fn find(name: &str) -> Option<Function> {
         "is_set" => |_, arguments| returns(Term::word(arguments.get(0).is_defined().into())),
         "use" => |machine, arguments| arguments.integer(machine, 0, 64).map(|_| Returned::Nothing),
         "is_input" => is_input,
+        "is_alive" => |machine, arguments| returns(Term::word(machine.live_target(arguments.get(0))?.is_some().into())),
         "is_result_used" => is_result_used,
         "opened" => opened,
         "closed" => closed,
@@ -77,7 +78,7 @@ fn unheld(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     misuse(machine, arguments)
 }
 
-fn deadlock(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
+pub fn deadlock(machine: &mut Machine, arguments: Arguments) -> OrEnd<Returned> {
     let what = message(machine, arguments.get(0))?;
     Err(machine.fault(FaultKind::Deadlock, what).into())
 }

@@ -161,7 +161,8 @@ impl Machine<'_> {
     /// The place of a known range that is plainly allowed.
     #[inline]
     pub fn plain_place(&self, address: Value, length: u64, intent: Intent) -> Option<Place> {
-        let id = address.known_object().filter(|_| (1..=self.space().largest_object).contains(&length))?;
+        let is_plain = (1..=self.space().largest_object).contains(&length) && !self.settings().watches;
+        let id = address.known_object().filter(|_| is_plain)?;
         let object =
             self.state.memory.get(&self.image.globals, id).filter(|own| intent == Intent::Read || !own.read_only)?;
         Some(Place {
@@ -212,11 +213,13 @@ impl Machine<'_> {
             self.stay_in_member(access, member)?;
         }
         let Some(size) = self.object(id).size else {
-            return (self.hooks.access_unsized)(self, access);
+            let place = (self.hooks.access_unsized)(self, access)?;
+            return self.watch(access).map(|()| place);
         };
         let fits = terms.and(terms.ule(length, size), terms.ule(offset, terms.sub(size, length)));
         let fits = if guard == Term::TRUE { fits } else { terms.or(terms.not(guard), terms.where_holds(guard, fits)) };
         self.require(fits, |machine| machine.overflow(id, offset, length, size, &action()))?;
+        self.watch(access)?;
         if let (Some(offset), Some(length), Term::TRUE) = (offset.value(), length.value(), guard) {
             return Ok(Some(Place { object: id, offsets: Offsets::exactly(offset), most: length }));
         }
@@ -225,6 +228,11 @@ impl Machine<'_> {
         let lengths = self.bounds(length);
         let offsets = room.checked_sub(lengths.min.max(1)).and_then(|last| self.offsets(offset, 0, last as i64));
         Ok(offsets.map(|offsets| Place { object: id, offsets, most: lengths.max.min(room - offsets.first) }))
+    }
+
+    #[inline]
+    pub fn watch(&mut self, access: Access) -> OrEnd<()> {
+        if self.settings().watches { (self.hooks.watch)(self, access) } else { Ok(()) }
     }
 
     fn check_usable(&self, id: ObjectId, bits: Term, intent: Intent, action: impl Fn() -> String) -> OrEnd<()> {

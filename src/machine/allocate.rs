@@ -89,6 +89,9 @@ impl Machine<'_> {
     /// Ends the life of a local, or of a block that `freeable` gave.
     pub fn release(&mut self, id: ObjectId) {
         self.mutated = true;
+        if self.settings().watches {
+            (self.hooks.watch_death)(self, id);
+        }
         let (site, storage) = (self.site(), self.object(id).storage);
         self.state.memory.live_heap_blocks -= u32::from(storage == Storage::Heap);
         // Reports come from runs on given inputs, so only those need a dead local's story.

@@ -1,6 +1,7 @@
 //! The machine, and the questions that it puts to the solver about its path.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -33,11 +34,16 @@ pub struct Hooks {
     pub load_undefined: fn(&mut Machine, Place, u8, Value) -> OrEnd<Value>,
     /// Gives a long for the undefined bits that the current instruction is allowed to use.
     pub garbage: fn(&mut Machine) -> OrEnd<Term>,
+    /// Where the settings ask for it, these hear of each access that is in bounds, and of each object that is about to die.
+    pub watch: fn(&mut Machine, Access) -> OrEnd<()>,
+    pub watch_death: fn(&mut Machine, ObjectId),
+    /// The registers of the frames that the state has put aside.
+    pub other_registers: fn(&Machine) -> Vec<Value>,
 }
 
 pub struct Machine<'a> {
     pub image: &'a Image,
-    pub(super) hooks: &'static Hooks,
+    pub hooks: &'static Hooks,
     pub terms: &'a Terms,
     pub solver: Solver,
     pub state: Box<State>,
@@ -50,6 +56,8 @@ pub struct Machine<'a> {
     pub latest_question: Term,
     pub hits: Hits,
     pub parking: Parking,
+    /// Stands for the turn, if that can go back to a state which a path has kept.
+    pub search: Option<Arc<()>>,
     /// If it is present, the run adds the values that it finds unequal.
     pub comparisons: Option<Vec<Comparison>>,
     pub source: Source<'a>,
@@ -117,6 +125,7 @@ impl<'a> Machine<'a> {
             latest_question: Term::TRUE,
             hits,
             parking: Parking::default(),
+            search: None,
             comparisons: None,
             source: Source::Symbolic,
             console: None,

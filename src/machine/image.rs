@@ -56,7 +56,7 @@ impl Image {
                 source,
                 self.settings.record.locals || line.is_some(),
                 !self.settings.checks.settles_garbage,
-                self.settings.pauses,
+                self.settings.company(),
             );
             if let Some(line) = line {
                 code.make_line_target(line, &source.ir);

@@ -65,6 +65,11 @@ impl Machine<'_> {
     pub fn set_scope(&mut self, slot: Value, is_alive: bool) {
         let released = (!is_alive).then(|| self.site());
         let background = self.unwritten();
+        if self.settings().watches
+            && let Some(id) = self.local(slot).filter(|_| !is_alive)
+        {
+            (self.hooks.watch_death)(self, id);
+        }
         if let Some(local) = self.local_mut(slot) {
             (local.released, local.read_only) = (released, false);
             local.content.clear(background);

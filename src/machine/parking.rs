@@ -30,6 +30,7 @@ impl Parking {
         match bound {
             Bound::Query => self.query_work.is_some(),
             Bound::Step => self.room > 0,
+            Bound::Preemptions => false,
             Bound::Length | Bound::Depth | Bound::Calls | Bound::Arguments | Bound::Events => self.keeps_optional,
         }
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::ir::BlockId;
 use crate::outcome::FaultKind;
+use crate::program::Company;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -21,8 +22,10 @@ pub struct Settings {
     pub keeps_writes_whole: bool,
     /// Whether a long path may go on as machine code.
     pub compiles: bool,
-    /// Whether something else may run between two accesses of the program's.
+    /// Whether a handler may run between two accesses of the program's.
     pub pauses: bool,
+    /// Whether another thread may, so that [a hook](super::Hooks::watch) must hear of each access.
+    pub watches: bool,
     pub record: Recording,
 }
 
@@ -90,9 +93,17 @@ impl<T: Any + fmt::Debug + Send + Sync> Room for T {}
 pub struct Rooms(Vec<Arc<dyn Room>>);
 
 impl Settings {
+    pub fn company(&self) -> Company {
+        match (self.watches, self.pauses) {
+            (true, _) => Company::Threads,
+            (false, true) => Company::Handlers,
+            (false, false) => Company::None,
+        }
+    }
+
     /// Which of the [`SHARED_LOWERINGS`](crate::program::SHARED_LOWERINGS) its code is. `None` if a target is put into it.
     pub fn shared_lowering(&self) -> Option<usize> {
-        let number = 4 * usize::from(self.pauses)
+        let number = 4 * self.company() as usize
             + 2 * usize::from(self.record.locals)
             + usize::from(self.checks.settles_garbage);
         (!matches!(self.goal, Goal::Line(..) | Goal::Block(..))).then_some(number)

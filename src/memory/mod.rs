@@ -28,12 +28,12 @@ pub use content::{Background, Content, LONGEST_TABLE, TooComplex};
 pub use member::Member;
 pub use offsets::Offsets;
 pub use space::{AddressSpace, GLOBALS_START, RED_ZONE, SHIFT_BITS};
+pub use trie::Trie;
 pub use unknown::{Read, Reads, Unknown};
 pub use value::{ObjectId, Origin, Provenance, Value};
 pub use windows::{MEMBER_WINDOWS, OBJECT_WINDOWS, Window, Windows};
 
 use crate::term::{Term, Terms};
-use trie::Trie;
 use windows::Lent;
 
 /// An instruction: a function's number and a position in its lowered code.

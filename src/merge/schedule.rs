@@ -13,6 +13,7 @@ use crate::interp::Interpreter;
 use crate::machine::{Frame, Machine, State, States};
 use crate::memory::Site;
 use crate::outcome::Ending;
+use crate::threads;
 
 const MOST_MEMBERS: usize = 24;
 /// The most blocks that are run while another state waits.
@@ -67,7 +68,7 @@ pub struct Merger {
 impl Merger {
     /// Whether the fork that this `jnz` has just made is worth merging again.
     pub fn is_worth_trying(machine: &Machine, branch: Site) -> bool {
-        !parting_sides(machine, &machine.state, branch).contains(&true)
+        !threads::has_started(machine) && !parting_sides(machine, &machine.state, branch).contains(&true)
     }
 
     /// Advances the current state and the copy that `branch` just made, until they are one again or

@@ -36,6 +36,7 @@ pub enum Assumption {
     Tries(u32),
     /// At one place, a device or an interrupt may change only so many rounds of a loop that waits.
     Polls(u32),
+    Preemptions(u32),
     AllocationFits,
     Havoc(Arc<str>),
     /// As `Havoc`, for two compared functions.
@@ -73,6 +74,7 @@ impl Assumption {
             Calls(_) => Some(Bound::Calls),
             Arguments(_) => Some(Bound::Arguments),
             Events(..) | Tries(_) | Polls(_) => Some(Bound::Events),
+            Preemptions(_) => Some(Bound::Preemptions),
             _ => None,
         }
     }
@@ -125,6 +127,9 @@ impl fmt::Display for Assumption {
             Assumption::Polls(count) => {
                 write!(out, "at one place, a device stands still after {count} polls (--events)")
             }
+            Assumption::Preemptions(count) => {
+                write!(out, "a path has at most {} (--preemptions)", counted((*count).into(), "preemption"))
+            }
             Assumption::AllocationFits => write!(out, "sizes that depend on inputs are at most 2^40 bytes"),
             Assumption::Havoc(name) => write!(
                 out,
@@ -157,6 +162,7 @@ pub fn extent_of_search<'a>(cuts: impl Iterator<Item = &'a Assumption>) -> Optio
             Assumption::Events(count, event) => (count.into(), event.noun()),
             Assumption::Tries(count) => (count.into(), "repeated call"),
             Assumption::Polls(count) => (count.into(), "poll"),
+            Assumption::Preemptions(count) => (count.into(), "preemption"),
             _ => continue,
         };
         // Each kind of event is counted by itself.

@@ -16,6 +16,8 @@ pub enum Bound {
     Arguments,
     /// How often the world does one kind of thing, such as making a call fail.
     Events,
+    /// How often threads depart from the usual schedule.
+    Preemptions,
 }
 
 impl Bound {

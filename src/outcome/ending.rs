@@ -89,6 +89,8 @@ pub enum FaultKind {
     StackOverflow,
     /// No thread can go on.
     Deadlock,
+    /// Two accesses by different threads, one of them a write, are not ordered.
+    DataRace,
 }
 
 impl FaultKind {
@@ -314,7 +316,7 @@ impl fmt::Display for Reason {
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
             Reason::Bound(extent) => write!(
                 out,
-                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events)"
+                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events, --preemptions)"
             ),
             Reason::ChangeBound(extent) => write!(out, "the changes to this test are complete only up to {extent}"),
             Reason::LinkerBound(name) => {

@@ -1,7 +1,7 @@
 //! A report as one page that needs no other file and runs no script. All of the program's text goes
 //! through [`text`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
 use super::coverage::{Coverage, Status};
@@ -122,15 +122,51 @@ impl Page<'_> {
         };
         let inputs = Vec::from_iter(fault.calls.iter().chain(&fault.shown_inputs()).map(|line| text(line))).join("\n");
         format!(
-            "<article>\n<h3><span class=\"refuted\">{}</span>: {}</h3>\n<table>{places}</table>\n<p>It comes of calling <code>{}</code>{}\n\
+            "<article>\n<h3><span class=\"refuted\">{}</span>: {}</h3>\n<table>{places}</table>\n<p>It comes of calling <code>{}</code>{}\n{}\
              <details><summary>The last {} on the way</summary><table>{}</table></details>\n</article>\n",
             fault.kind,
             text(&fault.message),
             text(&fault.entry),
             if inputs.is_empty() { ".</p>".into() } else { format!(" with:</p>\n<pre>{inputs}</pre>") },
+            self.threads(fault),
             counted(fault.trace.len() as u64, "step"),
             fault.trace.iter().map(turn).collect::<String>(),
         )
+    }
+
+    /// A column for each thread: its steps in the order of the schedule, and then where it is.
+    fn threads(&self, fault: &Fault) -> String {
+        let numbers = BTreeSet::from_iter(
+            fault.schedule.iter().map(|step| step.thread).chain(fault.threads.iter().map(|own| own.number)),
+        );
+        let row = |cell: &dyn Fn(usize) -> Option<String>| {
+            format!(
+                "<tr>{}\n",
+                numbers.iter().map(|&number| format!("<td>{}", cell(number).unwrap_or_default())).collect::<String>()
+            )
+        };
+        let at = |location: &Location| format!("<br>{} <code>{}</code>", self.link(location), self.quote(location));
+        let steps = fault
+            .schedule
+            .iter()
+            .map(|step| row(&|number| (number == step.thread).then(|| text(&step.action) + &at(&step.location))));
+        let last = row(&|number| {
+            let thread = fault.threads.iter().find(|own| own.number == number)?;
+            let holds = thread.holds.iter().map(|lock| format!("<br>holds {}", text(lock)));
+            Some(format!(
+                "<b>{}</b>{}",
+                text(&thread.action),
+                thread.stack.iter().map(at).chain(holds).collect::<String>()
+            ))
+        });
+        let heads: String = numbers.iter().map(|number| format!("<th>thread {number}")).collect();
+        match numbers.is_empty() {
+            true => String::new(),
+            false => format!(
+                "<div class=\"scroll\"><table class=\"threads\"><tr>{heads}\n{}{last}</table></div>\n",
+                steps.collect::<String>()
+            ),
+        }
     }
 
     fn gap(&self, gap: &Gap) -> String {

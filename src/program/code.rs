@@ -168,6 +168,16 @@ pub enum Pause {
     Call,
     Return,
     Halt,
+    /// The head of a loop.
+    Round,
+}
+
+/// What may run between the instructions of a program's own code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Company {
+    None,
+    Handlers,
+    Threads,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -198,6 +208,8 @@ pub enum Operation {
     Check(Rule, Class),
     /// `first` is the address or the callee of the instruction that it comes before.
     Pause(Pause),
+    /// The running thread's copy of the variable at `first`.
+    OwnCopy,
     Jump,
     Branch,
     Return {
@@ -321,9 +333,11 @@ impl Code {
         let Instruction { result, first, second, .. } = self.instructions[pc];
         match self.details[pc].operation {
             Operation::Compute(..) => (smallvec![first, second], Some(result)),
-            Operation::Move | Operation::Load { .. } | Operation::Alloc { .. } | Operation::VaArg(_) => {
-                (smallvec![first], Some(result))
-            }
+            Operation::Move
+            | Operation::OwnCopy
+            | Operation::Load { .. }
+            | Operation::Alloc { .. }
+            | Operation::VaArg(_) => (smallvec![first], Some(result)),
             Operation::Check(rule, _) if rule.assigns() => (smallvec![first, second], Some(result)),
             Operation::Store { .. } | Operation::Blit { .. } | Operation::Check(..) | Operation::Pause(_) => {
                 (smallvec![first, second], None)

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::code::{Argument, Block, CallSite, Code, Detail, Instruction, Kind, Operation, Pause, Slot};
+use super::code::{Argument, Block, CallSite, Code, Company, Detail, Instruction, Kind, Operation, Pause, Slot};
 use super::flow::{self, Flow};
 use super::{Definition, Function, Program, slots};
 use crate::ir::{
@@ -30,7 +30,7 @@ struct Lowering<'a> {
     /// For each block, the slot in which its predecessors leave the input of its first phi.
     phi_inputs: Vec<Slot>,
     undefined: Option<Slot>,
-    pauses: bool,
+    company: Company,
     /// That of the next load or store.
     manner: Manner,
     block: BlockId,
@@ -41,11 +41,11 @@ impl Program {
     /// With `keep_locals` every temporary has its own slot; without, frames are as small as can be.
     /// With `promotes`, a stack slot that is only loaded and stored becomes a register.
     pub fn lower(&self, function: &Function, keep_locals: bool, promotes: bool) -> Code {
-        self.lower_with(function, keep_locals, promotes, false)
+        self.lower_with(function, keep_locals, promotes, Company::None)
     }
 
-    /// With `pauses`, the program's own code stops wherever something else may run.
-    pub fn lower_with(&self, function: &Function, keep_locals: bool, promotes: bool, pauses: bool) -> Code {
+    /// In company, the program's own code stops wherever something else may run.
+    pub fn lower_with(&self, function: &Function, keep_locals: bool, promotes: bool, company: Company) -> Code {
         let ir = &function.ir;
         let code = Code {
             frame: vec![Value::UNDEFINED; ir.temporaries.len()],
@@ -63,7 +63,7 @@ impl Program {
             constants: FxHashMap::default(),
             promoted: if promotes { promotable(ir, keep_locals) } else { vec![None; ir.temporaries.len()] },
             phi_inputs: Vec::new(),
-            pauses: pauses && !function.built_in,
+            company,
             manner: Manner::PLAIN,
             undefined: None,
             block: BlockId(0),
@@ -176,6 +176,14 @@ impl<'a> Lowering<'a> {
             Operand::Symbol(name) => self.program.address_of(self.function.ir.span.file, name),
         };
         let slot = self.new_slot(value);
+        let symbol = value.origin().as_object().and_then(|id| self.program.symbol(id));
+        if self.company == Company::Threads
+            && symbol.is_some_and(|own| matches!(&own.definition, Definition::Data(data) if data.linkage.thread))
+        {
+            let copy = self.new_slot(Value::UNDEFINED);
+            self.emit(Operation::OwnCopy, [copy, slot, slot], self.function.ir.blocks[self.block.0 as usize].jump_span);
+            return copy;
+        }
         self.constants.insert(operand, slot);
         slot
     }
@@ -226,7 +234,7 @@ impl<'a> Lowering<'a> {
     fn emit(&mut self, operation: Operation, [result, first, second]: [Slot; 3], span: Span) {
         let is_access = matches!(operation, Operation::Load { .. } | Operation::Store { .. });
         let manner = if is_access { self.manner } else { Manner::PLAIN };
-        if self.pauses && !manner.has(Manner::INDIVISIBLE) {
+        if self.company != Company::None && !self.function.built_in && !manner.has(Manner::INDIVISIBLE) {
             self.pause_before(operation, [first, second], span);
         }
         let target = self.program.target;
@@ -235,6 +243,10 @@ impl<'a> Lowering<'a> {
             Kind::CheckAdvance | Kind::CheckAdvanceUp | Kind::CheckAdvanceDown if target.is_32_bit() => Kind::Check,
             Kind::Shl32 | Kind::Shr32 | Kind::Sar32 if target.shift_mask(32) > 31 && !self.is_short_count(second) => {
                 Kind::Compute
+            }
+            // Only the general path tells the watcher.
+            _ if self.company == Company::Threads && (is_access || matches!(operation, Operation::Blit { .. })) => {
+                Kind::Other
             }
             kind => kind,
         };
@@ -261,7 +273,21 @@ impl<'a> Lowering<'a> {
         for &id in &flow.order {
             (self.block, self.source) = (id, sources[id.0 as usize]);
             let start = self.code.instructions.len();
-            self.lower_block(&ir.blocks[id.0 as usize]);
+            let block = &ir.blocks[id.0 as usize];
+            if self.company == Company::Threads && !self.function.built_in && flow.innermost[id.0 as usize] == Some(id)
+            {
+                let place = |own: &ir::Instruction| {
+                    if let InstructionKind::DebugLocation { line, column } = own.kind {
+                        Some((line, column))
+                    } else {
+                        None
+                    }
+                };
+                self.source = block.instructions.first().and_then(place).or(self.source);
+                let nothing = self.nothing();
+                self.emit(Operation::Pause(Pause::Round), [0, nothing, nothing], block.jump_span);
+            }
+            self.lower_block(block);
             self.note_loops(&flow, start);
         }
     }
@@ -301,7 +327,7 @@ impl<'a> Lowering<'a> {
         for instruction in &block.instructions {
             self.lower_instruction(&instruction.kind, instruction.span);
             self.manner = match instruction.kind {
-                InstructionKind::Check { rule: Rule::Manner, constant, .. } => Manner(constant as u8),
+                InstructionKind::Check { rule: Rule::Manner, constant, .. } => Manner(constant as u16),
                 _ => Manner::PLAIN,
             };
         }

@@ -16,7 +16,7 @@ mod slots;
 mod usage;
 
 pub use crate::ir::successors;
-pub use code::{CallSite, Code, Detail, Fate, Instruction, Kind, Operation, Pause, Slot, Usage};
+pub use code::{CallSite, Code, Company, Detail, Fate, Instruction, Kind, Operation, Pause, Slot, Usage};
 pub use dataflow::Dataflow;
 pub use effects::{Effects, Globals};
 pub use flow::operands;
@@ -65,7 +65,7 @@ pub struct Prepared {
 }
 
 /// With and without a slot for each local, stack slots in registers, and pauses.
-pub const SHARED_LOWERINGS: usize = 8;
+pub const SHARED_LOWERINGS: usize = 12;
 
 /// A program as it is lowered in one way. Each part is made when it is first needed.
 pub struct Lowered {

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::Location;
 use super::described::{Described, describe};
 use super::fingerprint::fingerprint;
+use super::objects::Object;
 use super::readable::readable_inputs;
-use crate::inputs::{self, End, Inputs};
+use super::threads::{self, Step, Thread};
+use crate::inputs::{self, Inputs};
 use crate::ir::{BlockId, Jump};
-use crate::machine::{Image, Machine};
-use crate::memory::{ObjectId, Site, Storage};
+use crate::machine::Machine;
 use crate::outcome::{self, FaultKind, SourceLine, Witness};
-use crate::solver::Model;
 
 const MOST_CALLERS: usize = 32;
 const MOST_TURNS: usize = 200;
@@ -46,6 +46,11 @@ pub struct Fault {
     /// What the witness takes to be so, each with its source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) facts: Vec<String>,
+    /// For a race, its two sides. For a deadlock, each thread that waits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) threads: Vec<Thread>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) schedule: Vec<Step>,
     /// An expression for `requires` that rules the witness out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) requires: Option<String>,
@@ -72,26 +77,6 @@ pub struct Turn {
     pub location: Location,
     /// For a branch, whether its condition held.
     pub holds: Option<bool>,
-}
-
-/// A variable or a block of memory.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Object {
-    /// `global`, `stack`, `heap` or `input`.
-    pub storage: String,
-    /// For a global, an input, or a local that the source names.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// In bytes; an input of undeclared size has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub size: Option<u64>,
-    /// For the stack and the heap.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub allocated: Option<Location>,
-    /// Where it was freed, or its function returned.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub released: Option<Location>,
 }
 
 impl Fault {
@@ -133,6 +118,11 @@ impl Fault {
                     .and_then(|id| inputs::fact_about(machine, id)),
             ),
             requires: None,
+            threads: threads::parties(machine),
+            schedule: threads::schedule(
+                machine,
+                Some(&location).filter(|_| !matches!(fault.kind, FaultKind::Deadlock | FaultKind::Leak)),
+            ),
             other_entries: Vec::new(),
             alike: Vec::new(),
             has_outside_bytes: machine
@@ -201,42 +191,4 @@ fn trace(machine: &Machine) -> Vec<Turn> {
         Vec::from_iter(Vec::from_iter(machine.state.trail.marks()).into_iter().rev().filter_map(turn).take(MOST_TURNS));
     turns.reverse();
     turns
-}
-
-impl Object {
-    fn new(machine: &Machine, id: ObjectId) -> Option<Object> {
-        let image = machine.image;
-        let object = machine.state.memory.get(&image.globals, id)?;
-        let input = machine.state.get::<Inputs>().input_at(id).map(|(input, _)| input);
-        let (storage, name) = match object.storage {
-            Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
-            Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
-            Storage::Stack => ("stack", variable_name(image, object.allocated)),
-            Storage::Heap => ("heap", None),
-            Storage::Library => ("library", None),
-        };
-        let declared = input.filter(|input| input.pointee().is_some_and(|own| own.end != End::None));
-        let declared = declared.map(|input| inputs::extent_of(machine, input, &Model::default()).end as u64);
-        let was_allocated = matches!(object.storage, Storage::Stack | Storage::Heap);
-        Some(Object {
-            storage: storage.into(),
-            name,
-            size: object.size.and_then(|size| size.value()).or(declared),
-            allocated: was_allocated.then(|| Location::new(image, object.allocated)),
-            released: object.released.map(|site| Location::new(image, site)),
-        })
-    }
-}
-
-/// The source's name for the stack slot that an instruction makes.
-fn variable_name(image: &Image, site: Site) -> Option<String> {
-    let function = &image.program.function(site.function).ir;
-    let (signature, made) = (image.program.signature(function)?.0, image.program.sources.text(image.detail(site).span));
-    let slot = made.strip_prefix('%')?.split(' ').next()?;
-    signature
-        .parameters
-        .iter()
-        .chain(&signature.locals)
-        .find(|variable| variable.slot == slot)
-        .map(|variable| variable.name.clone())
 }

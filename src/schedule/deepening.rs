@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::effort::Work;
 use crate::inputs::InputRules;
 use crate::interp::Executable;
-use crate::machine::{Image, Log};
+use crate::machine::{Image, Log, Settings};
 use crate::outcome::{Assumption, Bound};
 
 /// No level goes past these, as the flags may not.
@@ -38,7 +38,8 @@ pub fn own_cuts(image: &Image, log: &Log) -> BTreeSet<Assumption> {
 }
 
 /// The least bounds, for a row whose own search is slow to end.
-pub fn lowest(rules: &InputRules) -> InputRules {
+pub fn lowest(settings: &Settings) -> InputRules {
+    let rules = settings.room::<InputRules>();
     let mut lowest = InputRules { max_arguments: 1, ..rules.clone() };
     if rules.may_raise(Bound::Length) {
         (lowest.max_length, lowest.max_size) = (1, 1);
@@ -48,6 +49,9 @@ pub fn lowest(rules: &InputRules) -> InputRules {
     }
     if rules.may_raise(Bound::Calls) {
         lowest.max_calls = 0;
+    }
+    if settings.watches && rules.may_raise(Bound::Preemptions) {
+        lowest.max_preemptions = Some(0);
     }
     lowest
 }
@@ -89,6 +93,7 @@ impl Deepening {
                 {
                     next.max_events = (rules.max_events + 1).min(MOST_COUNT as u32)
                 }
+                Assumption::Preemptions(most) => next.max_preemptions = Some(most + 1),
                 Assumption::SetupLength(_) => {
                     next.max_length = next.max_length.max(higher(rules.max_length + 1, MOST_LENGTH))
                 }
@@ -103,7 +108,9 @@ impl Deepening {
             }
         }
         let bounds = |rules: &InputRules| {
-            (rules.max_length, rules.max_size, rules.max_depth, rules.max_calls, rules.max_arguments, rules.max_events)
+            let counts =
+                (rules.max_depth, rules.max_calls, rules.max_arguments, rules.max_events, rules.max_preemptions);
+            (rules.max_length, rules.max_size, counts)
         };
         (bounds(&next) != bounds(rules)).then_some(next)
     }

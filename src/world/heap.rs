@@ -3,7 +3,7 @@
 use super::Luck;
 use super::events::{fails, worsen_luck};
 use crate::inputs::{self, Inputs};
-use crate::machine::Machine;
+use crate::machine::{Access, Intent, Machine, REACH};
 use crate::memory::{ObjectId, Storage, Value};
 use crate::outcome::{FaultKind, OrEnd};
 use crate::term::Term;
@@ -74,5 +74,7 @@ pub fn freeable(machine: &mut Machine, pointer: Value) -> OrEnd<Option<ObjectId>
     machine.require(at_start, |machine| {
         fault(machine, FaultKind::InvalidFree, "what is freed is not the start of its block")
     })?;
+    let length = machine.object(id).size.unwrap_or(Term::long(REACH as u64));
+    machine.watch(Access { object: id, guard: Term::TRUE, offset: Term::long(0), length, intent: Intent::Write })?;
     Ok(Some(id))
 }

@@ -41,7 +41,11 @@ fn targets_of<'m>(
 
 fn live_objects<'m>(machine: &'m Machine, stack_is_live: bool) -> Vec<(ObjectId, &'m Object)> {
     let mut objects = machine.state.memory.touched();
-    objects.retain(|(_, object)| object.released.is_none() && (stack_is_live || object.storage != Storage::Stack));
+    // The locals of other threads are live either way.
+    let is_own = |id: &ObjectId| !machine.settings().watches || machine.state.stack_objects.contains(id);
+    objects.retain(|(id, object)| {
+        object.released.is_none() && (stack_is_live || object.storage != Storage::Stack || !is_own(id))
+    });
     objects
 }
 
@@ -109,6 +113,7 @@ fn require_held(
     if machine.state.memory.live_heap_blocks == 0 || !machine.checks(FaultKind::Leak) {
         return Ok(());
     }
+    let roots = [roots, (machine.hooks.other_registers)(machine)].concat();
     let mut doubtful = reachability(machine, &roots, &live_objects(machine, stack_is_live), is_held);
     doubtful.retain(|&(id, _)| machine.object(id).storage == Storage::Heap);
     for (id, reached) in doubtful {
@@ -131,6 +136,7 @@ pub fn check_handles(machine: &mut Machine, roots: &[Value], stack_is_live: bool
     if handles.is_empty() || !machine.checks(FaultKind::Leak) || machine.settings().checks.ignores_rules {
         return Ok(());
     }
+    let roots = &[roots, &(machine.hooks.other_registers)(machine)].concat();
     let is_table = |id| machine.image.program.symbol(id).is_some_and(|symbol| &*symbol.name == STREAM_TABLE);
     let mut objects = live_objects(machine, stack_is_live);
     objects.retain(|&(id, _)| !is_table(id));

@@ -3,7 +3,7 @@
 use crate::effort::{Work, cost};
 use crate::inputs;
 use crate::machine::{Intent, Machine};
-use crate::memory::{Chars, ObjectId, Origin, Value};
+use crate::memory::{Chars, Object, ObjectId, Origin, Value};
 use crate::outcome::{Ending, Fault, FaultKind, Limit, OrEnd, Reason};
 use crate::source::counted;
 use crate::term::Term;
@@ -104,10 +104,17 @@ fn has_ended(machine: &mut Machine, text: Text, index: u64, guard: Term) -> OrEn
     Ok(index.is_power_of_two() && index >= 32 && machine.is_certain(machine.terms.not(guard)))
 }
 
+/// `None` if the text's bytes must each take the general path.
+#[inline]
+fn plain_object<'m>(machine: &'m Machine, text: Text) -> Option<&'m Object> {
+    let object = machine.state.memory.get(&machine.image.globals, text.start.known_object()?)?;
+    (object.read_only || !machine.settings().watches).then_some(object)
+}
+
 /// A byte that is plainly in bounds and defined.
 #[inline]
 fn plain_byte(machine: &Machine, text: Text, index: u64) -> Option<Term> {
-    let object = machine.state.memory.get(&machine.image.globals, text.start.known_object()?)?;
+    let object = plain_object(machine, text)?;
     let address = Value::number(text.start.bits.wrapping_add(index)).in_member_of(text.start);
     let offset = object.plain_offset_of(machine.terms, address, 1)?;
     let byte = object.content.load_quickly(machine.terms, offset, 1)?;
@@ -117,8 +124,8 @@ fn plain_byte(machine: &Machine, text: Text, index: u64) -> Option<Term> {
 /// The text's first bytes, as far as they are plainly in bounds and are numbers.
 #[inline]
 pub fn plain_bytes<'m>(machine: &'m Machine, text: Text) -> impl Iterator<Item = u8> + 'm {
-    let object = text.start.known_object().and_then(|id| machine.state.memory.get(&machine.image.globals, id));
-    let range = object.and_then(|object| Some((object, object.plain_range(machine.terms, text.start)?)));
+    let range =
+        plain_object(machine, text).and_then(|object| Some((object, object.plain_range(machine.terms, text.start)?)));
     range
         .into_iter()
         .flat_map(|(object, range)| object.content.numbers(range.start).take(range.count().min(LONGEST as usize)))

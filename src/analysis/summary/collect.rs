@@ -53,6 +53,7 @@ pub fn summarize(
         no_guesses: true,
         wants_paths: true,
         is_listing: true,
+        is_summary: true,
         ..options.clone()
     };
     let mut found = Cases { executable: None, cases: Vec::new(), has_fixed_inputs: options.inputs.is_some(), progress };

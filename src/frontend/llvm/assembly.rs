@@ -19,6 +19,8 @@ pub struct Operands {
     widths: FxHashMap<String, u32>,
     /// The operand that each constraint such as `{ax}` puts in its register.
     registers: FxHashMap<String, String>,
+    /// Whether x86's `lock` has come before the next instruction.
+    pub is_locked: bool,
 }
 
 pub fn unknown<T>() -> Translated<T> {
@@ -120,6 +122,7 @@ impl<'s> Builder<'_, 's> {
             }
         }
         for line in text(code).to_lowercase().split(['\n', ';']).map(str::trim).filter(|line| !line.is_empty()) {
+            operands.is_locked |= line.starts_with("lock");
             let line = line.strip_prefix("lock").unwrap_or(line).trim_start();
             let (mnemonic, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
             let words = Vec::from_iter(rest.split(',').map(str::trim).filter(|word| !word.is_empty()));

@@ -215,8 +215,10 @@ impl<'s> Builder<'_, 's> {
 
     /// A constant address as an operand.
     pub fn global_address(&mut self, name: &'s str, offset: u64) -> Value<'s> {
-        let address = self.with_bits(Long, "add", &Operand::Named(self.module.symbol(name)), offset);
-        let global = self.module.globals.get(name);
+        let (global, symbol) = (self.module.globals.get(name), self.module.symbol(name));
+        let is_thread_local = global.is_some_and(|global| global.has(&["thread_local"]));
+        let symbol = if is_thread_local { format!("thread {symbol}").into() } else { symbol };
+        let address = self.with_bits(Long, "add", &Operand::Named(symbol), offset);
         let alignment = global.and_then(|global| global.attribute("align")).and_then(Item::number).unwrap_or(0);
         let of = global.and_then(|global| self.module.variable(global).ok()).map(|(of, _)| of).filter(|_| offset == 0);
         let whole_size = of.as_ref().map(|of| self.module.types.size(of));

@@ -88,7 +88,12 @@ impl<'s> Module<'s> {
             _ => format!("section \"{}\" ", if contents.has_addresses { ".data.rel.ro" } else { ".rodata" }),
         };
         let export = if global.is_private() { "" } else { "export " };
-        Ok(format!("{export}{section}data {} = align {align} {{ {} }}\n", self.symbol(name), contents.items.join(", ")))
+        let thread = if global.has(&["thread_local"]) { "thread " } else { "" };
+        Ok(format!(
+            "{export}{thread}{section}data {} = align {align} {{ {} }}\n",
+            self.symbol(name),
+            contents.items.join(", ")
+        ))
     }
 
     fn handlers(&self, entries: Vec<&Clause<'s>>, kind: &str) -> Translated<String> {

@@ -335,7 +335,8 @@ impl<'s> Translator<'_, 's> {
         let value = builder.passed_on(&value, Purpose::Any);
         // A struct may have unset parts, and so may the result of a function that runs off its end.
         let is_kept = |name: &&str| {
-            self.uses.loaded_from(name).is_some_and(|slot| slot.starts_with("retval") || slot.starts_with("tmp.coerce"))
+            let is_structs = |name: &str| name.starts_with("retval") || name.contains("coerce");
+            is_structs(name) || self.uses.loaded_from(name).is_some_and(is_structs)
         };
         builder.check_defined(local(operand).filter(|name| !is_kept(name)), &value, true, &self.uses);
         if self.returns_not_null {

@@ -1,12 +1,13 @@
 //! The instructions that stay within their block, and their operands.
 
+use super::atomics::orders;
 use super::bounds::Context;
 use super::builder::{Builder, Operand, Value, ZERO};
 use super::constant::{Constant, Written, take_operand};
 use super::data::elements;
 use super::designators::Purpose;
 use super::integer::Integer;
-use super::item::{Clause, Item, Translated, clause, has_word, malformed};
+use super::item::{Clause, Item, Translated, clause, has_word, malformed, predicate};
 use super::module::Definition;
 use super::types::{Parts, Type};
 use crate::ir::Class::Long;
@@ -15,14 +16,6 @@ use crate::target::System;
 
 pub fn void<'s>() -> Value<'s> {
     Value::new(Type::Void, Vec::new())
-}
-
-/// The last word before the type, such as a comparison's predicate.
-fn predicate<'s>(items: &[Item<'s>], known: impl Fn(&str) -> bool) -> Translated<&'s str> {
-    items
-        .iter()
-        .find_map(|item| if let Item::Word(word) = item { Some(*word).filter(|word| known(word)) } else { None })
-        .map_or_else(malformed, Ok)
 }
 
 impl<'s> Builder<'_, 's> {
@@ -106,12 +99,12 @@ impl<'s> Builder<'_, 's> {
         let value = match opcode {
             "load" => {
                 let (of, pointer) = (types.of(first)?, self.typed(clause(clauses, 1)?)?);
-                self.in_manner(self.manner_of(first, &pointer), |own| own.load(&of, pointer.only()?))?
+                self.in_manner(self.manner_of(clauses, &pointer), |own| own.load(&of, pointer.only()?))?
             }
             "store" => {
                 let (value, pointer) = (self.typed(first)?, self.typed(clause(clauses, 1)?)?);
                 let value = self.passed_on(&value, Purpose::Any);
-                self.in_manner(self.manner_of(first, &pointer), |own| own.store(&value, pointer.only()?))
+                self.in_manner(self.manner_of(clauses, &pointer), |own| own.store(&value, pointer.only()?))
                     .map(|()| void())?
             }
             "getelementptr" => self.address_instruction(clauses, Context::default())?,
@@ -166,10 +159,9 @@ impl<'s> Builder<'_, 's> {
                 Value::new(of, vec![self.unary(class, "vaarg", list.only()?)])
             }
             "freeze" => self.typed(first)?,
-            "fence" => void(),
             "extractvalue" | "insertvalue" => self.part_instruction(opcode == "insertvalue", clauses)?,
             "extractelement" | "insertelement" | "shufflevector" => self.lane_instruction(opcode, clauses)?,
-            "atomicrmw" | "cmpxchg" => self.atomic(opcode, clauses)?,
+            "atomicrmw" | "cmpxchg" | "fence" => self.atomic(opcode, clauses)?,
             _ if let Some(at) = first.iter().position(|item| *item == Item::Word("to")) => {
                 let (value, to) = (self.typed(&first[..at])?, types.of(&first[at..])?);
                 match to.parts() {
@@ -185,7 +177,11 @@ impl<'s> Builder<'_, 's> {
     }
 
     /// Under a system, no variable is a device's register. Without one, an interrupt may share any global.
-    fn manner_of(&self, words: &[Item], pointer: &Value) -> Manner {
+    fn manner_of(&self, clauses: &[Clause], pointer: &Value) -> Manner {
+        let words = &clauses[0];
+        if has_word(words, "atomic") {
+            return orders(clauses).next().unwrap_or(Manner::STRONGEST);
+        }
         let (target, is_bare) = (pointer.known_target(), self.module.types.target.system == System::Bare);
         let is_defined_here =
             |(name, _)| self.module.globals.get(name).is_some_and(|own| own.definition == Definition::Data);
@@ -193,7 +189,7 @@ impl<'s> Builder<'_, 's> {
             true => is_bare || !target.is_in_variable,
             false => is_bare && target.global.is_some_and(is_defined_here),
         };
-        if is_volatile && !has_word(words, "atomic") { Manner::VOLATILE } else { Manner::PLAIN }
+        if is_volatile { Manner::VOLATILE } else { Manner::PLAIN }
     }
 
     fn integer(&self, value: &Value) -> Translated<Integer> {
@@ -248,47 +244,6 @@ impl<'s> Builder<'_, 's> {
         }
         whole.parts.splice(first..end, self.typed(clause(clauses, 1)?)?.parts);
         Ok(whole)
-    }
-
-    /// A load and a store that nothing comes between.
-    fn atomic(&mut self, opcode: &str, clauses: &[Clause<'s>]) -> Translated<Value<'s>> {
-        let (pointer, operand) = (self.typed(&clauses[0])?, self.typed(clause(clauses, 1)?)?);
-        let address = pointer.only()?.clone();
-        if opcode != "cmpxchg" {
-            let name = predicate(&clauses[0], |word| word != "volatile")?;
-            return self.read_modify_write(name, &address, operand, Manner::PLAIN);
-        }
-        let old = self.load(&operand.of, &address)?;
-        let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
-        let (new, matches) = (self.typed(clause(clauses, 2)?)?, self.compare("eq", &a, &b)?);
-        let parts = self.choose(&matches, &new, &old)?;
-        self.in_manner(Manner::INDIVISIBLE, |own| own.store(&Value::new(old.of.clone(), parts), &address))?;
-        Ok(Value::new(self.module.types.flagged(&old.of)?, [old.parts, vec![matches]].concat()))
-    }
-
-    /// Does an operation of `atomicrmw`, and gives the old value.
-    pub fn read_modify_write(
-        &mut self,
-        name: &str,
-        address: &Operand,
-        operand: Value<'s>,
-        manner: Manner,
-    ) -> Translated<Value<'s>> {
-        let old = self.in_manner(manner, |own| own.load(&operand.of, address))?;
-        let (a, b) = (self.bits(&old)?, self.bits(&operand)?);
-        let new = match name {
-            "xchg" => operand,
-            "fadd" | "fsub" => self.float_arithmetic(name, &old, &operand)?,
-            "nand" => {
-                let (both, ones) =
-                    (self.arithmetic("and", &a, &b)?, self.resize(&Integer::constant(1, 1), a.width, true));
-                self.arithmetic("xor", &both, &ones)?.value()
-            }
-            "max" | "min" => self.intrinsic(&format!("s{name}"), &old.of, &[old.clone(), operand])?,
-            "umax" | "umin" => self.intrinsic(name, &old.of, &[old.clone(), operand])?,
-            _ => self.arithmetic(name, &a, &b)?.value(),
-        };
-        self.in_manner(manner | Manner::INDIVISIBLE, |own| own.store(&new, address)).map(|()| old)
     }
 
     pub fn address_instruction(&mut self, clauses: &[Clause<'s>], context: Context) -> Translated<Value<'s>> {

@@ -71,3 +71,11 @@ pub fn unescape(text: &str) -> Vec<u8> {
 pub fn text(escaped: &str) -> String {
     String::from_utf8_lossy(&unescape(escaped)).into_owned()
 }
+
+/// The last word before the type, such as a comparison's predicate.
+pub fn predicate<'s>(items: &[Item<'s>], known: impl Fn(&str) -> bool) -> Translated<&'s str> {
+    items
+        .iter()
+        .find_map(|item| if let Item::Word(word) = item { Some(*word).filter(|word| known(word)) } else { None })
+        .map_or_else(malformed, Ok)
+}

@@ -16,6 +16,7 @@ impl<'s> Builder<'_, 's> {
         // An interrupt may come between the halves of a long.
         if bytes == 8
             && self.manner.has(Manner::VOLATILE)
+            && !self.manner.has(Manner::ATOMIC)
             && self.module.types.target.is_32_bit()
             && !class(scalar).is_float()
         {
@@ -25,9 +26,10 @@ impl<'s> Builder<'_, 's> {
         sizes.map(|size| ((bytes & !(2 * size - 1)).into(), size)).collect()
     }
 
-    fn state_manner(&mut self) {
+    fn state_manner(&mut self, of: &Type) {
         if self.manner != Manner::PLAIN {
-            self.check_with(Rule::Manner, Long, [&ZERO, &ZERO], self.manner.0.into());
+            let manner = if self.module.types.size(of) > 8 { self.manner | Manner::WIDE } else { self.manner };
+            self.check_with(Rule::Manner, Long, [&ZERO, &ZERO], manner.0.into());
         }
     }
 
@@ -58,7 +60,7 @@ impl<'s> Builder<'_, 's> {
                     ["loadub", "loaduh", "loaduw"][size.ilog2() as usize]
                 };
                 let at = self.with_bits(Long, "add", address, offset + within);
-                self.state_manner();
+                self.state_manner(of);
                 let piece = self.unary(class, opcode, &at);
                 whole = if within == 0 {
                     piece
@@ -84,7 +86,7 @@ impl<'s> Builder<'_, 's> {
                     if class.is_float() { class.letter() } else { ['b', 'h', 'w', 'l'][size.ilog2() as usize] };
                 let piece = if within == 0 { part.clone() } else { self.with_bits(class, "shr", part, 8 * within) };
                 let at = self.with_bits(Long, "add", address, offset + within);
-                self.state_manner();
+                self.state_manner(&value.of);
                 self.line(format_args!("store{letter} {piece}, {at}"));
             }
         }

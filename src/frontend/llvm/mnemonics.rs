@@ -9,9 +9,8 @@ use super::types::Type;
 use crate::ir::Manner;
 use crate::target::{Family, System};
 
-/// One processor sees its own accesses in order, and qsym keeps no time.
-const IDLE: [&str; 14] =
-    ["", "nop", "dmb", "dsb", "isb", "sev", "sevl", "yield", "pld", "fence", "fence.i", "pause", ".syntax", ".align"];
+/// qsym keeps no time and no caches.
+const IDLE: [&str; 11] = ["", "nop", "isb", "sev", "sevl", "yield", "pld", "fence.i", "pause", ".syntax", ".align"];
 const CSR_NUMBERS: [(u64, &str); 6] =
     [(0x300, "mstatus"), (0x304, "mie"), (0x305, "mtvec"), (0x340, "mscratch"), (0x341, "mepc"), (0xf14, "mhartid")];
 
@@ -79,6 +78,10 @@ impl<'s> Builder<'_, 's> {
     pub fn mnemonic(&mut self, mnemonic: &str, words: &[&str], operands: &mut Operands) -> Translated<()> {
         let target = self.module.types.target;
         let result = match (target.facts().family, mnemonic, words) {
+            (Family::Arm, "dmb" | "dsb", _) | (Family::RiscV, "fence", _) => {
+                self.fence(Manner::STRONGEST);
+                None
+            }
             (_, idle, _) if IDLE.contains(&idle) || idle.starts_with(['@', '#']) => None,
             (Family::Arm | Family::RiscV, "wfi" | "wfe", []) => self.call_processor("wait", &[]).map(|_| None)?,
             // Without a debugger, these end in the handler for faults.
@@ -93,7 +96,7 @@ impl<'s> Builder<'_, 's> {
             (Family::X86, "cli" | "sti", []) if target.system == System::Bare => {
                 self.write_special("primask", &Integer::constant(32, (mnemonic == "cli").into())).map(|()| None)?
             }
-            (Family::X86, ..) => return unknown(),
+            (Family::X86, ..) => return self.x86_instruction(mnemonic, words, operands),
         };
         result.map_or(Ok(()), |value| operands.set(words[0], value))
     }
@@ -236,7 +239,7 @@ impl<'s> Builder<'_, 's> {
                     "minu" => "umin",
                     other => other,
                 };
-                Integer::of(&self.read_modify_write(name, &address, operand, Manner::VOLATILE)?)?
+                Integer::of(&self.read_modify_write(name, &address, operand, Manner::VOLATILE | Manner::STRONGEST)?)?
             }
             _ => return unknown(),
         };

@@ -4,6 +4,7 @@
 
 mod abi;
 mod assembly;
+mod atomics;
 mod bounds;
 mod builder;
 mod calls;
@@ -38,6 +39,7 @@ mod types;
 mod unit;
 mod uses;
 mod vector;
+mod x86;
 
 pub use flags::TEXT;
 pub use unit::translate;

@@ -33,6 +33,7 @@ pub fn plainly_advances(rule: Rule, pointer: Value, count: Value, stride: u32) -
 pub fn plainly_holds(image: &Image, memory: &Memory, rule: Rule, [first, second]: [Value; 2], constant: u32) -> bool {
     match rule {
         Rule::Defined => first.is_defined(),
+        Rule::Fence => !image.settings.watches,
         Rule::Alignment | Rule::PromisedAlignment => is_plainly_aligned(image, memory, first, second.bits),
         Rule::Advance | Rule::AdvanceUp | Rule::AdvanceDown => {
             let fits_word = || i32::try_from((second.bits as i64).saturating_mul(constant.into())).is_ok();

@@ -38,7 +38,7 @@ pub fn apply_rule(
         Rule::Defined if machine.checks(FaultKind::Uninitialized) => {
             machine.defined(first, class.bits(), if second.bits == 0 { "an argument" } else { "the result" })?;
         }
-        Rule::Defined | Rule::Manner => {}
+        Rule::Defined | Rule::Manner | Rule::Fence | Rule::MayFail => {}
         Rule::Variadic => {
             let wanted = Class::with_letter((second.bits as u8).into()).unwrap_or(Class::Long);
             variadic::check_variadic(machine, first, wanted, true)?

@@ -142,16 +142,17 @@ void __qsym_advance(struct description *description, size_t count)
 }
 
 /* Comes when a read needs more than the file has. */
-static void run_dry(struct description *description, _Bool *failed)
+static void run_dry(struct description *description, size_t needed, _Bool *failed)
 {
 	struct file *file = description->file;
 
 	if (file->writers && !file->sequel) {
 		if (description->flags & O_NONBLOCK)
-			errno = EAGAIN;
-		else if (!IS_INTERRUPTED())
-			__qsym_deadlock("the program waits for bytes that only it could write");
-		*failed = 1;
+			errno = EAGAIN, *failed = 1;
+		else if (IS_INTERRUPTED())
+			*failed = 1;
+		while (!*failed && file->writers && UNREAD_IN(description) < needed)
+			__qsym_await_change("the program waits for bytes that only it could write");
 	} else if (file->origin) {
 		/* A terminal ends only for one read, and nobody types again. */
 		if (file->device == TERMINAL && file->has_ended)
@@ -186,7 +187,7 @@ size_t __qsym_available(struct description *description, size_t needed, size_t w
 	reveal(file, position + wanted);
 	file->has_lookahead = 0;
 	if (file->writers ? UNREAD_IN(description) < needed : file->origin && needed && !UNREAD_IN(description))
-		run_dry(description, failed);
+		run_dry(description, needed, failed);
 	return UNREAD_IN(description);
 }
 
@@ -219,8 +220,14 @@ static long put_in_pipe(struct description *description, const void *bytes, size
 	if (!pipe->readers)
 		return raise(SIGPIPE), errno = EPIPE, -1;
 	if (count > room && pipe->type == PIPE) {
-		if (!(description->flags & O_NONBLOCK))
-			__qsym_deadlock("the program waits for room in a pipe that only it could read");
+		if (!(description->flags & O_NONBLOCK)) {
+			size_t first = count > ATOMIC ? room : 0;
+			long rest;
+
+			append(pipe, bytes, first);
+			__qsym_await_change("the program waits for room in a pipe that only it could read");
+			return (rest = put_in_pipe(description, (const char *)bytes + first, count - first)) < 0 ? rest : first + rest;
+		}
 		if (count <= ATOMIC || !room)
 			return errno = EAGAIN, -1;
 		count = room;

@@ -45,6 +45,10 @@ void __qsym_misuse(const char *what);
 /* The same, for the release of a lock that has never been taken. */
 void __qsym_unheld(const char *what, const void *lock);
 _Noreturn void __qsym_deadlock(const char *what);
+/* Returns once another thread has changed something that the call has read. With no other thread, it is that deadlock. */
+void __qsym_await_change(const char *what);
+/* Whether the pointer's object has not been freed. */
+_Bool __qsym_is_alive(const void *);
 /* Checks that a buffer has the size that the program says, though less of it may be used. */
 void __qsym_room(const void *, size_t);
 /* Whether an argument was passed and is defined. */

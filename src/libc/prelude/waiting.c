@@ -71,7 +71,7 @@ static int wait_for(struct watch *watches, size_t count, long milliseconds)
 	if (milliseconds < 0 && (is_outside || !count || __qsym_interrupt))
 		__qsym_wait_for_ever();
 	if (milliseconds < 0)
-		__qsym_deadlock("the program waits for bytes that only it could write");
+		return __qsym_await_change("the program waits for bytes that only it could write"), wait_for(watches, count, milliseconds);
 	__qsym_idle();
 	__qsym_pass_time(milliseconds / 1000, milliseconds % 1000 * 1000000);
 	return 0;

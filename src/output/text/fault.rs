@@ -6,7 +6,7 @@ use super::Style;
 use super::closing::first_few;
 use crate::ir::Function;
 use crate::outcome::{Bits, FaultKind, SourceLine, Witness};
-use crate::record::{Fault, Location, Object};
+use crate::record::{Fault, Location, Object, Step, Thread};
 use crate::source::{Diagnostic, Sources, counted};
 
 const LONGEST_COMMAND: usize = 4000;
@@ -14,6 +14,7 @@ const CALLS_AT_EACH_END: usize = 6;
 
 const MOST_INPUTS: usize = 100;
 const MOST_OTHERS: usize = 6;
+const MOST_STEPS: usize = 24;
 
 /// The command that found a fault, less what chose among inputs.
 #[derive(Clone)]
@@ -80,7 +81,15 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
             .filter(|_| fault.kind != FaultKind::Leak)
             .fold(diagnostic, |diagnostic, object| describe_object(sources, diagnostic, object, fault.kind));
     }
-    if !fault.callers.is_empty() {
+    diagnostic = fault
+        .threads
+        .iter()
+        .take(MOST_OTHERS)
+        .fold(diagnostic, |diagnostic, thread| diagnostic.note(thread_text(thread)));
+    if let Some(more @ 1..) = fault.threads.len().checked_sub(MOST_OTHERS) {
+        diagnostic = diagnostic.note(format!("--format json lists {} more", counted(more as u64, "thread")));
+    }
+    if !fault.callers.is_empty() && fault.threads.is_empty() {
         let call = |caller: &Location| format!("called from `{}` at {}", caller.function, place(caller));
         diagnostic = diagnostic.note(fault.callers.iter().map(call).collect::<Vec<_>>().join("\n"));
     }
@@ -97,6 +106,9 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
     let inputs = first_few(fault.shown_inputs(), MOST_INPUTS, "inputs");
     if !inputs.is_empty() {
         diagnostic = diagnostic.note(format!("with {}", inputs.join("\n     ")));
+    }
+    if !fault.schedule.is_empty() {
+        diagnostic = diagnostic.note(schedule_text(&fault.schedule));
     }
     diagnostic = fault.facts.iter().fold(diagnostic, |diagnostic, fact| diagnostic.note(fact));
     if !fault.alike.is_empty() {
@@ -125,6 +137,23 @@ pub fn fault(sources: &Sources, fault: &Fault, reproduction: Option<&Reproductio
         });
     }
     sources.render(&diagnostic, style.0) + "\n"
+}
+
+fn thread_text(Thread { number, action, stack, holds }: &Thread) -> String {
+    let holding = if holds.is_empty() { "no lock".into() } else { holds.join(", ") };
+    let frames = stack.iter().map(|frame| format!("\n    in `{}` at {}", frame.function, place(frame)));
+    format!("thread {number} {action}, and holds {holding}") + &frames.collect::<String>()
+}
+
+fn schedule_text(schedule: &[Step]) -> String {
+    let (earlier, last) = schedule.split_at(schedule.len().saturating_sub(MOST_STEPS));
+    let line = |step: &Step| format!("\n    thread {} {} at {}", step.thread, step.action, step.location.place());
+    let start = if earlier.is_empty() {
+        "in this schedule:"
+    } else {
+        "in a schedule that ends so, and that --format json lists:"
+    };
+    start.to_owned() + &last.iter().map(line).collect::<String>()
 }
 
 fn place(location: &Location) -> String {

@@ -12,6 +12,7 @@ use crate::schedule::audience::Audience;
 use crate::schedule::course::General;
 use crate::schedule::job::{Done, Product};
 use crate::schedule::policy::{ENDLESS_PATH, Engine};
+use crate::threads::Backtrack;
 
 impl Row {
     /// `stopped_by` is why a turn that was stopped would have been.
@@ -63,8 +64,24 @@ impl Row {
         context: &mut Context,
         audience: &mut Audience,
     ) -> News {
-        let Explored { frontier, paths, mut log, faults, parked, marks, passed, longest_path, values, halt, .. } =
-            explored;
+        let Explored {
+            mut frontier,
+            backtracks,
+            paths,
+            mut log,
+            faults,
+            parked,
+            marks,
+            passed,
+            longest_path,
+            values,
+            halt,
+            ..
+        } = explored;
+        // A path past the bounds must not take a schedule away from the search that it has left.
+        if !matches!(engine, Engine::Beyond(_)) {
+            frontier.add_in_depth(backtracks.iter().filter_map(Backtrack::claim).collect(), &self.tally.met);
+        }
         let search = self.search_of(engine);
         search.frontier.take_back(loan, frontier);
         let brief = search.brief.clone();

@@ -36,6 +36,11 @@ impl Row {
         self.tally.log.assumptions.iter().any(|assumption| rules.is_own_cut(assumption))
     }
 
+    fn tries_every_schedule(&self) -> bool {
+        let settings = &self.question.executable.image.settings;
+        settings.watches && settings.room::<InputRules>().max_preemptions.is_none()
+    }
+
     pub(super) fn may_deepen(&self) -> bool {
         let Question { executable, wants_paths, needs_one_tree, plan, .. } = &self.question;
         executable.image.settings.goal != Goal::Endings && !wants_paths && !needs_one_tree && plan.guide.is_none()
@@ -69,7 +74,7 @@ impl Row {
                 is_ahead
                     || self.share.spent >= self.pace.patience
                         && self.needs.kept != Kept::All
-                        && (self.has_own_cut() || self.scope != Scope::default())
+                        && (self.has_own_cut() || self.scope != Scope::default() || self.tries_every_schedule())
             }
         };
         if !is_due
@@ -83,7 +88,7 @@ impl Row {
         let mut deepening = Deepening::new(is_ahead);
         let rules = match is_ahead {
             true => deepening.raise(image.settings.room(), &deepening::own_cuts(image, &self.tally.log)),
-            false => Some(deepening::lowest(image.settings.room())),
+            false => Some(deepening::lowest(&image.settings)),
         };
         self.arms.remove(&Engine::Deepen);
         self.deepening = Some(deepening);

@@ -25,6 +25,7 @@ impl Row {
             && self.needs.kept != Kept::All
             && self.scope == Default::default()
             && image.settings.goal == Goal::Faults
+            && !image.settings.watches
             && !self.arms.contains_key(&Engine::Generalize)
         {
             let piece = Piece::new(vec![root(image, self.scope)]);

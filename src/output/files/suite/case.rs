@@ -17,6 +17,7 @@ use crate::program::operands;
 use crate::record::{self, Location, describe, readable};
 use crate::source::printable;
 use crate::term::Op;
+use crate::threads;
 
 #[derive(Default)]
 pub struct Case {
@@ -125,6 +126,9 @@ fn check_ending(run @ ConcreteRun { machine, ending, .. }: &ConcreteRun, expecte
         machine.log.assumptions.iter().find(|found| matches!(found, Assumption::Havoc(_)))
     {
         return Err(format!("calls `{}`, which has no body", printable(name)));
+    }
+    if threads::has_started(machine) && !matches!(ending, Ending::Fault(_)) {
+        return Err("takes one schedule of its threads, which a test cannot choose".into());
     }
     match (ending, expected) {
         (Ending::Fault(fault), _) if !machine.checks(fault.kind) => Err(unchecked(fault.kind)),

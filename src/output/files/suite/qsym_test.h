@@ -305,5 +305,6 @@ QSYM_HELPER int qsym_reproduce(void (*run)(void))
 
 #ifdef QSYM_REPRODUCER
 const char *__asan_default_options(void) { return "detect_stack_use_after_return=1"; }
+const char *__tsan_default_options(void) { return "halt_on_error=1"; }
 const char *__ubsan_default_options(void) { return "halt_on_error=1"; }
 #endif

@@ -79,6 +79,9 @@ pub fn reproducer(program: &Program, case: &Case, fault: &Fault, file: &str, fol
     let valgrind = if intercepts(cases) { "valgrind --soname-synonyms=somalloc=none" } else { "valgrind" };
     let cc = compiler(program, cases);
     let command = match fault.kind {
+        FaultKind::DataRace | FaultKind::Deadlock if !fault.schedule.is_empty() => {
+            format!("{cc} -g -fsanitize=thread {file} PROGRAM.c && ./a.out")
+        }
         FaultKind::Uninitialized => {
             format!("{cc} -g {file} PROGRAM.c && {valgrind} --error-exitcode=1 --exit-on-first-error=yes ./a.out")
         }
