@@ -66,6 +66,22 @@ fn each_target_has_its_own_types_calls_and_library() {
 }
 
 #[test]
+fn a_struct_that_comes_back_in_a_register_has_no_fault() {
+    needs_clang!();
+    let source = "struct odd { char bytes[3], tag; short rest; } odd = {{1}, 2, 3}; struct pair { char a; short b; };
+                  static struct odd copy(void) { return odd; }
+                  static struct pair pick(int x) {
+                      if (x) { struct pair first = {1, 2}; short *p = &first.b; for (;;) { int n = *p; if (n) return first; } }
+                      { struct pair second = {3, 4}; short *p = &second.b; ++*p; return second; }
+                  }
+                  int main(void) { return copy().rest + pick(1).b + pick(0).b; }";
+    let directory = files(&[("a.c", source)]);
+    for (target, ..) in TARGETS {
+        assert_eq!(run_in(directory.path(), &["run", "a.c", "--target", target], &[]).status, Some(10), "{target}");
+    }
+}
+
+#[test]
 fn a_size_wraps_only_where_it_has_32_bits() {
     needs_clang!();
     let source = "void f(unsigned n) { if (n < 3) return; char *p = malloc((size_t)n + 2); if (p) p[2] = 1; free(p); }";

@@ -23,7 +23,7 @@ const MOST_STEPS: usize = 1 << 16;
 const IDLES: Assumption = Assumption::Environment("a loop may sleep or time out for ever");
 
 /// The word as a state has it, if that is known.
-pub fn word_in(machine: &Machine, state: &State, Address { object, offset }: Address) -> Option<u32> {
+fn word_in(machine: &Machine, state: &State, Address { object, offset }: Address) -> Option<u32> {
     let object = state.memory.get(&machine.image.globals, object)?;
     let word = object.content.load(machine.terms, offset as u64, 4).ok()?;
     word.is_plain().then_some(word.bits as u32)

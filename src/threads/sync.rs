@@ -5,7 +5,7 @@ use super::component::{Footprint, Luck, Next, Wait, has_started, is_reduced, thr
 use super::history::{Address, Kind, Touch};
 use super::loops;
 use super::races::{check, record};
-use super::scheduler::{arrive, is_granted, pass, reverse_wait, word_in};
+use super::scheduler::{arrive, is_granted, pass, reverse_wait};
 use super::story::Action;
 use crate::inputs::Inputs;
 use crate::machine::{Access, Intent, Machine};
@@ -65,13 +65,8 @@ pub fn take_turn(machine: &mut Machine, pointer: Value, guard: Option<Guard>) ->
         }
         None => Wait::Nothing,
     };
-    let is_blocked = match wait {
-        Wait::While { word, value, .. } => {
-            let unknown = || machine.gap(Reason::Unmodelled("a lock whose state depends on an input".into()));
-            word_in(machine, &machine.state, word).ok_or_else(unknown)? == value
-        }
-        _ => false,
-    };
+    let is_blocked =
+        guard.map_or(Ok(false), |guard| known_word(machine, guard.word).map(|word| word == guard.value))?;
     let touch = Touch::at(channel, 1, Intent::Write, Kind::Lock);
     if !is_granted(machine) {
         let footprint = Footprint::Memory { object: channel.object, span: touch.span, writes: true };
@@ -92,11 +87,21 @@ pub fn take_turn(machine: &mut Machine, pointer: Value, guard: Option<Guard>) ->
     Ok(Some(!is_blocked))
 }
 
+/// Paths that were joined before the first thread started may have left a choice there, which the scheduler cannot read.
+fn known_word(machine: &mut Machine, pointer: Value) -> OrEnd<u32> {
+    let word = machine.load(pointer, 4)?;
+    let bits = machine.defined(word, 32, "the state of a lock")?;
+    let known = machine.concretize(bits)?;
+    if !word.is_plain() {
+        machine.store(pointer, 4, Value::number(known))?;
+        machine.allow_forks();
+    }
+    Ok(known as u32)
+}
+
 /// With no other thread, what is not free now never will be. But the entry's caller may have threads.
 fn wait_alone(machine: &mut Machine, Guard { word, value, is_timed }: Guard) -> OrEnd<bool> {
-    let word = machine.load(word, 4)?;
-    let word = machine.defined(word, 32, "the state of a lock")?;
-    if !machine.decide(machine.terms.equals(word, value.into()))? {
+    if known_word(machine, word)? != value {
         return Ok(true);
     }
     if is_timed {

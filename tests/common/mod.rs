@@ -7,6 +7,7 @@ pub mod c;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::panic::{RefUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -85,6 +86,23 @@ pub fn tool(directory: &Path, program: &str, words: &[&str]) -> Option<Run> {
     let mut command = Command::new(if local.is_file() { local } else { has_tool(program).then_some(program)?.into() });
     command.current_dir(directory).args(words);
     Some(run(command, b""))
+}
+
+/// `QSYM_PROGRAMS` and `QSYM_SEED` set how many there are, and the first.
+pub fn seeds(usual_count: u64) -> Vec<u64> {
+    let setting = |name: &str| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
+    (setting("QSYM_SEED").unwrap_or(0)..).take(setting("QSYM_PROGRAMS").unwrap_or(usual_count) as usize).collect()
+}
+
+/// Goes on after a failure, so that a long run shows them all.
+pub fn for_batches(seeds: &[u64], size: usize, check: impl Fn(&[u64]) + RefUnwindSafe) {
+    let failing = seeds.chunks(size).filter(|batch| catch_unwind(|| check(batch)).is_err());
+    let failed: Vec<u64> = failing.map(|batch| batch[0]).inspect(|seed| eprintln!("seed {seed} failed")).collect();
+    assert!(
+        failed.is_empty(),
+        "these seeds failed, and any files that they keep are in {}: {failed:?}",
+        env!("CARGO_TARGET_TMPDIR")
+    );
 }
 
 pub fn text(path: &Path) -> &str {

@@ -19,29 +19,13 @@ mod summary;
 mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{RefUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use case::Case;
+use common::{for_batches, seeds};
 
 const BATCH: usize = 50;
-
-fn seeds(usual_count: u64) -> Vec<u64> {
-    let setting = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
-    (setting("QSYM_SEED").unwrap_or(0)..).take(setting("QSYM_PROGRAMS").unwrap_or(usual_count) as usize).collect()
-}
-
-/// Goes on after a failure, so that a long run shows them all.
-fn for_batches(seeds: &[u64], size: usize, check: impl Fn(&[u64]) + RefUnwindSafe) {
-    let failing = seeds.chunks(size).filter(|batch| catch_unwind(|| check(batch)).is_err());
-    let failed: Vec<u64> = failing.map(|batch| batch[0]).inspect(|seed| eprintln!("seed {seed} failed")).collect();
-    assert!(
-        failed.is_empty(),
-        "these seeds failed, and their files are in {}: {failed:?}",
-        concat!(env!("CARGO_TARGET_TMPDIR"), "/differential")
-    );
-}
 
 fn for_programs(usual_count: u64, purpose: &str, property: fn(&Case)) {
     for_batches(&seeds(usual_count), 1, |seeds| property(&Case::new(generate::generate(seeds[0]), purpose)));

@@ -78,7 +78,8 @@ impl<'b, 's> Function<'b, 's> {
         // For each variable and literal, the place that shows which block it belongs to.
         let mut places = BTreeMap::new();
         for ((block, at), statement) in self.statements() {
-            if let Some((slot, _, place)) = statement.declaration() {
+            // Clang may keep a variable where the result goes, and that outlives its block.
+            if let Some((slot, _, place)) = statement.declaration().filter(|(slot, ..)| *slot != "retval") {
                 places.insert(slot, place);
                 if self.is_fixed_slot(slot) && !marked.contains(slot) && !self.scopes_around(place).is_empty() {
                     insertions.add((block, at), Rule::ScopeBegins, slot, 0);

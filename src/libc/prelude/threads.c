@@ -176,3 +176,12 @@ int pthread_attr_setstacksize(int *attributes)
 }
 
 int pthread_setname_np(struct thread *thread, const char *name) { return strlen(name) < 16 ? 0 : ERANGE; }
+
+int prctl(int option, ...)
+{
+	enum { SET_NAME = 15 };
+
+	if (option != SET_NAME)
+		__qsym_unmodelled("any use of `prctl` but to name a thread");
+	return 0;
+}
