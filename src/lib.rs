@@ -56,6 +56,7 @@ mod outcome;
 mod output;
 mod program;
 mod record;
+mod reduce;
 mod saved;
 mod schedule;
 mod sequence;

@@ -36,14 +36,18 @@ impl Options {
         let effort = self.or_effort(USUAL_EFFORT).effort.map(work_of);
         // Loading has taken some of the time, and rounding keeps that from changing the pace.
         let time = self.max_time.map_or(0, |time| effort::work_in(time).min(Work::MAX / 4).next_power_of_two());
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(watchdog::safe_threads());
         Budget {
             effort: effort.unwrap_or(Work::MAX),
             horizon: effort.unwrap_or(time),
             is_stated: self.effort.is_some() || self.max_time.is_some(),
-            threads: self.jobs.map_or_else(cores, usize::from),
+            threads: self.threads(),
             watchdog: self.watchdog(),
         }
+    }
+
+    pub(super) fn threads(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get).min(watchdog::safe_threads());
+        self.jobs.map_or_else(cores, usize::from)
     }
 
     /// For concrete runs, which no scheduler stops.

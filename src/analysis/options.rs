@@ -45,7 +45,7 @@ const MOST_ARGUMENTS: u64 = 100;
 pub enum UnknownCalls {
     /// The path ends as a gap
     Gap,
-    /// The call returns any value and changes nothing
+    /// The call returns any value, and may change the data that its arguments lead to
     Havoc,
 }
 

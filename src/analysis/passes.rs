@@ -7,13 +7,14 @@ use super::budget::EFFORT_PER_FUNCTION;
 use super::equivalence::{Pair, compare};
 use super::options::Options;
 use crate::error::Error;
-use crate::frontend::passes::{History, Version, pair_of_versions};
+use crate::frontend::passes::{Histories, History, Version, histories, pair_of_versions};
 use crate::ir::{Function, Module};
 use crate::load;
 use crate::outcome::Reason;
 use crate::program::Program;
 use crate::record::{Gap, Report, Verdict};
-use crate::source::Sources;
+use crate::source::{FileId, Sources};
+use crate::watchdog::Cutoff;
 
 const ROUNDED_FLOATS: &str = "float constants are what qbe prints of them, to six decimal places";
 
@@ -31,8 +32,42 @@ fn gap(report: &mut Report, message: String) {
     report.add_gap(Gap { up_to: None, reason: "pass".into(), message, location: None });
 }
 
+/// How QBE did on one function.
+pub struct Validated {
+    pub report: Report,
+    pub doubts: Vec<Doubt>,
+    /// QBE's last words, if it failed on this function.
+    pub failure: Option<String>,
+}
+
+/// `each` hears of the functions in their order.
+pub fn validate_file(
+    sources: &Sources,
+    file: FileId,
+    module: &Module,
+    options: &Options,
+    cutoff: &Cutoff,
+    mut each: impl FnMut(Validated) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let Histories { functions, failure, around_simpl } = histories(sources, file, module, cutoff)?;
+    for (at, function) in module.functions.iter().enumerate() {
+        let (mut report, doubts) = match functions.get(at) {
+            Some(history) => validate_passes(module, function, history, &around_simpl[at], options),
+            None => (Report::of(function), Vec::new()),
+        };
+        let failure = failure.clone().filter(|_| at + 1 >= functions.len());
+        if failure.is_some() || functions.get(at).is_none_or(|own| own.len() < 2) {
+            let why = failure.as_deref().unwrap_or("it printed no passes");
+            let message = format!("qbe did not get through `{}`: {why}", function.name);
+            report.add_gap(Gap { up_to: None, reason: "qbe-failed".into(), message, location: None });
+        }
+        each(Validated { report, doubts, failure })?;
+    }
+    Ok(())
+}
+
 /// The passes are taken in order, up to the first that breaks the function.
-pub fn validate_passes(
+fn validate_passes(
     module: &Module,
     function: &Function,
     history: &History,
@@ -70,6 +105,8 @@ fn validate_history(
         let first = &history[base + 1].pass;
         let pass = if base + 1 == at { first.clone() } else { format!("{first} through {}", version.pass) };
         let heading = format!("{pass} of `{}`", function.name);
+        let widened = versions.map(Version::with_words_widened);
+        let versions = [0, 1].map(|side| widened[side].as_ref().unwrap_or(versions[side]));
         let il = match pair_of_versions(module, function, versions) {
             _ if options.interrupt.load(Ordering::Relaxed) => Err(Reason::Interrupted.to_string()),
             il => il.map_err(|line| format!("`{line}` cannot be read")),
@@ -78,7 +115,7 @@ fn validate_history(
         let name = format!("{}.{pass}", function.name)
             .replace(|own: char| !own.is_alphanumeric() && own != '.' && own != '_', "-")
             + ".qbe";
-        let (mut report, program) = compare_versions(&name, &il, versions, options).unwrap_or_else(|error| {
+        let (mut report, program) = judge(module, function, &name, &il, versions, options).unwrap_or_else(|error| {
             let mut report = Report::default();
             gap(
                 &mut report,
@@ -86,6 +123,9 @@ fn validate_history(
             );
             (report, None)
         });
+        if report.verdict == Verdict::Verified && matches!(widened, [None, Some(_)]) {
+            gap(&mut report, "it leaves a word where a long is needed".into());
+        }
         // It may not be a program yet, and is then judged by what the next passes make of it.
         if report.verdict != Verdict::Verified && history[at..].iter().position(|own| own.is_scheduled) > Some(0) {
             continue;
@@ -106,23 +146,40 @@ fn validate_history(
     (total, doubts)
 }
 
-fn compare_versions(
+/// Keeps only a difference that the pass is to blame for.
+fn judge(
+    module: &Module,
+    function: &Function,
     name: &str,
     il: &str,
     versions: [&Version; 2],
     options: &Options,
 ) -> Result<(Report, Option<Arc<Program>>), Error> {
+    let (mut report, program) = compare_versions(name, il, options)?;
+    let [old, new] = versions.map(Version::floats);
+    report.assumptions.extend((!old.is_empty()).then(|| ROUNDED_FLOATS.into()));
+    let Some(fault) = report.faults.first() else { return Ok((report, Some(program))) };
+    let differs_from_itself = || {
+        let moved = pair_of_versions(module, function, [versions[0], &versions[0].with_slots_moved()]);
+        let options = Options { inputs: Some(fault.inputs.clone()), ..options.clone() };
+        let compared = moved.map_err(Error::new).and_then(|il| compare_versions(name, &il, &options));
+        compared.is_ok_and(|(report, _)| report.verdict == Verdict::Refuted)
+    };
+    let excuse = match old != new {
+        true => Some("it folds floats that qbe prints to six decimal places only"),
+        false => differs_from_itself().then_some("what the function does depends on the addresses of its slots"),
+    };
+    if let Some(excuse) = excuse {
+        report = Report::default();
+        gap(&mut report, excuse.into());
+    }
+    Ok((report, Some(program)))
+}
+
+fn compare_versions(name: &str, il: &str, options: &Options) -> Result<(Report, Arc<Program>), Error> {
     let mut sources = Sources::default();
     let file = sources.add(name.into(), il.into())?;
     let program = load::link(sources, &[vec![file]])?;
     let pair = Pair(load::find_function(&program, 0, "before")?, load::find_function(&program, 0, "after")?);
-    let mut report = compare(&program, pair, options, &mut ())?;
-    let [old, new] = versions.map(Version::floats);
-    report.assumptions.extend((!old.is_empty()).then(|| ROUNDED_FLOATS.into()));
-    // A constant that was folded from the exact values need not match the printed ones.
-    if !report.faults.is_empty() && old != new {
-        report = Report::default();
-        gap(&mut report, "it folds floats, which qbe prints to six decimal places only".into());
-    }
-    Ok((report, Some(program)))
+    Ok((compare(&program, pair, options, &mut ())?, program))
 }

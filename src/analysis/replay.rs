@@ -20,6 +20,7 @@ use crate::saved::{Expected, GUESSES, SavedTest, may_be_missing};
 use crate::solver::Model;
 use crate::source::counted;
 use crate::svcomp::Property;
+use crate::term::Terms;
 use crate::watchdog::Watchdog;
 use crate::world::{Printed, Stream, World};
 
@@ -47,17 +48,8 @@ pub fn replay(
     let limits = options.or_effort(USUAL_EFFORT).limits_within(&watchdog);
     let mut total = Report::of(function);
     for (name, test) in tests {
-        let options = saved_options(options, name, test)?;
-        let mut settings =
-            Settings { record: Recording { output: true, ..record }, ..options.settings(program, entry)? };
-        let mut parameters =
-            (0..function.parameters.len()).map(|position| InputId::Parameter(position).plain_name(&terms, function));
-        let lacks_parameters = parameters.len() > 0 && !parameters.any(|name| test.inputs.has(&name));
-        if lacks_parameters && (test.command.is_empty() || &*function.name == "main") {
-            let mut rules = settings.room::<InputRules>().clone();
-            rules.command_line = test.command_line().or(rules.command_line);
-            settings = settings.with_room(rules);
-        }
+        let (settings, options) = saved_settings(program, entry, &terms, options, name, test)?;
+        let settings = Settings { record: Recording { output: true, ..record }, ..settings };
         let executable = &context.executable(settings, &options.all_models());
         let replayed = replay_one(&Runner { executable, terms: &terms, limits: limits.clone() }, name, test, &watchdog);
         each(name, &replayed);
@@ -68,6 +60,28 @@ pub fn replay(
     }
     total.note_front_ends(program, function);
     Ok(total)
+}
+
+/// The settings and the options under which the test was saved.
+pub fn saved_settings(
+    program: &Arc<Program>,
+    entry: u32,
+    terms: &Terms,
+    given: &Options,
+    name: &str,
+    test: &SavedTest,
+) -> Result<(Settings, Options), Error> {
+    let (options, function) = (saved_options(given, name, test)?, &program.function(entry).ir);
+    let mut settings = options.settings(program, entry)?;
+    let mut parameters =
+        (0..function.parameters.len()).map(|position| InputId::Parameter(position).plain_name(terms, function));
+    let lacks_parameters = parameters.len() > 0 && !parameters.any(|name| test.inputs.has(&name));
+    if lacks_parameters && (test.command.is_empty() || &*function.name == "main") {
+        let mut rules = settings.room::<InputRules>().clone();
+        rules.command_line = test.command_line().or(rules.command_line);
+        settings = settings.with_room(rules);
+    }
+    Ok((settings, options))
 }
 
 /// The user's options come last, so that they win.
@@ -87,6 +101,8 @@ fn saved_options(given: &Options, name: &str, test: &SavedTest) -> Result<Option
             ("--malloc-may-fail", "") => options.malloc_may_fail = true,
             ("--closed-world", "") => options.closed_world = true,
             ("--env", variable) => options.env.insert(0, variable.into()),
+            ("--interrupt", handler) => options.interrupt_handlers.push(handler.into()),
+            ("--memory", text) if let Some(range) = saved_range(text) => options.memory.push(range),
             ("--unknown-calls", "havoc") => drop(options.unknown_calls.get_or_insert(UnknownCalls::Havoc)),
             ("--stack-size", text) if let Ok(size) = text.parse() => drop(options.stack_size.get_or_insert(size)),
             ("--max-steps", text) if let Ok(steps) = text.parse() => drop(options.max_steps.get_or_insert(steps)),
@@ -94,6 +110,12 @@ fn saved_options(given: &Options, name: &str, test: &SavedTest) -> Result<Option
         }
     }
     Ok(options)
+}
+
+fn saved_range(text: &str) -> Option<std::ops::Range<u64>> {
+    let address = |text: &str| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok();
+    let (start, end) = text.split_once("..")?;
+    Some(address(start)?..address(end)?)
 }
 
 fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog: &Watchdog) -> Replayed {
@@ -127,6 +149,7 @@ fn replay_one<'a>(runner: &Runner<'a>, name: &str, test: &'a SavedTest, watchdog
             threads: Vec::new(),
             schedule: Vec::new(),
             requires: None,
+            idle_inputs: Vec::new(),
             other_entries: Vec::new(),
             alike: Vec::new(),
             has_outside_bytes: false,

@@ -8,12 +8,15 @@ use crate::error::Error;
 use crate::explore::Runner;
 use crate::inputs::{CommandLine, InputRules};
 use crate::load::find_function;
-use crate::machine::Console;
+use crate::machine::{Console, Machine, Recording};
 use crate::outcome::{Ending, FaultKind};
 use crate::program::Program;
 use crate::record::Report;
 use crate::watchdog::Watchdog;
 use crate::world;
+
+/// Gets the path with all its steps.
+pub type Tracing<'a> = &'a mut dyn FnMut(&Machine, &Ending);
 
 /// Also gives the program's exit status, if it returned or exited.
 pub fn run(
@@ -22,6 +25,7 @@ pub fn run(
     options: &Options,
     watchdog: &Watchdog,
     console: &mut Console,
+    trace: Option<Tracing>,
 ) -> Result<(Report, Option<u8>), Error> {
     let options = &Options { closed_world: true, ..options.clone() };
     let mut settings = options.settings(program, find_function(program, 0, "main")?)?;
@@ -30,6 +34,8 @@ pub fn run(
     settings = settings.with_room(rules);
     settings.checks.allowed = options.allowed(&[FaultKind::Leak]);
     settings.limits.max_steps = options.max_steps.unwrap_or(u64::MAX);
+    let is_traced = trace.is_some();
+    settings.record = Recording { locals: is_traced, events: is_traced, steps: is_traced, ..settings.record };
     let context = Context::new(program);
     let executable = &context.executable(settings, &options.all_models());
     let inputs = options.inputs.clone().unwrap_or_default();
@@ -38,6 +44,7 @@ pub fn run(
     // What was printed before a fault helps to understand it, though a native run would lose it.
     drop(world::buffer_console(&mut run.machine, None));
     let mut report = run.report(watchdog);
+    trace.into_iter().for_each(|trace| trace(&run.machine, &run.ending));
     report.note_front_ends(program, executable.image.entry());
     // One run proves nothing of others, so it needs no assumptions, and the user has its inputs.
     let mut report = Report { paths: 1, assumptions: Vec::new(), ..report };

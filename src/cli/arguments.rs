@@ -1,6 +1,7 @@
 //! The arguments that several commands share.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{ColorChoice, ValueEnum};
@@ -8,7 +9,6 @@ use clap::{ColorChoice, ValueEnum};
 use crate::analysis::Options;
 use crate::error::Error;
 use crate::frontend::{CCompiler, CompilerFlags};
-use crate::harness::FUZZER_ENTRY;
 use crate::load;
 use crate::output::text::Reproduction;
 use crate::program::Program;
@@ -162,9 +162,15 @@ impl Common {
         program: &'a Program,
         entry: u32,
     ) -> Reproduction<'a> {
-        let mut all = vec!["qsym".to_owned(), command.to_owned()];
-        all.extend(words.iter().map(|word| word.display().to_string()));
-        all.extend(self.compiler.words().chain(self.options.words()));
+        let mut all = vec![OsString::from("qsym"), command.into()];
+        // A file whose name starts with a dash would be read as an option.
+        let is_dashed = |word: &PathBuf| word.as_os_str().as_encoded_bytes().starts_with(b"-") && word.is_file();
+        all.extend(
+            words
+                .iter()
+                .map(|word| if is_dashed(word) { Path::new(".").join(word) } else { word.clone() }.into_os_string()),
+        );
+        all.extend(self.compiler.words().chain(self.options.words()).map(OsString::from));
         Reproduction {
             words: all,
             declarations: &self.options.args,
@@ -174,7 +180,7 @@ impl Common {
     }
 }
 
-/// Loads `FILE... FUNCTION`. A fuzzer's entry need not be named.
+/// Loads `FILE... FUNCTION`, where the function need not be named if there is an obvious one.
 pub fn load_function(words: &[PathBuf], flags: &CompilerFlags) -> Result<(Arc<Program>, u32), Error> {
     let (function, files) = words.split_last().expect("clap requires a word");
     // `a::b::f` alone also names its module.
@@ -184,10 +190,11 @@ pub fn load_function(words: &[PathBuf], flags: &CompilerFlags) -> Result<(Arc<Pr
         .filter(|_| files.is_empty())
         .map(|(module, _)| [module.into()]);
     let files = module.as_ref().map_or(files, |module| module);
-    let is_file_name = function.extension().is_some() && function.is_file();
+    let is_file_name =
+        function.extension().is_some() && (function.is_file() || files.is_empty()) || words == ["-"].map(PathBuf::from);
     let missing = || {
         Error::with_help(
-            "a function must be named after the files",
+            "the files must be named, and then a function",
             "as in `qsym input.qbe main`; `qsym check --all FILE...` takes every exported one",
         )
     };
@@ -197,7 +204,10 @@ pub fn load_function(words: &[PathBuf], flags: &CompilerFlags) -> Result<(Arc<Pr
     };
     match (!files.is_empty()).then(|| load(files, &function.to_string_lossy())) {
         Some(Ok(Ok(found))) => Ok(found),
-        _ if is_file_name => load(words, FUZZER_ENTRY)?.map_err(|_| missing()),
+        _ if is_file_name => {
+            let program = load::load(&[words], flags)?;
+            load::obvious_function(&program).map(|entry| (program, entry))
+        }
         failure => failure.ok_or_else(missing)??,
     }
 }

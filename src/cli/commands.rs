@@ -2,13 +2,13 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::arguments::{Compiler, Display};
 use super::terminal::Terminal;
-use super::{check, combine, equiv, init, list, passes, replay, run, summary};
+use super::{check, combine, equiv, init, list, passes, reduce, replay, run, step, summary};
 use crate::error::Error;
 use crate::frontend;
 use crate::source::{Sources, printable};
@@ -24,6 +24,7 @@ Examples:
   qsym parser.c parse -q --emit-tests out    Write unit tests that cover every branch
   qsym maze.c play --reach win               Find inputs that get to a function or block
   qsym equiv old.qbe new.qbe                 Prove that a rewrite changed nothing
+  qsym step input.qbe main                   Follow one path by hand, forwards and back
   qsym run program.qbe -- one two            Run it once, with every check
 
 Exit status:
@@ -33,7 +34,7 @@ Exit status:
 ///
 /// With no command, lists every feasible path of FUNCTION. A FILE holds IL, C (.c or .i) or clang's
 /// text (.ll), or is a compile_commands.json; `-` is standard input. Hare is a .ha file, a module's
-/// folder or its name.
+/// folder or its name. FUNCTION may be left out if it is `main` or the only one.
 #[derive(Parser)]
 #[command(name = "qsym", after_help = EXAMPLES, max_term_width = 120)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, arg_required_else_help = true)]
@@ -58,12 +59,16 @@ pub enum Command {
     },
     /// Run `main` once, with the program's own output and exit status
     Run(run::Arguments),
+    /// Go through a function by hand, forwards and back, and choose a side at each branch
+    Step(step::Arguments),
     /// Print the result, the memory written and the faults as expressions over the inputs
     Summary(summary::Arguments),
     /// Prove that two functions behave alike, or find an input on which they differ
     Equiv(equiv::Arguments),
     /// Prove that each machine-independent pass of the qbe on PATH keeps what each function does
     Passes(passes::Arguments),
+    /// Shrink IL for as long as a command still succeeds on it
+    Reduce(reduce::Arguments),
     /// Run saved tests again: .ktest files, or the paths in the output of --format json
     Replay(replay::Arguments),
     /// Join the JSON reports of shards into one verdict
@@ -106,6 +111,7 @@ impl Arguments {
             None => Some(&self.list.common.display),
             Some(Command::Check(check)) => Some(&check.common.display),
             Some(Command::Run(run)) => Some(&run.common.display),
+            Some(Command::Step(step)) => Some(&step.common.display),
             Some(Command::Summary(summary)) => Some(&summary.common.display),
             Some(Command::Equiv(equiv)) => Some(&equiv.common.display),
             Some(Command::Passes(passes)) => Some(&passes.common.display),
@@ -114,6 +120,7 @@ impl Arguments {
             Some(Command::Validate { display, .. }) => Some(display),
             Some(
                 Command::Init { .. }
+                | Command::Reduce(_)
                 | Command::Translate { .. }
                 | Command::Header
                 | Command::Completions { .. }
@@ -130,11 +137,26 @@ pub fn main() -> u8 {
     let check = |own| lead_with_usual(<check::Arguments as clap::Args>::augment_args(own));
     let command = lead_with_usual(Arguments::command().version(version))
         .mut_subcommands(|own| if own.get_name() == "check" { own.defer(check) } else { own });
+    let words = words();
+    if let Some(error) = words.get(1).and_then(|word| mistyped(&word.to_string_lossy(), &command)) {
+        return Terminal::new(Display::default()).close(Err(error));
+    }
     let arguments =
-        Arguments::from_arg_matches(&command.clone().get_matches_from(words())).unwrap_or_else(|error| error.exit());
+        Arguments::from_arg_matches(&command.clone().get_matches_from(words)).unwrap_or_else(|error| error.exit());
     let mut terminal = Terminal::new(arguments.display().cloned().unwrap_or_else(Display::default));
     let status = dispatch(arguments, command, &mut terminal);
     terminal.close(status)
+}
+
+/// For a first word that is no command, file or module, but is nearly a command.
+fn mistyped(word: &str, command: &clap::Command) -> Option<Error> {
+    let names = command.get_subcommands().map(clap::Command::get_name).chain(["help"]);
+    let (distance, name) = names.map(|name| (strsim::damerau_levenshtein(&word.to_lowercase(), name), name)).min()?;
+    let is_near = word != name && distance <= name.len() / 3 && word.chars().all(char::is_alphabetic);
+    let is_input = || Path::new(word).exists() || frontend::is_hare(Path::new(word), &Default::default());
+    let error =
+        || Error::with_help(format!("there is no command or file `{word}`"), format!("did you mean `qsym {name}`?"));
+    (is_near && !is_input()).then(error)
 }
 
 /// Puts the usual options first in `--help`, and leaves the others out of `-h`.
@@ -172,6 +194,8 @@ fn dispatch(arguments: Arguments, mut command: clap::Command, terminal: &mut Ter
         Some(Command::Check(check)) => return check::check(*check, terminal),
         Some(Command::Init { files }) => return init::init(files, terminal),
         Some(Command::Run(run)) => return run::run(run, terminal),
+        Some(Command::Step(step)) => return step::step(step, terminal),
+        Some(Command::Reduce(reduce)) => return reduce::reduce(reduce, terminal),
         Some(Command::Summary(summary)) => return summary::summary(summary, terminal),
         Some(Command::Equiv(equiv)) => return equiv::equiv(equiv, terminal),
         Some(Command::Passes(passes)) => return passes::passes(passes, terminal),

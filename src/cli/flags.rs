@@ -48,8 +48,8 @@ fn flags() -> [(&'static str, Vec<Arg>); 5] {
             flag("file", "PATH", "Copy a file or a folder into the program's world")
                 .value_parser(|path: &str| GivenFiles::read(Path::new(path), Path::new(""))).action(ArgAction::Append),
             flag("env", "NAME=VALUE", "Set a variable of the program's environment").value_parser(parse_variable).action(ArgAction::Append),
-            flag("inputs", "JSON", "Fix every input, as the `inputs` object of a JSON report does")
-                .value_parser(|text: &str| serde_json::from_str::<Witness>(text)),
+            flag("inputs", "JSON", "Fix every input, by the `inputs` object of a JSON report or a file that holds it")
+                .value_parser(parse_inputs),
         ]),
         ("Firmware", vec![
             flag("interrupt_handlers", "FUNCTION", "Let this handler run wherever interrupts are not masked").long("interrupt").action(ArgAction::Append),
@@ -116,7 +116,15 @@ fn parse_effort(text: &str) -> Result<f64, &'static str> {
 }
 
 /// A bare number is seconds.
-fn parse_time(text: &str) -> Result<Duration, String> {
+fn parse_inputs(text: &str) -> Result<Witness, String> {
+    let json = match text.trim_start().starts_with('{') {
+        true => text.into(),
+        false => crate::frontend::read(text.as_ref()).map_err(|error| error.to_string().replacen("error: ", "", 1))?,
+    };
+    serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&json)).map_err(|error| error.to_string())
+}
+
+pub fn parse_time(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.map_or_else(|| humantime::parse_duration(text), Ok).map_err(|error| error.to_string())
 }

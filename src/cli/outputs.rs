@@ -15,7 +15,7 @@ use crate::output::files::{Artifacts, Destinations, Selection};
 use crate::program::Program;
 
 /// A trace holds every step in memory.
-const MAX_TRACED_STEPS: u64 = 100_000;
+pub const MAX_TRACED_STEPS: u64 = 100_000;
 const FILES: &str = "Files to write";
 /// The options that need each path by itself.
 pub const PER_PATH: [&str; 6] = ["emit_tests", "emit_ktest", "emit_smt", "tree", "trace", "explain"];
@@ -74,10 +74,10 @@ pub struct Arguments {
     /// Write coverage for genhtml and editors
     #[arg(long, value_name = "FILE", help_heading = FILES)]
     lcov: Option<PathBuf>,
-    /// Write the control-flow graph, coloured by coverage, as DOT
+    /// Write the control-flow graph, coloured by coverage, as DOT; Graphviz draws a FILE.svg
     #[arg(long, value_name = "FILE", help_heading = FILES)]
     graph: Option<PathBuf>,
-    /// Write the tree of paths, with their conditions, as DOT
+    /// Write the tree of paths, with their conditions, as DOT; Graphviz draws a FILE.svg
     #[arg(long, value_name = "FILE", help_heading = FILES)]
     tree: Option<PathBuf>,
 }

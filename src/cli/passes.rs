@@ -1,25 +1,35 @@
 //! `qsym passes`
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
+
+use serde_json::json;
 
 use super::arguments::{Common, Format};
 use super::terminal::Terminal;
-use crate::analysis::{Doubt, Options, validate_passes};
+use crate::analysis::{Doubt, Fate, Options, Sample, Validated, validate_file, validate_generated};
 use crate::error::Error;
-use crate::frontend::{self, passes};
+use crate::frontend;
+use crate::outcome::Reason;
 use crate::output::{json_line, text::Table};
 use crate::record::{Gap, Report, Verdict};
-use crate::source::Sources;
+use crate::source::{Sources, counted, printable};
+
+const MOST_SEEDS_NAMED: usize = 10;
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(mut_arg("shard", |shard| shard.hide(true).conflicts_with("files")))]
-#[command(mut_arg("args", |args| args.hide(true).conflicts_with("files")))]
+#[command(mut_arg("shard", |shard| shard.hide(true).conflicts_with_all(["files", "generate"])))]
+#[command(mut_arg("args", |args| args.hide(true).conflicts_with_all(["files", "generate"])))]
 pub struct Arguments {
     /// IL, C or Hare
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "generate", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Validate N generated functions, from --random-seed on, and reduce each that goes wrong
+    #[arg(long, value_name = "N", conflicts_with = "files")]
+    generate: Option<NonZero<u64>>,
     /// Write here each pair of versions that was not proved, for `qsym equiv --refines FILE before FILE after`
     #[arg(long, value_name = "DIR")]
     emit_pairs: Option<PathBuf>,
@@ -27,56 +37,133 @@ pub struct Arguments {
     pub common: Common,
 }
 
-pub fn passes(Arguments { files, emit_pairs, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn passes(
+    Arguments { files, generate, emit_pairs, common }: Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
     terminal.require_format("`passes`", &[Format::Text, Format::Json])?;
-    let translations =
-        frontend::translate(&files, &terminal.compiler_flags(&common.compiler, common.options.max_time), true)?;
+    let report = match generate {
+        Some(count) => on_generated(count.get(), emit_pairs.as_deref(), &common, terminal)?,
+        None => on_files(&files, emit_pairs.as_deref(), &common, terminal)?,
+    };
+    Ok(terminal.conclude(report))
+}
+
+fn on_files(
+    files: &[PathBuf],
+    pairs: Option<&Path>,
+    common: &Common,
+    terminal: &mut Terminal,
+) -> Result<Report, Error> {
+    let flags = terminal.compiler_flags(&common.compiler, common.options.max_time);
+    let translations = frontend::translate(files, &flags, true)?;
     // Each function has the whole time.
     let options = Options { max_time: common.options.max_time, ..terminal.interruptible(&common.options) };
-    let mut total = Report::default();
+    let (mut total, cutoff) = (Report::default(), terminal.cutoff(None));
     for (name, translation) in translations {
         let mut sources = Sources::default();
         let file = sources.add(name, translation.il)?;
         let module = crate::syntax::parse(&sources, file).map_err(|own| Error::quoting(&sources, &own))?;
-        let passes::Histories { functions, failure, around_simpl } = passes::histories(sources.bytes(file))?;
         let (table, mut faults) = (Table::new(module.functions.iter().map(|own| &*own.name)), Vec::new());
-        let is_text = terminal.display.format == Format::Text;
-        terminal.print(&if is_text { table.heading() } else { String::new() });
-        for (at, function) in module.functions.iter().enumerate() {
-            let (mut report, doubts) = match functions.get(at) {
-                Some(history) => validate_passes(&module, function, history, &around_simpl[at], &options),
-                None => (Report::of(function), Vec::new()),
-            };
-            if failure.is_some() && at + 1 >= functions.len() || functions.get(at).is_none_or(|own| own.len() < 2) {
-                let why = failure.as_deref().unwrap_or("it printed no passes");
-                let message = format!("qbe did not get through `{}`: {why}", function.name);
-                report.add_gap(Gap { up_to: None, reason: "qbe-failed".into(), message, location: None });
-            }
-            emit_pairs.iter().try_for_each(|directory| write_pairs(directory, &doubts))?;
-            terminal.trim(&mut report);
+        let mut heading = (terminal.display.format == Format::Text).then(|| table.heading());
+        validate_file(&sources, file, &module, &options, &cutoff, |Validated { report, doubts, .. }| {
+            write_pairs(pairs, "", &doubts)?;
             let word = match report.verdict {
                 Verdict::Verified => "proved",
                 Verdict::Incomplete => "incomplete",
                 Verdict::Refuted => "different",
             };
-            terminal.print(&if is_text {
-                table.row(&report, word, terminal.style)
-            } else {
-                json_line("function", &report)
-            });
+            heading.take().iter().for_each(|heading| terminal.print(heading));
+            terminal.print_row(Some(&table), &report, word);
             faults.extend(report.faults.first().cloned().zip(doubts.last().and_then(|own| own.program.clone())));
             total.absorb(report);
-        }
+            Ok(())
+        })?;
         faults.iter().for_each(|(fault, program)| terminal.print_fault(&program.sources, fault, None));
     }
-    Ok(terminal.conclude(total))
+    Ok(total)
 }
 
-fn write_pairs(directory: &Path, doubts: &[Doubt]) -> Result<(), Error> {
-    let write =
-        |doubt: &Doubt| fs::create_dir_all(directory).and_then(|()| fs::write(directory.join(&doubt.name), &doubt.il));
-    doubts
-        .iter()
-        .try_for_each(write)
-        .map_err(|error| Error::new(format!("cannot write to {}: {error}", directory.display())))
+fn on_generated(count: u64, pairs: Option<&Path>, common: &Common, terminal: &mut Terminal) -> Result<Report, Error> {
+    let (options, cutoff) = (terminal.interruptible(&common.options), terminal.cutoff(common.options.max_time));
+    let most_reduced = options.max_faults.map_or(usize::MAX, NonZero::get);
+    // For each seed whose function was reduced, those that went wrong alike.
+    let (mut total, mut wrong) = (Report::default(), BTreeMap::<u64, Vec<u64>>::new());
+    let (mut done, mut proved, mut unproved) = (0, 0, Vec::new());
+    validate_generated(count, &options, &cutoff, |Sample { seed, validated, fate }| {
+        done += 1;
+        write_pairs(pairs, &format!("{seed}."), &validated.doubts)?;
+        match fate {
+            Fate::Reduced(il) => {
+                write_file(pairs, &format!("{seed}.qbe"), &il)?;
+                print_reduced(seed, &il, &validated, terminal);
+                wrong.insert(seed, Vec::new());
+                let mut report = validated.report;
+                report.gaps.retain(|_| validated.failure.is_some());
+                // Every pair has the same name, so the seed must tell their faults apart.
+                report.faults.iter_mut().for_each(|fault| fault.location.file.insert_str(0, &format!("{seed}.")));
+                total.absorb(report);
+            }
+            Fate::Like(earlier) => wrong.entry(earlier).or_default().push(seed),
+            Fate::Unbroken if validated.report.verdict == Verdict::Verified => {
+                proved += 1;
+                total.absorb(validated.report);
+            }
+            Fate::Unbroken => unproved.push(seed),
+        }
+        terminal.show_status(|| format!("{}, {} reduced", counted(done, "function"), wrong.len()));
+        Ok(wrong.len() < most_reduced && !terminal.has_failed())
+    })?;
+    let mut add_gap =
+        |reason: &str, message| total.add_gap(Gap { reason: reason.into(), message, up_to: None, location: None });
+    if !unproved.is_empty() {
+        add_gap("pass", format!("not every pass was proved for {}; --emit-pairs saves those passes", seeds(&unproved)));
+    }
+    if done < count {
+        let reason = cutoff.cause().map_or(Reason::Faults, Reason::from);
+        add_gap(reason.code(), format!("after {done} of {count} functions, {reason}"));
+    }
+    if terminal.display.format == Format::Text {
+        for (seed, others) in wrong.iter().filter(|(_, others)| !others.is_empty()) {
+            terminal.say(&format!("like seed {seed}, and so not reduced: {}\n", seeds(others)));
+        }
+        let (unproved, all) = (unproved.len() as u64, counted(done, "function"));
+        terminal.say(&format!("{all}: {proved} proved, {unproved} incomplete, {} wrong\n", done - proved - unproved));
+    }
+    Ok(total)
+}
+
+fn seeds(seeds: &[u64]) -> String {
+    let first = Vec::from_iter(seeds.iter().take(MOST_SEEDS_NAMED).map(u64::to_string)).join(", ");
+    match seeds.len() {
+        1 => format!("seed {first}"),
+        ..=MOST_SEEDS_NAMED => format!("seeds {first}"),
+        count => format!("seeds {first} and {} more", count - MOST_SEEDS_NAMED),
+    }
+}
+
+fn print_reduced(seed: u64, il: &str, Validated { report, doubts, .. }: &Validated, terminal: &mut Terminal) {
+    if terminal.display.format == Format::Json {
+        let record = json!({"seed": seed, "il": il, "faults": report.faults, "gaps": report.gaps});
+        terminal.print(&json_line("reduced", &record));
+    } else {
+        terminal.print_record(&format!("# Reduced from the function of --random-seed {seed}.\n{il}"));
+        match report.faults.first().zip(doubts.last().and_then(|own| own.program.as_ref())) {
+            Some((fault, program)) => terminal.print_fault(&program.sources, fault, None),
+            None => {
+                report.gaps.last().iter().for_each(|gap| terminal.print(&format!("# {}\n", printable(&gap.message))))
+            }
+        }
+    }
+    terminal.flush();
+}
+
+fn write_pairs(directory: Option<&Path>, prefix: &str, doubts: &[Doubt]) -> Result<(), Error> {
+    doubts.iter().try_for_each(|doubt| write_file(directory, &format!("{prefix}{}", doubt.name), &doubt.il))
+}
+
+fn write_file(directory: Option<&Path>, name: &str, text: &str) -> Result<(), Error> {
+    let Some(directory) = directory else { return Ok(()) };
+    let written = fs::create_dir_all(directory).and_then(|()| fs::write(directory.join(name), text));
+    written.map_err(|error| Error::new(format!("cannot write to {}: {error}", directory.display())))
 }

@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::arguments::{Common, Format};
+use super::outputs::MAX_TRACED_STEPS;
 use super::streams;
 use super::terminal::Terminal;
 use crate::error::Error;
-use crate::machine::{Buffering, Console};
+use crate::machine::{Buffering, Console, Machine};
+use crate::outcome::Ending;
+use crate::output::text::{TraceStep, Tracer};
 use crate::output::{json_line, text};
 use crate::record::{Report, Verdict};
 use crate::source::Sources;
@@ -28,12 +31,16 @@ pub struct Arguments {
     /// The program's arguments
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<OsString>,
+    /// When the program has ended, show each step and what it changed on standard error
+    #[arg(long, help_heading = "Output")]
+    trace: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
-pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn run(Arguments { files, arguments, trace, mut common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
     terminal.require_format("`run`", &[Format::Text, Format::Json])?;
+    common.options.max_steps = common.options.max_steps.or(trace.then_some(MAX_TRACED_STEPS));
     let program = load::load(&[&files], &terminal.compiler_flags(&common.compiler, common.options.max_time));
     terminal.die_at_signal();
     if let Some(report) = terminal.stopped_report() {
@@ -55,12 +62,20 @@ pub fn run(Arguments { files, arguments, common }: Arguments, terminal: &mut Ter
         buffering,
         is_wide: None,
     };
-    let (mut report, status) = analysis::run(&program, argv.collect(), &options, &watchdog, &mut console)?;
+    let mut steps = Vec::new();
+    let mut record = |machine: &Machine, ending: &Ending| steps = Tracer::default().trace(machine, ending);
+    let trace = trace.then_some::<analysis::Tracing>(&mut record);
+    let (mut report, status) = analysis::run(&program, argv.collect(), &options, &watchdog, &mut console, trace)?;
     terminal.note_write(
         console.error.take().filter(|_| watchdog.alarm().is_none()).map_or_else(|| console.stdout.flush(), Err),
     );
     terminal.trim(&mut report);
     if terminal.has_reader(&report) {
+        match terminal.display.format {
+            _ if steps.is_empty() => {}
+            Format::Json => steps.iter().for_each(|step| terminal.say(&json_line("step", step))),
+            _ => terminal.say(&TraceStep::table(&steps, 1, terminal.error_style)),
+        }
         explain(&report, &program.sources, terminal);
     }
     Ok(match report.verdict {

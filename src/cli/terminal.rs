@@ -76,6 +76,12 @@ impl Terminal {
         compiler.flags(self.cutoff.clone())
     }
 
+    /// For programs that end at a signal, or once the command has taken `max_time`. The command then goes on.
+    pub fn cutoff(&self, max_time: Option<Duration>) -> Cutoff {
+        self.signals.respond_with(Response::Report);
+        Cutoff::new(max_time.and_then(|time| self.started.checked_add(time)), self.interrupt.clone())
+    }
+
     /// The report of a command that was stopped while it compiled, if this one was.
     pub fn stopped_report(&self) -> Option<Report> {
         let reason = Reason::from(self.cutoff.cause()?);
@@ -113,6 +119,10 @@ impl Terminal {
             self.failure.get_or_insert(failure);
             self.interrupt();
         }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
     }
 
     /// False if a write has failed, or the run was cut short and its pipe is closed.
@@ -170,13 +180,18 @@ impl Terminal {
     }
 
     pub fn show_progress(&mut self, Progress { paths, faults, instructions, rows }: Progress) {
-        let elapsed = self.started.elapsed();
-        let line = || {
+        self.show_status(|| {
             let counts =
                 [counted(paths, "path"), counted(faults as u64, "fault"), counted(instructions, "instruction")];
             let rows = rows.map(|(done, count)| format!("{done} of {count} functions done, ")).unwrap_or_default();
-            format!("{} s: {rows}{}", elapsed.as_secs(), counts.join(", "))
-        };
+            format!("{rows}{}", counts.join(", "))
+        });
+    }
+
+    /// Shows how far a long command is: at once on a terminal, and now and then in a log.
+    pub fn show_status(&mut self, status: impl Fn() -> String) {
+        let elapsed = self.started.elapsed();
+        let line = || format!("{} s: {}", elapsed.as_secs(), status());
         self.flush();
         if elapsed >= FIRST_PROGRESS && io::stderr().is_terminal() {
             self.spinner.get_or_insert_with(ProgressBar::new_spinner).set_message(line());

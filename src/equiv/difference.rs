@@ -87,6 +87,15 @@ pub fn show(term: Term, is_float: bool) -> String {
     }
 }
 
+/// Meant for the concrete run that confirms a difference.
+fn contrast(machine: &Machine, values: [Value; 2], width: u8, is_float: bool) -> String {
+    let spell = |value: Value| match value.undefined(machine.terms, width).is(0) {
+        true => show(value.term(machine.terms, width), is_float),
+        false => "an undefined value".into(),
+    };
+    values.map(spell).join(" against ")
+}
+
 /// A stream's output as pieces: an empty name for one byte, or a conversion and its values.
 pub fn flatten(machine: &Machine, output: &crate::list::List<Printed>, wanted: Stream) -> Vec<(String, Vec<Term>)> {
     let (terms, mut pieces) = (machine.terms, Vec::new());
@@ -207,7 +216,10 @@ impl Comparison<'_, '_> {
                     true => self.values_differ([x, y], class.bits(), class, &name)?,
                     false => Term::TRUE,
                 };
-                self.differ_if(if at + 1 == a.len() { differs } else { Term::FALSE }, || format!("{name} differs"));
+                let machine = self.machine;
+                self.differ_if(if at + 1 == a.len() { differs } else { Term::FALSE }, || {
+                    format!("{name} differs: {}", contrast(machine, [x, y], class.bits(), class.is_float()))
+                });
             }
         }
         self.compare_memory()
@@ -312,7 +324,7 @@ impl Comparison<'_, '_> {
         if class.is_float() {
             return Ok(terms.and(bits_differ, terms.not(terms.and(terms.is_nan(a), terms.is_nan(b)))));
         }
-        if width != 64 {
+        if width < 32 {
             return Ok(bits_differ);
         }
         let cases = values.map(|value| {
@@ -332,10 +344,15 @@ impl Comparison<'_, '_> {
             let objects = x.zip(y).and_then(|(x, y)| Some(([x, y], [self.object(0, x)?, self.object(1, y)?])));
             let here = match objects {
                 Some((ids, objects)) if self.correspond(ids, &objects, name) => {
-                    terms.ne(terms.sub(a, Term::long(objects[0].base)), terms.sub(b, Term::long(objects[1].base)))
+                    let [first, second] = objects.map(|object| object.base);
+                    // A word may hold either half of a long pointer.
+                    let are_upper_halves =
+                        width < terms.target().pointer_bits() && a.is(first >> 32) && b.is(second >> 32);
+                    let offsets_differ = terms.ne(terms.sub(a, a.like(first)), terms.sub(b, b.like(second)));
+                    if are_upper_halves { Term::FALSE } else { offsets_differ }
                 }
-                Some(_) => Term::TRUE,
-                None => bits_differ,
+                Some(_) if width >= terms.target().pointer_bits() => Term::TRUE,
+                _ => bits_differ,
             };
             differs = terms.or(differs, terms.all([when_x, when_y, here]));
         }
@@ -384,15 +401,14 @@ impl Comparison<'_, '_> {
                 ];
                 let inside = a.size.map_or(Term::TRUE, |size| terms.ult(Term::long(offset), size));
                 let here = terms.and(inside, self.values_differ(values, bytes * 8, class, name)?);
-                first = first.or((here == Term::TRUE).then_some((
-                    offset as i64,
-                    values.map(|value| show(value.term(terms, bytes * 8), class.is_float())),
-                )));
+                if here == Term::TRUE && first.is_none() {
+                    first = Some((offset as i64, contrast(machine, values, bytes * 8, class.is_float())));
+                }
                 differs = terms.or(differs, here);
                 offset = offset.wrapping_add(bytes.into());
             }
         }
-        let detail = first.map(|(offset, [x, y])| format!(": at offset {offset}, {x} against {y}")).unwrap_or_default();
+        let detail = first.map(|(offset, values)| format!(": at offset {offset}, {values}")).unwrap_or_default();
         self.differ_if(differs, || format!("{name} differs{detail}"));
         Ok(())
     }
@@ -442,8 +458,11 @@ impl Comparison<'_, '_> {
             .map_or_else(|| Offsets::between(terms, self.any_offset, first, last, 0), Offsets::exactly);
         let [a, b] = contents.map(|content| content.read(terms, offsets, 1).map_err(|error| machine.gap(error.into())));
         let inside = terms.ult(terms.sub(self.any_offset, Term::long(first)), count);
-        let differs = terms.and(inside, self.values_differ([a?, b?], 8, Class::Word, name)?);
-        self.differ_if(differs, || format!("{name} differs"));
+        let (bytes, offset) = ([a?, b?], self.any_offset.value().unwrap_or_default() as i64);
+        let differs = terms.and(inside, self.values_differ(bytes, 8, Class::Word, name)?);
+        self.differ_if(differs, || {
+            format!("{name} differs: at offset {offset}, {}", contrast(machine, bytes, 8, false))
+        });
         Ok(())
     }
 }

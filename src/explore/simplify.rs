@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{ConcreteRun, Runner, requirement};
 use crate::inputs::{Input, InputId, InputKind, Inputs};
-use crate::outcome::{Bits, Fault, Witness};
+use crate::outcome::{Bits, Fault, FaultKind, Witness};
 use crate::record;
+use crate::term::mask;
 use crate::world::is_only_said_to_overflow;
 
 /// The instructions that may be spent on each kind of change.
@@ -15,6 +16,7 @@ const STEPS: u64 = 1 << 20;
 const MOST_TRIES: u64 = 64;
 const LEAST_FILLER: usize = 8;
 const FUEL: u64 = 1 << 18;
+const PATTERNS: [u8; 4] = [0xff, 0x00, 0x41, 0x80];
 
 struct Simplifier<'a> {
     runner: &'a Runner<'a>,
@@ -70,7 +72,8 @@ pub fn simplified(runner: &Runner, run: &ConcreteRun, fault: &Fault, inputs: Wit
         .filter(|input| matches!(input.id, InputId::Change(_)))
         .for_each(|input| simplifier.undo_change(&name(input)));
     let requires = requirement::suggest(runner, run, fault, &simplifier.best.inputs, simplifier.max_steps);
-    record::Fault { requires, ..simplifier.best }
+    let idle_inputs = if fault.kind == FaultKind::Difference { simplifier.idle_inputs() } else { Vec::new() };
+    record::Fault { requires, idle_inputs, ..simplifier.best }
 }
 
 pub fn without_input(witness: &Witness, name: &str) -> Witness {
@@ -105,6 +108,28 @@ impl Simplifier<'_> {
         let kept = Witness(inputs.0.iter().filter(|input| !is_stale(&input.name)).cloned().collect());
         self.best = record::Fault::new(&run.machine, found, kept);
         true
+    }
+
+    /// The inputs that leave every word of the report as it is, whichever of a few patterns they are given.
+    fn idle_inputs(&self) -> Vec<Arc<str>> {
+        let inputs = &self.best.inputs;
+        let is_idle_with = |at: usize, byte: u8| {
+            let mut changed = inputs.clone();
+            changed.0[at].value = match &inputs.0[at].value {
+                &Bits::Integer(_, width) => Bits::Integer(u64::from_le_bytes([byte; 8]) & mask(width), width),
+                &Bits::Float(_, width) => Bits::Float(u64::from_le_bytes([byte; 8]) & mask(width), width),
+                Bits::Bytes(bytes) => Bits::Bytes(vec![byte; bytes.len()]),
+            };
+            let run = self.runner.run_for(&changed, self.max_steps);
+            run.confirms(self.fault).is_some_and(|found| found.message == self.best.message)
+        };
+        // A pointer matters as far as its object does.
+        let is_idle = |&at: &usize| {
+            let object = inputs.0.iter().position(|input| input.name.strip_prefix('*') == Some(&*inputs.0[at].name));
+            PATTERNS.iter().all(|&byte| is_idle_with(object.unwrap_or(at), byte))
+        };
+        let affordable = (0..inputs.0.len()).take((MOST_TRIES * STEPS / 4 / self.max_steps) as usize);
+        affordable.filter(is_idle).map(|at| inputs.0[at].name.clone()).collect()
     }
 
     fn bytes(&self, name: &str) -> Vec<u8> {

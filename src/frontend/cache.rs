@@ -1,5 +1,5 @@
-//! Translations kept from earlier runs, by a hash of all that they were made from. It only saves
-//! time, so whatever goes wrong here is a miss.
+//! Translations kept from earlier runs, by a hash of all that they were made from, and the long inputs of
+//! findings. Both can be done without, so whatever goes wrong here is a miss.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use crate::watchdog;
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 const EXTENSION: &str = "translation";
+const INPUTS: &str = "inputs";
 
 pub struct Entry(PathBuf);
 
@@ -34,6 +35,16 @@ fn directory() -> Option<PathBuf> {
 
 pub fn is_on() -> bool {
     directory().is_some()
+}
+
+/// Gives the file that now holds them.
+pub fn keep_inputs(json: &str) -> Option<PathBuf> {
+    let directory = directory()?;
+    let file = directory.join(hex::encode(&Sha256::digest(json)[..6])).with_extension(INPUTS);
+    fs::create_dir_all(&directory).ok()?;
+    let mut draft = tempfile::NamedTempFile::new_in(directory).ok()?;
+    draft.write_all(json.as_bytes()).ok()?;
+    draft.persist(&file).ok().map(|_| file)
 }
 
 impl Entry {
@@ -68,7 +79,7 @@ impl Entry {
                 .flatten()
                 .map(|entry| entry.path());
             entries
-                .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
+                .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION || extension == INPUTS))
                 .filter(is_old)
                 .try_for_each(fs::remove_file)
         };

@@ -21,6 +21,7 @@ mod requirements;
 mod translation;
 
 pub use c::{CCompiler, CompilerFlags, HEADER, Requirement};
+pub use cache::keep_inputs;
 pub use database::{Unit, units};
 pub use files::{Translated, add_files, add_translation, sort_paths, translate, translate_units};
 pub use flags::{named_target, rebase_flags};

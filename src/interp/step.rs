@@ -59,6 +59,22 @@ impl<'a> Interpreter<'a> {
         outcome
     }
 
+    /// Runs one instruction, or makes the first frames.
+    pub fn run_one(&mut self) -> OrEnd<()> {
+        self.forked_at = None;
+        let mut run = || {
+            if self.machine.settings().watches {
+                threads::resume(&mut self.machine)?;
+            }
+            if self.machine.state.frames.is_empty() {
+                self.machine.allow_forks();
+                return entry::start(&mut self.machine);
+            }
+            self.step().map(drop)
+        };
+        run().or_else(|ending| finish(&mut self.machine, ending))
+    }
+
     fn run_function(&mut self, fuel: u64) -> OrEnd<()> {
         let settings = self.machine.settings();
         self.forked_at = None;

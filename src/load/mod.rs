@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use crate::error::Error;
 use crate::frontend::{CompilerFlags, add_files};
+use crate::harness::FUZZER_ENTRY;
 use crate::ir;
 use crate::program::Program;
 use crate::source::description::Role;
@@ -53,6 +54,23 @@ pub fn find_function(program: &Program, unit: usize, name: &str) -> Result<u32, 
     Err(Error::quoting(&program.sources, &diagnostic))
 }
 
+/// The function that is meant where none is named: a fuzzer's entry, `main`, or the only one that is exported or there.
+pub fn obvious_function(program: &Program) -> Result<u32, Error> {
+    if let Some(entry) = [FUZZER_ENTRY, "main"].into_iter().find_map(|name| find_function(program, 0, name).ok()) {
+        return Ok(entry);
+    }
+    let own = program.own_functions(0).filter(|(_, function)| program.role(&function.ir) == Role::Root);
+    let (exported, private): (Vec<_>, Vec<_>) = own.partition(|(_, function)| function.ir.linkage.export);
+    match if exported.is_empty() { &private[..] } else { &exported[..] } {
+        &[(only, _)] => Ok(only),
+        several => {
+            let names = Vec::from_iter(several.iter().map(|(_, function)| &*function.ir.name));
+            let help = format!("{}; `qsym check --all FILE...` takes every exported one", listed(&names, "functions"));
+            Err(Error::with_help("a function must be named after the files", help))
+        }
+    }
+}
+
 /// Advice for someone who asked for a name that is not among `names`.
 pub fn nearest(wanted: &str, names: &[&str], plural: &str) -> String {
     let likeness = |name: &str| match name.contains(wanted) {
@@ -62,12 +80,14 @@ pub fn nearest(wanted: &str, names: &[&str], plural: &str) -> String {
     let mut near: Vec<_> = names.iter().map(|&name| (likeness(name), name)).collect();
     near.retain(|&(likeness, _)| likeness >= LEAST_LIKENESS);
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let quoted = |name: &str| format!("`{name}`");
-    let near: Vec<_> = near.iter().take(MOST_SUGGESTIONS).map(|(_, name)| quoted(name)).collect();
-    let first: Vec<_> = names.iter().take(MOST_SUGGESTIONS).map(|name| quoted(name)).collect();
+    let near: Vec<_> = near.iter().take(MOST_SUGGESTIONS).map(|(_, name)| format!("`{name}`")).collect();
+    if near.is_empty() { listed(names, plural) } else { format!("did you mean {}?", near.join(" or ")) }
+}
+
+fn listed(names: &[&str], plural: &str) -> String {
+    let first: Vec<_> = names.iter().take(MOST_SUGGESTIONS).map(|name| format!("`{name}`")).collect();
     match names.len() {
         0 => format!("there are no {plural}"),
-        _ if !near.is_empty() => format!("did you mean {}?", near.join(" or ")),
         1..=MOST_SUGGESTIONS => format!("the {plural} are: {}", first.join(", ")),
         count => format!("the {count} {plural} begin with: {}", first.join(", ")),
     }

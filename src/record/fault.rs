@@ -40,6 +40,9 @@ pub struct Fault {
     /// The inputs in the source's own names and types, if a front end has given those.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) source_inputs: Vec<String>,
+    /// Those of the inputs that were seen to make no difference, and are not shown.
+    #[serde(skip)]
+    pub(crate) idle_inputs: Vec<std::sync::Arc<str>>,
     /// The statements in C that make the entry's objects and call it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) calls: Vec<String>,
@@ -118,6 +121,7 @@ impl Fault {
                     .and_then(|id| inputs::fact_about(machine, id)),
             ),
             requires: None,
+            idle_inputs: Vec::new(),
             threads: threads::parties(machine),
             schedule: threads::schedule(
                 machine,
@@ -146,7 +150,8 @@ impl Fault {
     /// A line for each input, for a person.
     pub(crate) fn shown_inputs(&self) -> Vec<String> {
         if self.source_inputs.is_empty() && self.calls.is_empty() {
-            readable_inputs(&self.inputs)
+            let lines = self.inputs.0.iter().zip(readable_inputs(&self.inputs));
+            lines.filter(|(input, _)| !self.idle_inputs.contains(&input.name)).map(|(_, line)| line).collect()
         } else {
             self.source_inputs.clone()
         }

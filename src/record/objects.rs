@@ -6,7 +6,9 @@ use super::Location;
 use crate::inputs::{self, End, Inputs};
 use crate::machine::{Image, Machine};
 use crate::memory::{ObjectId, Site, Storage};
+use crate::outcome::SourceLine;
 use crate::solver::Model;
+use crate::source::description::Variable;
 
 /// A variable or a block of memory.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ impl Object {
         let (storage, name) = match object.storage {
             Storage::Global => ("global", image.program.symbol(id).map(|symbol| symbol.name.to_string())),
             Storage::Input => ("input", input.map(|input| machine.terms.name(input.name).to_string())),
-            Storage::Stack => ("stack", variable_name(image, object.allocated)),
+            Storage::Stack => ("stack", variable_at(image, object.allocated).map(|own| own.name.clone())),
             Storage::Heap => ("heap", None),
             Storage::Library => ("library", None),
         };
@@ -47,21 +49,29 @@ impl Object {
             storage: storage.into(),
             name,
             size: object.size.and_then(|size| size.value()).or(declared),
-            allocated: was_allocated.then(|| Location::new(image, object.allocated)),
+            allocated: was_allocated.then(|| birthplace(image, object.allocated)),
             released: object.released.map(|site| Location::new(image, site)),
         })
     }
 }
 
-/// The source's name for the stack slot that an instruction makes.
-fn variable_name(image: &Image, site: Site) -> Option<String> {
+/// harec gives no line for a slot, so that of its variable or its function stands in.
+fn birthplace(image: &Image, site: Site) -> Location {
+    let (location, function) = (Location::new(image, site), &image.program.function(site.function).ir);
+    let line = variable_at(image, site).map(|own| own.line).filter(|&line| line > 0).or(function.first_line());
+    let declaration = function
+        .debug_file
+        .as_ref()
+        .zip(line)
+        .filter(|_| image.program.sources.description(function.span.file).has_checks);
+    let declaration = declaration.map(|(file, line)| SourceLine { file: file.to_string(), line, column: None });
+    Location { source: location.source.clone().or(declaration), ..location }
+}
+
+/// The variable whose stack slot an instruction makes.
+pub fn variable_at(image: &Image, site: Site) -> Option<&Variable> {
     let function = &image.program.function(site.function).ir;
     let (signature, made) = (image.program.signature(function)?.0, image.program.sources.text(image.detail(site).span));
     let slot = made.strip_prefix('%')?.split(' ').next()?;
-    signature
-        .parameters
-        .iter()
-        .chain(&signature.locals)
-        .find(|variable| variable.slot == slot)
-        .map(|variable| variable.name.clone())
+    signature.parameters.iter().chain(&signature.locals).find(|variable| variable.slot == slot)
 }

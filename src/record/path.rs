@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::described::describe;
-use super::{Gap, literal};
+use super::{Gap, Variables, literal, readable};
 use crate::inputs;
 use crate::ir::{AbiType, BlockId};
 use crate::machine::{Event, Image, Machine};
@@ -58,6 +58,9 @@ pub struct Path {
     /// Where the source names its variables, these are shown instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) locals: Option<IndexMap<String, String>>,
+    /// The same in the source's notation, if the path is to be shown as text and a front end has named them.
+    #[serde(skip)]
+    pub(crate) variables: Option<IndexMap<String, String>>,
     /// The labels that branches on inputs chose, or for translated IL their places and outcomes.
     #[serde(skip)]
     pub(crate) choices: Vec<Arc<str>>,
@@ -69,6 +72,7 @@ pub struct Path {
 impl Path {
     /// How it ends, for a person.
     pub(crate) fn ending(&self) -> String {
+        let literal = if self.source_inputs.is_some() { readable } else { literal };
         match (self.fault, &self.gap, self.outcome, &self.result) {
             (Some(kind), ..) => format!("Fault: {kind}"),
             (_, Some(gap), ..) => format!("Gap: {}", gap.message),
@@ -141,6 +145,7 @@ impl Recorder {
             inputs,
             blocks: state.trail.marks().filter_map(label).collect(),
             locals: image.settings.record.locals.then(|| locals(machine)),
+            variables: (is_described && image.settings.record.locals).then(|| variables(machine)),
             choices: state.events.oldest_first().into_iter().filter_map(choice).collect(),
         };
         match ending {
@@ -174,13 +179,22 @@ fn result(machine: &Machine, value: Value, model: &Model) -> Option<Bits> {
     })
 }
 
+/// Those of the innermost call whose variables are known.
+fn variables(machine: &Machine) -> IndexMap<String, String> {
+    let program = &machine.image.program;
+    let mut frames = machine.state.own_frames(machine.image);
+    let frame = frames.find(|frame| program.signature(&program.function(frame.function).ir).is_some());
+    frame.map(|&frame| Variables::new(machine, frame).all()).unwrap_or_default()
+}
+
 /// A temporary that holds nothing yet is left out.
 fn locals(machine: &Machine) -> IndexMap<String, String> {
     let (terms, state) = (machine.terms, &machine.state);
     let Some(frame) = state.own_frames(machine.image).next() else {
         return IndexMap::new();
     };
-    let signature = machine.image.program.signature(&machine.image.program.function(frame.function).ir);
+    let (program, ir) = (&machine.image.program, &machine.image.program.function(frame.function).ir);
+    let signature = program.signature(ir);
     let shown = machine.image.code(frame.function).locals.iter().filter_map(|(name, slot, width)| {
         let name = match signature {
             Some((own, _)) => {
@@ -190,6 +204,7 @@ fn locals(machine: &Machine) -> IndexMap<String, String> {
                     .find(|variable| Some(&*variable.slot) == name.strip_prefix('*'))?
                     .name
             }
+            None if program.sources.description(ir.span.file).module.is_some() => return None,
             None => name,
         };
         let value = state.registers[(frame.base + slot) as usize];

@@ -46,11 +46,16 @@ pub struct Shower<'a> {
     depth: usize,
 }
 
-fn string(bytes: &[u8]) -> String {
+pub fn string(bytes: &[u8]) -> String {
     let (shown, rest) = bytes.split_at(bytes.len().min(MOST_CHARACTERS));
     let text = shown.iter().flat_map(|&byte| if byte == b'\'' { vec![byte] } else { byte.escape_ascii().collect() });
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more bytes", rest.len()) };
     format!("\"{}\"{more}", text.map(char::from).collect::<String>())
+}
+
+/// A number, a character, a truth value or a member of an enumeration.
+pub fn scalar(description: &Description, own: &SourceType, bits: u128, width: u64) -> Option<String> {
+    Shower::new(description, &Witness::default(), false).scalar(own, bits, width)
 }
 
 impl<'a> Shower<'a> {

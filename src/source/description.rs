@@ -132,6 +132,8 @@ pub struct Variable {
     pub of: TypeId,
     /// The temporary that holds its address.
     pub slot: String,
+    /// Where it is declared, or 0 if that is not known.
+    pub line: u32,
     /// For a parameter, the IL's parameters that hold its bytes, in order.
     pub passed_in: Vec<String>,
     pub count: Option<Count>,

@@ -26,6 +26,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use argument::{Expression, Operator, Shape, parse_shape};
+pub use lexer::{Lexer, Token};
 
 use crate::ir::Module;
 use crate::source::{Diagnostic, FileId, Sources};

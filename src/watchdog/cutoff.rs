@@ -46,7 +46,14 @@ impl Cutoff {
 
     /// As [`Command::output`], with no input.
     pub fn output(&self, command: &mut Command) -> io::Result<Output> {
+        self.output_within(command, Duration::MAX)
+    }
+
+    /// The same for a program that may never end. One that takes too long has timed out, and stops no other.
+    pub fn output_within(&self, command: &mut Command, limit: Duration) -> io::Result<Output> {
         self.check()?;
+        let start = Instant::now();
+        let check = || if start.elapsed() > limit { Err(io::ErrorKind::TimedOut.into()) } else { self.check() };
         // A compiler starts programs of its own, and a group lets one signal end them all.
         let child =
             command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
@@ -58,7 +65,7 @@ impl Cutoff {
         thread::Builder::new().spawn(collect).inspect_err(|_| _ = kill())?;
         loop {
             match receiver.recv_timeout(TICK) {
-                Err(RecvTimeoutError::Timeout) => self.check().inspect_err(|_| {
+                Err(RecvTimeoutError::Timeout) => check().inspect_err(|_| {
                     kill();
                     receiver.recv_timeout(DYING_TIME).ok();
                 })?,

@@ -125,6 +125,54 @@ struct State {
     atomic: u8,
     posts: u8,
     input: u8,
+    order: Order,
+}
+
+/// C11's happens-before, as the accesses that each thread, and each thing that orders threads, has heard of.
+/// A bit stands for one thread's latest read, or its latest write, of one variable.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Order {
+    made: u32,
+    threads: [u32; 3],
+    /// The mutexes, the atomic and the semaphore.
+    channels: [u32; MUTEXES + 2],
+}
+
+const ATOMIC: usize = MUTEXES;
+const SEMAPHORE: usize = MUTEXES + 1;
+
+impl Order {
+    fn bit(thread: usize, variable: usize, writes: bool) -> u32 {
+        1 << (6 * variable + 2 * thread + usize::from(writes))
+    }
+
+    fn races(&self, thread: usize, (variable, writes): (usize, bool)) -> bool {
+        let conflicts = (0..3).map(|other| Order::bit(other, variable, true) | Order::bit(other, variable, !writes));
+        conflicts.sum::<u32>() & self.made & !self.threads[thread] != 0
+    }
+
+    fn access(&mut self, thread: usize, (variable, writes): (usize, bool)) {
+        let bit = Order::bit(thread, variable, writes);
+        self.threads.iter_mut().chain(&mut self.channels).for_each(|heard| *heard &= !bit);
+        self.threads[thread] |= bit;
+        self.made |= bit;
+    }
+
+    /// A `trylock` that fails orders nothing.
+    fn follow(&mut self, thread: usize, op: Op, before: &State, after: &State) {
+        before.access(thread, op).into_iter().for_each(|access| self.access(thread, access));
+        let holds = |state: &State, mutex: usize| state.holders[mutex] == Some(thread);
+        let gained = |from, to| (0..MUTEXES).find(|&mutex| !holds(from, mutex) && holds(to, mutex));
+        let (acquired, released) = match op {
+            Op::Add => (Some(ATOMIC), Some(ATOMIC)),
+            Op::Spin => (Some(ATOMIC), None),
+            Op::Post => (None, Some(SEMAPHORE)),
+            Op::Take => (Some(SEMAPHORE), None),
+            _ => (gained(before, after), gained(after, before)),
+        };
+        acquired.into_iter().for_each(|channel| self.threads[thread] |= self.channels[channel]);
+        released.into_iter().for_each(|channel| self.channels[channel] |= self.threads[thread]);
+    }
 }
 
 impl State {
@@ -196,7 +244,11 @@ impl State {
 fn brute_force(threads: &[Vec<Op>], starts: &[usize]) -> BTreeSet<(String, usize)> {
     let mut pending = Vec::from_iter((0..INPUTS).map(|input| State { input, ..State::default() }));
     let (mut seen, mut faults) = (HashSet::new(), BTreeSet::new());
-    while let Some(state) = pending.pop() {
+    while let Some(mut state) = pending.pop() {
+        // One race is enough, and the order multiplies the states.
+        if faults.contains(&("data-race".into(), 0)) {
+            state.order = Order::default();
+        }
         if !seen.insert(state.clone()) {
             continue;
         }
@@ -205,12 +257,15 @@ fn brute_force(threads: &[Vec<Op>], starts: &[usize]) -> BTreeSet<(String, usize
         let aborts =
             live.iter().filter(|&&(thread, op)| matches!(op, Op::AbortIf(value) if value == state.registers[thread]));
         faults.extend(aborts.clone().map(|&(thread, _)| ("abort".into(), starts[thread] + state.at[thread])));
-        let accesses = Vec::from_iter(live.iter().filter_map(|&(thread, op)| state.access(thread, op)));
-        let races = |(at, own): (usize, &(usize, bool))| {
-            accesses[..at].iter().any(|other| own.0 == other.0 && (own.1 || other.1))
+        let races = |&(thread, op): &(usize, Op)| state.access(thread, op).is_some_and(|own| state.order.races(thread, own));
+        faults.extend(live.iter().any(races).then(|| ("data-race".into(), 0)));
+        let ordered = |thread, op, next: State| {
+            let mut order = next.order;
+            order.follow(thread, op, &state, &next);
+            State { order, ..next }
         };
-        faults.extend(accesses.iter().enumerate().any(races).then(|| ("data-race".into(), 0)));
-        let next = Vec::from_iter(live.iter().flat_map(|&(thread, op)| state.step(thread, op)));
+        let steps = |&(thread, op): &(usize, Op)| state.step(thread, op).into_iter().map(move |next| ordered(thread, op, next));
+        let next = Vec::from_iter(live.iter().flat_map(steps));
         let blocker = |&thread: &usize| state.blocker(thread, op(thread)?);
         let in_cycle = |&(thread, _): &(usize, Op)| {
             std::iter::successors(blocker(&thread), blocker).take(3).any(|other| other == thread)

@@ -8,6 +8,7 @@ use super::source::Source;
 use super::symbols::{Names, defined};
 use super::tokens::{Token, after, group, split, starts_with};
 use super::types::{Aliases, Types, unlabelled};
+use super::variables::place_variables;
 use crate::error::Error;
 use crate::source::description::{Form, Signature, SourceType, TypeId, Variable};
 
@@ -32,11 +33,12 @@ pub fn describe<'a>(
     aliases: &'a Aliases<'a>,
     names: &Names,
 ) -> Described {
-    let headings: BTreeMap<&str, &str> = il
-        .lines()
-        .filter(|line| line.starts_with("function "))
-        .filter_map(|line| Some((defined(line)?, line)))
-        .collect();
+    let lines = Vec::from_iter(il.lines());
+    let bodies = lines.split(|&line| line == "}").filter_map(|lines| {
+        let body = &lines[lines.iter().position(|line| line.starts_with("function "))?..];
+        Some((defined(body[0])?, body))
+    });
+    let bodies: BTreeMap<&str, &[&str]> = bodies.collect();
     let (mut types, mut contracts) =
         (Types::new(aliases), BTreeMap::from_iter(module.sources.iter().flat_map(Source::contracts)));
     let signature = |declaration: &'a [Token<'a>]| {
@@ -50,7 +52,8 @@ pub fn describe<'a>(
             preconditions: contract.lines.into_iter().map(|line| (line, 0)).collect(),
             ..Signature::default()
         };
-        let mut temporaries = headings.get(symbol)?.split('%').skip(1).filter_map(|rest| rest.split([',', ')']).next());
+        let mut temporaries =
+            bodies.get(symbol)?[0].split('%').skip(1).filter_map(|rest| rest.split([',', ')']).next());
         for parameter in split(parameters, ",").into_iter().filter(|own| !starts_with(own, "...")) {
             let written = *split(unlabelled(parameter).1, "=").first()?;
             signature.spreads = written.last()?.text == "...";
@@ -62,8 +65,9 @@ pub fn describe<'a>(
             let passed_in =
                 Vec::from_iter((types.all[of].size > 0).then(|| temporaries.next()).flatten().map(String::from));
             let name = passed_in.first().cloned().unwrap_or_else(|| "_".into());
-            signature.parameters.push(Variable { name, of, slot: String::new(), passed_in, count: None });
+            signature.parameters.push(Variable { name, of, slot: String::new(), line: 0, passed_in, count: None });
         }
+        place_variables(&mut signature, &contract.variables, bodies[symbol], &mut types);
         signature.result = Some(types.add(result));
         Some((names.public.get(symbol).map_or(symbol, |name| name).to_owned(), signature))
     };

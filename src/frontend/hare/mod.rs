@@ -8,6 +8,7 @@ mod symbols;
 mod tokens;
 mod translate;
 mod types;
+mod variables;
 
 pub use modules::STAND_IN;
 pub use translate::{STREAMS, is_hare, translate};

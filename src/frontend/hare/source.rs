@@ -1,9 +1,9 @@
-//! What a source file says and harec's output does not: its imports, its comments, and which of its
-//! assertions speak of parameters.
+//! What a source file says and harec's output does not: its imports, its comments, the names of its
+//! variables, and which of its assertions speak of parameters.
 
 use std::collections::BTreeMap;
 
-use super::tokens::{Token, after, group, split, starts_with, tokens};
+use super::tokens::{Token, after, group, split, starts_with, statement, tokens};
 
 const WARNINGS: [&str; 7] = ["abort", "assert", "must", "panic", "crash", "programming error", "undefined"];
 
@@ -19,6 +19,8 @@ pub struct Contract {
     /// The lines of the assertions that say what callers must pass.
     pub lines: Vec<u32>,
     pub warns: bool,
+    /// The name and the line of each that the body declares.
+    pub variables: Vec<(String, u32)>,
 }
 
 /// Without the annotations before it.
@@ -77,10 +79,33 @@ impl Source {
                 |statement: &&[Token]| is_check(statement) && statement.iter().any(|token| names.contains(&token.text));
             let candidates = statements.into_iter().take_while(|statement| warns || is_check(statement));
             let lines = candidates.filter(is_stated).flat_map(|own| line(&own[0])..=line(&own[own.len() - 1]));
-            Some((name.to_owned(), Contract { lines: lines.collect(), warns }))
+            let variables = declared_names(body).into_iter().map(|name| (name.text.into(), line(name))).collect();
+            Some((name.to_owned(), Contract { lines: lines.collect(), warns, variables }))
         };
         split(&all, ";").into_iter().filter_map(contract).collect()
     }
+}
+
+/// In the order of the text. Those in a `defer` are left out, since harec makes them elsewhere.
+fn declared_names<'a, 't>(body: &'a [Token<'t>]) -> Vec<&'a Token<'t>> {
+    let (mut names, mut deferred_until) = (Vec::<&Token>::new(), 0);
+    for (at, token) in body.iter().enumerate() {
+        let (before, statement) = (body[at.saturating_sub(1)].text, || statement(&body[at + 1..]));
+        match token.text {
+            "defer" => deferred_until = deferred_until.max(at + statement().len()),
+            "let" | "const" if at > deferred_until && matches!(before, "{" | ";" | "(" | "case" | ">") => {
+                // What follows the binding of a case is its body.
+                let bindings = split(statement(), ",");
+                for binding in bindings.into_iter().take(if before == "case" { 1 } else { usize::MAX }) {
+                    let parts = group(binding).filter(|_| starts_with(binding, "(")).map_or(&binding[..1], |own| own.0);
+                    names.extend(parts.iter().filter(|own| !matches!(own.text, "," | "_")));
+                }
+            }
+            _ => {}
+        }
+    }
+    names.sort_by_key(|name| name.start);
+    names
 }
 
 /// Whether it is an assertion, or an `if` that does nothing but abort.

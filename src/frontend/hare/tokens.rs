@@ -51,6 +51,12 @@ pub fn group<'a, 't>(tokens: &'a [Token<'t>]) -> Option<(&'a [Token<'t>], &'a [T
     Some((tokens.get(1..end)?, &tokens[end + 1..]))
 }
 
+/// The tokens up to a semicolon or a closing bracket that is not their own.
+pub fn statement<'a, 't>(tokens: &'a [Token<'t>]) -> &'a [Token<'t>] {
+    let end = depths(tokens).zip(tokens).position(|(depth, token)| depth < 0 || depth == 0 && token.text == ";");
+    &tokens[..end.unwrap_or(tokens.len())]
+}
+
 pub fn starts_with(tokens: &[Token], word: &str) -> bool {
     tokens.first().is_some_and(|token| token.text == word)
 }

@@ -58,6 +58,13 @@ pub fn unlabelled<'a>(tokens: &'a [Token<'a>]) -> (Option<&'a str>, &'a [Token<'
 }
 
 impl<'a> Types<'a> {
+    /// For a type that no other refers to.
+    pub fn add_plain(&mut self, plain: SourceType) -> TypeId {
+        self.all.push(plain);
+        self.alignments.push(1);
+        self.all.len() - 1
+    }
+
     pub fn new(aliases: &'a Aliases<'a>) -> Types<'a> {
         Types {
             aliases,

@@ -361,6 +361,7 @@ impl<'s> Translator<'_, 's> {
             let variable = Variable {
                 of: types.number(of),
                 slot: names::local(address),
+                line: node.number("line").unwrap_or(0) as u32,
                 passed_in: Vec::new(),
                 name,
                 count: None,

@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::floats::rounded;
 use super::line::Line;
 
 /// The bits of the float constants, by their quoted labels.
@@ -88,13 +89,8 @@ impl<'a> Spelling<'a> {
     /// QBE prints a constant as it was first written: as its bits, or as a float with six decimal places.
     fn float(&self, label: &str, class: &str) -> Option<String> {
         let bits = *self.floats.get(label)?;
-        let (exact, is_negative, size) = match class {
-            "s" => ((bits as u32).to_string(), (bits as i32) < 0, f64::from(f32::from_bits(bits as u32).abs())),
-            _ => (bits.to_string(), bits < 0, f64::from_bits(bits as u64).abs()),
-        };
-        // C prints the sign of a NaN, and Rust does not.
-        let rounded = format!("{class}_{}{size:.6}", if is_negative { "-" } else { "" }).to_lowercase();
-        let spellings = [exact.clone(), bits.to_string(), rounded];
+        let exact = if class == "s" { (bits as u32).to_string() } else { bits.to_string() };
+        let spellings = [exact.clone(), bits.to_string(), rounded(bits as u64, class)];
         Some(spellings.into_iter().find(|own| self.values.contains(&**own)).unwrap_or(exact))
     }
 }

@@ -10,6 +10,7 @@ use super::crashes::Crashes;
 use super::disk;
 use super::graph::graph;
 use super::lcov::lcov;
+use super::picture::{SVG_START, check_drawable, draw};
 use super::samples::Samples;
 use super::scripts::Scripts;
 use super::suite::{Selection, Suite};
@@ -51,8 +52,8 @@ impl Destinations {
         let mut taken: Vec<_> = inputs.iter().filter(|path| path.is_file()).map(|path| identity(path)).collect();
         for (file, kind, starts) in [
             (&self.lcov, "an lcov tracefile", &["TN:", "SF:"][..]),
-            (&self.graph, "a graph that --graph wrote", &["digraph coverage {"]),
-            (&self.tree, "a tree that --tree wrote", &["digraph paths {"]),
+            (&self.graph, "a graph that --graph wrote", &["digraph coverage {", SVG_START]),
+            (&self.tree, "a tree that --tree wrote", &["digraph paths {", SVG_START]),
         ] {
             let Some(file) = file else { continue };
             if taken.contains(&identity(file)) {
@@ -61,7 +62,7 @@ impl Destinations {
             disk::check_replaceable(file, kind, starts)?;
             taken.push(identity(file));
         }
-        Ok(())
+        self.graph.iter().chain(&self.tree).try_for_each(|file| check_drawable(file))
     }
 }
 
@@ -141,8 +142,8 @@ impl Artifacts {
             disk::replace(&file, text(&file)?.as_bytes())
         };
         write(lcov, &|file| tracefile(file, coverage))?;
-        write(graph_file, &|_| Ok(graph(coverage)))?;
-        write(tree, &|_| Ok(self.tree.dot()))?;
+        write(graph_file, &|file| draw(file, graph(coverage)))?;
+        write(tree, &|file| draw(file, self.tree.dot()))?;
         lines
             .extend(self.suite.map(|suite| suite.finish(&coverage.program, is_whole)).transpose()?.unwrap_or_default());
         lines.extend(self.crashes.into_iter().flat_map(|crashes| crashes.lines));

@@ -7,6 +7,7 @@ mod disk;
 mod dot;
 mod graph;
 mod lcov;
+mod picture;
 mod samples;
 mod scripts;
 mod suite;

@@ -4,7 +4,7 @@ use super::dot::{self, GREEN, GREY, RED, YELLOW};
 use crate::explore::EndedPath;
 use crate::machine::Event;
 use crate::memory::Site;
-use crate::output::text::Notation;
+use crate::record::Notation;
 use crate::record::{Outcome, readable_inputs};
 use crate::source::counted;
 use crate::term::Term;

@@ -4,13 +4,14 @@ use colored::Color;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{Notation, Style};
+use super::Style;
 use crate::ir::{BlockId, Jump};
 use crate::machine::{Event, Machine, RuledOut};
 use crate::memory::{ObjectId, Site};
 use crate::output::coverage::{Coverage, Status};
 use crate::program::Program;
 use crate::record::Location;
+use crate::record::Notation;
 use crate::source::printable;
 use crate::term::Term;
 

@@ -1,5 +1,7 @@
 //! A fault as a diagnostic: the instruction, the calls, the object, the inputs and a command.
 
+use std::ffi::{OsStr, OsString};
+
 use indexmap::IndexSet;
 
 use super::Style;
@@ -7,8 +9,10 @@ use super::closing::first_few;
 use crate::ir::Function;
 use crate::outcome::{Bits, FaultKind, SourceLine, Witness};
 use crate::record::{Fault, Location, Object, Step, Thread};
-use crate::source::{Diagnostic, Sources, counted};
+use crate::source::{Diagnostic, Sources, counted, printable};
 
+/// Longer inputs go to a file in the cache, and the command names that.
+const LONGEST_INPUTS: usize = 160;
 const LONGEST_COMMAND: usize = 4000;
 const CALLS_AT_EACH_END: usize = 6;
 
@@ -19,7 +23,7 @@ const MOST_STEPS: usize = 24;
 /// The command that found a fault, less what chose among inputs.
 #[derive(Clone)]
 pub struct Reproduction<'a> {
-    pub words: Vec<String>,
+    pub words: Vec<OsString>,
     /// The user's own `--arg`s.
     pub declarations: &'a [String],
     pub function: &'a Function,
@@ -30,18 +34,16 @@ pub struct Reproduction<'a> {
 impl Reproduction<'_> {
     fn command(&self, inputs: &Witness) -> Option<String> {
         let mut words = self.words.clone();
-        let (flag, values) = match self.pins(inputs) {
+        let (given, values) = match self.pins(inputs) {
             Some(pins) => (None, pins),
             None => (Some(serde_json::to_string(inputs).ok()?), self.declarations.to_vec()),
         };
-        words.extend(values.into_iter().flat_map(|value| ["--arg".into(), value]));
-        words.extend(flag.into_iter().flat_map(|json| ["--inputs".into(), json]));
-        let is_plain = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"=-_./".contains(&byte));
-        let quote = |word: String| match !word.is_empty() && is_plain(&word) {
-            true => word,
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        };
-        let command = words.into_iter().map(quote).collect::<Vec<_>>().join(" ");
+        words.extend(values.into_iter().flat_map(|value| ["--arg".into(), value.into()]));
+        if let Some(json) = given {
+            let file = (json.len() > LONGEST_INPUTS).then(|| crate::frontend::keep_inputs(&json)).flatten();
+            words.extend(["--inputs".into(), file.map_or(json.into(), OsString::from)]);
+        }
+        let command = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
         (command.len() <= LONGEST_COMMAND).then_some(command)
     }
 
@@ -60,6 +62,19 @@ impl Reproduction<'_> {
         };
         let pins: Vec<String> = function.parameters.iter().enumerate().map(pin).collect::<Option<_>>()?;
         (pins.len() == inputs.0.len() && !self.is_test).then_some(pins)
+    }
+}
+
+/// As a shell reads it. What a terminal would not show as it is gets POSIX's `$'...'`.
+fn quoted(word: &OsStr) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"=-_./:,+@".contains(&byte);
+    match word.to_str().filter(|text| printable(text) == *text && !text.contains(['\n', '\t'])) {
+        Some(text) if !text.is_empty() && text.bytes().all(is_plain) => text.into(),
+        Some(text) => format!("'{}'", text.replace('\'', r"'\''")),
+        None => {
+            let spell = |&byte: &u8| if is_plain(byte) { char::from(byte).into() } else { format!("\\{byte:03o}") };
+            format!("$'{}'", word.as_encoded_bytes().iter().map(spell).collect::<String>())
+        }
     }
 }
 

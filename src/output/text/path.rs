@@ -27,8 +27,9 @@ pub fn path(path: &Path, style: Style) -> String {
     line(&[&style.paint(&printable(&path.ending()), color)]);
     if let Some(locals) = &path.locals {
         line(&[&style.paint("Local variables:", Color::Blue)]);
-        for (name, value) in locals {
-            line(&["\t", name, " = ", &printable(value)]);
+        match &path.variables {
+            Some(variables) => variables.iter().for_each(|(name, value)| line(&["\t", name, " = ", value])),
+            None => locals.iter().for_each(|(name, value)| line(&["\t", name, " = ", &printable(value)])),
         }
     }
     if let Some(inputs) = &path.source_inputs {

@@ -3,14 +3,15 @@
 use colored::Color;
 use serde::Serialize;
 
-use super::{Notation, Style};
+use super::Style;
 use crate::ir::{AbiType, Class};
 use crate::list::List;
 use crate::machine::{Effect, Event, Executed, Machine};
 use crate::memory::{Memory, Object, ObjectId, Site, Storage, Value};
 use crate::outcome::Ending;
-use crate::program::{Operation, successors};
+use crate::program::successors;
 use crate::record::Location;
+use crate::record::Notation;
 use crate::term::Term;
 
 const MOST_BYTES_SHOWN: usize = 8;
@@ -103,17 +104,10 @@ impl Walk<'_, '_> {
     }
 
     fn push(&mut self, site: Site, changes: Vec<String>, constraints: &[Term]) {
-        let text = self.notation.instruction(site);
-        // Falling through has the next label for its text.
-        let instruction = if self.machine.image.detail(site).operation == Operation::Jump && text.starts_with('@') {
-            format!("jmp {text}")
-        } else {
-            text
-        };
         self.steps.push(TraceStep {
             number: self.count,
             location: Location::new(self.machine.image, site),
-            instruction,
+            instruction: self.notation.instruction(site),
             block: self.notation.block(site),
             changes,
             constraints: constraints.iter().map(|&constraint| self.notation.term(constraint)).collect(),

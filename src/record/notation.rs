@@ -1,10 +1,12 @@
-//! Terms, values and places of a path, as a trace, an explanation or a tree writes them.
+//! Terms, values and places of a path, as a listing, a trace, an explanation or a tree writes them.
 
+use super::objects::variable_at;
 use crate::inputs::Inputs;
 use crate::ir::Class;
 use crate::machine::Machine;
 use crate::memory::{Memory, ObjectId, Site, Storage, Value};
-use crate::program::successors;
+use crate::program::{Operation, successors};
+use crate::source::description::{Form, Member};
 use crate::source::printable;
 use crate::term::{Term, mask};
 
@@ -26,7 +28,33 @@ impl<'a, 'm> Notation<'a, 'm> {
     pub fn shorten(&self, name: String) -> String {
         let (stars, rest) = name.split_at(name.len() - name.trim_start_matches(['*', '(']).len());
         let rest = rest.strip_prefix(&self.prefix).filter(|own| !own.starts_with('.')).unwrap_or(rest);
-        printable(&[stars, rest].concat()).into()
+        let element = self.element(rest).filter(|_| stars == "*");
+        printable(&element.unwrap_or_else(|| [stars, rest].concat())).into()
+    }
+
+    /// For bytes that a parameter points to, as in `p[4..8]`, the element or the member that they are.
+    fn element(&self, bytes: &str) -> Option<String> {
+        let (signature, description) = self.machine.image.program.signature(self.machine.image.entry())?;
+        let (name, range) = bytes.strip_suffix(']')?.split_once('[')?;
+        let parameter = signature.parameters.iter().find(|own| own.passed_in == [name])?;
+        let Form::Pointer(Some(target)) = description.underlying(parameter.of)?.form else { return None };
+        let start: u64 = range.split("..").next()?.parse().ok()?;
+        let size = range.split_once("..").map_or(Some(1), |(_, end)| end.parse::<u64>().ok()?.checked_sub(start))?;
+        let (name, target) = (&parameter.name, description.underlying(target).filter(|own| own.size > 0)?);
+        let (index, offset) = (start / target.size, start % target.size);
+        let Form::Record { members, is_union: false } = &target.form else {
+            return (offset == 0 && size == target.size).then(|| format!("{name}[{index}]"));
+        };
+        let is_it = |member: &&Member| {
+            let size_of_member = description.underlying(member.of).map(|own| own.size);
+            (member.bit_offset, member.bit_width, size_of_member) == (8 * offset, None, Some(size))
+        };
+        let member = &members.iter().find(is_it).filter(|member| !member.name.is_empty())?.name;
+        Some(match index {
+            0 if description.module.is_some() => format!("{name}.{member}"),
+            0 => format!("{name}->{member}"),
+            _ => format!("{name}[{index}].{member}"),
+        })
     }
 
     pub fn term(&self, term: Term) -> String {
@@ -80,7 +108,13 @@ impl<'a, 'm> Notation<'a, 'm> {
                 .filter(|rest| !rest.starts_with('('))
                 .map_or(format!("&{name}"), String::from);
         }
-        let storage = match memory.get(&image.globals, id).map(|object| object.storage) {
+        let object = memory.get(&image.globals, id);
+        let local =
+            object.filter(|own| own.storage == Storage::Stack).and_then(|own| variable_at(image, own.allocated));
+        if let Some(variable) = local {
+            return format!("&{}", printable(&variable.name));
+        }
+        let storage = match object.map(|object| object.storage) {
             Some(Storage::Heap) => "heap",
             Some(Storage::Stack) | None => "stack",
             Some(_) => "object",
@@ -90,7 +124,13 @@ impl<'a, 'm> Notation<'a, 'm> {
 
     pub fn instruction(&self, site: Site) -> String {
         let image = self.machine.image;
-        image.program.sources.text(image.detail(site).span).split_whitespace().collect::<Vec<_>>().join(" ")
+        let text = image.program.sources.text(image.detail(site).span).split_whitespace().collect::<Vec<_>>().join(" ");
+        // Falling through has the next label for its text.
+        if image.detail(site).operation == Operation::Jump && text.starts_with('@') {
+            format!("jmp {text}")
+        } else {
+            text
+        }
     }
 
     /// `@label`, with its function's name outside the entry function.
