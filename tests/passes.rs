@@ -160,3 +160,84 @@ fn nothing_is_proved_if_simpl_cannot_be_seen() {
     assert_gap(passes(&folder(&early, &early)), "simpl of `f`: qbe does not print the code around it");
     assert_gap(through_simpl(body, "nop", "%isel.1 =w rotate %x; %y =w copy %isel.1"), "cannot be read");
 }
+
+/// Judges one pass, which turns the first body into the second.
+fn through_gcm(before: &str, after: &str) -> Run {
+    let late = version("GCM", after) + &version("ABI lowering", "nop") + &version("instruction selection", "nop");
+    passes(&folder(&(version("parsing", before) + &version("GCM", after)), &late))
+}
+
+#[test]
+fn the_address_of_a_slot_is_no_difference() {
+    let body = |argument: &str| format!("%s =l alloc8 8; {argument}; call $g; %y =w copy 0");
+    let with_dead_slot = |argument| format!("%dead =l alloc8 64; %end =l add %dead, 8; {}", body(argument));
+    let half = "argw %s";
+    assert_eq!(through_gcm(&with_dead_slot(half), &body(half)).status, Some(0));
+    assert_eq!(through_gcm(&with_dead_slot(half), &body("%t =l add %s, 4; argw %t")).status, Some(1));
+    let shifted = "%t =l shr %s, 4; argl %t";
+    assert_gap(through_gcm(&with_dead_slot(shifted), &body(shifted)), "depends on the addresses of its slots");
+}
+
+#[test]
+fn a_report_has_both_values_and_only_the_inputs_that_matter() {
+    let run = through_gcm(
+        "%t =w and %x, 6; argw %t; call $g; %y =w load %p",
+        "%t =w and %x, 2; argw %t; call $g; %y =w load %p",
+    );
+    assert!(
+        run.stdout.contains("argument 1 differs: 4 (0x4) against 0 (0x0)") || run.stdout.contains("6 (0x6) against 2"),
+        "{run:#?}"
+    );
+    assert!(
+        run.stdout.contains("before:x = ") && !run.stdout.contains("before:d") && !run.stdout.contains("before:q"),
+        "{run:#?}"
+    );
+}
+
+#[test]
+fn a_word_that_is_left_for_a_long_is_never_proved() {
+    let body = |extension| format!("%t =l {extension} %x; argl %t; call $g; %y =w copy 0");
+    assert_eq!(through_gcm(&body("extsw"), &body("copy")).status, Some(1));
+    assert_gap(through_gcm(&body("extuw"), &body("copy")), "it leaves a word where a long is needed");
+}
+
+/// A folder with the real qbe behind a script, which gives it the IL as `sed` has changed it but for the first dump.
+fn broken_qbe(change: &str) -> Option<TempDir> {
+    let folder = files(&[]);
+    let body = format!(
+        "for file; do :; done\n\
+         case $1 in -d*) qbe -dP \"$file\" 2>&1 >/dev/null | grep -v '^$' >&2;; esac\n\
+         flags=$(echo \"$*\" | sed 's/ [^ ]*$//; s/-dP/-d/')\n\
+         case $1 in -d*) sed '{change}' \"$file\" | qbe $flags - 2>&1 | sed 's/^[*]* Function.*//' >&2;;\n\
+         *) sed '{change}' \"$file\" | qbe $flags -;; esac"
+    );
+    common::c::script(&folder, "broken", &body);
+    common::has_tool("qbe").then_some(folder)
+}
+
+#[test]
+fn a_wrongly_folded_float_is_a_difference() {
+    let Some(folder) = broken_qbe("s/=d div/=d mul/") else { return };
+    let judge = |operation| {
+        let il = format!("export function d $f() {{\n@start\n%x =d {operation} d_1e-9, d_3\nret %x\n}}\n");
+        std::fs::write(folder.path().join("f.qbe"), il).unwrap();
+        run_in(folder.path(), &["passes", "f.qbe"], &[("QBE", "./broken")])
+    };
+    let (wrong, right) = (judge("div"), judge("add"));
+    assert!(wrong.status == Some(1) && wrong.stdout.contains("returns 3.3333333333333337e-10"), "{wrong:#?}");
+    assert!(right.status != Some(1) && !right.stderr.contains("six decimal places"), "{right:#?}");
+}
+
+#[test]
+fn generated_functions_show_a_bug_and_are_reduced() {
+    let Some(folder) = broken_qbe("s/ extsh / extuh /") else { return };
+    let generate = |jobs| {
+        let words = ["passes", "--generate=500", "--max-faults=1", "--format=json", "--emit-pairs=out", jobs];
+        run_in(folder.path(), &words, &[("QBE", "./broken")])
+    };
+    let run = generate("-j1");
+    let (reduced, il) = (&run.records()[0], run.records()[0]["il"].as_str().unwrap().to_owned());
+    assert!(run.status == Some(1) && il.contains("extsh") && il.lines().count() <= 8, "{run:#?}");
+    assert_eq!(std::fs::read_to_string(folder.path().join(format!("out/{}.qbe", reduced["seed"]))).unwrap(), il);
+    assert_eq!(generate("-j2").stdout, run.stdout);
+}

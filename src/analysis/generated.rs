@@ -1,6 +1,6 @@
 //! Validates QBE on generated functions, and reduces each on which it goes wrong.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc;
 use std::thread;
@@ -20,79 +20,62 @@ const EFFORT_PER_PAIR: f64 = 0.1;
 const MOST_STEPS: u64 = 5000;
 /// A comparison recurses as deeply as a turn does.
 const STACK_BYTES: usize = 64 << 20;
-/// Workers go no further ahead while a function is reduced.
-const MOST_WAITING: usize = 1024;
 
 /// What became of one seed.
 pub struct Sample {
     pub seed: u64,
     /// For a function that was reduced, this is of what is left.
     pub validated: Validated,
-    pub fate: Fate,
+    /// If a pass broke the function or qbe failed on it.
+    pub reduced: Option<Reduced>,
 }
 
-pub enum Fate {
-    /// No pass broke it, and qbe did not fail.
-    Unbroken,
-    /// The least IL found on which the same goes wrong.
-    Reduced(String),
-    /// It goes wrong as that of an earlier seed did, and has all the operations that were left of that.
-    Like(u64),
+/// The least IL found on which the same goes wrong.
+pub struct Reduced {
+    pub il: String,
+    /// What goes wrong, then the operations in order of their names. Two with the same are likely to be one bug.
+    pub likeness: Vec<String>,
 }
 
-/// A function that has been reduced.
-struct Known {
-    seed: u64,
-    symptom: String,
-    operations: BTreeSet<String>,
-}
-
-/// Each as its class and its name. Reducing makes copies and jumps of its own, so those do not count.
-fn operations(il: &str) -> BTreeSet<String> {
+/// Each as its class and its name. Alignments are left out.
+fn operations(il: &str) -> Vec<String> {
     let operation = |line: &str| {
-        let words = Vec::from_iter(line.strip_prefix('\t')?.split(' '));
+        let words = Vec::from_iter(line.strip_prefix('\t')?.split([' ', '(']));
         let name = if words[0].starts_with('%') { words.get(1..3)? } else { &words[..1] };
-        (!matches!(name[name.len() - 1], "copy" | "jmp" | "ret" | "call")).then(|| name.join(" "))
+        Some(name.join(" ").replace(|own: char| own.is_ascii_digit(), ""))
     };
-    il.lines().filter_map(operation).collect()
+    let mut operations = Vec::from_iter(il.lines().filter_map(operation));
+    operations.sort();
+    operations
 }
 
 /// The words by which two findings count as the same while one is reduced.
 fn symptom(validated: &Validated) -> Option<String> {
     match validated.report.verdict {
-        Verdict::Refuted => validated.doubts.last().map(|doubt| doubt.name.clone()),
+        Verdict::Refuted => validated.doubts.last().map(|doubt| doubt.pass.clone()),
         _ => validated.failure.as_ref().map(|words| words.replace(|own: char| own.is_ascii_digit(), "")),
     }
 }
 
-fn validate_text(il: &str, options: &Options, cutoff: &Cutoff) -> Result<Option<Validated>, Error> {
+fn validate_text(il: &str, only: Option<&str>, options: &Options, cutoff: &Cutoff) -> Result<Option<Validated>, Error> {
     let mut sources = Sources::default();
     let file = sources.add("generated.qbe".into(), il.into())?;
     let module = crate::syntax::parse(&sources, file).map_err(|own| Error::quoting(&sources, &own))?;
     let mut found = None;
-    validate_file(&sources, file, &module, options, cutoff, |validated| {
+    validate_file(&sources, file, &module, only, options, cutoff, |validated| {
         found = Some(validated);
         Ok(())
     })?;
     Ok(found)
 }
 
-fn sample(
-    seed: u64,
-    mut validated: Validated,
-    known: &mut Vec<Known>,
-    options: &Options,
-    cutoff: &Cutoff,
-) -> Result<Sample, Error> {
-    let Some(wanted) = symptom(&validated) else { return Ok(Sample { seed, validated, fate: Fate::Unbroken }) };
+fn sample(seed: u64, options: &Options, cutoff: &Cutoff) -> Result<Sample, Error> {
     let il = generate(seed);
-    let present = operations(&il);
-    if let Some(earlier) = known.iter().find(|own| own.symptom == wanted && own.operations.is_subset(&present)) {
-        return Ok(Sample { seed, validated, fate: Fate::Like(earlier.seed) });
-    }
+    let mut validated = validate_text(&il, None, options, cutoff)?.expect("a function was generated");
+    let Some(wanted) = symptom(&validated) else { return Ok(Sample { seed, validated, reduced: None }) };
     let mut sources = Sources::default();
     let file = sources.add(String::new(), il.clone().into())?;
-    let trial = |smaller: &str| match validate_text(smaller, options, cutoff) {
+    let trial = |smaller: &str| match validate_text(smaller, Some(&wanted), options, cutoff) {
         Ok(Some(found)) if symptom(&found).as_ref() == Some(&wanted) => {
             validated = found;
             Trial::Holds
@@ -100,10 +83,9 @@ fn sample(
         _ if cutoff.cause().is_some() => Trial::Stopped,
         _ => Trial::Fails,
     };
-    let reduced = reduce(&sources, file, trial)?.unwrap_or(il);
-    let operations = operations(&reduced);
-    known.push(Known { seed, symptom: wanted, operations });
-    Ok(Sample { seed, validated, fate: Fate::Reduced(reduced) })
+    let il = reduce(&sources, file, trial)?.unwrap_or(il);
+    let likeness = [vec![wanted], operations(&il)].concat();
+    Ok(Sample { seed, validated, reduced: Some(Reduced { il, likeness }) })
 }
 
 /// Takes so many seeds, from that of the options on. `each` hears of them in order, and says whether to go on.
@@ -122,11 +104,11 @@ pub fn validate_generated(
         random_seed: None,
         ..options.clone()
     };
-    let (next, (sender, receiver)) = (&AtomicU64::new(0), mpsc::sync_channel(MOST_WAITING));
+    let (next, (sender, receiver)) = (&AtomicU64::new(0), mpsc::channel());
     thread::scope(|scope| {
         for sender in vec![sender; threads] {
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let validate = move |number: u64| validate_text(&generate(first.wrapping_add(number)), options, cutoff);
+            let validate = move |number: u64| sample(first.wrapping_add(number), options, cutoff);
             let work = move || {
                 numbers
                     .take_while(|&number| number < count)
@@ -135,18 +117,16 @@ pub fn validate_generated(
             let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
             spawned.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
         }
-        let (mut waiting, mut due, mut known) = (BTreeMap::new(), 0, Vec::new());
-        for (number, validated) in receiver {
-            waiting.insert(number, validated);
-            while let Some(validated) = waiting.remove(&due) {
-                if cutoff.cause().is_some() {
-                    return Ok(());
-                }
-                let validated = validated?.expect("a function was generated");
-                if !each(sample(first.wrapping_add(due), validated, &mut known, options, cutoff)?)? {
-                    return Ok(());
-                }
+        let (mut waiting, mut due) = (BTreeMap::new(), 0);
+        for (number, sample) in receiver {
+            waiting.insert(number, sample);
+            while let Some(sample) = waiting.remove(&due) {
                 due += 1;
+                if sample.is_err() && cutoff.cause().is_some() || !each(sample?)? {
+                    // What the other threads are reducing is no longer wanted.
+                    options.interrupt.store(true, Ordering::Relaxed);
+                    return Ok(());
+                }
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ mod table;
 
 pub use driver::check;
 pub use equivalence::{Pair, compare, shared_functions};
-pub use generated::{Fate, Sample, validate_generated};
+pub use generated::{Reduced, Sample, validate_generated};
 pub use given::GivenFiles;
 pub use options::{LONGEST_INPUT, Options, UnknownCalls};
 pub use passes::{Doubt, Validated, validate_file};

@@ -20,6 +20,8 @@ const ROUNDED_FLOATS: &str = "float constants are what qbe prints of them, to si
 
 /// A pass that was not proved right.
 pub struct Doubt {
+    /// As the report names it, which may be as the first and the last of several.
+    pub pass: String,
     /// A name for a file that holds `il`.
     pub name: String,
     /// The function as `$before` and `$after`.
@@ -40,11 +42,12 @@ pub struct Validated {
     pub failure: Option<String>,
 }
 
-/// `each` hears of the functions in their order.
+/// `each` hears of the functions in their order. With `only`, the passes of other names are taken on trust.
 pub fn validate_file(
     sources: &Sources,
     file: FileId,
     module: &Module,
+    only: Option<&str>,
     options: &Options,
     cutoff: &Cutoff,
     mut each: impl FnMut(Validated) -> Result<(), Error>,
@@ -52,7 +55,7 @@ pub fn validate_file(
     let Histories { functions, failure, around_simpl } = histories(sources, file, module, cutoff)?;
     for (at, function) in module.functions.iter().enumerate() {
         let (mut report, doubts) = match functions.get(at) {
-            Some(history) => validate_passes(module, function, history, &around_simpl[at], options),
+            Some(history) => validate_passes(module, function, history, &around_simpl[at], only, options),
             None => (Report::of(function), Vec::new()),
         };
         let failure = failure.clone().filter(|_| at + 1 >= functions.len());
@@ -72,14 +75,15 @@ fn validate_passes(
     function: &Function,
     history: &History,
     around_simpl: &Result<History, String>,
+    only: Option<&str>,
     options: &Options,
 ) -> (Report, Vec<Doubt>) {
     let options = &Options { refines: true, ..options.or_effort(EFFORT_PER_FUNCTION) };
-    let (mut total, mut doubts) = validate_history(module, function, history, options);
+    let (mut total, mut doubts) = validate_history(module, function, history, only, options);
     match around_simpl {
         _ if total.verdict == Verdict::Refuted => {}
         Ok(history) => {
-            let (report, more) = validate_history(module, function, history, options);
+            let (report, more) = validate_history(module, function, history, only, options);
             total.absorb(report);
             doubts.extend(more);
         }
@@ -92,6 +96,7 @@ fn validate_history(
     module: &Module,
     function: &Function,
     history: &History,
+    only: Option<&str>,
     options: &Options,
 ) -> (Report, Vec<Doubt>) {
     let (mut total, mut doubts) = (Report::of(function), Vec::new());
@@ -100,6 +105,11 @@ fn validate_history(
         let versions = [&history[base], version];
         if base + 1 < at && !version.is_scheduled || history[base].lines == version.lines {
             base += usize::from(base + 1 == at);
+            continue;
+        }
+        let last = history[at..].iter().find(|own| own.is_scheduled).unwrap_or(version);
+        if only.is_some_and(|only| !only.ends_with(&last.pass)) {
+            base = at;
             continue;
         }
         let first = &history[base + 1].pass;
@@ -136,7 +146,7 @@ fn validate_history(
             (fault.entry, fault.message) =
                 (function.name.to_string(), format!("{pass} breaks `{}`: {}", function.name, fault.message));
         }
-        doubts.extend((report.verdict != Verdict::Verified).then_some(Doubt { name, il, program }));
+        doubts.extend((report.verdict != Verdict::Verified).then_some(Doubt { pass, name, il, program }));
         report.invariants.clear();
         total.absorb(report);
         if total.verdict == Verdict::Refuted {

@@ -1,15 +1,15 @@
 //! `qsym passes`
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use serde_json::json;
 
 use super::arguments::{Common, Format};
 use super::terminal::Terminal;
-use crate::analysis::{Doubt, Fate, Options, Sample, Validated, validate_file, validate_generated};
+use crate::analysis::{Doubt, Options, Reduced, Sample, Validated, validate_file, validate_generated};
 use crate::error::Error;
 use crate::frontend;
 use crate::outcome::Reason;
@@ -66,7 +66,7 @@ fn on_files(
         let module = crate::syntax::parse(&sources, file).map_err(|own| Error::quoting(&sources, &own))?;
         let (table, mut faults) = (Table::new(module.functions.iter().map(|own| &*own.name)), Vec::new());
         let mut heading = (terminal.display.format == Format::Text).then(|| table.heading());
-        validate_file(&sources, file, &module, &options, &cutoff, |Validated { report, doubts, .. }| {
+        validate_file(&sources, file, &module, None, &options, &cutoff, |Validated { report, doubts, .. }| {
             write_pairs(pairs, "", &doubts)?;
             let word = match report.verdict {
                 Verdict::Verified => "proved",
@@ -87,31 +87,34 @@ fn on_files(
 fn on_generated(count: u64, pairs: Option<&Path>, common: &Common, terminal: &mut Terminal) -> Result<Report, Error> {
     let (options, cutoff) = (terminal.interruptible(&common.options), terminal.cutoff(common.options.max_time));
     let most_reduced = options.max_faults.map_or(usize::MAX, NonZero::get);
-    // For each seed whose function was reduced, those that went wrong alike.
-    let (mut total, mut wrong) = (Report::default(), BTreeMap::<u64, Vec<u64>>::new());
+    // The seeds that went wrong, by their likeness. The first of each is shown.
+    let (mut total, mut wrong) = (Report::default(), IndexMap::<Vec<String>, Vec<u64>>::new());
     let (mut done, mut proved, mut unproved) = (0, 0, Vec::new());
-    validate_generated(count, &options, &cutoff, |Sample { seed, validated, fate }| {
+    validate_generated(count, &options, &cutoff, |Sample { seed, validated, reduced }| {
         done += 1;
         write_pairs(pairs, &format!("{seed}."), &validated.doubts)?;
-        match fate {
-            Fate::Reduced(il) => {
+        match reduced {
+            Some(Reduced { il, likeness }) => {
                 write_file(pairs, &format!("{seed}.qbe"), &il)?;
+                let alike = wrong.entry(likeness).or_default();
+                alike.push(seed);
+                if alike.len() > 1 {
+                    return Ok(true);
+                }
                 print_reduced(seed, &il, &validated, terminal);
-                wrong.insert(seed, Vec::new());
                 let mut report = validated.report;
                 report.gaps.retain(|_| validated.failure.is_some());
                 // Every pair has the same name, so the seed must tell their faults apart.
                 report.faults.iter_mut().for_each(|fault| fault.location.file.insert_str(0, &format!("{seed}.")));
                 total.absorb(report);
             }
-            Fate::Like(earlier) => wrong.entry(earlier).or_default().push(seed),
-            Fate::Unbroken if validated.report.verdict == Verdict::Verified => {
+            None if validated.report.verdict == Verdict::Verified => {
                 proved += 1;
                 total.absorb(validated.report);
             }
-            Fate::Unbroken => unproved.push(seed),
+            None => unproved.push(seed),
         }
-        terminal.show_status(|| format!("{}, {} reduced", counted(done, "function"), wrong.len()));
+        terminal.show_status(|| format!("{}, {} shown", counted(done, "function"), wrong.len()));
         Ok(wrong.len() < most_reduced && !terminal.has_failed())
     })?;
     let mut add_gap =
@@ -120,12 +123,12 @@ fn on_generated(count: u64, pairs: Option<&Path>, common: &Common, terminal: &mu
         add_gap("pass", format!("not every pass was proved for {}; --emit-pairs saves those passes", seeds(&unproved)));
     }
     if done < count {
-        let reason = cutoff.cause().map_or(Reason::Faults, Reason::from);
+        let reason = cutoff.cause().filter(|_| wrong.len() < most_reduced).map_or(Reason::Faults, Reason::from);
         add_gap(reason.code(), format!("after {done} of {count} functions, {reason}"));
     }
     if terminal.display.format == Format::Text {
-        for (seed, others) in wrong.iter().filter(|(_, others)| !others.is_empty()) {
-            terminal.say(&format!("like seed {seed}, and so not reduced: {}\n", seeds(others)));
+        for alike in wrong.values().filter(|alike| alike.len() > 1) {
+            terminal.say(&format!("reduced to the same operations as seed {}: {}\n", alike[0], seeds(&alike[1..])));
         }
         let (unproved, all) = (unproved.len() as u64, counted(done, "function"));
         terminal.say(&format!("{all}: {proved} proved, {unproved} incomplete, {} wrong\n", done - proved - unproved));

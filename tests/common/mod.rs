@@ -57,12 +57,22 @@ pub fn is_installed(program: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|at| at.join(program).is_file())
 }
 
-/// Says once that `what` did not run. The test harness would hide `eprintln!` from a test that passes.
+/// Says once that `what` did not run, and adds that to the file that `QSYM_SKIPS` names.
+/// The test harness would hide `eprintln!` from a test that passes.
 pub fn skipped(what: &str, absent: &str) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     let line = format!("skipped: {what}, because `{absent}` is not installed\n");
     if SAID.lock().unwrap().insert(line.clone()) {
         io::stderr().write_all(line.as_bytes()).unwrap();
+        if let Some(list) = env::var_os("QSYM_SKIPS") {
+            std::fs::OpenOptions::new()
+                .append(true)
+                .create(true)
+                .open(list)
+                .unwrap()
+                .write_all(line.as_bytes())
+                .unwrap();
+        }
     }
 }
 

@@ -54,7 +54,11 @@ fn run_natively(file: &str) -> String {
 
 /// qsym models amd64 System V, so no other native code can judge it.
 fn has_qbe() -> bool {
-    cfg!(all(target_arch = "x86_64", target_os = "linux")) && Command::new("qbe").arg("-h").output().is_ok()
+    let is_amd64_linux = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+    if !is_amd64_linux {
+        crate::common::skipped("the native oracle", "amd64 Linux");
+    }
+    is_amd64_linux && crate::common::has_tool("qbe")
 }
 
 pub fn match_the_reference(seeds: &[u64]) {

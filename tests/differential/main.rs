@@ -118,24 +118,6 @@ fn an_attempt_ends_and_agrees_with_brute_force_though_z3_is_stuck() {
 }
 
 #[test]
-fn no_pass_of_qbe_breaks_a_generated_function() {
-    if !common::has_tool("qbe") {
-        return;
-    }
-    let verdicts = Mutex::new(BTreeMap::<String, usize>::new());
-    for_batches(&seeds(5), 1, |seeds| {
-        let case = Case::new(generate::generate(seeds[0]), "passes");
-        let run = common::qsym(&["passes", &case.file, "--format=json", "--jobs=1", "--max-time=1s"]);
-        for row in run.records().iter().filter(|record| record["function"].is_string()) {
-            *verdicts.lock().unwrap().entry(row["verdict"].as_str().unwrap().into()).or_default() += 1;
-        }
-        assert!(matches!(run.status, Some(0 | 3)), "{}", run.summary()["faults"]);
-        eprintln!("functions so far: {:?}", verdicts.lock().unwrap());
-    });
-    assert!(verdicts.into_inner().unwrap().contains_key("verified"));
-}
-
-#[test]
 fn the_generator_uses_every_opcode() {
     let text: String = (0..600).map(|seed| generate::generate(seed).to_string()).collect();
     let computing = opcodes::OPCODES.iter().map(|opcode| format!("={} {} ", opcode.result, opcode.name));

@@ -257,14 +257,16 @@ fn brute_force(threads: &[Vec<Op>], starts: &[usize]) -> BTreeSet<(String, usize
         let aborts =
             live.iter().filter(|&&(thread, op)| matches!(op, Op::AbortIf(value) if value == state.registers[thread]));
         faults.extend(aborts.clone().map(|&(thread, _)| ("abort".into(), starts[thread] + state.at[thread])));
-        let races = |&(thread, op): &(usize, Op)| state.access(thread, op).is_some_and(|own| state.order.races(thread, own));
+        let races =
+            |&(thread, op): &(usize, Op)| state.access(thread, op).is_some_and(|own| state.order.races(thread, own));
         faults.extend(live.iter().any(races).then(|| ("data-race".into(), 0)));
         let ordered = |thread, op, next: State| {
             let mut order = next.order;
             order.follow(thread, op, &state, &next);
             State { order, ..next }
         };
-        let steps = |&(thread, op): &(usize, Op)| state.step(thread, op).into_iter().map(move |next| ordered(thread, op, next));
+        let steps =
+            |&(thread, op): &(usize, Op)| state.step(thread, op).into_iter().map(move |next| ordered(thread, op, next));
         let next = Vec::from_iter(live.iter().flat_map(steps));
         let blocker = |&thread: &usize| state.blocker(thread, op(thread)?);
         let in_cycle = |&(thread, _): &(usize, Op)| {
