@@ -216,7 +216,8 @@ fn a_fault_that_needs_an_interrupt_can_be_replayed() {
     let source = "#include <assert.h>\nstatic int n; void tick(void) { n = 1; } void f(void) { assert(n == 0); }";
     let (folder, flags) = (files(&[("a.c", source)]), "--initial-globals --interrupt=tick --memory=0x40000000+16");
     let qsym = |line: String| run_in(folder.path(), &Vec::from_iter(line.split(' ')), &[]);
-    std::fs::write(folder.path().join("report"), qsym(format!("check a.c f {CORTEX_M} {flags} --format=json")).stdout).unwrap();
+    std::fs::write(folder.path().join("report"), qsym(format!("check a.c f {CORTEX_M} {flags} --format=json")).stdout)
+        .unwrap();
     assert_eq!(qsym(format!("replay report a.c f {CORTEX_M} --format=json")).findings(), ["assertion"]);
 }
 

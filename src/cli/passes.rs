@@ -89,7 +89,7 @@ fn on_generated(count: u64, pairs: Option<&Path>, common: &Common, terminal: &mu
     let most_reduced = options.max_faults.map_or(usize::MAX, NonZero::get);
     // The seeds that went wrong, by their likeness. The first of each is shown.
     let (mut total, mut wrong) = (Report::default(), IndexMap::<Vec<String>, Vec<u64>>::new());
-    let (mut done, mut proved, mut unproved) = (0, 0, Vec::new());
+    let (mut done, mut proved, mut unproved, mut first_gap) = (0, 0, Vec::new(), None);
     validate_generated(count, &options, &cutoff, |Sample { seed, validated, reduced }| {
         done += 1;
         write_pairs(pairs, &format!("{seed}."), &validated.doubts)?;
@@ -112,15 +112,21 @@ fn on_generated(count: u64, pairs: Option<&Path>, common: &Common, terminal: &mu
                 proved += 1;
                 total.absorb(validated.report);
             }
-            None => unproved.push(seed),
+            None => {
+                first_gap = first_gap.take().or(validated.report.gaps.into_iter().next());
+                unproved.push(seed);
+            }
         }
         terminal.show_status(|| format!("{}, {} shown", counted(done, "function"), wrong.len()));
         Ok(wrong.len() < most_reduced && !terminal.has_failed())
     })?;
     let mut add_gap =
         |reason: &str, message| total.add_gap(Gap { reason: reason.into(), message, up_to: None, location: None });
-    if !unproved.is_empty() {
-        add_gap("pass", format!("not every pass was proved for {}; --emit-pairs saves those passes", seeds(&unproved)));
+    if let Some(Gap { message, .. }) = first_gap {
+        add_gap(
+            "pass",
+            format!("not every pass was proved for {}; the first has a gap in {message}", seeds(&unproved)),
+        );
     }
     if done < count {
         let reason = cutoff.cause().filter(|_| wrong.len() < most_reduced).map_or(Reason::Faults, Reason::from);

@@ -95,6 +95,16 @@ fn is_all_volatile(description: &Description, of: TypeId, depth: usize) -> bool 
 
 /// What a device answers at this place. One that the inputs lack answers as it last did there. No decision may follow.
 pub fn reading(machine: &mut Machine, width: u8) -> OrEnd<Term> {
+    read_anew(machine, width, false)
+}
+
+/// Whether a new reading is zero. Each answer gets a path, since a loop on two joined paths would never be seen to repeat.
+pub fn reads_zero(machine: &mut Machine) -> OrEnd<Term> {
+    let value = read_anew(machine, 8, true)?;
+    Ok(machine.terms.equals(value, 0))
+}
+
+fn read_anew(machine: &mut Machine, width: u8, is_flag: bool) -> OrEnd<Term> {
     let terms = machine.terms;
     if inputs::has_any_size(machine) {
         machine.forbid_forks();
@@ -115,9 +125,10 @@ pub fn reading(machine: &mut Machine, width: u8) -> OrEnd<Term> {
     if !is_new && arrival.is_worn_out(machine) {
         return Err(waiting::rest(machine));
     }
-    machine.forbid_forks();
     let value =
         if is_new { inputs::scalar_term(machine, name, width) } else { last.unwrap_or(Term::constant(0, width)) };
+    let result = if is_flag { value.like((!machine.decide(terms.equals(value, 0))?).into()) } else { value };
+    machine.forbid_forks();
     if is_new || machine.source.is_invented() && count < MOST_OFFERED {
         let id = InputId::Reading(terms.name(name).clone());
         inputs::register(machine, id, name, InputKind::Scalar { value, is_float: false });
@@ -125,5 +136,5 @@ pub fn reading(machine: &mut Machine, width: u8) -> OrEnd<Term> {
     arrival.note(machine, true, Some(value), false);
     machine.state.get_mut::<Firmware>().readings += 1;
     transcript::write_transcript(machine, |transcript| transcript.obstacle = Some("reads a device's register".into()));
-    Ok(value)
+    Ok(result)
 }

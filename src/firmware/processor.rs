@@ -2,6 +2,7 @@
 
 use super::component::{BASEPRI, Firmware, Happening, MASKS, note_happening};
 use super::devices::reading;
+use super::devices::reads_zero;
 use super::rules::running_handler;
 use super::waiting::{self, Arrival};
 use crate::inputs::{self, InputId};
@@ -88,9 +89,9 @@ pub fn claim_monitor(machine: &mut Machine, claims: bool) {
 /// Whether an exclusive store succeeds. It may always fail, since not every interrupt is known. No decision may follow.
 pub fn is_store_exclusive(machine: &mut Machine) -> OrEnd<Term> {
     let has_monitor = machine.state.get::<Firmware>().processor.has_monitor || inputs::has_any_size(machine);
-    let fails = if has_monitor { reading(machine, 8)? } else { Term::byte(1) };
+    let succeeds = if has_monitor { reads_zero(machine)? } else { Term::FALSE };
     claim_monitor(machine, false);
-    Ok(machine.terms.equals(fails, 0))
+    Ok(succeeds)
 }
 
 /// `wfi`. It may end for an interrupt that has no handler here, so the path goes on unless it has been here before.

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
+use super::Passed;
 use super::variadic;
 use super::{Effect, Frame, Intent, Machine, Place};
 use crate::effort::{Work, cost};
-use crate::ir::{AbiType, Class};
+use crate::ir::AbiType;
 use crate::memory::{Background, Content, Offsets, Storage, Value};
 use crate::outcome::{OrEnd, Reason};
 use crate::program::{CallSite, Code, Operation};
@@ -14,27 +15,10 @@ use crate::term::Term;
 pub const MOST_FRAMES: usize = 1 << 20;
 pub const MOST_SLOTS: usize = 1 << 24;
 
-/// An argument as the caller passed it; an aggregate is passed by its address.
-#[derive(Debug, Clone, Copy)]
-pub struct Passed {
-    pub value: Value,
-    pub class: Class,
-    /// The size and the alignment of an aggregate.
-    pub aggregate: Option<(u64, u64)>,
-}
-
 /// What a function hands back.
 pub enum CallResult {
     Scalar(Value),
     Aggregate(Content),
-}
-
-impl Passed {
-    pub fn new(value: Value, abi: &AbiType) -> Passed {
-        let aggregate =
-            if let AbiType::Aggregate(aggregate) = abi { Some((aggregate.size, aggregate.align)) } else { None };
-        Passed { value, class: abi.class(), aggregate }
-    }
 }
 
 /// What it takes to push a frame for the code.

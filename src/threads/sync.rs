@@ -9,6 +9,7 @@ use super::scheduler::{arrive, is_granted, pass, reverse_wait};
 use super::story::Action;
 use crate::inputs::Inputs;
 use crate::machine::{Access, Intent, Machine};
+use crate::memory::Storage;
 use crate::memory::Value;
 use crate::outcome::{FaultKind, OrEnd, Reason};
 use crate::term::Term;
@@ -99,7 +100,8 @@ fn known_word(machine: &mut Machine, pointer: Value) -> OrEnd<u32> {
     Ok(known as u32)
 }
 
-/// With no other thread, what is not free now never will be. But the entry's caller may have threads.
+/// With no other thread, what is not free now never will be. But the entry's caller may have threads,
+/// which could reach all but a local.
 fn wait_alone(machine: &mut Machine, Guard { word, value, is_timed }: Guard) -> OrEnd<bool> {
     if known_word(machine, word)? != value {
         return Ok(true);
@@ -109,7 +111,8 @@ fn wait_alone(machine: &mut Machine, Guard { word, value, is_timed }: Guard) -> 
     }
     let has_object =
         machine.state.get::<Inputs>().list.iter().any(|input| input.pointee().is_some_and(|own| own.size.is_none()));
-    if (machine.settings().checks.trusts_assertions || has_object) && machine.checks(FaultKind::Deadlock) {
+    let is_local = word.known_object().is_some_and(|id| machine.object(id).storage == Storage::Stack);
+    if (machine.settings().checks.trusts_assertions || has_object) && !is_local && machine.checks(FaultKind::Deadlock) {
         return Err(machine.gap(Reason::Precondition(FaultKind::Deadlock, "a call with no other thread".into())));
     }
     Err(machine.fault(FaultKind::Deadlock, "this waits for another thread, and there is none").into())

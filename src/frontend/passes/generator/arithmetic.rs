@@ -1,7 +1,7 @@
 //! The statements that compute values.
 
 use super::constants::{constant, convertible, integer, power_of_two, width};
-use super::function::{Instruction, Writer};
+use super::writer::{Instruction, Writer};
 use crate::ir::Class::{self, Double, Long, Single, Word};
 
 const BINARY: [&str; 12] = ["add", "add", "sub", "sub", "mul", "and", "or", "xor", "shl", "shr", "sar", "neg"];

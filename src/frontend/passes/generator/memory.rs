@@ -1,49 +1,10 @@
 //! The statements that use memory. No address is ever used as a number, and no access leaves its object.
 
-use super::aims::Aim;
-use super::function::Writer;
+use super::areas::{Area, Kind};
+use super::writer::Writer;
 use crate::ir::Class::{self, Double, Long, Single, Word};
 
 const SLOT_SIZES: [u64; 7] = [4, 8, 8, 12, 16, 24, 72];
-const OUTER_BYTES: u64 = 16;
-pub const DECLARATIONS: &str = "\
-type :bytes4 = { w }
-type :bytes8 = { w 2 }
-type :bytes12 = { w 3 }
-type :bytes16 = { w 4 }
-type :bytes24 = { w 6 }
-type :bytes72 = { w 18 }
-data $g = { z 16 }
-data $h = { z 16 }
-data $link = { l 0 }
-";
-
-/// Bytes that may be read and written.
-#[derive(Clone)]
-pub struct Area {
-    address: String,
-    size: u64,
-    kind: Kind,
-    /// It is filled in this block.
-    block: usize,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Outer,
-    /// A slot that is only loaded and stored whole, and stored from this class.
-    Scalar(Class),
-    Record,
-    /// Part of any other area.
-    Disguised,
-}
-
-impl Area {
-    pub fn outer(aim: &Aim) -> Vec<Area> {
-        let area = |address: &str| Area { address: address.into(), size: OUTER_BYTES, kind: Kind::Outer, block: 0 };
-        if aim.has_outer_memory { ["$h", "$g", "%p"].map(area).into() } else { Vec::new() }
-    }
-}
 
 impl Writer {
     fn area(&mut self, suits: impl Fn(Kind) -> bool) -> Option<Area> {

@@ -3,11 +3,13 @@
 //! The flow of control is drawn first. The blocks are then filled in order, from the values that dominate them.
 
 mod aims;
+mod areas;
 mod arithmetic;
 mod constants;
 mod flow;
 mod function;
 mod memory;
+mod writer;
 
 pub use function::generate;
 
