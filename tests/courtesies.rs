@@ -80,6 +80,18 @@ fn the_command_that_shows_a_fault_again_is_short_and_takes_any_file_name() {
 }
 
 #[test]
+fn a_project_stands_for_its_files_and_options() {
+    let project = "sources = [\"a.qbe\"]\n[function.outer]\nargs = [\"x=0..9\"]\n";
+    let folder = files(&[("a.qbe", DIVIDES), ("qsym.toml", project)]);
+    let qsym = |line: &str| run_in(folder.path(), &Vec::from_iter(line.split(' ')), &[]);
+    assert!(qsym("check").stdout.ends_with("to see it again: qsym check qsym.toml outer --arg x=0\n"));
+    assert!(qsym("check qsym.toml outer --arg x=0").stderr.ends_with("refuted: 1 path, 1 fault\n"));
+    assert!(qsym("check qsym.toml outer").stderr.contains("--arg x=0..9"));
+    fs::write(folder.path().join("report"), qsym("check --format=json").stdout).unwrap();
+    assert!(qsym("step qsym.toml --finding report").stdout.starts_with("a.qbe:8 in outer@start"));
+}
+
+#[test]
 fn sarif_has_what_code_scanning_requires() {
     let folder = files(&[(".git", ""), ("src/a b.qbe", DIVIDES), ("build/empty", "")]);
     let run = run_in(&folder.path().join("build"), &["check", "../src/a b.qbe", "--format=sarif"], &[]);

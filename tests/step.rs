@@ -99,6 +99,15 @@ fn a_finding_is_followed_to_its_fault_and_back() {
 }
 
 #[test]
+fn threads_take_their_usual_schedule() {
+    let source = "#include <pthread.h>\nstatic int n;\nstatic void *work(void *p) { n = 7; return p; }\n\
+                  int f(void) { pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); return n; }";
+    if has_tool("clang") {
+        assert!(answer(&files(&[("a.c", source)]), "a.c f", "continue").ends_with("The path returns 7."));
+    }
+}
+
+#[test]
 fn a_listing_of_c_has_the_notation_of_c() {
     if has_tool("clang") {
         let listing = common::qsym(&["examples/average.c", "--arg=count=1"]).stdout;

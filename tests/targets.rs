@@ -213,12 +213,12 @@ fn a_fault_that_needs_an_interrupt_is_not_blamed_on_the_caller() {
 #[test]
 fn a_fault_that_needs_an_interrupt_can_be_replayed() {
     needs_clang!();
-    let source = "#include <assert.h>\nstatic int n; void tick(void) { n = 1; } void f(void) { assert(n == 0); }";
+    let source = "#include <assert.h>\nstatic int n; void tick(void) { n = 1; } void f(void) { assert(n == 0 || sizeof(long) == 8); }";
     let (folder, flags) = (files(&[("a.c", source)]), "--initial-globals --interrupt=tick --memory=0x40000000+16");
     let qsym = |line: String| run_in(folder.path(), &Vec::from_iter(line.split(' ')), &[]);
     std::fs::write(folder.path().join("report"), qsym(format!("check a.c f {CORTEX_M} {flags} --format=json")).stdout)
         .unwrap();
-    assert_eq!(qsym(format!("replay report a.c f {CORTEX_M} --format=json")).findings(), ["assertion"]);
+    assert_eq!(qsym("replay report a.c f --format=json".into()).findings(), ["assertion"]);
 }
 
 #[test]

@@ -22,8 +22,9 @@ use crate::machine::{Checks, Goal, Models, PathLimits, Recording, Rooms, Setting
 use crate::outcome::{Bound, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::Baseline;
-use crate::saved::GUESSES;
+use crate::saved::{GUESSES, TARGET};
 use crate::svcomp::Property;
+use crate::target::Target;
 use crate::threads::{ThreadRules, may_start_threads};
 
 const MAX_STEPS: u64 = 1_000_000_000;
@@ -298,8 +299,9 @@ impl Options {
         let is_fuzzed = || program.own_functions(0).any(|(_, function)| &*function.ir.name == FUZZER_ENTRY);
         let guesses = (!self.no_guesses && (has_types || is_fuzzed())).then(|| GUESSES.into());
         let declarations = self.args.iter().map(|text| format!("--arg={text}"));
+        let target = (program.target != Target::HOST).then(|| format!("{TARGET}{}", program.target_name()));
         let is_kept = |word: &String| crate::saved::FLAGS.iter().any(|flag| word.starts_with(flag));
-        declarations.chain(self.words().into_iter().filter(is_kept)).chain(guesses).collect()
+        declarations.chain(self.words().into_iter().filter(is_kept)).chain(guesses).chain(target).collect()
     }
 
     /// The flags, other than `--arg`, that change what the program does on given inputs.

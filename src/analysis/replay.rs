@@ -16,7 +16,7 @@ use crate::memory::Origin;
 use crate::outcome::{ALWAYS_WRITTEN, Ending, FaultKind, Witness};
 use crate::program::Program;
 use crate::record::{Fault, Gap, Location, Outcome, Path, Recorder, Report};
-use crate::saved::{Expected, GUESSES, SavedTest, may_be_missing};
+use crate::saved::{Expected, GUESSES, SavedTest, TARGET, may_be_missing};
 use crate::solver::Model;
 use crate::source::counted;
 use crate::svcomp::Property;
@@ -88,7 +88,7 @@ pub fn saved_settings(
 fn saved_options(given: &Options, name: &str, test: &SavedTest) -> Result<Options, Error> {
     let mut options = Options { args: [&test.declarations[..], &given.args].concat(), ..given.clone() };
     options.no_guesses |= !test.flags.iter().any(|flag| flag == GUESSES);
-    for flag in test.flags.iter().filter(|&flag| flag != GUESSES) {
+    for flag in test.flags.iter().filter(|&flag| flag != GUESSES && !flag.starts_with(TARGET)) {
         let kind = |text: &str| FaultKind::from_str(text, false).ok();
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("--allow", text) if let Some(kind) = kind(text) => options.allow.push(kind),

@@ -8,7 +8,7 @@ use clap::{ColorChoice, ValueEnum};
 
 use crate::analysis::Options;
 use crate::error::Error;
-use crate::frontend::{CCompiler, CompilerFlags};
+use crate::frontend::{CCompiler, CompilerFlags, Requirement};
 use crate::load;
 use crate::output::text::Reproduction;
 use crate::program::Program;
@@ -85,6 +85,8 @@ pub struct Compiler {
     pub tags: Vec<String>,
     #[arg(skip)]
     pub with_tests: bool,
+    #[arg(skip)]
+    pub requirements: Vec<Requirement>,
 }
 
 pub fn parse_tags(text: &str) -> Result<String, &'static str> {
@@ -99,7 +101,7 @@ impl Compiler {
             compiler: self.cc,
             target: self.target.clone(),
             words: self.standard_words().chain(self.cflag.iter().cloned()).collect(),
-            requirements: Vec::new(),
+            requirements: self.requirements.clone(),
             cutoff,
         }
     }
@@ -119,6 +121,7 @@ impl Compiler {
             target: self.target.or(project.target),
             tags: [project.tags, self.tags].concat(),
             with_tests: self.with_tests,
+            requirements: self.requirements,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::arguments::{Common, Format};
-use super::project::{PROJECT_FILE, Project};
+use super::project::{PROJECT_FILE, Project, is_project, spell_out};
 use super::terminal::Terminal;
 use super::{outputs, table};
 use crate::error::Error;
@@ -52,9 +52,11 @@ pub fn check(
     // Like a program that is run, a test need not free what it has.
     common.options.allow.extend(run_tests.then_some(FaultKind::Leak));
     let all = all || run_tests && !words.last().is_some_and(|word| word.to_string_lossy().ends_with(TEST_SUFFIX));
-    let is_project = |file: &Path| file.extension().is_some_and(|extension| extension == "toml");
     // In `--save-baseline lib/qsym.toml`, the file is the project.
     words.extend(save_baseline.as_mut().and_then(|file| file.take_if(|file| is_project(file))));
+    if !all {
+        spell_out(&mut words, &mut common)?;
+    }
     let mut project = match &words[..] {
         [] => Some(Project::read(Path::new(PROJECT_FILE))?),
         [file] if is_project(file) => Some(Project::read(file)?),
@@ -89,6 +91,5 @@ pub fn check(
             "as in `qsym check parser.c parse`",
         ));
     }
-    common.compiler = common.compiler.after(project.compiler.clone());
     table::check_project(&project, since.as_deref(), &common, &outputs, terminal)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::arguments::{Common, Format};
 use super::outputs;
+use super::project::spell_out;
 use super::terminal::Terminal;
 use crate::error::Error;
 
@@ -26,10 +27,11 @@ pub struct Arguments {
 }
 
 pub fn list(
-    Arguments { words, merge, mut common, mut outputs }: Arguments,
+    Arguments { mut words, merge, mut common, mut outputs }: Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
     terminal.require_format("a listing", &[Format::Text, Format::Json, Format::Sarif])?;
+    spell_out(&mut words, &mut common)?;
     // A search for a target lists nothing, and so runs as `check` does.
     let is_listing = outputs.reach.is_none();
     if is_listing {

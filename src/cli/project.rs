@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::arguments::{Compiler, parse_tags};
+use super::arguments::{Common, Compiler, parse_tags};
+use super::flags::refine;
 use crate::analysis::{Entry, GivenFiles, Options};
 use crate::error::Error;
 use crate::frontend::{self, CCompiler, Requirement};
@@ -126,6 +127,26 @@ fn set_option(
         let why = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         at(value.span(), format!("`{name}` cannot have this value")).note(why)
     })
+}
+
+pub fn is_project(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "toml")
+}
+
+/// In `qsym.toml FILE... FUNCTION`, puts the project's sources in the place of its file, and takes its options.
+pub fn spell_out(words: &mut Vec<PathBuf>, common: &mut Common) -> Result<(), Error> {
+    let [file, .., function] = &words[..] else { return Ok(()) };
+    if !is_project(file) {
+        return Ok(());
+    }
+    let project = Project::read(file)?;
+    let stated = project.functions.iter().filter(|(name, _)| Path::new(name.get_ref()) == function);
+    let options = stated.fold(project.options.clone(), |general, (_, own)| refine(&general, own.clone()));
+    common.options = refine(&options, common.options.clone());
+    common.compiler =
+        Compiler { requirements: project.requirements, ..common.compiler.clone().after(project.compiler) };
+    words.splice(..1, project.parts.library);
+    Ok(())
 }
 
 impl Project {

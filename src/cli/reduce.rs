@@ -57,6 +57,12 @@ impl Test<'_> {
 }
 
 pub fn reduce(Arguments { file, command, timeout, max_time }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+    if file.extension().is_some_and(|own| own == "c" || own == "ha") {
+        return Err(Error::with_help(
+            format!("`reduce` takes IL, and {} is not", file.display()),
+            "`qsym translate` prints its IL",
+        ));
+    }
     let (mut sources, name) = (Sources::default(), file.display().to_string());
     let id = sources.add(name.clone(), frontend::read(&file)?)?;
     crate::syntax::parse(&sources, id).map_err(|diagnostic| Error::quoting(&sources, &diagnostic))?;

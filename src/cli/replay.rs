@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use colored::Color;
 
 use super::arguments::{Common, Format, Locals, load_function};
+use super::project::spell_out;
 use super::terminal::Terminal;
 use crate::analysis::{self, Replayed};
 use crate::error::Error;
@@ -30,9 +31,14 @@ pub struct Arguments {
     pub common: Common,
 }
 
-pub fn replay(Arguments { test, words, path, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn replay(
+    Arguments { test, mut words, path, mut common }: Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
     terminal.require_format("`replay`", &[Format::Text, Format::Json, Format::Sarif])?;
+    spell_out(&mut words, &mut common)?;
     let mut tests = saved::load(&test)?;
+    common.compiler.target = common.compiler.target.or(tests[0].1.target().map(String::from));
     let (program, entry) = load_function(&words, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
     let function = program.function(entry).ir.name.to_string();
     if let Some(number) = path.map(usize::from) {

@@ -8,6 +8,7 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use super::arguments::{Common, Format, load_function};
+use super::project::spell_out;
 use super::session::{Flow, Session};
 use super::terminal::Terminal;
 use crate::analysis::Stage;
@@ -35,14 +36,24 @@ pub struct Arguments {
     pub common: Common,
 }
 
-pub fn step(Arguments { words, finding, path, common }: Arguments, terminal: &mut Terminal) -> Result<u8, Error> {
+pub fn step(
+    Arguments { mut words, finding, path, mut common }: Arguments,
+    terminal: &mut Terminal,
+) -> Result<u8, Error> {
     terminal.require_format("`step`", &[Format::Text])?;
     if words.iter().any(|word| word == Path::new("-")) {
         return Err(Error::new("`step` reads its commands from standard input, so the program must be in a file"));
     }
-    let (program, entry) = load_function(&words, &terminal.compiler_flags(&common.compiler, None))?;
+    let tests = finding.as_deref().map(|file| tests_to_follow(file, path)).transpose()?;
+    if let Some((_, test)) = tests.iter().flatten().next() {
+        common.compiler.target = common.compiler.target.or(test.target().map(String::from));
+        let lacks_function = words.last().is_some_and(|word| word.exists());
+        words.extend(test.function.iter().filter(|_| lacks_function).map(PathBuf::from));
+    }
+    spell_out(&mut words, &mut common)?;
+    let (program, entry) = load_function(&words, &terminal.compiler_flags(&common.compiler, common.options.max_time))?;
     terminal.die_at_signal();
-    let finding = finding.map(|file| chosen_test(&file, path, &program.function(entry).ir.name)).transpose()?;
+    let finding = tests.map(|tests| first_for(tests, &program.function(entry).ir.name)).transpose()?;
     let stage = Stage::new(&program, entry, &common.options, finding.as_ref())?;
     let runner = stage.runner();
     let mut session = Session::start(Stepper::new(&runner, stage.inputs.as_ref()), terminal);
@@ -73,15 +84,19 @@ pub fn step(Arguments { words, finding, path, common }: Arguments, terminal: &mu
     }
 }
 
-fn chosen_test(file: &Path, number: Option<NonZeroUsize>, function: &str) -> Result<(String, SavedTest), Error> {
+/// Those with a fault come first.
+fn tests_to_follow(file: &Path, number: Option<NonZeroUsize>) -> Result<Vec<(String, SavedTest)>, Error> {
     let mut tests = saved::load(file)?;
     if let Some(number) = number {
         let error = Error::new(format!("{} holds only {}", file.display(), counted(tests.len() as u64, "test")));
         tests = vec![tests.get(number.get() - 1).cloned().ok_or(error)?];
     }
-    let other = tests[0].1.function.clone().unwrap_or_default();
-    tests.retain(|(_, test)| test.function.as_ref().is_none_or(|saved| saved == function));
-    let faulty = tests.iter().find(|(_, test)| test.expected.as_ref().is_some_and(|own| own.fault.is_some()));
-    let chosen = faulty.or(tests.first()).cloned();
-    chosen.ok_or_else(|| Error::new(format!("{} was saved for `{other}`, not for `{function}`", file.display())))
+    tests.sort_by_key(|(_, test)| test.expected.as_ref().is_none_or(|own| own.fault.is_none()));
+    Ok(tests)
+}
+
+fn first_for(tests: Vec<(String, SavedTest)>, function: &str) -> Result<(String, SavedTest), Error> {
+    let (name, other) = (&tests[0].0, tests[0].1.function.as_deref().unwrap_or_default());
+    let error = Error::new(format!("{name} was saved for `{other}`, not for `{function}`"));
+    tests.into_iter().find(|(_, test)| test.function.as_ref().is_none_or(|saved| saved == function)).ok_or(error)
 }

@@ -11,7 +11,7 @@ use crate::analysis::{self, Entry, Options};
 use crate::error::Error;
 use crate::explore::Observer;
 use crate::frontend::CompilerFlags;
-use crate::load::{Linked, Parts};
+use crate::load::Linked;
 use crate::program::Program;
 use crate::record::{Gap, Report};
 
@@ -22,8 +22,9 @@ pub fn check_project(
     outputs: &outputs::Arguments,
     terminal: &mut Terminal,
 ) -> Result<u8, Error> {
-    let general = Common { options: refine(&project.options, common.options.clone()), ..common.clone() };
-    let mut flags = terminal.compiler_flags(&common.compiler, general.options.max_time);
+    let compiler = common.compiler.clone().after(project.compiler.clone());
+    let general = Common { options: refine(&project.options, common.options.clone()), compiler, ..common.clone() };
+    let mut flags = terminal.compiler_flags(&general.compiler, general.options.max_time);
     flags = CompilerFlags {
         tests: flags.tests || project.parts.has_tests_in_hare(&flags),
         requirements: project.requirements.clone(),
@@ -71,8 +72,10 @@ pub fn check_project(
     printer.finish(&mut report)?;
     for fault in &report.faults {
         let entry = entries.iter().find(|entry| program.title(entry.function) == fault.entry).expect("a row found it");
-        let own = Common { options: entry.options.clone(), ..common.clone() };
-        let words = words_for(&project.parts, &program, entry);
+        // The project's file stands for its flags, but a test is named with the files themselves.
+        let compiler = if entry.options.is_test { &general.compiler } else { &common.compiler };
+        let own = Common { options: entry.options.clone(), compiler: compiler.clone(), ..common.clone() };
+        let words = words_for(project, &program, entry);
         terminal.print_fault(
             &program.sources,
             fault,
@@ -96,12 +99,12 @@ fn failed_row((path, error): &(PathBuf, Error)) -> Report {
 }
 
 /// What names one row on a command line.
-fn words_for(parts: &Parts, program: &Program, entry: &Entry) -> Vec<PathBuf> {
+fn words_for(project: &Project, program: &Program, entry: &Entry) -> Vec<PathBuf> {
     let (function, title) = (&program.function(entry.function).ir, program.title(entry.function));
-    let is_user = program.user_of(function.span.file).is_some();
+    let (parts, is_user) = (&project.parts, program.user_of(function.span.file).is_some());
+    let library = project.path.clone().map_or_else(|| parts.library.clone(), |path| vec![path]);
     if !entry.options.is_test {
-        return [parts.library.clone(), Vec::from_iter(is_user.then(|| title.into())), vec![(*function.name).into()]]
-            .concat();
+        return [library, Vec::from_iter(is_user.then(|| title.into())), vec![(*function.name).into()]].concat();
     }
     let is_needed = |path: &&PathBuf| {
         let name = format!("{} (IL)", path.display());

@@ -1,6 +1,7 @@
 //! One path at a time, for a person who chooses at each fork and may go back.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::Runner;
 use super::confirm::confirm;
@@ -72,6 +73,8 @@ impl<'a> Stepper<'a> {
     pub fn new(runner: &'a Runner<'a>, inputs: Option<&'a Witness>) -> Stepper<'a> {
         let mut machine = runner.machine();
         machine.source = inputs.map_or(Source::Symbolic, Source::Given);
+        // Threads need a search, and then take their usual schedule since nothing here backtracks.
+        machine.search = inputs.is_none().then(|| Arc::new(()));
         let here = Stop { state: machine.state.clone(), ending: None };
         let interpreter = Interpreter::new(runner.executable, machine);
         Stepper { runner, interpreter, here, earlier: VecDeque::new(), ways: None }

@@ -62,6 +62,7 @@ pub fn obvious_function(program: &Program) -> Result<u32, Error> {
     let own = program.own_functions(0).filter(|(_, function)| program.role(&function.ir) == Role::Root);
     let (exported, private): (Vec<_>, Vec<_>) = own.partition(|(_, function)| function.ir.linkage.export);
     match if exported.is_empty() { &private[..] } else { &exported[..] } {
+        [] => Err(Error::new("the files define no function")),
         &[(only, _)] => Ok(only),
         several => {
             let names = Vec::from_iter(several.iter().map(|(_, function)| &*function.ir.name));

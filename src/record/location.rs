@@ -41,7 +41,8 @@ impl Location {
             line,
             column: (column > 0).then_some(column),
         });
-        Location { source, ..Location::within(&image.program, function, detail.block, detail.span) }
+        let within = Location::within(&image.program, function, detail.block, detail.span);
+        Location { source: source.or(within.source), ..within }
     }
 
     /// Whether the IL is in no file of the user's, and the source's line is known.
@@ -66,8 +67,10 @@ impl Location {
             _ => None,
         });
         let place = places.clone().rfind(|&(start, _)| start < span.start).or(places.next()).map(|(_, place)| place);
-        let source =
-            function.debug_file.as_ref().zip(place).filter(|_| program.sources.description(span.file).has_checks);
+        // harec gives no line for the start of a function.
+        let place = || place.or_else(|| Some((function.first_line()?, 0)));
+        let file = function.debug_file.as_ref().filter(|_| program.sources.description(span.file).has_checks);
+        let source = file.and_then(|file| Some((file, place()?)));
         Location {
             function: function.name.to_string(),
             block: own.label.to_string(),

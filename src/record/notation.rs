@@ -92,7 +92,13 @@ impl<'a, 'm> Notation<'a, 'm> {
 
     pub fn address(&self, memory: &Memory, id: ObjectId, offset: Term) -> String {
         let object = self.object(memory, id);
-        if offset.is(0) { object } else { format!("{object} + {}", self.term(offset)) }
+        match self.term(offset) {
+            _ if offset.is(0) => object,
+            offset => {
+                let (sum, parts) = offset.split_at(offset.find('\n').unwrap_or(offset.len()));
+                if sum.contains(' ') { format!("{object} + ({sum}){parts}") } else { format!("{object} + {offset}") }
+            }
+        }
     }
 
     /// The name of an object's address. Objects on the stack and heap are numbered as they are made.

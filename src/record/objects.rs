@@ -6,7 +6,6 @@ use super::Location;
 use crate::inputs::{self, End, Inputs};
 use crate::machine::{Image, Machine};
 use crate::memory::{ObjectId, Site, Storage};
-use crate::outcome::SourceLine;
 use crate::solver::Model;
 use crate::source::description::Variable;
 
@@ -55,17 +54,15 @@ impl Object {
     }
 }
 
-/// harec gives no line for a slot, so that of its variable or its function stands in.
+/// harec gives no line for a slot, so that of its variable stands in.
 fn birthplace(image: &Image, site: Site) -> Location {
-    let (location, function) = (Location::new(image, site), &image.program.function(site.function).ir);
-    let line = variable_at(image, site).map(|own| own.line).filter(|&line| line > 0).or(function.first_line());
-    let declaration = function
-        .debug_file
-        .as_ref()
-        .zip(line)
-        .filter(|_| image.program.sources.description(function.span.file).has_checks);
-    let declaration = declaration.map(|(file, line)| SourceLine { file: file.to_string(), line, column: None });
-    Location { source: location.source.clone().or(declaration), ..location }
+    let mut location = Location::new(image, site);
+    if let (Some(source), Some(variable), None) =
+        (&mut location.source, variable_at(image, site), image.detail(site).source)
+    {
+        (source.line, source.column) = (source.line.max(variable.line), None);
+    }
+    location
 }
 
 /// The variable whose stack slot an instruction makes.

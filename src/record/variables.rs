@@ -14,6 +14,7 @@ use crate::term::{Term, mask};
 
 const MOST_ELEMENTS: u64 = 16;
 const DEEPEST: usize = 4;
+const LONGEST_TEXT: u64 = 4096;
 const UNKNOWN: &str = "?";
 
 /// Where a value is kept.
@@ -211,6 +212,9 @@ impl<'a, 'm> Variables<'a, 'm> {
                     (Form::Pointer(_), Some(0)) => {
                         Some(if self.description.module.is_some() { "null" } else { "NULL" }.into())
                     }
+                    (&Form::Pointer(Some(target)), _) if self.is_character(target) => {
+                        self.pointee(value).and_then(|text| self.text(text, LONGEST_TEXT))
+                    }
                     _ => bits.and_then(|bits| scalar(self.description, own, bits.into(), width.into())),
                 };
                 Some(plain.unwrap_or_else(|| self.notation.value(memory, value, width)))
@@ -231,16 +235,28 @@ impl<'a, 'm> Variables<'a, 'm> {
         Some(plain.unwrap_or_else(|| self.notation.term(bits)))
     }
 
+    fn is_character(&self, of: TypeId) -> bool {
+        self.description.underlying(of).is_some_and(|own| matches!(own.form, Form::Character { .. }))
+    }
+
+    /// The string there, if it is known and ends within so many bytes.
+    fn text(&self, home: Home, most: u64) -> Option<String> {
+        let Home::Memory(object, offset) = home else { return None };
+        let room = object.size.and_then(Term::value).map_or(most, |size| size.saturating_sub(offset).min(most));
+        let byte = |at| self.load(after(home, at), 1)?.term(self.machine.terms, 8).value().map(|byte| byte as u8);
+        let text = Vec::from_iter((0..room).map_while(|at| byte(at).filter(|&byte| byte != 0)));
+        ((text.len() as u64) < room && byte(text.len() as u64) == Some(0)).then(|| string(&text))
+    }
+
     fn array(&self, home: Home, element: TypeId, counts: &[u64], depth: usize) -> Option<String> {
         let Some((&count, inner)) = counts.split_first() else { return self.value(home, element, depth + 1) };
         let own = self.description.underlying(element)?;
         let stride = inner.iter().fold(own.size, |size, &count| size.saturating_mul(count));
-        if inner.is_empty() && matches!(own.form, Form::Character { .. }) {
-            let byte = |at| self.load(after(home, at), 1)?.term(self.machine.terms, 8).value().map(|byte| byte as u8);
-            let text = Vec::from_iter((0..count).map_while(|at| byte(at).filter(|&byte| byte != 0)));
-            if byte(text.len() as u64) == Some(0) && (text.len() as u64) < count {
-                return Some(string(&text));
-            }
+        if inner.is_empty()
+            && self.is_character(element)
+            && let Some(text) = self.text(home, count)
+        {
+            return Some(text);
         }
         list(count, |index| self.array(after(home, index.saturating_mul(stride)), element, inner, depth))
     }

@@ -20,4 +20,4 @@ pub use raw::{fuzzer_bytes, fuzzer_witness, read_corpus};
 pub use report::load_report;
 #[cfg(fuzzing)]
 pub use report::read_report;
-pub use test::{Expected, FLAGS, GUESSES, SavedTest};
+pub use test::{Expected, FLAGS, GUESSES, SavedTest, TARGET};

@@ -18,6 +18,8 @@ pub const FLAGS: [&str; 12] = [
     "--max-steps=",
     GUESSES,
 ];
+/// Names the target, unless that was the host. The program must be loaded for it, so no option has it.
+pub const TARGET: &str = "--target=";
 /// Says that the inputs have the sizes and the values that their types suggest.
 pub const GUESSES: &str = "--guesses";
 
@@ -38,6 +40,10 @@ pub struct SavedTest {
 }
 
 impl SavedTest {
+    pub fn target(&self) -> Option<&str> {
+        self.flags.iter().find_map(|flag| flag.strip_prefix(TARGET))
+    }
+
     pub(super) fn add_option(&mut self, word: &str) {
         match word.strip_prefix("--arg=") {
             Some(declaration) => self.declarations.push(declaration.into()),

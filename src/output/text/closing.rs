@@ -1,6 +1,7 @@
 //! The end of a run for a person: what was left out, what was assumed, and the verdict.
 
 use colored::Color;
+use indexmap::IndexSet;
 
 use super::Style;
 use crate::outcome::{Assumption, FaultKind, Reason};
@@ -29,7 +30,11 @@ pub fn closing(report: &Report, style: Style) -> String {
         lines.extend(first_few(gaps.into_iter().map(line).collect(), most, &format!("{word}s")));
     }
     let line = |Invariant { kind, location, holds }: &Invariant| {
-        let what = if holds.is_empty() { "none is needed".into() } else { holds.join("; ") };
+        let names_temporary =
+            |text: &&str| location.is_translated() && text.replace(" % ", "").replace(" %u ", "").contains('%');
+        let mut facts = Vec::from_iter(holds.iter().map(String::as_str).filter(|text| !names_temporary(text)));
+        facts.extend((facts.len() < holds.len()).then_some("facts about the compiler's own temporaries"));
+        let what = if facts.is_empty() { "none is needed".into() } else { facts.join("; ") };
         let text = format!(" of each {kind} at {}, in `{}`: {what}", location.place(), location.function);
         format!(
             "{}{}",
@@ -43,7 +48,7 @@ pub fn closing(report: &Report, style: Style) -> String {
     };
     // Where there is a fault, the proof only says that there is no other.
     let shown = report.invariants.iter().filter(|own| report.faults.is_empty() || !own.holds.is_empty());
-    lines.extend(first_few(shown.map(line).collect(), MOST_SHOWN, "invariants"));
+    lines.extend(first_few(Vec::from_iter(IndexSet::<String>::from_iter(shown.map(line))), MOST_SHOWN, "invariants"));
     let assumed = style.paint("assumed", Color::Blue);
     let line = |assumption: &String| format!("{assumed}: {}", printable(assumption));
     let (guesses, others): (Vec<String>, Vec<String>) =
