@@ -179,6 +179,30 @@ fn the_address_of_a_slot_is_no_difference() {
 }
 
 #[test]
+fn the_bits_of_a_nan_are_no_difference() {
+    let body = |operands| format!("%t =s mul {operands}; %y =w cast %t");
+    assert_gap(through_gcm(&body("2143289344, 4290772992"), &body("4290772992, 2143289344")), "the bits of a NaN");
+    assert_eq!(through_gcm(&body("1065353216, 1073741824"), &body("1073741824, 1073741824")).status, Some(1));
+}
+
+#[test]
+fn an_aggregate_with_no_bytes_may_be_passed_from_anywhere() {
+    let il = |from| {
+        format!("type :none = {{ }}\nexport function $f() {{\n@s\n%s =l alloc4 0\ncall $g(:none {from})\nret\n}}\n")
+    };
+    let folder = files(&[("a.qbe", &il("%s")), ("b.qbe", &il("0"))]);
+    assert_eq!(run_in(folder.path(), &["equiv", "a.qbe", "f", "b.qbe", "f"], &[]).status, Some(0));
+}
+
+#[test]
+fn a_comparison_that_gives_a_long_keeps_its_class_through_the_selection() {
+    assert_proved(
+        "%t =l culel %p, 0; %y =w cultl %t, %q",
+        "%isel.1 =w cultl 0, %p; %t =w xor %isel.1, 1; %y =w cultl %t, %q",
+    );
+}
+
+#[test]
 fn a_report_has_both_values_and_only_the_inputs_that_matter() {
     let run = through_gcm(
         "%t =w and %x, 6; argw %t; call $g; %y =w load %p",

@@ -170,14 +170,15 @@ fn judge(
     report.assumptions.extend((!old.is_empty()).then(|| ROUNDED_FLOATS.into()));
     let Some(fault) = report.faults.first() else { return Ok((report, Some(program))) };
     let differs_from_itself = || {
-        let moved = pair_of_versions(module, function, [versions[0], &versions[0].with_slots_moved()]);
+        let other = pair_of_versions(module, function, [versions[0], &versions[0].with_other_choices()]);
         let options = Options { inputs: Some(fault.inputs.clone()), ..options.clone() };
-        let compared = moved.map_err(Error::new).and_then(|il| compare_versions(name, &il, &options));
+        let compared = other.map_err(Error::new).and_then(|il| compare_versions(name, &il, &options));
         compared.is_ok_and(|(report, _)| report.verdict == Verdict::Refuted)
     };
     let excuse = match old != new {
         true => Some("it folds floats that qbe prints to six decimal places only"),
-        false => differs_from_itself().then_some("what the function does depends on the addresses of its slots"),
+        false => differs_from_itself()
+            .then_some("what the function does depends on the addresses of its slots, or on the bits of a NaN"),
     };
     if let Some(excuse) = excuse {
         report = Report::default();

@@ -36,7 +36,10 @@ pub fn havoc(machine: &mut Machine, name: Option<&Arc<str>>, arguments: &[Passed
     }
     if inputs::surroundings_of(machine).is_some() {
         machine.note(Assumption::OutsideCalls);
-        let arguments = arguments.iter().copied().chain(env);
+        // The callee sees nothing of an aggregate with no bytes, not even where it was.
+        let seen =
+            |own: &Passed| if let Some((0, _)) = own.aggregate { Passed { value: Value::ZERO, ..*own } } else { *own };
+        let arguments = arguments.iter().map(seen).chain(env);
         inputs::call_outside(machine, name, arguments.collect())?;
         let storage = |id| machine.state.memory.get(&machine.image.globals, id).map(|own| own.storage);
         reached = Vec::from_iter(

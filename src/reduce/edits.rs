@@ -137,7 +137,8 @@ fn shorter_lines(definition: &Definition) -> Vec<Change> {
 
 fn plainer_operands(function: &Definition) -> Vec<Change> {
     let mut changes = Vec::new();
-    for (at, line) in function.lines().enumerate() {
+    // A slot that is too small would only add a fault.
+    for (at, line) in function.lines().enumerate().filter(|(_, line)| !line.word(3).starts_with("alloc")) {
         for (position, word) in (line.first_operand()..).zip(line.operands()) {
             if is_temporary(word) || is_number(word) && !matches!(&**word, "0" | "1") {
                 changes.extend(["0", "1"].map(|plain| Change::Splice(at, position..position + 1, vec![plain.into()])));

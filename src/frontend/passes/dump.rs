@@ -11,8 +11,6 @@ use crate::ir::{AbiType, Function, InstructionKind, Module};
 
 /// The size given to data that another module defines.
 const EXTERNAL_BYTES: u64 = 4096;
-/// It has bits in each byte that a stack of the usual size lets vary.
-const GAP_BYTES: usize = 0x1_1110;
 
 struct Writer<'a> {
     function: &'a Function,
@@ -183,19 +181,6 @@ pub fn pair_of_versions(module: &Module, function: &Function, versions: [&Versio
 }
 
 impl Version {
-    /// The same function, with each slot at another address.
-    pub fn with_slots_moved(&self) -> Version {
-        let mut lines = Vec::new();
-        for (at, line) in self.lines.iter().enumerate() {
-            if line.contains(" =l alloc") {
-                lines.push(format!("%.gap.{at} =l alloc16 {}", GAP_BYTES + 16 * at));
-                lines.push(format!("%.end.{at} =l add %.gap.{at}, 1"));
-            }
-            lines.push(line.clone());
-        }
-        Version { lines, ..self.clone() }
-    }
-
     /// QBE prints these to six decimal places.
     pub fn floats(&self) -> BTreeSet<&str> {
         let words = self.lines.iter().flat_map(|line| line.split([' ', ',']));

@@ -4,6 +4,7 @@ mod blits;
 mod dump;
 mod floats;
 mod generator;
+mod latitude;
 mod line;
 mod selection;
 mod simpl;

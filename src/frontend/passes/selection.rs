@@ -76,7 +76,8 @@ impl<'a> Spelling<'a> {
 
     /// The code after the selection, or else a line that is not understood.
     pub fn of_selected(&self, selected: &[Line]) -> Result<Vec<Line>, String> {
-        let definitions = self.given.iter().chain(selected).map(|line| (&*line.result, line)).collect();
+        // The selection may give a comparison another class, so the given line wins.
+        let definitions = selected.iter().chain(self.given).map(|line| (&*line.result, line)).collect();
         let reader = Reader { spelling: self, definitions };
         let undo = |line: &Line| {
             let undone = reader.instruction(line).map_values(|value| reader.value(value));
@@ -120,7 +121,8 @@ impl Reader<'_> {
     }
 
     fn instruction(&self, line: &Line) -> Line {
-        self.joined(line).unwrap_or_else(|| line.clone())
+        let class = self.definitions.get(&*line.result).map_or(&line.class, |given| &given.class).clone();
+        self.joined(line).map_or_else(|| line.clone(), |joined| Line { class, ..joined })
     }
 
     /// The one instruction that the selection spelt as several, of which this is the last.

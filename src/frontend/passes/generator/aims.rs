@@ -31,6 +31,8 @@ pub enum Statement {
     CopyOut,
     /// Makes a pointer whose target the compiler cannot tell.
     Disguise,
+    /// Stores through a pointer and through another name for the same bytes, and then loads.
+    Clash,
     Call,
 }
 
@@ -46,11 +48,15 @@ pub struct Aim {
     pub constants: u32,
     /// Whether accesses also go to globals and through parameters.
     pub has_outer_memory: bool,
+    /// How many constructs in a hundred are loops.
+    pub loops: u32,
+    /// If it is present, each choice of an operation or a size often falls on the same one.
+    pub habit: Option<usize>,
 }
 
-const ALL: [Statement; 18] = [
+const ALL: [Statement; 19] = [
     Arithmetic, Chain, Echo, Extension, Narrowing, Comparison, ZeroTest, Division, Float, Assignment, ScalarSlot,
-    RecordSlot, Load, Store, Blit, CopyOut, Disguise, Call,
+    RecordSlot, Load, Store, Blit, CopyOut, Disguise, Clash, Call,
 ];
 
 impl Aim {
@@ -62,16 +68,19 @@ impl Aim {
             constructs,
             constants,
             has_outer_memory: false,
+            loops: 0,
+            habit: None,
         };
         let promotion = aim(&[(ScalarSlot, 2), (Load, 5), (Store, 4), (Arithmetic, 1)], 4, 2, 20);
         let ssa = aim(&[(Assignment, 6), (Arithmetic, 2), (ScalarSlot, 1), (Load, 1), (Store, 1)], 3, 5, 25);
         let loads = aim(&[(RecordSlot, 1), (Load, 7), (Store, 5), (Blit, 2), (Call, 1)], 5, 3, 20);
-        let aliases = aim(&[(RecordSlot, 2), (Disguise, 3), (Load, 6), (Store, 5), (Blit, 1), (Call, 2)], 6, 2, 20);
+        let aliases =
+            aim(&[(RecordSlot, 2), (Disguise, 4), (Clash, 3), (Load, 5), (Store, 5), (Blit, 1), (Call, 2)], 6, 2, 20);
         let coalescing = aim(&[(RecordSlot, 3), (CopyOut, 3), (Blit, 3), (Store, 3), (Load, 2)], 5, 3, 20);
         let folding = aim(&[(Arithmetic, 4), (Extension, 2), (Comparison, 4), (Division, 3), (Float, 4)], 24, 0, 90);
         let numbering = aim(&[(Arithmetic, 3), (Chain, 4), (Echo, 4), (Comparison, 2), (Float, 2)], 10, 1, 35);
         let widths = aim(&[(Extension, 6), (Narrowing, 6), (Load, 1), (Comparison, 1), (Assignment, 1)], 14, 0, 10);
-        let phi_widths = aim(&[(Extension, 5), (Narrowing, 5), (Assignment, 3), (ZeroTest, 1)], 4, 3, 15);
+        let phi_widths = aim(&[(Extension, 5), (Narrowing, 5), (Assignment, 3), (Load, 1), (ZeroTest, 1)], 4, 3, 15);
         let inference =
             aim(&[(ZeroTest, 6), (Arithmetic, 2), (Assignment, 2), (Narrowing, 1), (Extension, 1)], 2, 4, 15);
         let flow = aim(&[(Assignment, 3), (Call, 1), (Store, 1), (ZeroTest, 1)], 1, 5, 50);
@@ -79,7 +88,8 @@ impl Aim {
         let selection =
             aim(&[(Arithmetic, 3), (Assignment, 2), (Division, 1), (Load, 1), (Store, 1), (Float, 1)], 2, 2, 25);
         let lowering = aim(&[(Division, 5), (Blit, 3), (Arithmetic, 2), (RecordSlot, 1), (CopyOut, 1)], 6, 0, 50);
-        let local = [promotion, coalescing.clone(), coalescing, ssa];
+        let many_slots = aim(&[(RecordSlot, 4), (CopyOut, 5), (Blit, 3), (Store, 1)], 18, 0, 20);
+        let local = [promotion, coalescing, many_slots, ssa];
         let others =
             [loads, aliases, folding, numbering, widths, phi_widths, inference, flow, motion, selection, lowering];
         let outer = others.map(|aim| Aim { has_outer_memory: true, ..aim });
@@ -90,6 +100,8 @@ impl Aim {
             aim.statements.push((ALL[random.usize(..ALL.len())], 1));
         }
         aim.constructs = random.usize(aim.constructs.div_ceil(3)..=aim.constructs);
+        aim.loops = [10, 30, 70][random.usize(..3)];
+        aim.habit = random.bool().then(|| random.u32(..) as usize);
         aim
     }
 

@@ -23,6 +23,8 @@ pub struct Node {
 pub struct Flow {
     pub nodes: Vec<Node>,
     pub loops: usize,
+    /// How many constructs in a hundred are loops.
+    share_of_loops: u32,
 }
 
 impl Exit {
@@ -36,8 +38,8 @@ impl Exit {
 }
 
 impl Flow {
-    pub fn draw(random: &mut Rng, constructs: usize) -> Flow {
-        let mut flow = Flow { nodes: Vec::new(), loops: 0 };
+    pub fn draw(random: &mut Rng, constructs: usize, share_of_loops: u32) -> Flow {
+        let mut flow = Flow { nodes: Vec::new(), loops: 0, share_of_loops };
         flow.region(random, constructs);
         for _ in 0..random.usize(..5).saturating_sub(2) {
             flow.bend_edge(random);
@@ -58,9 +60,9 @@ impl Flow {
         while constructs > 0 {
             let inner = random.usize(..constructs);
             constructs -= inner + 1;
-            last = match random.u32(..10) {
-                0..3 => self.cycle(random, last, inner),
-                _ => self.branch(random, last, inner),
+            last = match random.u32(..100) < self.share_of_loops {
+                true => self.cycle(random, last, inner),
+                false => self.branch(random, last, inner),
             };
         }
         (first, last)

@@ -13,7 +13,7 @@ use crate::ir::Class::{self, Word};
 pub fn generate(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let aim = Aim::draw(&mut random);
-    let flow = Flow::draw(&mut random, aim.constructs);
+    let flow = Flow::draw(&mut random, aim.constructs, aim.loops);
     let parameter =
         |(name, class): (&str, Class)| Value { name: name.into(), class, block: 0, is_used: true, is_variable: false };
     let mut writer = Writer {
@@ -99,6 +99,7 @@ impl Writer {
             Statement::Blit => self.blit(),
             Statement::CopyOut => self.copy_out(),
             Statement::Disguise => self.disguise(),
+            Statement::Clash => self.clash(),
             Statement::Call => self.call(),
         }
     }

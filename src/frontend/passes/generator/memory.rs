@@ -22,9 +22,18 @@ impl Writer {
         name
     }
 
+    /// It is computed before anything else has happened to the area.
+    fn early_address(&mut self, base: &str, offset: u64) -> String {
+        let name = self.new_name("at");
+        self.prologue.push(format!("{name} =l add {base}, {offset}"));
+        name
+    }
+
     fn address(&mut self, area: &Area, offset: u64) -> String {
         let base = &area.address;
         match self.random.u32(..16) {
+            3 | 4 if matches!(area.kind, Kind::Record | Kind::Outer) => self.early_address(base, offset),
+            5 if offset == 0 && area.kind == Kind::Record => self.address_from(format!("copy {base}")),
             _ if offset == 0 => base.clone(),
             0 => self.address_from(format!("add {offset}, {base}")),
             1 if area.kind != Kind::Record || self.aim.has_outer_memory => {
@@ -124,7 +133,11 @@ impl Writer {
 
     pub fn store(&mut self) {
         let Some(area) = self.area(|_| true) else { return self.record_slot() };
-        let (address, bytes) = self.place(&area);
+        let (address, mut bytes) = self.place(&area);
+        if matches!(area.kind, Kind::Scalar(_)) && bytes > 1 && self.chance(15) {
+            bytes /= 2;
+            return self.store_to(&address, bytes, Word);
+        }
         let class = match area.kind {
             Kind::Scalar(class) if self.chance(90) => class,
             _ => self.class_for(bytes),
@@ -176,7 +189,8 @@ impl Writer {
                 (self.address_from(format!("add {}, {offset}", area.address)), area.size - 4)
             }
             1 => {
-                self.emit(format!("storel {}, $link", area.address));
+                let address = self.address(&area, 0);
+                self.emit(format!("storel {address}, $link"));
                 (self.address_from("loadl $link".into()), area.size)
             }
             // A pointer with several assignments becomes a phi.
@@ -185,12 +199,25 @@ impl Writer {
                     self.prologue.push("%r =l copy $g".into());
                     self.areas.push(Area { address: "%r".into(), size: 4, kind: Kind::Disguised, block: 0 });
                 }
-                let offset = self.random.u64(..area.size / 4).min(2) * 4;
-                let address = self.address(&area, offset);
+                let address = self.address(&area, 0);
                 return self.emit(format!("%r =l copy {address}"));
             }
         };
         self.areas.push(Area { address, size, kind: Kind::Disguised, block: self.block });
+    }
+
+    pub fn clash(&mut self) {
+        let disguised = self.area(|kind| kind == Kind::Disguised);
+        let (Some(one), Some(other)) = (disguised, self.area(|kind| matches!(kind, Kind::Record | Kind::Outer))) else {
+            return self.disguise();
+        };
+        let mut areas = [one, other];
+        self.random.shuffle(&mut areas);
+        let [loaded, written] = areas.map(|area| self.address(&area, 0));
+        for address in [&loaded, &written].into_iter().skip(self.random.usize(..2)) {
+            self.store_to(address, 4, Word);
+        }
+        self.compute(Word, "loadw", &[&loaded]);
     }
 
     pub fn call(&mut self) {

@@ -53,7 +53,8 @@ impl Writer {
     }
 
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.random.usize(..choices.len())]
+        let habit = self.aim.habit.filter(|_| self.chance(60));
+        choices[habit.map_or_else(|| self.random.usize(..choices.len()), |habit| habit / choices.len() % choices.len())]
     }
 
     /// Half of the time the last, so that instructions build on each other.
