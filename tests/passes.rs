@@ -203,6 +203,17 @@ fn a_comparison_that_gives_a_long_keeps_its_class_through_the_selection() {
 }
 
 #[test]
+fn copies_between_pointers_that_may_overlap_keep_to_the_effort() {
+    let body =
+        "%s =l alloc8 24; blit0 %q, %s; blit1 24; blit0 %s, $h; blit1 16; blit0 %q, %p; blit1 72; call $g; %y =w";
+    let folder =
+        folder(&(version("parsing", &format!("{body} copy %x")) + &version("GCM", &format!("{body} add %x, 0"))), "");
+    let run =
+        run_in(folder.path(), &["passes", "f.qbe", "--effort=0.1", "--stats", "--format=json"], &[("QBE", "./qbe")]);
+    assert!(run.summary()["stats"]["effort"].as_f64().unwrap() < 1.0, "{run:#?}");
+}
+
+#[test]
 fn a_report_has_both_values_and_only_the_inputs_that_matter() {
     let run = through_gcm(
         "%t =w and %x, 6; argw %t; call $g; %y =w load %p",

@@ -392,6 +392,10 @@ impl Comparison<'_, '_> {
         offsets.dedup();
         let (mut differs, mut first) = (Term::FALSE, None);
         for word in offsets {
+            // Behind copies at symbolic offsets, one word can be much work.
+            if machine.is_stopped() {
+                return Err(machine.gap(Reason::Interrupted));
+            }
             let mut offset = word;
             while offset.wrapping_sub(word) < 8 && offset < most.max(u64::from(a.size.is_none()) * u64::MAX) {
                 let (bytes, class) = self.cell_at(contents, offset, most, floats);
