@@ -81,7 +81,7 @@ fn the_command_that_shows_a_fault_again_is_short_and_takes_any_file_name() {
 
 #[test]
 fn a_project_stands_for_its_files_and_options() {
-    let project = "sources = [\"a.qbe\"]\n[function.outer]\nargs = [\"x=0..9\"]\n";
+    let project = "sources = [\"a.qbe\"]\n[function.outer]\narg = [\"x=0..9\"]\n";
     let folder = files(&[("a.qbe", DIVIDES), ("qsym.toml", project)]);
     let qsym = |line: &str| run_in(folder.path(), &Vec::from_iter(line.split(' ')), &[]);
     assert!(qsym("check").stdout.ends_with("to see it again: qsym check qsym.toml outer --arg x=0\n"));
@@ -89,6 +89,25 @@ fn a_project_stands_for_its_files_and_options() {
     assert!(qsym("check qsym.toml outer").stderr.contains("--arg x=0..9"));
     fs::write(folder.path().join("report"), qsym("check --format=json").stdout).unwrap();
     assert!(qsym("step qsym.toml --finding report").stdout.starts_with("a.qbe:8 in outer@start"));
+}
+
+#[test]
+fn a_fault_of_a_projects_program_is_shown_again_with_its_library() {
+    if !has_tool("clang") {
+        return;
+    }
+    let entry = |file| json!({"directory": ".", "file": file, "arguments": ["cc", "-c", file]});
+    let folder = files(&[
+        ("compile_commands.json", &json!(["library.c", "a.c", "b.c"].map(entry)).to_string()),
+        ("qsym.toml", "sources = [\"compile_commands.json\"]\nprograms = [\"a.c\", \"b.c\"]\n"),
+        ("library.c", "int zero(void) { return 0; }"),
+        ("a.c", "int zero(void); int main(void) { return 1 / zero(); }"),
+        ("b.c", "int main(void) { return 0; }"),
+    ]);
+    let report = run_in(folder.path(), &["check"], &[]).stdout;
+    let line = report.split_once("to see it again: qsym ").unwrap().1.trim_end();
+    let again = run_in(folder.path(), &Vec::from_iter(line.split(' ')), &[]);
+    assert!(again.stderr.ends_with("refuted: 1 path, 1 fault\n"), "{line}\n{again:#?}");
 }
 
 #[test]

@@ -210,7 +210,7 @@ fn copies_between_pointers_that_may_overlap_keep_to_the_effort() {
         folder(&(version("parsing", &format!("{body} copy %x")) + &version("GCM", &format!("{body} add %x, 0"))), "");
     let run =
         run_in(folder.path(), &["passes", "f.qbe", "--effort=0.1", "--stats", "--format=json"], &[("QBE", "./qbe")]);
-    assert!(run.summary()["stats"]["effort"].as_f64().unwrap() < 1.0, "{run:#?}");
+    assert!(run.summary()["stats"]["cost"]["effort"].as_f64().unwrap() < 1.0, "{run:#?}");
 }
 
 #[test]

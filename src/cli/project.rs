@@ -145,7 +145,7 @@ pub fn spell_out(words: &mut Vec<PathBuf>, common: &mut Common) -> Result<(), Er
     common.options = refine(&options, common.options.clone());
     common.compiler =
         Compiler { requirements: project.requirements, ..common.compiler.clone().after(project.compiler) };
-    words.splice(..1, project.parts.library);
+    words.splice(..1, project.parts.library_alone()?);
     Ok(())
 }
 

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
 use crate::error::Error;
 use crate::frontend::{self, CompilerFlags, Translated, Unit};
 use crate::harness::FUZZER_ENTRY;
@@ -32,6 +34,19 @@ impl Parts {
     /// Hare's tests are in the modules that they test.
     pub fn has_tests_in_hare(&self, flags: &CompilerFlags) -> bool {
         self.tests.iter().any(|path| frontend::is_hare(path, flags))
+    }
+
+    /// The library as a command line would name it. A database alone would stand for the tests and the programs too.
+    pub fn library_alone(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut named = self.library.clone();
+        if let [database] = &self.library[..]
+            && database.extension().is_some_and(|own| own == "json")
+        {
+            let users = Vec::from_iter(self.tests.iter().chain(&self.programs).map(|path| identity(path)));
+            let sources = frontend::units(&self.library)?.into_iter().map(|unit| unit.path);
+            named.extend(IndexSet::<PathBuf>::from_iter(sources.filter(|path| !users.contains(&identity(path)))));
+        }
+        Ok(named)
     }
 
     /// Those of the tests and the programs, as a database among the library's files builds them.
