@@ -208,6 +208,7 @@ fn a_limit_that_cuts_the_changes_to_a_test_is_a_gap() {
         ("for (int i = 0; i < 14; i++) first(\"a\");", "12 calls after the changed one"),
         ("for (int i = 0; i < 49; i++) first(\"a\");", "the first 48 calls at one place and 4000 in all"),
         (&long_text, "the first 1024 bytes of a buffer"),
+        ("static char text[70000]; __builtin_memset(text, 'a', 69999); first(text);", "buffers of 65536 bytes"),
         ("share(1);", "1024 in place of a number"),
     ] {
         let test = format!(
@@ -218,6 +219,18 @@ fn a_limit_that_cuts_the_changes_to_a_test_is_a_gap() {
         let row = row(&run, "t.c");
         let names_limit = |gap: &Value| gap["reason"] == "bound" && gap["up_to"] == limit;
         assert!(row["verdict"] == "incomplete" && row["gaps"].as_array().unwrap().iter().any(names_limit), "{row}");
+    }
+}
+
+#[test]
+fn a_changed_call_gets_every_set_of_its_flags_and_no_other_bit() {
+    needs_clang!();
+    let flags = "enum style { BOLD = 1, WIDE = 2, THIN = 8 };";
+    let test = format!("{flags} int width(enum style); int main(void) {{ width(BOLD); }}");
+    for (divisor, verdict) in [("style - (WIDE | THIN)", "refuted"), ("style - 4", "verified")] {
+        let source = format!("{flags} int width(enum style style) {{ return 100u / ({divisor}); }}");
+        let run = qsym(&library(&source, &[("t.c", &test)]), "check --all a.c --from=t.c --format=json --effort=2");
+        assert_eq!(row(&run, "t.c")["verdict"], verdict, "{run:#?}");
     }
 }
 

@@ -13,6 +13,7 @@ use crate::term::Term;
 
 /// Of longer data, only so many bytes may differ.
 const MOST_CHANGED_BYTES: usize = 1024;
+/// Longer data stay as they are, since each changed call gets a copy.
 const LONGEST_DATA: u64 = 1 << 16;
 /// A number that is no size may grow up to this, or to twice what the test passes.
 const MODEST_NUMBER: u64 = 1024;
@@ -62,10 +63,13 @@ pub struct Plan {
 }
 
 enum Way {
-    /// It is in one of these ranges. With a `cut`, they end there only because qsym chose so.
-    Number { bytes: u8, ranges: Vec<(u64, u64)>, cut: Option<u64> },
+    /// It is in one of these ranges, and only its `open_bits` may differ. With a `cut`, the ranges end there only
+    /// because qsym chose so.
+    Number { bytes: u8, open_bits: u64, ranges: Vec<(u64, u64)>, cut: Option<u64> },
     /// The call gets a copy. With a `count`, that is as many units as the number at that position says.
     Data { bytes: Vec<u8>, form: DataForm },
+    /// The data are longer than [`LONGEST_DATA`].
+    TooLong,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,7 +87,8 @@ enum DataForm {
     },
 }
 
-/// The bytes from a pointer to the end of its object, as far as they are set and are no addresses.
+/// The bytes from a pointer to the end of its object, as far as they are set and are no addresses. There is at most
+/// one more than [`LONGEST_DATA`].
 fn bytes_at(machine: &Machine, pointer: Value) -> Option<(Vec<u8>, Storage)> {
     let object = machine
         .state
@@ -98,7 +103,10 @@ fn bytes_at(machine: &Machine, pointer: Value) -> Option<(Vec<u8>, Storage)> {
             .ok()
             .filter(|own| own.is_known() && own.origin().as_object().is_none())
     };
-    Some(((start..size.min(start + LONGEST_DATA)).map_while(byte).map(|own| own.bits as u8).collect(), object.storage))
+    Some((
+        (start..size.min(start + LONGEST_DATA + 1)).map_while(byte).map(|own| own.bits as u8).collect(),
+        object.storage,
+    ))
 }
 
 fn slice_words(machine: &Machine, slice: Value) -> Option<[Value; 2]> {
@@ -111,10 +119,11 @@ fn slice_words(machine: &Machine, slice: Value) -> Option<[Value; 2]> {
 /// A callee may write to a slice or free it, so only one that is text or a literal is copied.
 fn slice_data(machine: &Machine, slice: Value, is_text: bool) -> Option<Way> {
     let [data, length] = slice_words(machine, slice)?;
-    let (bytes, storage) = bytes_at(machine, data)?;
-    let bytes = bytes
-        .get(..length.bits as usize)
-        .filter(|bytes| bytes.iter().any(|&byte| byte != 0) && storage != Storage::Heap)?;
+    let (bytes, _) = bytes_at(machine, data).filter(|&(_, storage)| storage != Storage::Heap)?;
+    if length.bits > LONGEST_DATA {
+        return Some(Way::TooLong);
+    }
+    let bytes = bytes.get(..length.bits as usize).filter(|bytes| bytes.iter().any(|&byte| byte != 0))?;
     Some(Way::Data { bytes: bytes.into(), form: DataForm::Slice { is_text } })
 }
 
@@ -172,10 +181,11 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                 let is_size =
                     has_room || layout.is_count(position) || !catalog(machine).use_of(function, position).is_checked;
                 let largest = crate::term::mask(8 * bytes);
-                let (ranges, cut) = match field(position).map(|field| &field.rule) {
+                let rule = field(position).map(|field| &field.rule);
+                let open_bits = if let Some(&Rule::Flags(bits)) = rule { bits } else { largest };
+                let (ranges, cut) = match rule {
                     Some(Rule::OneOf(ranges)) => (ranges.clone(), None),
-                    Some(Rule::Flags(1)) => (vec![(0, 1)], None),
-                    Some(Rule::Flags(_)) => return None,
+                    Some(Rule::Flags(_)) => (vec![(0, largest)], None),
                     _ if is_size && given <= LONGEST_DATA => (vec![(0, given)], None),
                     _ => {
                         let most = match given > LONGEST_DATA {
@@ -186,11 +196,13 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                         (vec![(0, most)], (most < largest).then_some(most.min(MODEST_NUMBER)))
                     }
                 };
-                Some(Way::Number { bytes, ranges: [ranges, vec![(given, given)]].concat(), cut })
+                Some(Way::Number { bytes, open_bits, ranges: [ranges, vec![(given, given)]].concat(), cut })
             }
             _ if raw_target(description, parameter)? => {
                 let (mut bytes, _) = bytes_at(machine, value)?;
-                let terminated = bytes.iter().position(|&byte| byte == 0).map(|end| (end as u64 + 1, DataForm::String));
+                let end = bytes.iter().position(|&byte| byte == 0).map(|end| end as u64);
+                let end = end.or((bytes.len() as u64 > LONGEST_DATA).then_some(LONGEST_DATA));
+                let terminated = end.map(|end| (end + 1, DataForm::String));
                 let (size, form) = match extent(position)? {
                     Extent::String { .. } => terminated?,
                     // Where the text ends just at its count, the callee may rely on either.
@@ -204,6 +216,9 @@ pub fn plan(machine: &Machine, function: u32, arguments: &[Passed]) -> Vec<Plan>
                     Extent::Unknown if !is_void(description, parameter) => (bytes.len() as u64, DataForm::Unsized),
                     _ => return None,
                 };
+                if size > LONGEST_DATA {
+                    return Some(Way::TooLong);
+                }
                 (size <= bytes.len() as u64 && size > 0).then_some(())?;
                 bytes.truncate(size as usize);
                 Some(Way::Data { bytes, form })
@@ -261,12 +276,13 @@ pub fn change_arguments(
     for Plan { name, position, way } in plans {
         let id = InputId::Change(format!("change of {}:{name}", ir.name).into());
         let difference = match way {
-            Way::Number { bytes, ranges, cut } => {
+            Way::Number { bytes, open_bits, ranges, cut } => {
                 if let Some(most) = cut {
                     leave_gap_past(machine, format!("{most} in place of a number"));
                 }
                 let (width, old) = (arguments[position].class.bits(), arguments[position].value);
                 let flipped = inputs::single_scalar(machine, id, 8 * bytes);
+                let flipped = terms.and(flipped, flipped.like(open_bits));
                 let new = terms.xor(old.term(terms, width), terms.zext(flipped, width));
                 let low = terms.extract(new, 0, 8 * bytes);
                 machine.assume(terms.any(ranges.iter().map(|&(least, most)| terms.between(low, least, most))))?;
@@ -285,6 +301,10 @@ pub fn change_arguments(
                     _ => copy,
                 };
                 new.map(|new| Difference::Bytes(bytes, new))
+            }
+            Way::TooLong => {
+                leave_gap_past(machine, format!("buffers of {LONGEST_DATA} bytes"));
+                None
             }
         };
         change.differences.extend(difference.map(|difference| (name, difference)));
