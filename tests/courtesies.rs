@@ -34,6 +34,24 @@ fn a_mistyped_command_gets_a_suggestion_unless_it_is_a_file() {
 }
 
 #[test]
+fn the_short_help_has_a_commands_usual_flags_and_the_long_one_has_all() {
+    for (command, usual) in [("check", "--effort"), ("step", "--finding"), ("passes", "--generate")] {
+        let (short, long) = (qsym(&[command, "-h"]).stdout, qsym(&[command, "--help"]).stdout);
+        assert!(short.contains(usual) && !short.contains("--sym-args"), "{short}");
+        assert!(long.contains(usual) && long.contains("--sym-args"), "{long}");
+    }
+}
+
+#[test]
+fn a_gap_for_a_bound_names_only_the_flag_that_states_it() {
+    let length = "export function w $f(l %text) {\n@start\n%sum =w copy 0\n@loop\n%byte =w loadub %text\n\
+                  %text =l add %text, 1\n%sum =w add %sum, %byte\njnz %byte, @loop, @end\n@end\n\
+                  %is_magic =w ceqw %sum, 100000000\n%ok =w sub 1, %is_magic\n%result =w div 1, %ok\nret %result\n}\n";
+    let run = run_in(files(&[("a.qbe", length)]).path(), &["check", "a.qbe", "--effort=1"], &[]);
+    assert!(run.stdout.contains("state the bounds that you mean (--length)\n"), "{run:#?}");
+}
+
+#[test]
 fn a_picture_is_drawn_or_refused() {
     let folder = files(&[("a.qbe", DIVIDES), ("mine.svg", "<svg/>")]);
     let tree = |name, environment: &[_]| run_in(folder.path(), &["a.qbe", "--tree", name], environment);

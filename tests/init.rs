@@ -90,6 +90,15 @@ fn a_database_gives_the_flags_and_one_that_is_missing_is_asked_for() {
 }
 
 #[test]
+fn a_project_in_hare_names_no_c_compiler() {
+    for (file, names_one) in [("a.c", true), ("a.ha", false)] {
+        let directory = files(&[(file, "")]);
+        assert_eq!(qsym(&directory, "init").status, Some(0));
+        assert_eq!(fs::read_to_string(directory.path().join("qsym.toml")).unwrap().contains("cc = "), names_one);
+    }
+}
+
+#[test]
 fn since_checks_what_a_change_can_affect() {
     needs_clang!();
     if !has_tool("git") {

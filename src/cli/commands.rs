@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args as _, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::arguments::{Compiler, Display};
 use super::terminal::Terminal;
@@ -14,6 +14,9 @@ use crate::frontend;
 use crate::source::{Sources, printable};
 
 const USUAL: [&str; 10] = ["all", "arg", "length", "effort", "max-time", "I", "D", "quiet", "format", "emit-tests"];
+const USUAL_IN_STEP: [&str; 6] = ["finding", "path", "arg", "length", "I", "D"];
+const USUAL_IN_PASSES: [&str; 8] =
+    ["generate", "emit-pairs", "random-seed", "effort", "max-time", "max-faults", "jobs", "format"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -134,9 +137,13 @@ impl Arguments {
 pub fn main() -> u8 {
     crate::watchdog::share_one_heap_if_capped();
     let version = format!("{} (Z3 {})", env!("CARGO_PKG_VERSION"), crate::solver::z3_version());
-    let check = |own| lead_with_usual(<check::Arguments as clap::Args>::augment_args(own));
-    let command = lead_with_usual(Arguments::command().version(version))
-        .mut_subcommands(|own| if own.get_name() == "check" { own.defer(check) } else { own });
+    let command =
+        lead_with(Arguments::command().version(version), &USUAL).mut_subcommands(|own| match own.get_name() {
+            "check" => own.defer(|own| lead_with(check::Arguments::augment_args(own), &USUAL)),
+            "step" => own.defer(|own| lead_with(step::Arguments::augment_args(own), &USUAL_IN_STEP)),
+            "passes" => own.defer(|own| lead_with(passes::Arguments::augment_args(own), &USUAL_IN_PASSES)),
+            _ => own,
+        });
     let words = words();
     if let Some(error) = words.get(1).and_then(|word| mistyped(&word.to_string_lossy(), &command)) {
         return Terminal::new(Display::default()).close(Err(error));
@@ -160,9 +167,9 @@ fn mistyped(word: &str, command: &clap::Command) -> Option<Error> {
 }
 
 /// Puts the usual options first in `--help`, and leaves the others out of `-h`.
-fn lead_with_usual(command: clap::Command) -> clap::Command {
+fn lead_with(command: clap::Command, usual: &[&str]) -> clap::Command {
     command.mut_args(|arg| match arg.get_long().map(str::to_owned).or(arg.get_short().map(String::from)) {
-        Some(name) if USUAL.contains(&&*name) => arg.help_heading(None::<&str>),
+        Some(name) if usual.contains(&&*name) => arg.help_heading(None::<&str>),
         Some(_) => arg.hide_short_help(true),
         None => arg,
     })

@@ -73,7 +73,11 @@ fn text_of(survey: &Survey) -> Result<String, Error> {
             String::new()
         },
         "# A fault that needs a made-up struct, an odd argument or an odd order of calls is only listed as a precondition.\nevidence = true\n".into(),
-        "# Only clang gives the types that inputs are guessed from.\ncc = \"clang\"\n".into(),
+        if survey.is_hare {
+            String::new()
+        } else {
+            "# Only clang gives the types that inputs are guessed from.\ncc = \"clang\"\n".into()
+        },
     ];
     Ok(parts.concat() + ADVICE)
 }

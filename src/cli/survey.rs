@@ -61,6 +61,7 @@ pub struct Survey {
     pub knows_sanitizer: bool,
     /// Whether only its own programs call its library.
     pub is_application: bool,
+    pub is_hare: bool,
     /// How to make a compilation database, if it has a build that can and has none.
     pub advice: Option<&'static str>,
 }
@@ -165,7 +166,12 @@ impl Survey {
             hare.iter().filter(|path| has(path, "fn main(")).for_each(|path| _ = sources.remove(&module(path)));
         }
         let tests = sources.iter().filter(|own| hare.iter().any(|path| module(path) == **own && has(path, "@test")));
-        Survey { tests: tests.cloned().collect(), sources: sources.into_iter().collect(), ..Survey::default() }
+        Survey {
+            tests: tests.cloned().collect(),
+            sources: sources.into_iter().collect(),
+            is_hare: true,
+            ..Survey::default()
+        }
     }
 
     fn sort_files(&mut self, code: &BTreeMap<PathBuf, String>) {

@@ -25,4 +25,17 @@ impl Bound {
     pub fn is_required(self) -> bool {
         matches!(self, Bound::Query | Bound::Step)
     }
+
+    /// The flag with which the user states it.
+    pub fn flag(self) -> Option<&'static str> {
+        match self {
+            Bound::Query | Bound::Step => None,
+            Bound::Length => Some("--length"),
+            Bound::Depth => Some("--depth"),
+            Bound::Calls => Some("--calls"),
+            Bound::Arguments => Some("--sym-args"),
+            Bound::Events => Some("--events"),
+            Bound::Preemptions => Some("--preemptions"),
+        }
+    }
 }

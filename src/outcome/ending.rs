@@ -1,9 +1,10 @@
 //! The ways in which a path ends.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::Limit;
+use super::{Bound, Limit};
 use crate::memory::{ObjectId, Site, TooComplex, Value};
 use crate::source::description::INVENTED_SECTION_BYTES;
 use crate::term::Term;
@@ -203,7 +204,7 @@ pub enum Reason {
     /// A fault of this kind was met, but only with this made-up thing.
     Precondition(FaultKind, Arc<str>),
     /// Bounds that qsym chose have cut some paths, and the search is complete up to these sizes.
-    Bound(String),
+    Bound(String, BTreeSet<Bound>),
     /// The changes to a test stop at this limit of qsym's own.
     ChangeBound(String),
     /// The linker gives this symbol its value, and qsym has chosen one.
@@ -267,7 +268,7 @@ impl Reason {
             Reason::Vacuous => "no-paths",
             Reason::Precondition(..) => Reason::PRECONDITION,
             Reason::UnstatedMemory(_) => "unstated-memory",
-            Reason::Bound(_) | Reason::ChangeBound(_) | Reason::LinkerBound(_) => "bound",
+            Reason::Bound(..) | Reason::ChangeBound(_) | Reason::LinkerBound(_) => "bound",
             Reason::Termination => "termination",
             Reason::StackRoom => "stack",
             Reason::Baseline(_) => "baseline",
@@ -314,10 +315,10 @@ impl fmt::Display for Reason {
             Reason::Unconfirmed(kind) => write!(out, "a possible `{kind}` did not recur in a concrete run"),
             Reason::Undefined(kind) => write!(out, "anything may follow a possible `{kind}`; check without --property"),
             Reason::Vacuous => write!(out, "the assumptions rule out every path, so nothing was checked"),
-            Reason::Bound(extent) => write!(
-                out,
-                "the search is complete only up to {extent}; state the bounds that you mean (--length, --depth, --calls, --sym-args, --events, --preemptions)"
-            ),
+            Reason::Bound(extent, bounds) => {
+                let flags = Vec::from_iter(bounds.iter().filter_map(|bound| bound.flag())).join(", ");
+                write!(out, "the search is complete only up to {extent}; state the bounds that you mean ({flags})")
+            }
             Reason::ChangeBound(extent) => write!(out, "the changes to this test are complete only up to {extent}"),
             Reason::LinkerBound(name) => {
                 write!(

@@ -125,8 +125,11 @@ impl Gap {
     }
 
     pub(crate) fn at(location: Option<Location>, reason: &Reason) -> Gap {
-        let up_to =
-            if let Reason::Bound(extent) | Reason::ChangeBound(extent) = reason { Some(extent.clone()) } else { None };
+        let up_to = if let Reason::Bound(extent, _) | Reason::ChangeBound(extent) = reason {
+            Some(extent.clone())
+        } else {
+            None
+        };
         Gap { reason: reason.code().into(), message: reason.to_string(), up_to, location }
     }
 }

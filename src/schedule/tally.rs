@@ -75,7 +75,8 @@ impl Tally {
         let rules = image.settings.room::<InputRules>();
         let cuts = Vec::from_iter(assumptions.extract_if(.., |assumption| rules.is_own_cut(assumption)));
         if let Some(extent) = outcome::extent_of_search(cuts.iter()) {
-            self.report.add_gap(record::Gap::at_entry(image, Reason::Bound(extent)));
+            let bounds = cuts.iter().filter_map(Assumption::bound).collect();
+            self.report.add_gap(record::Gap::at_entry(image, Reason::Bound(extent, bounds)));
         }
         self.report.assume(&assumptions);
         self.report.paths += std::mem::take(&mut self.paths);
