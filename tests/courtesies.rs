@@ -48,7 +48,7 @@ fn a_gap_for_a_bound_names_only_the_flag_that_states_it() {
                   %text =l add %text, 1\n%sum =w add %sum, %byte\njnz %byte, @loop, @end\n@end\n\
                   %is_magic =w ceqw %sum, 100000000\n%ok =w sub 1, %is_magic\n%result =w div 1, %ok\nret %result\n}\n";
     let run = run_in(files(&[("a.qbe", length)]).path(), &["check", "a.qbe", "--effort=1"], &[]);
-    assert!(run.stdout.contains("state the bounds that you mean (--length)\n"), "{run:#?}");
+    assert!(run.stderr.contains("state the bounds that you mean (--length)\n"), "{run:#?}");
 }
 
 #[test]
