@@ -2,6 +2,7 @@
 
 mod common;
 
+use common::c::{files, run_in};
 use common::qsym;
 
 const PAIRS: &str = "tests/equiv/pairs.qbe";
@@ -28,6 +29,31 @@ fn each_thing_that_can_be_observed_is_compared() {
     let runs = ["zeros", "fault", "output", "global", "memory", "heap", "status"].map(compare);
     assert!(runs.iter().all(|run| run.status == Some(1)), "{runs:#?}");
     insta::assert_snapshot!(runs.map(|run| run.stdout).join("\n"));
+}
+
+#[test]
+fn a_callee_cannot_tell_a_pointer_from_a_number_with_its_bits() {
+    let start = "export data $g = { l 0 }\nexport function l $f(l %p) {\n@start\n%slot =l alloc8 16\n";
+    for (value, known) in [
+        ("%x =l copy %p", "0"),
+        ("storel $g, %slot\n%at =l add %slot, 4\n%x =l loaduw %at", "0"),
+        ("%x =l xor %p, 5", "$g"),
+    ] {
+        for place in ["$g", "%slot"] {
+            let il = |stored: &str| {
+                format!(
+                    "{start}{value}\n%is_known =w ceql %x, {known}\njnz %is_known, @call, @end\n@end\nret 0\n@call\n\
+                     storel {stored}, {place}\ncall $outside(l {place})\n%after =l loadl {place}\nret %after\n}}\n"
+                )
+            };
+            let folder = files(&[("x.qbe", &il("%x")), ("known.qbe", &il(known)), ("other.qbe", &il("1"))]);
+            for (first, second, status) in [("x", "known", 0), ("known", "x", 0), ("x", "other", 1)] {
+                let (first, second) = (format!("{first}.qbe"), format!("{second}.qbe"));
+                let run = run_in(folder.path(), &["equiv", &first, "f", &second, "f"], &[]);
+                assert_eq!(run.status, Some(status), "{}{run:#?}", il("%x"));
+            }
+        }
+    }
 }
 
 #[test]

@@ -37,6 +37,8 @@ pub struct Inputs {
     pub shifts: Vec<(ObjectId, Term)>,
     /// The calls of functions with no body, which are kept only to be compared.
     pub calls: List<UnknownCall>,
+    /// For each input that such a call has stored, the offsets in it at which a pointer stayed.
+    pub kept_pointers: List<(Box<str>, Box<[u64]>)>,
 }
 
 /// Which call the inputs are for.
@@ -76,11 +78,13 @@ impl Component for Inputs {
             trusted,
             shifts,
             calls,
+            kept_pointers,
         } = self;
         let is_alike = (reread_from, arguments, stage, scope)
             == (&other.reread_from, &other.arguments, &other.stage, &other.scope)
             && (trusted, shifts, list.len()) == (&other.trusted, &other.shifts, other.list.len())
-            && calls.is(&other.calls);
+            && calls.is(&other.calls)
+            && kept_pointers.is(&other.kept_pointers);
         let mut joined = is_alike.then(|| self.clone())?;
         for (input, other) in joined.list.iter_mut().zip(other.list.iter()) {
             match (&mut input.kind, &other.kind) {
@@ -110,6 +114,7 @@ impl Component for Inputs {
             scope,
             trusted,
             calls,
+            kept_pointers,
         } = self;
         let is_plain = |input: &Input| matches!(input.kind, InputKind::Scalar { .. } | InputKind::Bytes { .. });
         list.iter().take(head.list.len()).eq(head.list.iter())
@@ -117,6 +122,7 @@ impl Component for Inputs {
             && (reread_from, arguments, command_line) == (&head.reread_from, &head.arguments, &head.command_line)
             && (stage, scope, trusted) == (&head.stage, &head.scope, &head.trusted)
             && calls.is(&head.calls)
+            && kept_pointers.is(&head.kept_pointers)
     }
 
     fn share_with(&self, earlier: &Inputs) -> Inputs {

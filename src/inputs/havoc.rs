@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::InputId;
 use super::component::greatest_reach;
 use super::fresh::given_size;
 use super::objects::fresh_structure;
 use super::pointers::object_of_input;
+use super::surroundings::exported_variables;
+use super::{InputId, Inputs};
 use crate::machine::{Machine, Place};
-use crate::memory::{Offsets, Provenance, Value};
+use crate::memory::{Content, Offsets, Provenance, Value};
 use crate::outcome::{Limit, OrEnd, Reason};
 use crate::term::Term;
 
@@ -56,14 +57,32 @@ pub fn overwrite(machine: &mut Machine, pointer: Value, most: u64, name: &str) -
         let fresh = fresh_structure(machine, input, Term::long(size))?;
         let place = Place { object: id, offsets: Offsets::exactly(start), most: size };
         machine.copy_from(place, (&fresh, Offsets::exactly(0)), size, Term::long(size), size)?;
-        for (offset, held) in held_pointers(machine, &object.content) {
-            machine.content_mut(id).store(terms, offset, terms.target().pointer_bytes(), held);
+        let word = terms.target().pointer_bytes();
+        for offset in kept_offsets(machine, &object.content, start, name) {
+            if let Ok(held) = object.content.load(terms, offset, word) {
+                machine.content_mut(id).store(terms, offset, word, held);
+            }
         }
     }
     Ok(size > 0)
 }
 
-fn held_pointers(machine: &Machine, content: &crate::memory::Content) -> Vec<(u64, Value)> {
+/// Where words stay when the input `name` is stored from `start` on. The second of two compared functions keeps those
+/// that the first did, since a callee cannot tell a pointer from a number with the same bits.
+fn kept_offsets(machine: &mut Machine, content: &Content, start: u64, name: &str) -> Vec<u64> {
+    let inputs = machine.state.get::<Inputs>();
+    if let Some((_, kept)) = inputs.kept_pointers.iter().find(|(input, _)| **input == *name) {
+        return kept.iter().map(|offset| offset.wrapping_add(start)).collect();
+    }
+    let offsets = Vec::from_iter(held_pointers(machine, content).into_iter().map(|(offset, _)| offset));
+    if inputs.calls.len() > 0 {
+        let kept = offsets.iter().map(|offset| offset.wrapping_sub(start)).collect();
+        machine.state.get_mut::<Inputs>().kept_pointers.push((name.into(), kept));
+    }
+    offsets
+}
+
+fn held_pointers(machine: &Machine, content: &Content) -> Vec<(u64, Value)> {
     let word = machine.target().pointer_bytes();
     let start = |offset: u64| offset - offset % u64::from(word);
     let offsets = content.pointers(machine.terms).into_iter().filter_map(|held| held.offset.value().map(start));
@@ -86,7 +105,9 @@ pub fn havoc(machine: &mut Machine, mut pending: Vec<(Value, bool, String)>) -> 
                     if pointer.origin().as_object().is_some() { name.clone() } else { format!("{name}|{}", id.0) };
                 let inner = held_pointers(machine, &object.content);
                 pending.extend(inner.into_iter().map(|(offset, held)| (held, false, format!("{name}.{offset}"))));
-                overwrite(machine, Value::pointer(address, id), if is_copied { 0 } else { u64::MAX }, &name)?;
+                if !is_copied && !exported_variables(machine).any(|own| own == id) {
+                    overwrite(machine, Value::pointer(address, id), u64::MAX, &name)?;
+                }
             }
         }
     }

@@ -20,6 +20,12 @@ fn own_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + 
     all.filter(move |id| program.symbols[id.0 as usize].unit == unit)
 }
 
+/// The globals that each call of a function with no body changes, whatever it is passed.
+pub fn exported_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
+    let program = &machine.image.program;
+    own_variables(machine).filter(|&id| program.is_exported(id))
+}
+
 fn overwrite_global(machine: &mut Machine, id: ObjectId, suffix: &str) -> OrEnd<()> {
     let symbol = &machine.image.program.symbols[id.0 as usize];
     overwrite(machine, Value::pointer(symbol.address, id), u64::MAX, &format!("${}{suffix}", symbol.name)).map(drop)
@@ -69,7 +75,7 @@ pub fn shares_object(machine: &mut Machine, root: Term, holder: NameId) -> OrEnd
     if machine.bounds(root).value().is_some() {
         return Ok(true);
     }
-    for id in own_variables(machine).filter(|&id| machine.image.program.is_exported(id)) {
+    for id in exported_variables(machine) {
         let object = &machine.image.globals[id.0 as usize];
         let last =
             object.size.map_or(0, |size| size.raw() as i64) - footprint.offsets.start - footprint.alignment as i64;
@@ -115,7 +121,7 @@ pub fn call_outside(machine: &mut Machine, name: Arc<str>, arguments: Vec<Passed
         arguments.iter().map(|argument| (argument.class, argument.value, argument.aggregate.is_some())).collect();
     machine.state.get_mut::<Inputs>().calls.push(UnknownCall { name, arguments, memory });
     havoc(machine, kept)?;
-    for id in own_variables(machine).filter(|&id| machine.image.program.is_exported(id)) {
+    for id in exported_variables(machine) {
         overwrite_global(machine, id, &format!(" after call {calls}"))?;
     }
     let inputs =
