@@ -214,6 +214,19 @@ fn copies_between_pointers_that_may_overlap_keep_to_the_effort() {
 }
 
 #[test]
+fn a_read_through_copies_of_copies_finds_each_byte_once() {
+    let copies = "blit %here, %there, 8\nblit %there, %here, 8\n".repeat(4);
+    let il = format!(
+        "data $g = {{ b \"aaaaaaaaaaaaaaaa\" }}\nexport function w $f(l %a, l %b) {{\n@start\n\
+         %a =l and %a, 7\n%b =l and %b, 7\n%here =l add $g, %a\n%there =l add $g, %b\n{copies}\
+         %byte =w loadub %here\n%ok =w ceqw %byte, 97\n%result =w div 1, %ok\nret %result\n}}\n"
+    );
+    let words = ["check", "a.qbe", "--initial-globals", "--allow=overlap", "--effort=20"];
+    let run = run_in(files(&[("a.qbe", &il)]).path(), &words, &[]);
+    assert_eq!(run.status, Some(0), "{run:#?}");
+}
+
+#[test]
 fn a_report_has_both_values_and_only_the_inputs_that_matter() {
     let run = through_gcm(
         "%t =w and %x, 6; argw %t; call $g; %y =w load %p",

@@ -6,7 +6,7 @@ use super::component::greatest_reach;
 use super::fresh::given_size;
 use super::objects::fresh_structure;
 use super::pointers::object_of_input;
-use super::surroundings::exported_variables;
+use super::rules::exported_variables;
 use super::{InputId, Inputs};
 use crate::machine::{Machine, Place};
 use crate::memory::{Content, Offsets, Provenance, Value};

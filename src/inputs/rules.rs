@@ -183,3 +183,16 @@ pub fn is_library_starting(machine: &Machine) -> bool {
             .rfind(|frame| frame.interrupts)
             .is_some_and(|frame| program.role(&program.function(frame.function).ir) == Role::Library)
 }
+
+/// The globals of the running side that other code may have changed.
+pub fn own_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
+    let (program, unit) = (&machine.image.program, machine.running_unit());
+    let all = surroundings_of(machine).into_iter().flat_map(|surroundings| surroundings.variables.iter().copied());
+    all.filter(move |id| program.symbols[id.0 as usize].unit == unit)
+}
+
+/// The globals that each call of a function with no body changes, whatever it is passed.
+pub fn exported_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
+    let program = &machine.image.program;
+    own_variables(machine).filter(|&id| program.is_exported(id))
+}

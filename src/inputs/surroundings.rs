@@ -7,24 +7,12 @@ use std::sync::Arc;
 use super::component::{pointee_mut, pointee_of};
 use super::havoc::{havoc, overwrite};
 use super::objects::renew_input;
-use super::rules::surroundings_of;
+use super::rules::{exported_variables, own_variables, surroundings_of};
 use super::{InputId, Inputs, Surroundings, UnknownCall};
 use crate::machine::{Intent, Machine, Passed};
 use crate::memory::{ObjectId, Storage, Value};
 use crate::outcome::{Footprint, OrEnd};
 use crate::term::{NameId, Term};
-
-fn own_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
-    let (program, unit) = (&machine.image.program, machine.running_unit());
-    let all = surroundings_of(machine).into_iter().flat_map(|surroundings| surroundings.variables.iter().copied());
-    all.filter(move |id| program.symbols[id.0 as usize].unit == unit)
-}
-
-/// The globals that each call of a function with no body changes, whatever it is passed.
-pub fn exported_variables<'a>(machine: &Machine<'a>) -> impl Iterator<Item = ObjectId> + use<'a> {
-    let program = &machine.image.program;
-    own_variables(machine).filter(|&id| program.is_exported(id))
-}
 
 fn overwrite_global(machine: &mut Machine, id: ObjectId, suffix: &str) -> OrEnd<()> {
     let symbol = &machine.image.program.symbols[id.0 as usize];

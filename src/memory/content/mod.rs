@@ -176,7 +176,7 @@ impl Content {
     pub fn load(&self, terms: &Terms, offset: u64, bytes: u8) -> Result<Value, TooComplex> {
         match self.load_quickly(terms, offset, bytes) {
             Some(value) => Ok(value),
-            None => self.read_bytewise(terms, Offsets::exactly(offset), bytes),
+            None => self.read_bytewise(terms, Offsets::exactly(offset), bytes, &mut Default::default()),
         }
     }
 

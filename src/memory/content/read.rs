@@ -1,5 +1,6 @@
 //! Reads that are no single load: those at a symbolic offset, and those that look through patches.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Background, Content, LONGEST_TABLE, Patch, Source, TooComplex, locate};
@@ -10,9 +11,29 @@ use crate::term::{Term, Terms, mask};
 const NARROW_READ: u64 = 4096;
 /// The most bytes that a read at a symbolic offset may choose from, untouched ones apart.
 const WIDEST_READ: u64 = 1 << 17;
+const MOST_FOUND_BYTES: usize = 1 << 20;
+
+/// The bytes that one read has found behind patches, by their content and their offsets. Copies of copies lead to the
+/// same byte in exponentially many ways.
+#[derive(Default)]
+pub(super) struct FoundBytes(FxHashMap<(*const Content, Term, [u64; 3]), Value>);
 
 impl Content {
     pub fn read(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
+        self.read_within(terms, offsets, bytes, &mut FoundBytes::default())
+    }
+
+    fn read_within(
+        &self,
+        terms: &Terms,
+        offsets: Offsets,
+        bytes: u8,
+        found: &mut FoundBytes,
+    ) -> Result<Value, TooComplex> {
+        let mut load = |offset: u64| match self.load_quickly(terms, offset, bytes) {
+            Some(value) => Ok(value),
+            None => self.read_bytewise(terms, Offsets::exactly(offset), bytes, found),
+        };
         let narrow = match self.background {
             Background::Unknown(_) => 0,
             Background::Patched(_) => 16,
@@ -20,14 +41,14 @@ impl Content {
             _ => NARROW_READ,
         };
         if let Some(offset) = offsets.concrete() {
-            return self.load(terms, offset, bytes);
+            return load(offset);
         }
         if offsets.last_index >= narrow {
             return self
                 .read_numbers(terms, offsets, bytes)
-                .map_or_else(|| self.read_bytewise(terms, offsets, bytes), Ok);
+                .map_or_else(|| self.read_bytewise(terms, offsets, bytes, found), Ok);
         }
-        let each = (0..=offsets.last_index).map(|index| self.load(terms, offsets.at(index), bytes));
+        let each = (0..=offsets.last_index).map(|index| load(offsets.at(index)));
         Ok(self.history.read(terms, offsets, bytes, each.collect::<Result<_, _>>()?))
     }
 
@@ -42,11 +63,17 @@ impl Content {
         Some(terms.look_up(&entries, offsets.short_index(terms), 8 * bytes).into())
     }
 
-    pub(super) fn read_bytewise(&self, terms: &Terms, offsets: Offsets, bytes: u8) -> Result<Value, TooComplex> {
+    pub(super) fn read_bytewise(
+        &self,
+        terms: &Terms,
+        offsets: Offsets,
+        bytes: u8,
+        found: &mut FoundBytes,
+    ) -> Result<Value, TooComplex> {
         if let Some(element) = self.read_element(terms, offsets, bytes)? {
             return Ok(element);
         }
-        let each = (0..bytes).map(|index| self.byte(terms, offsets.plus(terms, index.into())));
+        let each = (0..bytes).map(|index| self.byte(terms, offsets.plus(terms, index.into()), found));
         Ok(Value::from_bytes(terms, &each.collect::<Result<SmallVec<[Value; 8]>, _>>()?))
     }
 
@@ -93,8 +120,24 @@ impl Content {
         self.chunks.get(key)?.load(terms, at, 1)
     }
 
+    fn byte(&self, terms: &Terms, offsets: Offsets, found: &mut FoundBytes) -> Result<Value, TooComplex> {
+        if self.top_patch().is_none() {
+            return self.find_byte(terms, offsets, found);
+        }
+        let key = (std::ptr::from_ref(self), offsets.term, [offsets.first, offsets.last(), offsets.last_index]);
+        if let Some(&byte) = found.0.get(&key) {
+            return Ok(byte);
+        }
+        if found.0.len() >= MOST_FOUND_BYTES {
+            return Err(TooComplex::Read);
+        }
+        let byte = self.find_byte(terms, offsets, found)?;
+        found.0.insert(key, byte);
+        Ok(byte)
+    }
+
     /// Looks down through the layers, collecting each that may hold the byte.
-    fn byte(&self, terms: &Terms, offsets: Offsets) -> Result<Value, TooComplex> {
+    fn find_byte(&self, terms: &Terms, offsets: Offsets, found: &mut FoundBytes) -> Result<Value, TooComplex> {
         let offset = offsets.concrete().map_or(offsets.term, Term::long);
         let mut alternatives = Vec::new();
         let mut layer = self;
@@ -119,7 +162,7 @@ impl Content {
             let within = terms.sub(offset, patch.start);
             let covered = patch.covers(terms, offset);
             if covered != Term::FALSE {
-                let byte = patch.source.byte(terms, within)?;
+                let byte = patch.source.byte(terms, within, found)?;
                 if covered == Term::TRUE {
                     break byte;
                 }
@@ -167,7 +210,7 @@ impl Patch {
 }
 
 impl Source {
-    pub(super) fn byte(&self, terms: &Terms, index: Term) -> Result<Value, TooComplex> {
+    pub(super) fn byte(&self, terms: &Terms, index: Term, found: &mut FoundBytes) -> Result<Value, TooComplex> {
         match self {
             Source::Fill(byte) => Ok(*byte),
             Source::Copy(content, range) => {
@@ -175,7 +218,7 @@ impl Source {
                 let offsets = offset
                     .value()
                     .map_or_else(|| Offsets::between(terms, offset, range.first, range.last(), 0), Offsets::exactly);
-                content.read(terms, offsets, 1)
+                content.read_within(terms, offsets, 1, found)
             }
         }
     }

@@ -50,7 +50,12 @@ impl Patch {
         if let Some((first, count)) = start.value().zip(length.value()).filter(|&(_, count)| count <= DIRECT_FILL) {
             terms.spend(cost::NODE * count);
             let mut plain = older.clone();
-            if plain.store_each(terms, first, length, count, |index| source.byte(terms, Term::long(index))).is_ok() {
+            if plain
+                .store_each(terms, first, length, count, |index| {
+                    source.byte(terms, Term::long(index), &mut Default::default())
+                })
+                .is_ok()
+            {
                 return Some(plain);
             }
         }
